@@ -1,0 +1,1 @@
+"""The statistics of OSCE Board: files in, typed results out."""

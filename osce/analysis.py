@@ -1,0 +1,72 @@
+"""The analysis, start to end. The workers and `osce analyse` both run this."""
+
+from collections.abc import Sequence
+
+from osce.findings import worst_first
+from osce.irt.design import obstacles
+from osce.irt.linking import linking_findings, rater_groups
+from osce.problems import Refusal
+from osce.ratings import ITEM, Ratings
+from osce.results import Counts, Linking, Rater, Result
+from osce.settings import Settings
+from osce.sheets import Upload, read_ratings
+from osce.standard.cautions import cautions
+from osce.standard.decisions import rule_problems
+from osce.standard.scores import Scores
+from osce.standard.setting import set_standard
+
+
+def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
+    """Ratings that can be analysed under these settings, or a `Refusal`."""
+    ratings = read_ratings(uploads, settings)
+    if problems := rule_problems(settings.rule, ratings.stations):
+        raise Refusal(problems)
+    return ratings
+
+
+def wants_fit(ratings: Ratings, settings: Settings) -> bool:
+    return settings.model.name != "none" and not obstacles(ratings)
+
+
+def analyse(ratings: Ratings, settings: Settings) -> Result:
+    """Everything that needs no Stan. A fit is attached with `Result.with_fit`."""
+    scores = Scores.of(ratings, settings.standard.weighting)
+    setting = set_standard(scores, ratings.scale, settings.rule)
+    groups = rater_groups(ratings)
+    count = len(set(groups.values()))
+    findings = [*cautions(scores, setting), *linking_findings(groups), *obstacles(ratings), *ratings.findings]
+    return Result(
+        settings=settings,
+        counts=_counts(ratings),
+        standard=setting.standard,
+        regressions=setting.regressions,
+        candidates=setting.candidates,
+        raters=_raters(ratings, groups),
+        linking=Linking(linked=count == 1, groups=count) if groups else None,
+        findings=worst_first(findings),
+    )
+
+
+def _counts(ratings: Ratings) -> Counts:
+    scores = ratings.scores
+    return Counts(
+        candidates=len(ratings.candidates),
+        stations=len(ratings.stations),
+        raters=ratings.rated_scores["rater"].nunique(),
+        items=len(scores.loc[scores["item"] != "", ITEM].drop_duplicates()),
+        scores=len(scores),
+    )
+
+
+def _raters(ratings: Ratings, groups: dict[str, int]) -> list[Rater]:
+    return [
+        Rater(
+            rater=str(name),
+            stations=list(scores["station"].drop_duplicates().sort_values()),
+            candidates=scores["candidate"].nunique(),
+            scores=len(scores),
+            mean_score=100 * scores["score"].sum() / scores["max"].sum(),
+            group=groups.get(str(name)),
+        )
+        for name, scores in ratings.rated_scores.groupby("rater")
+    ]

@@ -1,0 +1,34 @@
+"""Things that a committee should know, in words."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Level = Literal["info", "warning", "blocker"]
+Topic = Literal["input", "assumption", "standard", "linking", "model"]
+_WORST_FIRST: tuple[Level, ...] = ("blocker", "warning", "info")
+
+
+class Finding(BaseModel, frozen=True):
+    code: str = Field(description="A stable name, such as `no_cut`.")
+    level: Level
+    topic: Topic
+    subject: str | None = Field(default=None, description="The station, rater or file concerned.")
+    message: str
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(dict.fromkeys(findings), key=lambda finding: _WORST_FIRST.index(finding.level))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(names: Iterable[object], most: int = 8) -> str:
+    """Names as a sentence lists them, cut short where there are many."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -1,0 +1,60 @@
+"""Category probabilities and what follows from them. The plain form of the likelihood in stan/."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from osce.results import PairEstimate, RaterModel
+
+Floats = NDArray[np.float64]
+D = 1.7
+
+
+def log_probabilities(ability: ArrayLike, slope: ArrayLike, thresholds: ArrayLike) -> Floats:
+    """Equation 4 of Uto et al. Categories, like `thresholds`, run along the first axis; the rest broadcast."""
+    gains = np.asarray(slope) * (np.asarray(ability) - np.asarray(thresholds))
+    logits = np.zeros((len(gains) + 1, *gains.shape[1:]), dtype=gains.dtype)
+    for step, gain in enumerate(gains):
+        logits[step + 1] = logits[step] + gain
+    logits -= logits.max(axis=0)
+    return np.asarray(logits - np.log(np.exp(logits).sum(axis=0)))
+
+
+def category_probabilities(ability: ArrayLike, slope: ArrayLike, thresholds: ArrayLike) -> Floats:
+    return np.exp(log_probabilities(ability, slope, thresholds))
+
+
+def category_moments(probabilities: Floats) -> tuple[Floats, Floats]:
+    """The mean and the variance of the category."""
+    categories = np.arange(len(probabilities)).reshape(-1, *[1] * (probabilities.ndim - 1))
+    mean = (categories * probabilities).sum(axis=0)
+    return mean, ((categories - mean) ** 2 * probabilities).sum(axis=0)
+
+
+def fisher_information(probabilities: Floats, slope: float) -> Floats:
+    """Equation 7 of Uto et al."""
+    return slope**2 * category_moments(probabilities)[1]
+
+
+@dataclass(frozen=True)
+class Curves:
+    marks: list[float]
+    ability: Floats
+    probabilities: Floats
+    standard_error: Floats
+
+
+def pair_curves(model: RaterModel, pair: PairEstimate, points: int = 121) -> Curves:
+    """One rater's curves on one item, at the posterior means, as in the paper's figures."""
+    item = next(item for item in model.items if (item.station, item.item) == (pair.station, pair.item))
+    rater = next(rater for rater in model.raters if rater.rater == pair.rater)
+    rater_steps = next(scale.steps for scale in rater.scales if scale.marks == item.marks)
+    # A yes/no item has no steps: its one threshold is the location.
+    thresholds = pair.severity + np.add(item.steps or [0.0], rater_steps or [0.0])
+    slope = D * item.discrimination * rater.consistency
+    reach = max(3.0, *(np.ceil(abs(end)) for end in model.ability_range or ()))
+    ability = np.linspace(-reach, reach, points)
+    probabilities = category_probabilities(ability, slope, thresholds[:, None])
+    information = np.maximum(fisher_information(probabilities, slope), np.finfo(float).tiny)
+    return Curves(item.marks, ability, probabilities, information**-0.5)

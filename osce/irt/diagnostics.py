@@ -1,0 +1,74 @@
+"""Whether the chains can be believed (Vehtari et al. 2021), and how well the model fits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from osce.irt.curves import Floats, category_moments, log_probabilities
+from osce.irt.design import Design
+from osce.irt.posterior import Draws
+
+MAX_RHAT = 1.02
+MIN_ESS = 400
+MAX_DIVERGENT_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Convergence:
+    rhat_max: float | None
+    ess_min: float | None
+    divergences: int
+    draws: int
+
+    @property
+    def faults(self) -> list[str]:
+        if self.rhat_max is None or self.ess_min is None:
+            return ["a chain never moved"]
+        checks = (
+            (self.rhat_max < MAX_RHAT, f"R-hat reached {self.rhat_max:.3f} (it must be under {MAX_RHAT})"),
+            (self.ess_min >= MIN_ESS, f"the effective sample size fell to {self.ess_min:.0f} (it must be {MIN_ESS})"),
+            (
+                self.divergences < MAX_DIVERGENT_SHARE * self.draws,
+                f"{self.divergences:,} of {self.draws:,} draws diverged (under {MAX_DIVERGENT_SHARE:.1%} may)",
+            ),
+        )
+        return [fault for passed, fault in checks if not passed]
+
+
+def convergence(reported: list[Floats], chains: int, divergences: int) -> Convergence:
+    values = np.concatenate(reported)
+    draws = values.shape[1]
+    # A yes/no item's step and a lone rater's consistency are fixed by their constraints.
+    free = values[np.ptp(values, axis=1) > 0].reshape(-1, chains, draws // chains)
+    if len(free) == 0 or (np.ptp(free, axis=2) == 0).any():
+        return Convergence(None, None, divergences, draws)
+    return Convergence(float(array_stats.rhat(free).max()), float(array_stats.ess(free).min()), divergences, draws)
+
+
+def waic_and_ppp(design: Design, draws: Draws, seed: int) -> tuple[float, float]:
+    """WAIC on the deviance scale, and the paper's posterior predictive p-value for the mean standardised residual.
+
+    Worked out a pair at a time: every score's likelihood in every draw would not fit in memory.
+    """
+    rng = np.random.default_rng(seed)
+    waic, excess = 0.0, np.zeros(draws.count)
+    for pair, scores in enumerate(design.pair_score_slices):
+        observed = design.category[scores]
+        logs = log_probabilities(draws.ability[design.candidate[scores]], *draws.curve(design, pair))
+        probabilities = np.exp(logs)
+        given = (observed, np.arange(len(observed)))
+        waic -= 2 * float((np.log(probabilities[given].mean(axis=1)) - logs[given].var(axis=1, ddof=1)).sum())
+        # The expected score is the same for the replicate and the observation, so it cancels.
+        deviation = np.sqrt(np.maximum(category_moments(probabilities)[1], np.finfo(float).tiny))
+        excess += ((draw_categories(probabilities, rng) - observed[:, None]) / deviation).sum(axis=0)
+    return waic, float((excess >= 0).mean())
+
+
+def draw_categories(probabilities: Floats, rng: np.random.Generator) -> Floats:
+    left = rng.random(probabilities.shape[1:])
+    category = np.zeros_like(left)
+    for probability in probabilities[:-1]:
+        left -= probability
+        category += left >= 0
+    return category

@@ -1,0 +1,72 @@
+"""The process in which CmdStanPy runs, so that a fit can be stopped at any point. See `sampler`."""
+
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import cmdstanpy
+import numpy as np
+
+from osce.conda import InstallError
+from osce.irt.sampler import DATA, DRAWS, FAILURE, JOB, OUTCOME, STAGE
+from osce.irt.toolchain import compiled
+
+
+def _announce(stage: str) -> None:
+    print(f"{STAGE}{stage}", flush=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _sample(executable: Path, job: dict[str, Any], folder: Path) -> None:
+    model = cmdstanpy.CmdStanModel(exe_file=executable)
+    fit = model.sample(
+        data=folder / DATA,
+        output_dir=folder,
+        parallel_chains=min(job["options"]["chains"], _cores()),
+        show_console=True,
+        **job["options"],
+    )
+    # Chains one after another, with a row for each parameter.
+    np.savez(folder / DRAWS, **{name: fit.stan_variable(name).T for name in job["keep"]})
+    info = model.exe_info()
+    software = {
+        "cmdstan": ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch")),
+        "cmdstanpy": cmdstanpy.__version__,
+    }
+    divergences = int(fit.method_variables()["divergent__"].sum())
+    (folder / OUTCOME).write_text(json.dumps({"divergences": divergences, "software": software}))
+
+
+def main(folder: Path) -> None:
+    # The pages and the standard come first when cores are short.
+    os.nice(15)
+    logging.getLogger("cmdstanpy").disabled = True
+    job = json.loads((folder / JOB).read_text())
+    doing = "The Stan model could not be compiled."
+    try:
+        executable = compiled(Path(job["program"]), Path(job["cache"]), _announce)
+        doing = "Stan stopped before it had finished."
+        if "options" in job:
+            _sample(executable, job, folder)
+    except InstallError as error:
+        (folder / FAILURE).write_text(str(error))
+    except Exception as error:
+        (folder / FAILURE).write_text(f"{doing} {_gist(error)}")
+
+
+def _gist(error: Exception) -> str:
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [type(error).__name__]
+    telling = [line for line in lines if "error" in line.lower() and not line.endswith(":")]
+    if isinstance(error, RuntimeError) and "error during sampling" in lines[0].lower() and not telling:
+        return "It may have run out of memory or disk space, or been ended from outside."
+    return (telling or lines)[0][:300]
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

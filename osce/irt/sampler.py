@@ -1,0 +1,125 @@
+"""Run Stan in a tethered process, and follow its progress from its console lines."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from stanio import write_stan_json
+
+from osce.irt.curves import Floats
+from osce.tether import Tethered
+
+# The files and the console prefix by which this module and `runner` talk.
+JOB, DATA, DRAWS, OUTCOME, FAILURE = "job.json", "data.json", "draws.npz", "outcome.json", "failure.txt"
+STAGE = "Stage: "
+_ITERATION = re.compile(r"Chain \[(\d+)\] Iteration:\s*(\d+) / (\d+)")
+
+
+class StanError(Exception):
+    """Says, to a user, why there is no fit."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    fraction: float | None = None
+
+
+Report = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Effort:
+    warmup: int
+    draws: int
+    accept: float
+    chains: int = 4
+
+
+@dataclass(frozen=True)
+class Run:
+    draws: dict[str, Floats]
+    divergences: int
+    software: dict[str, str]
+
+
+def prepare(program: Path, cache: Path, report: Report) -> None:
+    """Install and compile ahead of the first fit."""
+    with _scratch() as folder:
+        _run({"program": str(program), "cache": str(cache)}, folder, report, _Console("", 1))
+
+
+def sample(
+    program: Path,
+    data: dict[str, Any],
+    keep: list[str],
+    effort: Effort,
+    seed: int,
+    cache: Path,
+    report: Report,
+    label: str = "Sampling",
+) -> Run:
+    options = {
+        "chains": effort.chains,
+        "iter_warmup": effort.warmup,
+        "iter_sampling": effort.draws,
+        "adapt_delta": effort.accept,
+        "seed": seed,
+        # Stan's default of ±2 starts slopes up to 400 times too steep, and warm-up is spent coming back.
+        "inits": 0.3,
+        "sig_figs": 6,
+        "refresh": 10,
+    }
+    with _scratch() as folder:
+        write_stan_json(str(folder / DATA), data)
+        job = {"program": str(program), "cache": str(cache), "options": options, "keep": keep}
+        _run(job, folder, report, _Console(label, effort.chains))
+        with np.load(folder / DRAWS) as draws:
+            return Run(dict(draws), **json.loads((folder / OUTCOME).read_text()))
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="osce-fit-") as name:
+        yield Path(name)
+
+
+class _Console:
+    def __init__(self, label: str, chains: int) -> None:
+        self._label, self._chains = label, chains
+        self._done: dict[str, float] = {}
+        self.progress = Progress("Starting Stan")
+
+    def read(self, line: str) -> None:
+        if line.startswith(STAGE):
+            self.progress = Progress(line.removeprefix(STAGE).strip())
+        for chain, iteration, total in _ITERATION.findall(line):
+            self._done[chain] = int(iteration) / int(total)
+            self.progress = Progress(self._label, sum(self._done.values()) / self._chains)
+
+
+def _run(job: dict[str, Any], folder: Path, report: Report, console: _Console) -> None:
+    (folder / JOB).write_text(json.dumps(job))
+    command = [sys.executable, "-P", "-u", "-m", "osce.irt.runner", str(folder)]
+    log = folder / "console.txt"
+    with log.open("wb") as output, log.open(errors="replace") as lines:
+        runner = Tethered(command, os.environ | {"TMPDIR": str(folder)}, output, scratch=folder)
+        try:
+            while (code := runner.wait(0.2)) is None:
+                for line in lines.readlines():
+                    console.read(line)
+                report(console.progress)
+        finally:
+            runner.stop()
+    if (folder / FAILURE).exists():
+        raise StanError((folder / FAILURE).read_text())
+    if code != 0:
+        raise StanError("Stan was ended before it had finished. The machine may have run out of memory.")

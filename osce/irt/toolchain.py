@@ -1,0 +1,72 @@
+"""Install CmdStan, and compile a Stan program once for this machine.
+
+This changes the process's environment, which is how CmdStanPy is configured: call it in the runner.
+"""
+
+import hashlib
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import cmdstanpy
+from filelock import FileLock
+
+from osce.conda import InstallError, Package
+from osce.shipped import shipped
+
+CMDSTAN = Package("CmdStan and its compiler", "cmdstan 2.39.*", "cmdstan-2.39")
+_HEADER = "partial_credit.hpp"
+_SHARED_SOURCES = ("functions.stan", _HEADER)
+# CmdStan's main.o comes prebuilt for any x86 CPU, and takes minutes to rebuild. Wider vectors would
+# change how Eigen allocates, and the two halves of the program would free each other's memory
+# wrongly, so Eigen is held to plain malloc. (Its matrix-matrix products assume more: use none.)
+_NATIVE = "-march=native -DEIGEN_MAX_ALIGN_BYTES=16 -DEIGEN_MALLOC_ALREADY_ALIGNED=1"
+
+
+def compiled(program: Path, cache: Path, announce: Callable[[str], None]) -> Path:
+    """The program's executable, built under a lock if the cache lacks it."""
+    if " " in str(cache):
+        raise InstallError(f"Stan cannot build in “{cache}”. Set OSCE_CACHE_DIR to a path with no spaces.")
+    _activate(cache, announce)
+    sources = [program, *(shipped("stan") / name for name in _SHARED_SOURCES)]
+    folder = cache / "models" / f"{program.stem}-{_build_key(sources)}"
+    executable, complete = folder / program.stem, folder / ".complete"
+    if complete.exists():
+        return executable
+    announce("Compiling the Stan model (first use only, about a minute)")
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        if not complete.exists():
+            for source in sources:
+                shutil.copyfile(source, folder / source.name)
+            cmdstanpy.compile_stan_file(folder / program.name, force=True, user_header=folder / _HEADER)
+            complete.touch()
+    return executable
+
+
+def _activate(cache: Path, announce: Callable[[str], None]) -> None:
+    """A CmdStan that the user has configured is used as it is, with their compiler."""
+    if os.environ.get("CMDSTAN"):
+        return
+    tools = CMDSTAN.install(cache, announce) / "bin"
+    compiler = next(path for pattern in ("*-g++", "*-clang++") for path in sorted(tools.glob(pattern)))
+    os.environ.update(
+        CMDSTAN=str(tools / "cmdstan"),
+        PATH=f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        CXX=str(compiler),
+        CXXFLAGS=_NATIVE if platform.machine() == "x86_64" else "",
+    )
+
+
+def _build_key(sources: list[Path]) -> str:
+    """CmdStanPy notices neither a changed header nor another CPU. The compiler's macros name its version and the CPU."""
+    compiler = [*shlex.split(os.environ.get("CXX", "c++")), *shlex.split(os.environ.get("CXXFLAGS", ""))]
+    macros = subprocess.run([*compiler, "-dM", "-E", "-x", "c++", os.devnull], capture_output=True, check=True).stdout
+    digest = hashlib.sha256(repr((compiler, cmdstanpy.cmdstan_path(), sorted(macros.splitlines()))).encode())
+    for source in sources:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,40 @@
+"""Why an upload cannot be analysed as it stands."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+
+class Question(BaseModel, frozen=True):
+    """A setting that would settle a problem."""
+
+    setting: Literal["grades", "column", "maximum"]
+    subject: str = Field(default="", description="The heading or the station asked about.")
+    choices: tuple[str, ...] = Field(default=(), description="The grades found in the files.")
+
+
+class Problem(BaseModel, frozen=True):
+    code: str
+    message: str
+    file: str | None = None
+    sheet: str | None = None
+    row: int | None = Field(default=None, description="As a spreadsheet numbers it, from 1.")
+    column: str | None = Field(default=None, description="The column's heading.")
+    question: Question | None = None
+
+    @property
+    def place(self) -> str:
+        parts = (self.file, self.sheet, self.row and f"row {self.row}", self.column and f"column {self.column}")
+        return ", ".join(part for part in parts if part)
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class Refusal(Exception):
+    """The input was refused. Carries every problem found, not only the first."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__("\n".join(map(str, self.problems)))

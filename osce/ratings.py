@@ -1,0 +1,70 @@
+"""An exam's marks, checked and in one shape, whatever the files looked like."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from pydantic import BaseModel, Field
+
+from osce.findings import Finding
+
+RATING = ["candidate", "station", "rater"]
+ITEM = ["station", "item"]
+
+
+class Grade(BaseModel, frozen=True):
+    label: str
+    value: float = Field(description="Its place on the regression's axis; higher is better.")
+
+
+class GradeScale(BaseModel, frozen=True):
+    grades: list[Grade] = Field(description="Worst to best.")
+    borderline: float = Field(description="The value at which each cut is read off.")
+    borderline_label: str
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """A rating is one rater's marks and global grade for one candidate at one station.
+
+    Identifier columns are categoricals in natural order, and rows are sorted by them, so nothing
+    depends on the order of the files. The categories include whoever was listed but never marked.
+    """
+
+    scores: pd.DataFrame
+    """candidate, station, rater, item, score, max. An empty item is a station total, an empty rater unknown."""
+    grades: pd.DataFrame
+    """candidate, station, rater, grade: the value of each global grade given."""
+    scale: GradeScale | None
+    findings: list[Finding]
+
+    @property
+    def candidates(self) -> list[str]:
+        return list(self.scores["candidate"].cat.categories)
+
+    @property
+    def stations(self) -> list[str]:
+        return list(self.scores["station"].cat.categories)
+
+    @property
+    def rated_scores(self) -> pd.DataFrame:
+        """The scores whose rater is known."""
+        return self.scores[self.scores["rater"] != ""]
+
+    @property
+    def item_scores(self) -> pd.DataFrame:
+        """The scores that say something about both a rater and an item."""
+        rated = self.rated_scores
+        return rated[rated["item"] != ""]
+
+    def station_maxima(self) -> pd.Series:
+        return self.scores.groupby(ITEM)["max"].first().groupby("station", observed=False).sum()
+
+    def percentages(self) -> pd.DataFrame:
+        """One row a rating, with its `percent` and `grade`. A blank item leaves no percent: it is not a zero."""
+        totals = self.scores.groupby(RATING, as_index=False).agg(
+            score=("score", "sum"), max=("max", "sum"), items=("score", "size")
+        )
+        items_at_station = self.scores.groupby("station")["item"].nunique()
+        complete = totals["items"].to_numpy() == items_at_station.reindex(totals["station"]).to_numpy()
+        totals["percent"] = (100 * totals["score"] / totals["max"]).where(complete)
+        return totals[[*RATING, "percent"]].merge(self.grades, on=RATING, how="left")

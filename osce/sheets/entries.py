@@ -1,0 +1,92 @@
+"""Every table's entries in one frame, each of which can say where it came from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from osce.names import in_natural_order, name_key, tidy
+from osce.problems import Problem, Question
+from osce.sheets.layout import FIELDS, Table
+from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND, Log
+from osce.sheets.vocabulary import role_of
+
+Entry = Any
+"""One row of the frame, as `itertuples` gives it."""
+
+
+@dataclass
+class Entries:
+    frame: pd.DataFrame
+    """The fields as categoricals of text (`global` as `grade`), with each entry's table, row and column."""
+    tables: list[Table]
+    log: Log
+
+    @classmethod
+    def gather(cls, tables: list[Table], log: Log) -> "Entries":
+        frame = pd.concat([table.entries.assign(table=n) for n, table in enumerate(tables)], ignore_index=True)
+        for field in FIELDS:
+            frame[field] = _one_spelling(frame[field])
+        return cls(_lift_grade_items(frame.rename(columns={"global": "grade"})), tables, log)
+
+    def refuse(
+        self, rows: pd.DataFrame, field: str, code: str, explain: Callable[[Entry], str], ask: Question | None = None
+    ) -> None:
+        """Log a problem at the cell that holds `field` for each of the rows."""
+        if field != "score":
+            rows = rows.drop_duplicates(["table", "row", field])
+        for entry in rows.head(MAX_PROBLEMS_OF_A_KIND).itertuples():
+            self.log.problems.append(self._problem(entry, field, code, explain(entry), ask))
+        self.log.refuse_unlisted(code, len(rows))
+
+    def _problem(self, entry: Entry, field: str, code: str, message: str, ask: Question | None) -> Problem:
+        table = self.tables[entry.table]
+        heading = table.headings.get("global" if field == "grade" else field) if field != "score" else None
+        return table.sheet.problem(code, message, entry.row, heading or entry.column, ask)
+
+    def refuse_disagreements(
+        self, rows: pd.DataFrame, keys: list[str], field: str, code: str, subject: Callable[[Entry], str]
+    ) -> None:
+        """Rows with the same keys must have the same `value`. The commonest one is the yardstick."""
+        disputed = rows[rows.groupby(keys)["value"].transform("nunique") > 1]
+        support = disputed.groupby([*keys, "value"])["row"].transform("size")
+        ranked = disputed.loc[support.sort_values(ascending=False, kind="stable").index]
+        usual = ranked.drop_duplicates(keys)[[*keys, "value", field, "table", "row"]]
+        compared = ranked.merge(usual, on=keys, suffixes=("", "_usual"))
+
+        def explain(entry: Entry) -> str:
+            elsewhere = "" if entry.table == entry.table_usual else f"{self.tables[entry.table_usual].sheet.title}, "
+            here, there = getattr(entry, field), getattr(entry, f"{field}_usual")
+            return f"{subject(entry)} is {here} here but {there} in {elsewhere}row {entry.row_usual}. Keep one."
+
+        self.refuse(compared[compared["value"] != compared["value_usual"]], field, code, explain)
+
+
+def each(column: pd.Series, meaning: Callable[[str], Any]) -> pd.Series:
+    """The meaning of each cell of a categorical column, worked out once for each distinct text."""
+    meanings = np.array([meaning(text) for text in column.cat.categories])
+    return pd.Series(meanings[column.cat.codes.to_numpy()], index=column.index)
+
+
+def _one_spelling(cells: pd.Series) -> pd.Categorical:
+    """Stray spaces and letter case do not make a second name. The commonest spelling is kept."""
+    codes, texts = pd.factorize(cells)
+    spellings: dict[str, str] = {}
+    for _, text in sorted(zip(-np.bincount(codes), map(tidy, texts), strict=True)):
+        spellings.setdefault(name_key(text), text)
+    names = pd.Index(in_natural_order(spellings.values()))
+    return pd.Categorical.from_codes(names.get_indexer(pd.Index([spellings[name_key(t)] for t in texts]))[codes], names)
+
+
+def _lift_grade_items(frame: pd.DataFrame) -> pd.DataFrame:
+    """With no column of grades, an item called Global is the grade, and not part of the checklist."""
+    is_grade = each(frame["item"], lambda item: role_of(item) == "global")
+    if not is_grade.any() or (frame["grade"] != "").any():
+        return frame
+    score = frame["score"].astype(object)
+    return frame.assign(
+        grade=_one_spelling(score.where(is_grade, "")),
+        score=_one_spelling(score.mask(is_grade, "")),
+    )

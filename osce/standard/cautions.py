@@ -1,0 +1,84 @@
+"""Findings about the standard: why a number is missing, and where one should be doubted."""
+
+from collections.abc import Iterator
+
+from osce.findings import Finding, Level, counted, listed
+from osce.results import Regression, Regressions, Standard
+from osce.standard.scores import Scores
+from osce.standard.setting import Setting
+
+FEW_RATINGS = 50
+
+
+def cautions(scores: Scores, setting: Setting) -> Iterator[Finding]:
+    yield from _gaps(scores)
+    if setting.regressions is None:
+        message = "The files have no global grades, so no pass mark can be set. Add a column headed global to get one."
+        yield _finding("no_global_grades", "info", message)
+        return
+    if ungraded := int((scores.ratings["percent"].notna() & scores.ratings["grade"].isna()).sum()):
+        message = f"No global grade came with {counted(ungraded, 'rating')}."
+        yield _finding("missing_grades", "warning", f"{message} The marks count for the candidate, not for the cut.")
+    yield from _stations(setting.regressions)
+    if setting.standard:
+        yield from _missing_figures(setting.standard)
+
+
+def _finding(code: str, level: Level, message: str, subject: str | None = None) -> Finding:
+    return Finding(code=code, level=level, topic="standard", subject=subject, message=message)
+
+
+def _gaps(scores: Scores) -> Iterator[Finding]:
+    absent = (scores.stations.isna() & ~scores.unfinished).any(axis=1)
+    for code, lacking, what in (
+        ("missing_stations", absent, "A station is missing"),
+        ("blank_items", scores.unfinished.any(axis=1), "An item was left blank"),
+    ):
+        if names := list(lacking.index[lacking]):
+            message = f"{what} for {counted(len(names), 'candidate')}: {listed(names)}."
+            yield _finding(code, "warning", f"{message} That is never counted as zero, so they have no exam score.")
+
+
+def _stations(regressions: Regressions) -> Iterator[Finding]:
+    scale = regressions.scale
+    for station in regressions.stations:
+        grades = [point.grade for point in station.points]
+        if station.cut is None:
+            message = f"{station.station} has no cut, so the exam has no standard: {_why_no_cut(station)}."
+            advice = "Check its marks and grades, or upload the exam without it."
+            yield _finding("no_cut", "blocker", f"{message} {advice}", station.station)
+        elif not min(grades) <= scale.borderline <= max(grades):
+            side = "low" if scale.borderline < min(grades) else "high"
+            message = f"No one at {station.station} was graded as {side} as borderline, so its cut is extrapolated."
+            yield _finding("borderline_outside_grades", "warning", message, station.station)
+    if few := [station.station for station in regressions.stations if 0 < station.n < FEW_RATINGS]:
+        message = f"Fewer than {FEW_RATINGS} ratings set the cut at {listed(few)}, so a few candidates can move it."
+        yield _finding("few_ratings", "warning", message)
+    if scale.borderline > (scale.grades[0].value + scale.grades[-1].value) / 2:
+        order = ", ".join(grade.label for grade in scale.grades)
+        message = f"The borderline grade, {scale.borderline_label}, is in the better half of the scale ({order}"
+        yield _finding("borderline_high", "warning", f"{message}, worst to best). Check that this is meant.")
+
+
+def _why_no_cut(station: Regression) -> str:
+    if station.n == 0:
+        return "no rating there has both a global grade and a mark for every item"
+    if station.slope is None:
+        return "everyone there was given the same global grade"
+    return "its marks do not rise with the global grade"
+
+
+def _missing_figures(standard: Standard) -> Iterator[Finding]:
+    if standard.rmse is None:
+        yield _finding("no_rmse", "warning", "The standard has no RMSE: that needs three ratings at every station.")
+    if standard.se_with_raters is None:
+        message = (
+            "The standard's error cannot allow for raters: that needs a line at each station without any one rater."
+        )
+        yield _finding("no_se_with_raters", "info", message)
+    if standard.sem is None:
+        message = "Alpha and the SEM need two stations, and candidates with different scores who took them all."
+        if standard.pass_mark is None:
+            yield _finding("no_sem", "blocker", f"There is no pass mark, since the rule adds the SEM. {message}")
+        else:
+            yield _finding("no_sem", "info", message)

@@ -1,0 +1,69 @@
+"""One station's line of checklist percentage on global grade."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+_FLAT = 1e-9
+
+
+@dataclass(frozen=True)
+class Line:
+    n: int
+    mean_grade: float
+    mean_score: float
+    grade_squares: float
+    """Sums of squared deviations, from which everything else follows."""
+    score_squares: float
+    residual_squares: float
+    slope: float
+
+    @property
+    def intercept(self) -> float:
+        return self.at(0)
+
+    @property
+    def rises(self) -> bool:
+        return self.slope > _FLAT
+
+    @property
+    def r2(self) -> float | None:
+        return 1 - self.residual_squares / self.score_squares if self.score_squares > _FLAT else None
+
+    def at(self, grade: float) -> float:
+        return self.mean_score + self.slope * (grade - self.mean_grade)
+
+    def standard_error(self, grade: float) -> float | None:
+        """Of the fitted mean at a grade: at the borderline grade, the error of the cut."""
+        if self.n < 3:
+            return None
+        variance = self.residual_squares / (self.n - 2)
+        return math.sqrt(variance * (1 / self.n + (grade - self.mean_grade) ** 2 / self.grade_squares))
+
+
+def least_squares(grades: Floats, scores: Floats) -> Line | None:
+    """None where there are not two different grades to draw a line through."""
+    if len(grades) == 0 or np.ptp(grades) == 0:
+        return None
+    x, y = grades - grades.mean(), scores - scores.mean()
+    slope = float(x @ y / (x @ x))
+    residuals = y - slope * x
+    squares = (float(values @ values) for values in (x, y, residuals))
+    return Line(len(x), float(grades.mean()), float(scores.mean()), *squares, slope=slope)  # type: ignore[misc]
+
+
+def jackknife_variance(grades: Floats, scores: Floats, raters: NDArray[np.integer], borderline: float) -> float | None:
+    """The variance of a cut, by leaving out each rater in turn. A rater's ratings are not independent."""
+    lines = [least_squares(grades[raters != rater], scores[raters != rater]) for rater in np.unique(raters)]
+    cuts = [line.at(borderline) for line in lines if line]
+    if len(cuts) < max(2, len(lines)):
+        return None
+    return (len(cuts) - 1) * float(np.var(cuts))
+
+
+def combined_error(variances: list[float | None], weights: Floats) -> float | None:
+    """The error of a weighted mean of independent cuts. With equal weights, Hejri's RMSE."""
+    return None if None in variances else math.sqrt(weights**2 @ np.array(variances))

@@ -111,6 +111,7 @@ class Ability(_Part):
     sd: float
     low: float
     high: float
+    group: int = Field(description="Abilities can be compared only within one linked group, from 1.")
 
 
 class Gap(_Part):
@@ -206,3 +207,8 @@ class Result(_Part):
     def with_fit(self, fit: Fit) -> "Result":
         findings = worst_first([*self.findings, *fit.findings])
         return self.model_copy(update={"rater_model": fit.rater_model, "findings": findings})
+
+    def without_fit(self, why: str) -> "Result":
+        message = f"The rater model could not be fitted. {why}"
+        finding = Finding(code="fit_failed", level="warning", topic="model", message=message)
+        return self.model_copy(update={"findings": worst_first([*self.findings, finding])})

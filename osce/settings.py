@@ -54,13 +54,13 @@ class Settings(_Section):
     model: ModelSettings = ModelSettings()
 
 
-def parse_settings(values: object) -> Settings:
-    """Settings from plain values, or a refusal that names each bad one."""
+def parse_settings(text: str) -> Settings:
+    """Settings from JSON, or a refusal that names each bad one."""
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate_json(text)
     except ValidationError as error:
         # A value that fits no member of a union is reported once for each; one is enough.
-        faults = {".".join(map(str, fault["loc"][:2])) or "settings": fault for fault in error.errors()}
+        faults = {".".join(map(str, fault["loc"][:2])) or "JSON": fault for fault in error.errors()}
         raise Refusal(
             Problem(
                 code="bad_setting",

@@ -30,9 +30,18 @@ class _Summary:
 
 
 def abilities(design: Design, draws: Draws) -> list[Ability]:
-    ability = _Summary.of(draws.ability)
-    rows = zip(design.candidates, ability.means, draws.ability.std(axis=1, ddof=1), ability.intervals, strict=True)
-    return [Ability(candidate=name, ability=mean, sd=sd, low=low, high=high) for name, mean, sd, (low, high) in rows]
+    ability, sd = _Summary.of(draws.ability), draws.ability.std(axis=1, ddof=1)
+    return [
+        Ability(
+            candidate=name,
+            ability=ability.means[j],
+            sd=sd[j],
+            low=ability.intervals[j][0],
+            high=ability.intervals[j][1],
+            group=design.candidate_group[j] + 1,
+        )
+        for j, name in enumerate(design.candidates)
+    ]
 
 
 def items(design: Design, draws: Draws) -> list[ItemEstimate]:

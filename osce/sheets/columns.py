@@ -16,8 +16,39 @@ from osce.sheets.log import Log
 from osce.sheets.vocabulary import heading_words, is_no_mark, number, role_of
 
 _DESCRIPTIVE_WORDS = frozenset(
-    "year group cohort class age sex gender language attempt site campus centre center room day session "
-    "seat track version order total subtotal sum overall global grade max maximum % id station".split()
+    [
+        "year",
+        "group",
+        "cohort",
+        "class",
+        "age",
+        "sex",
+        "gender",
+        "language",
+        "attempt",
+        "site",
+        "campus",
+        "centre",
+        "center",
+        "room",
+        "day",
+        "session",
+        "seat",
+        "track",
+        "version",
+        "order",
+        "total",
+        "subtotal",
+        "sum",
+        "overall",
+        "global",
+        "grade",
+        "max",
+        "maximum",
+        "%",
+        "id",
+        "station",
+    ]
 )
 
 

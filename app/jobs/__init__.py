@@ -1,0 +1,1 @@
+"""Taking in work, and handing it to the workers."""

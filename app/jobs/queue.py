@@ -1,0 +1,47 @@
+"""The message broker. Each kind of job has a queue and a task of the same name."""
+
+import logging
+from datetime import timedelta
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+from sqlalchemy.orm import Session
+
+from app.store import jobs
+
+TIME_LIMIT = timedelta(hours=12)
+log = logging.getLogger(__name__)
+
+
+def celery_app(broker_url: str) -> Celery:
+    app = Celery("osce", broker=broker_url, set_as_current=False)
+    app.conf.update(
+        task_acks_late=True,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_prefetch_multiplier=1,
+        broker_connection_max_retries=None,
+        broker_transport_options={
+            # Below the time limit, Redis would deliver a healthy long fit a second time.
+            "visibility_timeout": 2 * TIME_LIMIT.total_seconds(),
+            "socket_connect_timeout": 2,
+        },
+    )
+    return app
+
+
+def commit_and_send(db: Session, queue: Celery) -> None:
+    """Commit, and only then send a message for each job that needs one.
+
+    If Redis is down the job is still safe in the database, and a worker's recovery sends it later.
+    """
+    unsent = jobs.take_unsent(db)
+    db.commit()
+    if not unsent:
+        return
+    try:
+        with queue.connection_for_write(transport_options={"max_retries": 0, "socket_timeout": 2}) as connection:
+            for job_id, kind in unsent:
+                queue.send_task(kind, args=[job_id], queue=kind, connection=connection)
+    except OperationalError:
+        log.warning("Redis cannot be reached. Queued jobs will be sent again.")

@@ -1,0 +1,1 @@
+"""A result as blocks, which pages render. Nothing here computes a statistic."""

@@ -1,0 +1,94 @@
+"""One rater's page, for a reader with no statistics."""
+
+from collections.abc import Iterator
+
+from app.report import verdict
+from app.report.blocks import Answer, Block, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.formats import about, coded, decimal, marks, percent, share, span
+from app.report.items import curves_path
+from app.report.raters import GAP_AXIS, interval_chart, shares_chart
+from osce.findings import counted, listed
+from osce.results import Gap, Rater, RaterEstimate, RaterModel, Result, ScaleUse
+
+_NOTABLE_SHARE = 0.1
+
+
+def feedback(result: Result, rater: Rater) -> Iterator[Block]:
+    model = result.rater_model
+    estimate = next((row for row in model.raters if row.rater == rater.rater), None) if model else None
+    where = f" at {listed(rater.stations)}" if result.counts.stations > 1 else ""
+    workload = f"{counted(rater.scores, 'score')} for {counted(rater.candidates, 'candidate')}{where}"
+    if model is None or estimate is None:
+        yield Answer(f"{rater.rater} gave {workload}.", f"Their mean mark was {percent(rater.mean_score, 1)}.")
+        left_out = coded(result, "stations_not_modelled")
+        yield Notes(left_out) if left_out else verdict.no_estimates(result, "Comparisons with colleagues")
+        return
+    yield Answer(_severity(rater.rater, estimate.gap), f"This rests on {workload}. {_how_sure(estimate.gap)}")
+    yield Headlines(list(_headlines(rater, estimate)))
+    yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow")])
+    if result.counts.raters > 1:
+        yield Section("Consistency", [Text(_consistency(estimate))])
+    yield Section("Use of the scale", [block for use in estimate.scales for block in _scale_use(rater.rater, use)])
+    yield Section("Item by item", list(_by_item(model, rater)))
+
+
+def _severity(name: str, gap: Gap | None) -> str:
+    if gap is None:
+        return f"These marks cannot show whether {name} is severe or lenient."
+    if gap.interval[0] <= 0 <= gap.interval[1]:
+        return f"{name}'s marks are not clearly higher or lower than colleagues'."
+    points = counted(max(1, round(abs(gap.points))), "point")
+    return f"{name} marks about {points} {'lower' if gap.points < 0 else 'higher'} than colleagues."
+
+
+def _how_sure(gap: Gap | None) -> str:
+    if gap is None:
+        return "No colleague who marked the same items is linked to them through shared candidates."
+    return "Points are percentage points, against what colleagues would give the same candidates on the same items."
+
+
+def _headlines(rater: Rater, estimate: RaterEstimate) -> Iterator[Headline]:
+    if gap := estimate.gap:
+        yield Headline(
+            "Against colleagues", f"{decimal(gap.points, 1, True)} points", f"likely {span(gap.interval, 1)}"
+        )
+    yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
+    yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))
+
+
+def _consistency(estimate: RaterEstimate) -> str:
+    low, high = estimate.consistency_interval
+    meaning = "Consistency is how closely a rater's marks follow the candidates' ability; the typical rater scores 1."
+    if low > 1:
+        return f"{meaning} These marks tell stronger from weaker candidates more sharply than most."
+    if high < 1:
+        return f"{meaning} These marks do so less than most, so similar candidates may get different marks."
+    return f"{meaning} These marks are not clearly more or less consistent than that."
+
+
+def _scale_use(name: str, use: ScaleUse) -> Iterator[Block]:
+    rows = [(name, use.shares)]
+    favourite = use.shares.index(max(use.shares))
+    text = f"The mark given most often was {use.marks[favourite]:g} ({share(use.shares[favourite], 0)} of scores)."
+    if others := use.colleague_shares:
+        rows.append(("Colleagues", others))
+        k = max(range(len(others)), key=lambda k: abs(use.shares[k] - others[k]))
+        if abs(use.shares[k] - others[k]) >= _NOTABLE_SHARE:
+            text += f" The biggest difference is in the mark {use.marks[k]:g}: {share(use.shares[k], 0)} of scores,"
+            text += f" against {share(others[k], 0)} for colleagues."
+        else:
+            text += " Colleagues spread their marks in much the same way."
+    yield Text(text)
+    caption = "Colleagues marked the same items, but may have seen other candidates." if others else ""
+    yield Figure(f"Items marked {marks(use.marks)}", shares_chart(use.marks, rows), caption)
+
+
+def _by_item(model: RaterModel, rater: Rater) -> Iterator[Block]:
+    pairs = [pair for pair in model.pairs if pair.rater == rater.rater]
+    several = len(rater.stations) > 1
+    rows = [(f"{p.station}: {p.item}" if several else p.item, p.gap.points, p.gap.interval) for p in pairs if p.gap]
+    if rows:
+        caption = "Lines are 95% intervals. One that crosses zero shows no clear difference on that item."
+        yield Figure("Marks against colleagues on each item", interval_chart(rows, GAP_AXIS, 0, 1), caption)
+    link = Link("See this rater's curves", curves_path(model, pairs[0]))
+    yield Text("The curves show how likely each mark is, from this rater, for a candidate of any ability.", link)

@@ -1,0 +1,47 @@
+"""Numbers as a reader sees them. One that is missing is a dash, never a zero."""
+
+from collections.abc import Iterable
+
+from app.report.blocks import Cell
+from osce.findings import Finding, Topic
+from osce.results import Interval, Result
+
+MISSING = "\N{EN DASH}"
+
+
+def decimal(value: float | None, places: int = 2, signed: bool = False) -> str:
+    if value is None:
+        return MISSING
+    return f"{value:{'+' if signed else ''}z,.{places}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def percent(value: float | None, places: int = 2) -> str:
+    return MISSING if value is None else f"{decimal(value, places)}%"
+
+
+def share(value: float | None, places: int = 1) -> str:
+    return percent(None if value is None else 100 * value, places)
+
+
+def span(interval: Interval, places: int = 2) -> str:
+    return f"{decimal(interval[0], places)} to {decimal(interval[1], places)}"
+
+
+def marks(values: Iterable[float]) -> str:
+    return ", ".join(f"{mark:g}" for mark in values)
+
+
+def number_cell(value: float | None, places: int = 2, signed: bool = False) -> Cell:
+    return Cell(decimal(value, places, signed), value)
+
+
+def estimate_cell(value: float, interval: Interval, places: int = 2, signed: bool = False) -> Cell:
+    return Cell(decimal(value, places, signed), value, aside=span(interval, places))
+
+
+def about(result: Result, *topics: Topic) -> list[Finding]:
+    return [finding for finding in result.findings if finding.topic in topics]
+
+
+def coded(result: Result, *codes: str) -> list[Finding]:
+    return [finding for finding in result.findings if finding.code in codes]

@@ -1,0 +1,99 @@
+"""The first page: the answer, then what could change it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+from app.report import verdict
+from app.report.blocks import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.candidates import candidate_table
+from app.report.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
+from app.report.formats import about, coded, decimal, percent, share, span
+from osce.findings import counted, listed
+from osce.results import Result
+
+_BIN_WIDTH = 4
+_MOST_LISTED = 40
+
+
+def overview(result: Result) -> Iterator[Block]:
+    yield verdict.answer(result)
+    yield Headlines(list(_headlines(result)))
+    if concerns := [finding for finding in result.findings if finding.level != "info"]:
+        yield Section("Before you rely on it", [Notes(concerns)])
+    if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
+        yield _distribution(result, scores)
+    yield from _not_passing(result)
+    yield Section("Raters and items", list(_model_summary(result)))
+    if assumptions := about(result, "assumption"):
+        check = Text("If any of this is wrong, so is the result.", Link("Change the settings", "settings"))
+        yield Section("What was assumed", [Notes(assumptions), check])
+    counts = result.counts
+    nouns = {"score": counts.scores, "candidate": counts.candidates, "station": counts.stations}
+    nouns |= {"rater": counts.raters, "item": counts.items}
+    read = Text(f"{listed(counted(count, noun) for noun, count in nouns.items() if count)}.")
+    yield Section("What was read", [read, Notes([note for note in about(result, "input") if note.level == "info"])])
+
+
+def _headlines(result: Result) -> Iterator[Headline]:
+    standard, counts = result.standard, result.counts
+    if standard is None or standard.pass_mark is None:
+        for noun, count in (("Candidates", counts.candidates), ("Raters", counts.raters), ("Items", counts.items)):
+            yield Headline(noun, f"{count:,}")
+        yield Headline("Scores", f"{counts.scores:,}")
+        return
+    yield Headline("Pass mark", percent(standard.pass_mark), f"RMSE {decimal(standard.rmse)} points")
+    yield Headline(
+        "Pass rate", share(standard.pass_rate), f"{standard.passed:,} of {standard.passed + standard.failed:,}"
+    )
+    yield Headline("Fail", f"{standard.failed:,}", "under the pass rule")
+    yield Headline(
+        "No decision", f"{standard.undecided:,}", "marks are missing" if standard.undecided else "all marks are in"
+    )
+
+
+def _distribution(result: Result, scores: list[float]) -> Figure:
+    """One bin edge is the pass mark, so no bar holds scores from both sides of it."""
+    pass_mark = result.standard.pass_mark if result.standard else None
+    margins = [candidate.margin for candidate in result.candidates if candidate.margin is not None] or scores
+    bins = Counter(math.floor(margin / _BIN_WIDTH) for margin in margins)
+    layers: list[Layer] = []
+    for name, colour, below in (("Below the pass mark", RED, True), ("At or above it", BLUE, False)):
+        bars = {(pass_mark or 0) + b * _BIN_WIDTH: count for b, count in bins.items() if (b < 0) == below}
+        hover = [f"{counted(n, 'candidate')}, {span((low, low + _BIN_WIDTH), 1)}%" for low, n in bars.items()]
+        layers.append(
+            Bars([low + _BIN_WIDTH / 2 for low in bars], list(bars.values()), name, hover, colour, _BIN_WIDTH)
+        )
+    if pass_mark is not None:
+        layers.append(Rule("x", pass_mark, f"Pass mark {percent(pass_mark)}", INK))
+    chart = Chart(Axis("Exam score (%)", (0, 104), grid=False), Axis("Candidates"), layers, height=280, stacked=True)
+    return Figure("Exam scores", chart, verdict.sensitivity(result.standard) if result.standard else "")
+
+
+def _not_passing(result: Result) -> Iterator[Block]:
+    if result.standard is None or result.standard.pass_mark is None:
+        return
+    candidates = [candidate for candidate in result.candidates if candidate.decision != "pass"]
+    candidates.sort(key=lambda candidate: math.inf if candidate.score is None else -candidate.score)
+    if candidates:
+        rest = len(candidates) - _MOST_LISTED
+        more = Text(f"{rest:,} more are not shown." if rest > 0 else "", Link("See every candidate", "candidates"))
+        yield Section("Who has not passed", [candidate_table(candidates[:_MOST_LISTED], result), more])
+
+
+def _model_summary(result: Result) -> Iterator[Block]:
+    model = result.rater_model
+    if model is None or not model.converged:
+        yield verdict.no_estimates(result, "Rater feedback, item curves and abilities")
+        return
+    gaps = sorted((rater.gap.points, rater.rater) for rater in model.raters if rater.gap)
+    if gaps:
+        (low, strictest), (high, kindest) = gaps[0], gaps[-1]
+        text = (
+            f"Against colleagues on the same items, raters range from {decimal(low, 1, True)} percentage points "
+            f"({strictest}) to {decimal(high, 1, True)} ({kindest})."
+        )
+    else:
+        text = "No rater has a linked colleague on the same items, so severity cannot be compared."
+    yield Text(f"{text} The rater model informs the board; it changes no decision.", Link("See the raters", "raters"))
+    yield Notes(coded(result, "stations_not_modelled"))

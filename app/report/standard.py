@@ -1,0 +1,130 @@
+"""How the pass mark was reached: Figure 1 and Table 1 of Hejri et al."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from app.report import verdict
+from app.report.blocks import Answer, Block, Cell, Column, Empty, Figure, Notes, Panels, Section, Table, Text
+from app.report.charts import BLUE, RED, Axis, Chart, Layer, Line, Points, Rule
+from app.report.formats import about, coded, decimal, number_cell, percent, share
+from osce.findings import counted
+from osce.ratings import GradeScale
+from osce.results import Outcomes, Point, Regression, Regressions, Result, Standard
+
+_LABEL_HEIGHT = 5
+"""In percentage points: counts closer than this would overprint."""
+
+
+def standard(result: Result) -> Iterator[Block]:
+    regressions, found = result.regressions, result.standard
+    if regressions is None:
+        yield Empty("No standard for this exam", coded(result, "no_global_grades")[0].message)
+        return
+    if found and found.pass_mark is not None:
+        yield Answer(f"The pass mark is {percent(found.pass_mark)}.", verdict.rule(result))
+    else:
+        yield verdict.answer(result)
+    yield Notes(about(result, "standard"))
+    guide = Text(
+        "Each line is the checklist score regressed on the global grade. The cut is its height at the borderline "
+        "grade. Where ratings coincide, the point is larger and the number beside it says how many."
+    )
+    figures = [_station_figure(station, regressions.scale) for station in regressions.stations]
+    if len(figures) > 1 and regressions.total:
+        figures.append(_total_figure(regressions, found))
+    yield Section("Each station's cut", [guide, Panels(figures), _station_table(regressions.stations)])
+    if found:
+        yield Section("How exact it is", list(_precision(found)))
+
+
+def _station_figure(station: Regression, scale: GradeScale) -> Figure:
+    layers: list[Layer] = [_scatter(station.points, "rating")]
+    if station.intercept is not None and station.slope is not None:
+        ends = [scale.grades[0].value, scale.grades[-1].value]
+        layers.append(Line(ends, [station.intercept + station.slope * grade for grade in ends]))
+    cut = "No cut" if station.cut is None else f"Cut {percent(station.cut)}"
+    caption = f"{cut} · R² {decimal(station.r2)} · {counted(station.n, 'rating')}"
+    return Figure(
+        station.station, _chart(layers, scale, station.cut, "Cut", "Global grade", "Checklist score (%)"), caption
+    )
+
+
+def _total_figure(regressions: Regressions, found: Standard | None) -> Figure:
+    cut, points = found.cut if found else None, [_scatter(regressions.total, "candidate")]
+    chart = _chart(points, regressions.scale, cut, "Standard", "Mean global grade", "Exam score (%)")
+    return Figure("Total", chart, f"Standard {percent(cut)} · one point for each candidate" if found else "No standard")
+
+
+def _chart(layers: Sequence[Layer], scale: GradeScale, cut: float | None, name: str, x: str, y: str) -> Chart:
+    rules = [Rule("x", scale.borderline, "Borderline"), *([] if cut is None else [Rule("y", cut, name, RED)])]
+    low, high = scale.grades[0].value, scale.grades[-1].value
+    room = 0.1 * (high - low) or 0.5
+    grades = Axis(x, (low - room, high + room), {grade.value: grade.label for grade in scale.grades}, grid=False)
+    return Chart(grades, Axis(y, (-4, 104)), [*layers, *rules], height=350)
+
+
+def _scatter(points: list[Point], noun: str) -> Points:
+    return Points(
+        x=[point.grade for point in points],
+        y=[point.score for point in points],
+        hover=[f"{counted(point.count, noun)} at {percent(point.score, 1)}" for point in points],
+        colour=BLUE,
+        sizes=[min(4 + 2.2 * math.sqrt(point.count), 20) for point in points],
+        labels=[str(point.count) if point.count > 1 else "" for point in points],
+        label_sides=_label_sides(points),
+    )
+
+
+def _label_sides(points: list[Point]) -> list[Literal["left", "right"]]:
+    """Counts go to the right, or to each side in turn where they are crowded."""
+    crowded = any(a.grade == b.grade and b.score - a.score < _LABEL_HEIGHT for a, b in pairwise(points))
+    labelled: Counter[float] = Counter()
+    sides: list[Literal["left", "right"]] = []
+    for point in points:
+        sides.append("left" if crowded and labelled[point.grade] % 2 else "right")
+        labelled[point.grade] += point.count > 1
+    return sides
+
+
+def _station_table(stations: list[Regression]) -> Table:
+    headings = ("Ratings", "Cut (%)", "SE of cut", "Intercept", "Slope", "R²", "Failures")
+    rows = [
+        [Cell(s.station), number_cell(s.n, 0), *map(number_cell, (s.cut, s.se, s.intercept, s.slope, s.r2))]
+        + [number_cell(s.failures, 0)]
+        for s in stations
+    ]
+    note = "Slope is the points gained for each grade. Failures are candidates below the station's cut."
+    return Table("Stations", [Column("Station"), *(Column(heading, True) for heading in headings)], rows, note)
+
+
+def _precision(found: Standard) -> Iterator[Block]:
+    if found.lower and found.upper and found.pass_mark is not None:
+        as_set = Outcomes(
+            pass_mark=found.pass_mark, passed=found.passed, failed=found.failed, pass_rate=found.pass_rate
+        )
+        cases = {"1.96 RMSE lower": found.lower, "As set": as_set, "1.96 RMSE higher": found.upper}
+        yield Table(
+            "If the pass mark were off by its error",
+            [Column("Pass mark"), *(Column(heading, True) for heading in ("Mark (%)", "Pass", "Fail", "Pass rate"))],
+            [
+                [Cell(name), number_cell(o.pass_mark), number_cell(o.passed, 0), number_cell(o.failed, 0)]
+                + [Cell(share(o.pass_rate), o.pass_rate)]
+                for name, o in cases.items()
+            ],
+        )
+    errors = (
+        ("Standard", found.cut, "The mean of the cuts, before anything that the pass rule adds."),
+        ("RMSE", found.rmse, "How exact the standard is, if every rating were independent (Hejri et al.)."),
+        (
+            "SE with raters",
+            found.se_with_raters,
+            "How far the standard might move with other raters. Rough if they are few.",
+        ),
+        ("SEM", found.sem, "How exact one candidate's score is. It is not the error of the standard."),
+        ("Alpha", found.alpha, "How consistently the stations rank the candidates; 1 is perfect."),
+    )
+    rows = [[Cell(name), number_cell(value), Cell(meaning)] for name, value, meaning in errors]
+    yield Table("Errors and reliability", [Column("Figure"), Column("Value", True), Column("What it tells you")], rows)

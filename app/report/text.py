@@ -1,0 +1,48 @@
+"""The result in brief, for a terminal."""
+
+import textwrap
+
+from app.report import verdict
+from app.report.formats import decimal, span
+from osce.results import RaterModel, Result
+
+
+def summary(result: Result) -> str:
+    answer = verdict.answer(result)
+    parts = [_wrapped(f"{answer.text} {answer.detail}")]
+    if result.standard:
+        parts.append(_wrapped(verdict.sensitivity(result.standard)))
+        stations = [
+            [s.station, *map(decimal, (s.cut, s.se, s.slope, s.r2)), str(s.failures)] for s in result.standard.stations
+        ]
+        parts.append(_columns([["Station", "Cut", "SE", "Slope", "R²", "Failures"], *stations]))
+        not_passed = [row for row in result.candidates if row.decision != "pass"]
+        parts.append("\n".join(f"{row.candidate}: {row.decision}. {' '.join(row.reasons)}" for row in not_passed))
+    if result.rater_model and result.rater_model.converged:
+        parts.append(_raters(result.rater_model))
+    parts.append("\n".join(_wrapped(f"[{finding.level}] {finding.message}", "  ") for finding in result.findings))
+    # A terminal would obey the control characters in a name.
+    return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n\n".join(filter(None, parts)))
+
+
+def _raters(model: RaterModel) -> str:
+    rows = [
+        [
+            rater.rater,
+            f"{decimal(rater.gap.points, 1, True)} ({span(rater.gap.interval, 1)})" if rater.gap else decimal(None),
+            decimal(rater.severity),
+            decimal(rater.consistency),
+        ]
+        for rater in model.raters
+    ]
+    checks = f"The rater model converged: R-hat {decimal(model.rhat_max, 3)}, ESS {decimal(model.ess_min, 0)}."
+    return f"{checks}\n{_columns([['Rater', 'Points against colleagues', 'Severity', 'Consistency'], *rows])}"
+
+
+def _columns(rows: list[list[str]]) -> str:
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows)
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    return textwrap.fill(text, 100, subsequent_indent=indent)

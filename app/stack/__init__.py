@@ -1,0 +1,1 @@
+"""Everything that `osce serve` starts on one machine."""

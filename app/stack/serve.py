@@ -1,0 +1,96 @@
+"""Start the broker, the workers and the web server, and stop them all together."""
+
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+import uvicorn
+from celery import Celery
+from filelock import FileLock, Timeout
+
+from app.config import Config
+from app.jobs.queue import celery_app
+from app.stack.broker import private_redis
+from app.stack.children import Child, StartError, kept_running
+from app.store import accounts, database
+from app.web.application import create_app
+from osce.tether import Tethered
+
+_OSCE = [sys.executable, "-P", "-m", "app.cli"]
+
+
+def serve(config: Config, host: str, port: int, with_workers: bool, say: Callable[[str], None]) -> None:
+    # Uvicorn shuts down on these and then raises them again, which must unwind the stack below.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        listener = stack.enter_context(_bind(host, port))
+        database.migrate(config)
+        children = []
+        if (broker_url := config.broker_url) is None:
+            _claim_data_dir(config, stack)
+            broker_url, redis = stack.enter_context(private_redis(config, say))
+            children.append(redis)
+        queue = celery_app(broker_url)
+        if with_workers:
+            children += _start_workers(broker_url, stack)
+            _wait_for_standard_worker(queue)
+            stack.callback(Tethered([*_OSCE, "prepare"]).stop)
+        stack.enter_context(kept_running(children))
+
+        sessions = database.sessions(config)
+        with sessions.begin() as db:
+            setup_secret = accounts.issue_setup_secret(db)
+        # No access log: addresses can hold a set-up link.
+        server = uvicorn.Server(
+            uvicorn.Config(create_app(sessions, queue), log_config=None, access_log=False, timeout_graceful_shutdown=3)
+        )
+        listener.listen()
+        say(_welcome(host, listener.getsockname()[1], setup_secret))
+        server.run([listener])
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise StartError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
+    return listener
+
+
+def _claim_data_dir(config: Config, stack: ExitStack) -> None:
+    try:
+        stack.enter_context(FileLock(config.private_data_dir() / "serve.lock", timeout=0))
+    except Timeout:
+        advice = "Stop it first, or set OSCE_DATA_DIR to another folder."
+        raise StartError(f"OSCE Board is already running on {config.data_dir}. {advice}") from None
+
+
+def _start_workers(broker_url: str, stack: ExitStack) -> list[Child]:
+    env = os.environ | {"OSCE_BROKER_URL": broker_url}
+    return [stack.enter_context(Child(f"The {k} worker", [*_OSCE, "worker", k], env)) for k in ("standard", "fit")]
+
+
+def _wait_for_standard_worker(queue: Celery) -> None:
+    """So that the very first upload gets its pass mark as quickly as any other."""
+    for _ in range(100):
+        try:
+            if queue.control.ping([f"standard@{socket.gethostname()}"], timeout=0.3):
+                return
+        except Exception:
+            raise StartError("Redis cannot be reached. Check OSCE_BROKER_URL.") from None
+
+
+def _welcome(host: str, port: int, setup_secret: str | None) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    lines = [f"OSCE Board is running at {address} (Ctrl-C stops it)."]
+    if setup_secret:
+        lines += ["Open this one-time link to create the administrator:", f"  {address}/setup/{setup_secret}"]
+    return "\n".join(["", *lines, ""])

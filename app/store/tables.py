@@ -1,0 +1,168 @@
+"""The schema. Alembic owns it: a change here needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+JobKind = Literal["standard", "fit"]
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+CredentialKind = Literal["session", "token", "setup"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """SQLite forgets time zones, so every time is stored as UTC and marked so on the way out."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    # SQLite can alter only a constraint that has a name.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {datetime: UtcDateTime, str: Text}  # noqa: RUF012
+
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-2)
+    created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
+
+
+class User(Base):
+    __tablename__ = "users"
+
+    email: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    password_hash: Mapped[str]
+    is_administrator: Mapped[bool]
+
+
+class Credential(Base):
+    """A sign-in, an API token or a set-up link. Only the hash of its secret is kept."""
+
+    __tablename__ = "credentials"
+
+    kind: Mapped[CredentialKind] = mapped_column(String(16))
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    expires_at: Mapped[datetime | None]
+
+
+class Exam(Base):
+    __tablename__ = "exams"
+
+    name: Mapped[str]
+    simulated: Mapped[bool]
+
+    revisions: Mapped[list["Revision"]] = relationship(back_populates="exam", order_by="Revision.number")
+
+
+class File(Base):
+    """Uploaded bytes, which never change."""
+
+    __tablename__ = "files"
+
+    exam_id: Mapped[int] = mapped_column(ForeignKey("exams.id"), index=True)
+    name: Mapped[str]
+    sha256: Mapped[str]
+    size: Mapped[int]
+    content: Mapped[bytes] = mapped_column(deferred=True)
+
+
+revision_files = Table(
+    "revision_files",
+    Base.metadata,
+    Column("revision_id", ForeignKey("revisions.id"), primary_key=True),
+    Column("file_id", ForeignKey("files.id"), primary_key=True),
+)
+
+
+class Revision(Base):
+    """Files and settings, with either the problems that make it a draft or the result that they give."""
+
+    __tablename__ = "revisions"
+    __table_args__ = (UniqueConstraint("exam_id", "number"),)
+
+    exam_id: Mapped[int] = mapped_column(ForeignKey("exams.id"))
+    number: Mapped[int]
+    settings: Mapped[str]
+    """JSON as it was given, which in a draft may be what is wrong."""
+    problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
+    result: Mapped[str | None] = mapped_column(deferred=True)
+    # Copied from the result, so that listing exams need not open each one.
+    candidates: Mapped[int | None]
+    pass_mark: Mapped[float | None]
+    pass_rate: Mapped[float | None]
+
+    exam: Mapped[Exam] = relationship(back_populates="revisions")
+    files: Mapped[list[File]] = relationship(secondary=revision_files, order_by=File.id)
+    fit: Mapped["StoredFit | None"] = relationship()
+    jobs: Mapped[list["Job"]] = relationship(back_populates="revision")
+
+
+class StoredFit(Base):
+    """Shared by every revision of an exam that has the same ratings, model and seed."""
+
+    __tablename__ = "fits"
+    __table_args__ = (UniqueConstraint("exam_id", "ratings_digest", "model", "seed"),)
+
+    exam_id: Mapped[int] = mapped_column(ForeignKey("exams.id"))
+    ratings_digest: Mapped[str]
+    model: Mapped[str]
+    seed: Mapped[int]
+    result: Mapped[str | None] = mapped_column(deferred=True)
+    draws: Mapped[bytes | None] = mapped_column(deferred=True)
+
+    job: Mapped["Job"] = relationship(back_populates="fit")
+
+
+class Job(Base):
+    """The truth about a piece of work. A message in Redis only says which job to look at."""
+
+    __tablename__ = "jobs"
+
+    kind: Mapped[JobKind] = mapped_column(String(16))
+    revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id"), index=True)
+    fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"), unique=True)
+    state: Mapped[JobState] = mapped_column(String(16), default="queued", index=True)
+    attempts: Mapped[int] = mapped_column(default=0)
+    claim: Mapped[str | None]
+    """Held by the one worker that may write to this job."""
+    sent_at: Mapped[datetime | None]
+    heartbeat_at: Mapped[datetime | None]
+    stage: Mapped[str | None]
+    fraction: Mapped[float | None]
+    error: Mapped[str | None]
+
+    revision: Mapped[Revision] = relationship(back_populates="jobs")
+    fit: Mapped[StoredFit | None] = relationship(back_populates="job")

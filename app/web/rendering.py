@@ -1,0 +1,37 @@
+"""Jinja, set up once."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from app.report import formats, plotly_json
+from osce.findings import counted
+from osce.shipped import shipped
+
+
+def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    visitor = getattr(request.state, "visitor", None)
+    return HTMLResponse(_environment().get_template(template).render(visitor=visitor, **context), status)
+
+
+@cache
+def _environment() -> Environment:
+    loader = FileSystemLoader(shipped("templates"))
+    jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    jinja.filters.update(
+        percent=formats.percent,
+        share=formats.share,
+        counted=counted,
+        plotly=plotly_json.figure,
+        kind=lambda block: type(block).__name__,
+        moment=_moment,
+    )
+    return jinja
+
+
+def _moment(time: datetime) -> str:
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"

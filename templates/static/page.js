@@ -1,0 +1,19 @@
+// Every page works as plain HTML. This adds charts, sorting, search and live progress.
+import { drawCharts } from "./charts.js";
+import { follow } from "./progress.js";
+import { enhance } from "./tables.js";
+
+document.querySelectorAll("[data-table]").forEach(enhance);
+document.querySelectorAll("[data-poll]").forEach(follow);
+drawCharts([...document.querySelectorAll(".chart")]);
+
+for (const picker of document.querySelectorAll("form.picker")) {
+  picker.addEventListener("change", () => picker.submit());
+}
+
+// A second click during a slow upload would make a second exam.
+for (const button of document.querySelectorAll("[data-busy]")) {
+  const label = button.textContent;
+  button.form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: button.dataset.busy }));
+  addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: label }));
+}

@@ -1,0 +1,37 @@
+// Follows a job until it ends, then shows what it made.
+export function follow(panel) {
+  const interval = panel.dataset.job === "standard" ? 250 : 1000;
+  const bar = panel.querySelector("progress");
+  const say = (text) => panel.querySelector("[data-stage]")?.replaceChildren(text);
+
+  async function look() {
+    const response = await fetch(panel.dataset.poll).catch(() => null);
+    if (response?.status === 401) return location.reload();
+    if (response?.ok) {
+      const exam = await response.json();
+      const job = exam.progress[panel.dataset.job];
+      const underWay = `${exam.revision}` === panel.dataset.revision && ["queued", "running"].includes(job.state);
+      if (!underWay) return finish();
+      show(job);
+    } else {
+      say("The server is not answering. Still trying.");
+    }
+    setTimeout(look, interval);
+  }
+
+  function show({ stage, fraction }) {
+    say(`${stage ?? "Waiting for a worker"}${fraction === null ? "" : `: ${Math.floor(100 * fraction)}%`}`);
+    if (fraction === null) bar.removeAttribute("value");
+    else bar.value = fraction;
+  }
+
+  // A page that is not waiting for the job is not reloaded under its reader.
+  function finish() {
+    if ("reload" in panel.dataset) return location.reload();
+    const button = Object.assign(document.createElement("button"), { textContent: "Update this page" });
+    button.addEventListener("click", () => location.reload());
+    panel.replaceChildren(Object.assign(document.createElement("p"), { textContent: "The fit has ended." }), button);
+  }
+
+  setTimeout(look, interval);
+}

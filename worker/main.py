@@ -1,9 +1,11 @@
 """A Celery worker for one kind of job."""
 
 import threading
+import warnings
 from functools import partial
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 
 from app.config import Config
 from app.jobs.queue import celery_app
@@ -25,6 +27,8 @@ def run(config: Config, broker_url: str, kind: JobKind) -> None:
     # Any receiver of this signal stops Celery from replacing the program's own logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_shutting_down.connect(lambda **_: shutting_down.set(), weak=False)
+    # Run as root, Celery advises an option that `osce` does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
     threading.Thread(target=recover_forever, args=(sessions, queue), daemon=True).start()
     # One job at a time, in this process: Stan has processes of its own, and takes every core.
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]

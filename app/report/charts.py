@@ -38,7 +38,7 @@ class Axis:
     @classmethod
     def of_rows(cls, names: Sequence[str]) -> "Axis":
         """Row 0 at the top."""
-        return cls(range=(len(names) - 0.5, -0.5), ticks={row: name for row, name in enumerate(names)}, grid=False)
+        return cls(range=(len(names) - 0.5, -0.5), ticks=dict(enumerate(names)), grid=False)
 
 
 @dataclass(frozen=True)

@@ -92,8 +92,12 @@ def _label_sides(points: list[Point]) -> list[Literal["left", "right"]]:
 def _station_table(stations: list[Regression]) -> Table:
     headings = ("Ratings", "Cut (%)", "SE of cut", "Intercept", "Slope", "R²", "Failures")
     rows = [
-        [Cell(s.station), number_cell(s.n, 0), *map(number_cell, (s.cut, s.se, s.intercept, s.slope, s.r2))]
-        + [number_cell(s.failures, 0)]
+        [
+            Cell(s.station),
+            number_cell(s.n, 0),
+            *map(number_cell, (s.cut, s.se, s.intercept, s.slope, s.r2)),
+            number_cell(s.failures, 0),
+        ]
         for s in stations
     ]
     note = "Slope is the points gained for each grade. Failures are candidates below the station's cut."
@@ -110,8 +114,13 @@ def _precision(found: Standard) -> Iterator[Block]:
             "If the pass mark were off by its error",
             [Column("Pass mark"), *(Column(heading, True) for heading in ("Mark (%)", "Pass", "Fail", "Pass rate"))],
             [
-                [Cell(name), number_cell(o.pass_mark), number_cell(o.passed, 0), number_cell(o.failed, 0)]
-                + [Cell(share(o.pass_rate), o.pass_rate)]
+                [
+                    Cell(name),
+                    number_cell(o.pass_mark),
+                    number_cell(o.passed, 0),
+                    number_cell(o.failed, 0),
+                    Cell(share(o.pass_rate), o.pass_rate),
+                ]
                 for name, o in cases.items()
             ],
         )

@@ -27,7 +27,8 @@ def rule(result: Result) -> str:
     cuts = f"the {mean} of {stations} station cuts" if stations > 1 else "the station's cut"
     sem = settings.rule.sem_added
     added = f", {'plus' if sem > 0 else 'less'} {abs(sem):g} SEM" if sem else ""
-    text = f"It is {cuts}, set by borderline regression (borderline grade: {result.regressions.scale.borderline_label}){added}."
+    borderline = result.regressions.scale.borderline_label
+    text = f"It is {cuts}, set by borderline regression (borderline grade: {borderline}){added}."
     also = []
     if settings.rule.minimum_stations:
         also.append(f"at least {counted(settings.rule.minimum_stations, 'station')}")

@@ -73,7 +73,7 @@ class Design:
         scores = ratings.item_scores.sort_values([*ITEM, "rater", "candidate"], ignore_index=True)
         candidate, candidates = pd.factorize(scores["candidate"], sort=True)
         rater, raters = pd.factorize(scores["rater"], sort=True)
-        item, pair = (scores.groupby(keys).ngroup().to_numpy() for keys in (ITEM, [*ITEM, "rater"]))
+        item, pair = (scores.groupby(keys).ngroup().to_numpy(np.intp) for keys in (ITEM, [*ITEM, "rater"]))
         items, first_of_pair = scores.drop_duplicates(ITEM), np.unique(pair, return_index=True)[1]
 
         station_scales = _scales(scores)

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,11 @@ def _sample(executable: Path, job: dict[str, Any], folder: Path) -> None:
         **job["options"],
     )
     # Chains one after another, with a row for each parameter.
-    np.savez(folder / DRAWS, **{name: fit.stan_variable(name).T for name in job["keep"]})
+    np.savez(folder / DRAWS, allow_pickle=False, **{name: fit.stan_variable(name).T for name in job["keep"]})
     info = model.exe_info()
     software = {
         "cmdstan": ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch")),
-        "cmdstanpy": cmdstanpy.__version__,
+        "cmdstanpy": version("cmdstanpy"),
     }
     divergences = int(fit.method_variables()["divergent__"].sum())
     (folder / OUTCOME).write_text(json.dumps({"divergences": divergences, "software": software}))

@@ -63,7 +63,7 @@ def _activate(cache: Path, announce: Callable[[str], None]) -> None:
 
 
 def _build_key(sources: list[Path]) -> str:
-    """CmdStanPy notices neither a changed header nor another CPU. The compiler's macros name its version and the CPU."""
+    """CmdStanPy notices neither a changed header nor another CPU. A compiler's macros name it and the CPU."""
     compiler = [*shlex.split(os.environ.get("CXX", "c++")), *shlex.split(os.environ.get("CXXFLAGS", ""))]
     macros = subprocess.run([*compiler, "-dM", "-E", "-x", "c++", os.devnull], capture_output=True, check=True).stdout
     digest = hashlib.sha256(repr((compiler, cmdstanpy.cmdstan_path(), sorted(macros.splitlines()))).encode())

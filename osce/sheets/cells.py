@@ -101,7 +101,7 @@ def _grid(rows: Iterable[list[str]], room: int) -> pd.DataFrame:
                 raise _Unreadable(_TOO_MANY_CELLS)
     for row in kept:
         if len(row) < width:
-            row += [""] * (width - len(row))
+            row.extend([""] * (width - len(row)))
     return pd.DataFrame(kept, index=numbers, dtype=object)
 
 

@@ -42,7 +42,7 @@ class Entries:
         self.log.refuse_unlisted(code, len(rows))
 
     def _problem(self, entry: Entry, field: str, code: str, message: str, ask: Question | None) -> Problem:
-        table = self.tables[entry.table]
+        table = self.tables[int(entry.table)]
         heading = table.headings.get("global" if field == "grade" else field) if field != "score" else None
         return table.sheet.problem(code, message, entry.row, heading or entry.column, ask)
 
@@ -70,7 +70,7 @@ def each(column: pd.Series, meaning: Callable[[str], Any]) -> pd.Series:
     return pd.Series(meanings[column.cat.codes.to_numpy()], index=column.index)
 
 
-def _one_spelling(cells: pd.Series) -> pd.Categorical:
+def _one_spelling(cells: pd.Series) -> "pd.Categorical[str]":
     """Stray spaces and letter case do not make a second name. The commonest spelling is kept."""
     codes, texts = pd.factorize(cells)
     spellings: dict[str, str] = {}

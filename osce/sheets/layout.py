@@ -36,7 +36,7 @@ class Table:
 
 
 def find_tables(sheets: list[Sheet], settings: SheetSettings, log: Log) -> list[Table]:
-    tables = []
+    tables: list[Table] = []
     for sheet in sheets:
         if columns := _find_header(sheet, settings, log):
             tables += filter(None, [_read_table(columns)])
@@ -60,7 +60,7 @@ def _find_header(sheet: Sheet, settings: SheetSettings, log: Log) -> Columns | N
 
 
 def _headings(sheet: Sheet, row: int) -> dict[int, str]:
-    return {position: heading for position, cell in enumerate(sheet.cells.loc[row]) if (heading := tidy(cell))}
+    return {position: heading for position, cell in enumerate(sheet.cells.loc[row]) if (heading := tidy(str(cell)))}
 
 
 def _ask_for_headings(sheet: Sheet, log: Log) -> None:

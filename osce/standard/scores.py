@@ -37,4 +37,4 @@ class Scores:
     @property
     def complete_parts(self) -> Floats:
         """What each station adds to the exam score, for candidates who have them all."""
-        return self.stations.dropna().to_numpy() * self.weights
+        return np.asarray(self.stations.dropna().to_numpy() * self.weights)

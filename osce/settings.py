@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from osce.problems import Problem, Refusal
 
 Role = Literal["candidate", "station", "rater", "item", "score", "max", "global", "circuit", "total", "marks", "ignore"]
-ModelName = Literal["interaction", "none"]
+ModelName = Literal["interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "none"]
 Weighting = Literal["mean_percent", "sum_of_marks"]
 MAX_SEED = 2**31 - 1
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from osce.irt.grouping import Floats
 from osce.results import PairEstimate, RaterModel
 
-Floats = NDArray[np.float64]
 D = 1.7
 
 

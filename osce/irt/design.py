@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from osce.findings import Finding, listed
-from osce.irt.linking import Indices, components
+from osce.irt.grouping import Indices
+from osce.irt.linking import components
 from osce.ratings import ITEM, Ratings
 
 MAX_CATEGORIES = 30
@@ -73,7 +74,7 @@ class Design:
         scores = ratings.item_scores.sort_values([*ITEM, "rater", "candidate"], ignore_index=True)
         candidate, candidates = pd.factorize(scores["candidate"], sort=True)
         rater, raters = pd.factorize(scores["rater"], sort=True)
-        item, pair = (scores.groupby(keys).ngroup().to_numpy(np.intp) for keys in (ITEM, [*ITEM, "rater"]))
+        item, pair = (np.asarray(scores.groupby(keys).ngroup(), np.intp) for keys in (ITEM, [*ITEM, "rater"]))
         items, first_of_pair = scores.drop_duplicates(ITEM), np.unique(pair, return_index=True)[1]
 
         station_scales = _scales(scores)
@@ -124,21 +125,29 @@ class Design:
         return self._uses[1]
 
     @cached_property
+    def scale_steps(self) -> Indices:
+        return np.array([len(marks) - 1 for marks in self.scales])
+
+    @cached_property
     def item_steps(self) -> Indices:
-        return np.array([len(self.scales[scale]) - 1 for scale in self.item_scale])
+        return self.scale_steps[self.item_scale]
 
     @cached_property
     def use_steps(self) -> Indices:
-        return np.array([len(self.scales[scale]) - 1 for scale in self.uses[:, 1]])
+        return self.scale_steps[self.uses[:, 1]]
 
     @cached_property
     def _groups(self) -> tuple[Indices, Indices]:
         return components(self.pair_rater[self.pair], self.candidate)
 
     @property
+    def rater_group(self) -> Indices:
+        """Groups are those of `linking`."""
+        return self._groups[0]
+
+    @property
     def pair_group(self) -> Indices:
-        """The linked group of each pair's rater."""
-        return self._groups[0][self.pair_rater]
+        return self.rater_group[self.pair_rater]
 
     @property
     def candidate_group(self) -> Indices:

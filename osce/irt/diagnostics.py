@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from arviz_stats.base import array_stats
 
-from osce.irt.curves import Floats, category_moments, log_probabilities
+from osce.irt.curves import category_moments, log_probabilities
 from osce.irt.design import Design
+from osce.irt.grouping import Floats
 from osce.irt.posterior import Draws
 
 MAX_RHAT = 1.02

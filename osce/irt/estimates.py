@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osce.irt.curves import Floats
 from osce.irt.design import Design
 from osce.irt.gaps import Gaps
+from osce.irt.grouping import Floats
 from osce.irt.posterior import Draws
 from osce.results import Ability, Gap, Interval, ItemEstimate, PairEstimate, RaterEstimate, ScaleUse
 
@@ -45,7 +45,7 @@ def abilities(design: Design, draws: Draws) -> list[Ability]:
 
 
 def items(design: Design, draws: Draws) -> list[ItemEstimate]:
-    difficulty, steps = _Summary.of(draws.difficulty(design)), _Summary.of(draws.item_step)
+    difficulty, steps = _Summary.of(draws.difficulty), _Summary.of(draws.item_step)
     discrimination = _Summary.of(np.exp(draws.log_discrimination))
     return [
         ItemEstimate(
@@ -78,7 +78,7 @@ def pairs(design: Design, draws: Draws, gaps: Gaps) -> list[PairEstimate]:
 
 
 def raters(design: Design, draws: Draws, gaps: Gaps) -> list[RaterEstimate]:
-    severity, consistency = _Summary.of(draws.severity(design)), _Summary.of(np.exp(draws.log_consistency))
+    severity, consistency = _Summary.of(draws.severity), _Summary.of(np.exp(draws.log_consistency))
     gap, scales = _Summary.of(gaps.raters), _scale_uses(design, _Summary.of(draws.rater_step))
     return [
         RaterEstimate(

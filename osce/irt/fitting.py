@@ -5,12 +5,13 @@ from pathlib import Path
 
 from osce.findings import Finding, listed
 from osce.irt import estimates
+from osce.irt.coordinates import SAMPLED, Coordinates
 from osce.irt.design import Design
 from osce.irt.diagnostics import Convergence, convergence, waic_and_ppp
 from osce.irt.gaps import gaps
-from osce.irt.posterior import PARAMETERS, Draws
+from osce.irt.models import MODELS
+from osce.irt.posterior import Draws
 from osce.irt.sampler import Effort, Progress, Report, sample
-from osce.irt.stan_data import stan_data
 from osce.ratings import Ratings
 from osce.results import Fit, RaterModel
 from osce.settings import ModelSettings
@@ -21,7 +22,7 @@ KEPT_DRAWS = 1000
 
 
 def program() -> Path:
-    return shipped("stan") / "interaction.stan"
+    return shipped("stan") / "facets.stan"
 
 
 def fit_rater_model(
@@ -29,13 +30,14 @@ def fit_rater_model(
 ) -> tuple[Fit, Draws]:
     """The fit and its thinned draws. `report` is called often, and may raise to stop the fit."""
     design = Design.of(ratings)
-    data = stan_data(design)
+    coordinates = Coordinates(design, MODELS[settings.name])
+    data = coordinates.stan_data()
     for effort in efforts:
         label = "Sampling" if effort is efforts[0] else "Sampling again, for longer"
-        run = sample(program(), data, PARAMETERS, effort, settings.seed, cache, report, label)
+        run = sample(program(), data, SAMPLED, effort, settings.seed, cache, report, label)
         report(Progress("Checking convergence"))
-        draws = Draws(**run.draws)
-        checks = convergence(draws.reported(design), effort.chains, run.divergences)
+        draws = coordinates.draws(run.draws)
+        checks = convergence(list(vars(draws).values()), effort.chains, run.divergences)
         if not checks.faults:
             break
     model = RaterModel(

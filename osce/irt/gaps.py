@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osce.irt.curves import Floats, category_probabilities
+from osce.irt.curves import category_probabilities
 from osce.irt.design import Design
-from osce.irt.posterior import Draws, group_sums
+from osce.irt.grouping import Floats, group_sums
+from osce.irt.posterior import Draws
 
 # The candidates are represented by this many evenly spaced quantiles of their ability.
 _QUANTILES = 30

@@ -2,14 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from osce.findings import Finding
+from osce.irt.grouping import Indices
 from osce.ratings import Ratings
-
-Indices = NDArray[np.intp]
 
 
 def components(left: Indices, right: Indices) -> tuple[Indices, Indices]:

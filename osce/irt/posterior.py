@@ -1,14 +1,13 @@
-"""Draws of the paper's parameters, and the quantities that are reported from them."""
+"""Draws of the paper's parameters, in one shape for every model."""
 
 import io
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from osce.irt.curves import D, Floats
+from osce.irt.curves import D
 from osce.irt.design import Design
-from osce.irt.linking import Indices
+from osce.irt.grouping import Floats
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,10 @@ class Draws:
     """Each array has a row for each parameter and a column for each draw, one chain after another."""
 
     ability: Floats
+    severity: Floats
+    difficulty: Floats
     location: Floats
+    """Of each pair: its own effect, or its rater's plus its item's."""
     log_discrimination: Floats
     log_consistency: Floats
     item_step: Floats
@@ -36,17 +38,6 @@ class Draws:
         np.savez(buffer, **{name: values.astype(np.float32) for name, values in vars(self).items()})
         return buffer.getvalue()
 
-    def severity(self, design: Design) -> Floats:
-        """Equation 6 of Uto et al., over the items that the rater marked."""
-        return group_means(self.location, design.pair_rater)
-
-    def difficulty(self, design: Design) -> Floats:
-        """Equation 8 of Uto et al., over the raters who marked the item."""
-        return group_means(self.location, design.pair_item)
-
-    def reported(self, design: Design) -> list[Floats]:
-        return [*vars(self).values(), self.severity(design), self.difficulty(design)]
-
     def curve(self, design: Design, pair: int) -> tuple[Floats, Floats]:
         """A pair's slope and thresholds, shaped to broadcast against abilities by draws."""
         item = design.pair_item[pair]
@@ -54,14 +45,3 @@ class Draws:
         item_steps = self.item_step[design.item_step_slices[item]]
         rater_steps = self.rater_step[design.use_step_slices[design.pair_use[pair]]]
         return slope, (self.location[pair] + item_steps + rater_steps)[:, None, :]
-
-
-PARAMETERS = [field.name for field in fields(Draws)]
-
-
-def group_sums(rows: Floats, group: Indices) -> Floats:
-    return np.asarray(csr_array((np.ones(len(group)), (group, np.arange(len(group))))) @ rows)
-
-
-def group_means(rows: Floats, group: Indices) -> Floats:
-    return group_sums(rows, group) / np.bincount(group)[:, None]

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from stanio import write_stan_json
 
-from osce.irt.curves import Floats
 from osce.tether import Tethered
 
 # The files and the console prefix by which this module and `runner` talk.
@@ -46,7 +46,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class Run:
-    draws: dict[str, Floats]
+    draws: dict[str, NDArray[np.float64]]
     divergences: int
     software: dict[str, str]
 

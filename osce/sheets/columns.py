@@ -15,40 +15,9 @@ from osce.sheets.cells import Sheet
 from osce.sheets.log import Log
 from osce.sheets.vocabulary import heading_words, is_no_mark, number, role_of
 
-_DESCRIPTIVE_WORDS = frozenset(
-    [
-        "year",
-        "group",
-        "cohort",
-        "class",
-        "age",
-        "sex",
-        "gender",
-        "language",
-        "attempt",
-        "site",
-        "campus",
-        "centre",
-        "center",
-        "room",
-        "day",
-        "session",
-        "seat",
-        "track",
-        "version",
-        "order",
-        "total",
-        "subtotal",
-        "sum",
-        "overall",
-        "global",
-        "grade",
-        "max",
-        "maximum",
-        "%",
-        "id",
-        "station",
-    ]
+_DESCRIPTIVE = re.compile(
+    "year|group|cohort|class|age|sex|gender|language|attempt|site|campus|centre|center|room|day|session|seat|track"
+    "|version|order|total|subtotal|sum|overall|global|grade|max|maximum|%|id|station"
 )
 
 
@@ -133,7 +102,7 @@ class Columns:
             values = body[column.position]
             if not _is_numeric(values):
                 doubt = "It does not hold numbers."
-            elif _DESCRIPTIVE_WORDS & set(heading_words(column.heading).split()) or _describes(values, candidates):
+            elif any(map(_DESCRIPTIVE.fullmatch, heading_words(column.heading).split())) or _describes(values, candidates):
                 doubt = "It looks like a description of the candidate, not a mark."
             elif highest[column.position] > 2 * usual_highest:
                 doubt = "Its numbers run far higher than those beside it."

@@ -1,0 +1,197 @@
+"""What stan/facets.stan samples for a model, and how its draws become the paper's parameters.
+
+Each kind of effect is a centred part, which the scores inform, plus ridges, which they cannot see.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import block_diag, csr_array, diags_array, eye_array, hstack, vstack
+
+from osce.irt.design import Design, run_starts, runs
+from osce.irt.grouping import Floats, Indices, Sparse, contrasts, group_means, membership
+from osce.irt.linking import components
+from osce.irt.models import Model
+from osce.irt.posterior import Draws
+
+SAMPLED = ["effect_free", "effect_ridge", "log_alpha_free", "log_alpha_ridge"]
+
+
+@dataclass(frozen=True)
+class _Facet:
+    """One kind of effect, such as the raters' steps."""
+
+    basis: Sparse
+    used_by: Indices | None
+    """Which of its effects goes into each threshold, or each pair's slope."""
+    ridges: dict[str, Sparse] = field(default_factory=dict)
+    """How its effects move along each family of ridges. Other facets move so as to make up for it."""
+    sums_to_zero: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.basis.shape[0]
+
+
+@dataclass(frozen=True)
+class _Stack:
+    """Facets laid end to end, for Stan to treat as one vector."""
+
+    facets: dict[str, _Facet]
+    sums: int
+
+    @cached_property
+    def basis(self) -> Sparse:
+        return csr_array(block_diag([csr_array((0, 0)), *(facet.basis for facet in self.facets.values())]))
+
+    @cached_property
+    def ridges(self) -> Sparse:
+        facets = self.facets.values()
+        widths = {family: moves.shape[1] for facet in facets for family, moves in facet.ridges.items()}
+        if not widths:
+            return csr_array((0, 0))
+        rows = [[f.ridges.get(name, csr_array((f.size, width))) for name, width in widths.items()] for f in facets]
+        ridges = csr_array(vstack([hstack(row) for row in rows]))
+        constrained = np.repeat([float(facet.sums_to_zero) for facet in facets], [facet.size for facet in facets])
+        return ridges @ _keeping_zero(constrained @ ridges)
+
+    def stan_data(self, name: str, size: str) -> dict[str, Any]:
+        unused = {facet_name: csr_array((self.sums, facet.size)) for facet_name, facet in self.facets.items()}
+        used = {n: membership(f.used_by, f.size) for n, f in self.facets.items() if f.used_by is not None}
+        sums = csr_array(hstack([csr_array((self.sums, 0)), *(unused | used).values()]))
+        matrices = {f"{name}_basis": self.basis, f"{name}_ridges": self.ridges, f"{name}_sums": sums}
+        sizes = {size: self.basis.shape[0], f"{size}_free": self.basis.shape[1], f"{size}_ridge": self.ridges.shape[1]}
+        return sizes | {key: (m.data, m.indices + 1, m.indptr + 1) for key, m in matrices.items()}
+
+    def values(self, centred: Floats, ridge: Floats) -> dict[str, Floats]:
+        ends = np.cumsum([facet.size for facet in self.facets.values()])
+        return dict(zip(self.facets, np.split(self.basis @ centred + self.ridges @ ridge, ends), strict=False))
+
+
+def _keeping_zero(change: Floats) -> Sparse:
+    """The mixtures of ridges that leave a sum at zero, given how much each ridge alone changes it."""
+    (harmless,), (moving,) = np.nonzero(change == 0), np.nonzero(change)
+    balanced = diags_array(1 / change[moving]) @ contrasts(np.zeros_like(moving)) * np.abs(change).max()
+    return csr_array(hstack([membership(harmless, len(change)).T, membership(moving, len(change)).T @ balanced]))
+
+
+class Coordinates:
+    def __init__(self, design: Design, model: Model) -> None:
+        self.design, self.model = design, model
+        self._pair_steps = design.item_steps[design.pair_item]
+        self._members = {"item": design.pair_item, "rater": design.pair_rater}
+        # A panel is a set of raters and the items that they share.
+        self._panels = dict(zip(self._members, components(*self._members.values()), strict=True))
+        self._effects = _Stack(self._locations() | self._steps(), int(self._pair_steps.sum()))
+        self._log_alphas = _Stack(self._slopes(), len(self._pair_steps))
+
+    def stan_data(self, temperature: float = 1) -> dict[str, Any]:
+        design = self.design
+        matrices = self._effects.stan_data("effect", "E") | self._log_alphas.stan_data("log_alpha", "A")
+        return matrices | {
+            "filled": [len(value[0]) for value in matrices.values() if isinstance(value, tuple)],
+            "N": len(design.category),
+            "J": len(design.candidates),
+            "C": len(self._pair_steps),
+            "T": self._effects.sums,
+            "score": design.category,
+            "candidate": design.candidate + 1,
+            "pair_scores": design.pair_scores,
+            "pair_steps": self._pair_steps,
+            "temperature": temperature,
+        }
+
+    def draws(self, sampled: dict[str, Floats]) -> Draws:
+        """An effect that the model lacks is zero."""
+        design, count = self.design, sampled["effect_free"].shape[1]
+        unit = np.exp(sampled["log_alpha_ridge"][0]) if self.model.slopes else 1
+        effects = self._effects.values(unit * sampled["effect_free"], sampled["effect_ridge"])
+        log_alphas = self._log_alphas.values(sampled["log_alpha_free"], sampled["log_alpha_ridge"])
+        if self.model.interaction:
+            location = effects["pair"]
+            # Equations 6 and 8, over the pairs that occur.
+            effects |= {name: group_means(location, members) for name, members in self._members.items()}
+        else:
+            location = effects["item"][design.pair_item] + effects["rater"][design.pair_rater]
+        if "shared_step" in effects:
+            effects["item_step"] = effects["shared_step"][self._shared_steps(design.item_scale)]
+        return Draws(
+            ability=effects["ability"],
+            severity=effects["rater"],
+            difficulty=effects["item"],
+            location=location,
+            log_discrimination=log_alphas.get("item", np.zeros((len(design.items), count))),
+            log_consistency=log_alphas.get("rater", np.zeros((len(design.raters), count))),
+            item_step=effects.get("item_step", np.zeros((design.item_steps.sum(), count))),
+            rater_step=effects.get("rater_step", np.zeros((design.use_steps.sum(), count))),
+        )
+
+    def _locations(self) -> dict[str, _Facet]:
+        """Each linked group's abilities can move with its locations, and a panel's raters against its items."""
+        design = self.design
+        pair = np.repeat(np.arange(len(self._pair_steps)), self._pair_steps)
+        facets = {
+            "ability": _Facet(contrasts(design.candidate_group), None, {"origin": membership(design.candidate_group)})
+        }
+        if self.model.interaction:
+            return facets | {"pair": _Facet(_free(len(design.pair_item)), pair, {"origin": membership(design.pair_group)})}
+        ridges = {
+            "item": {"panel": -membership(self._panels["item"])},
+            "rater": {"panel": membership(self._panels["rater"]), "origin": membership(design.rater_group)},
+        }
+        for name, panel in self._panels.items():
+            constrained = name == self.model.sums_to_zero
+            basis = contrasts(panel) if constrained else _free(len(panel))
+            facets[name] = _Facet(basis, self._members[name][pair], ridges[name], constrained)
+        return facets
+
+    def _slopes(self) -> dict[str, _Facet]:
+        """Slopes can shrink as every effect stretches, and a panel's raters can move against its items."""
+        if not self.model.slopes:
+            return {}
+        constrained = self.model.sums_to_zero
+        other = "item" if constrained == "rater" else "rater"
+        everyone, panel = np.zeros_like(self._panels[other]), self._panels[constrained]
+        # The unit comes first, which is where the Stan program looks for it.
+        ridges = {"unit": -membership(everyone), "panel": -membership(self._panels[other])}
+        return {
+            other: _Facet(contrasts(everyone), self._members[other], ridges),
+            constrained: _Facet(contrasts(panel), self._members[constrained], {"panel": membership(panel)}, True),
+        }
+
+    def _steps(self) -> dict[str, _Facet]:
+        design, model = self.design, self.model
+        item_step = runs(run_starts(design.item_steps)[design.pair_item], self._pair_steps)
+        rater_step = runs(run_starts(design.use_steps)[design.pair_use], self._pair_steps)
+        if model.item_steps == "shared":
+            used_by = self._shared_steps(design.item_scale[design.pair_item])
+            return {"shared_step": _Facet(_zero_sum_runs(design.scale_steps), used_by)}
+        if model.item_steps == "none":
+            return {"rater_step": _Facet(_zero_sum_runs(design.use_steps), rater_step)}
+        item_shift, rater_shift = self._shifts()
+        items, raters = _zero_sum_runs(design.item_steps), _zero_sum_runs(design.use_steps)
+        return {
+            "item_step": _Facet(items, item_step, {"shift": items @ membership(item_shift)}),
+            "rater_step": _Facet(raters @ contrasts(rater_shift), rater_step, {"shift": -raters @ membership(rater_shift)}),
+        }
+
+    def _shared_steps(self, scale: Indices) -> Indices:
+        return runs(run_starts(self.design.scale_steps)[scale], self.design.scale_steps[scale])
+
+    def _shifts(self) -> tuple[Indices, Indices]:
+        """Items and raters who are joined by one scale can trade a shift for each of its free steps."""
+        design = self.design
+        use_set, item_set = components(design.pair_use, design.pair_item)
+        shifts = np.zeros(item_set.max() + 1, dtype=np.intp)
+        shifts[item_set] = design.item_steps - 1
+        return runs(run_starts(shifts)[item_set], shifts[item_set]), runs(run_starts(shifts)[use_set], shifts[use_set])
+
+
+def _free(size: int) -> Sparse:
+    return csr_array(eye_array(size))
+
+
+def _zero_sum_runs(sizes: Indices) -> Sparse:
+    return contrasts(np.repeat(np.arange(len(sizes)), sizes))

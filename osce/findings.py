@@ -32,3 +32,8 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def called(noun: str, name: str) -> str:
+    """A name as a sentence can use it: "Dr Shah" as it is, but "Rater 3" for "3"."""
+    return f"{noun} {name}" if name[:1].isdigit() else name

@@ -10,11 +10,13 @@
 
 namespace partial_credit {
 
-constexpr int kLanes = 8;             // scores handled at once, in SIMD registers
-constexpr int kMaxCategories = 30;    // MAX_CATEGORIES in osce/irt/design.py
-constexpr double kSafeLogit = 300.0;  // below this, no term of the polynomial overflows a double
+constexpr int kLanes = 8;               // scores handled at once, in SIMD registers
+constexpr int kMaxCategories = 30;      // MAX_CATEGORIES in osce/irt/design.py
+constexpr double kSafeLogit = 300.0;    // below this, no term of the polynomial overflows a double
+constexpr double kSafeProduct = 1e150;  // below this, one more normaliser can be multiplied in
 
 using Lanes = Eigen::Array<double, kLanes, 1>;
+constexpr double kPresent[2 * kLanes] = {1, 1, 1, 1, 1, 1, 1, 1};
 
 struct Pair {
   int scores, steps;
@@ -60,29 +62,38 @@ struct Categories {
   }
 };
 
+// One pair's values, score by score, with room for the last block to overrun.
+struct Scratch {
+  std::vector<double> ability, score, residual;
+  explicit Scratch(int scores) : ability(scores + kLanes), score(ability), residual(ability) {}
+};
+
 // Returns one pair's log likelihood and adds its gradient to the d_ arguments.
 // Every derivative is a residual: what was observed less what was expected.
-inline double accumulate(const Pair& pair, const double* ability, double largest_ability,
+inline double accumulate(const Pair& pair, const double* ability, double largest_ability, Scratch& scratch,
                          double* d_ability, double& d_slope, double* d_threshold) {
+  // Gathering and scattering have loops of their own, so that the one between runs on whole registers.
+  int count[kMaxCategories] = {};
+  for (int n = 0; n < pair.scores; ++n) {
+    scratch.ability[n] = ability[pair.candidate[n] - 1];
+    scratch.score[n] = pair.score[n];
+    ++count[pair.score[n]];
+  }
   const Categories categories(pair, largest_ability);
   Lanes term[kMaxCategories], expected_count[kMaxCategories];
-  int count[kMaxCategories];
-  std::fill_n(expected_count, pair.steps + 1, Lanes::Zero());
-  std::fill_n(count, pair.steps + 1, 0);
-  Lanes log_lik = Lanes::Zero(), slope_gradient = Lanes::Zero();
+  for (int k = 1; k <= pair.steps; ++k) expected_count[k].setZero();
+  // A log costs as much as the rest together, so normalisers are multiplied up and logged once.
+  Lanes log_lik = Lanes::Zero(), normaliser = Lanes::Ones(), slope_gradient = Lanes::Zero();
 
   for (int first = 0; first < pair.scores; first += kLanes) {
-    const int filled = std::min(kLanes, pair.scores - first);
-    Lanes theta = Lanes::Zero(), score = Lanes::Zero(), present = Lanes::Zero(), total;
-    for (int lane = 0; lane < filled; ++lane) {
-      theta[lane] = ability[pair.candidate[first + lane] - 1];
-      score[lane] = pair.score[first + lane];
-      present[lane] = 1;
-      ++count[pair.score[first + lane]];
-    }
+    const Lanes present = Lanes::Map(kPresent + std::max(0, first + kLanes - pair.scores));
+    const Lanes theta = present * Lanes::Map(&scratch.ability[first]), score = Lanes::Map(&scratch.score[first]);
     const Lanes x = pair.slope * theta;
+    Lanes total;
     const Lanes log_factor = categories.terms(x, term, total);
-    log_lik += score * x - present * (log_factor + total.log());
+    log_lik += score * x - present * log_factor;
+    normaliser *= present * total + (1 - present);
+    if (normaliser.maxCoeff() > kSafeProduct) log_lik -= normaliser.log(), normaliser.setOnes();
 
     const Lanes share = present / total;
     Lanes residual = score;
@@ -92,11 +103,11 @@ inline double accumulate(const Pair& pair, const double* ability, double largest
       residual -= k * probability;
     }
     slope_gradient += residual * theta;
-    for (int lane = 0; lane < filled; ++lane)
-      d_ability[pair.candidate[first + lane] - 1] += pair.slope * residual[lane];
+    Lanes::Map(&scratch.residual[first]) = residual;
   }
+  for (int n = 0; n < pair.scores; ++n) d_ability[pair.candidate[n] - 1] += pair.slope * scratch.residual[n];
 
-  double result = log_lik.sum(), excess_above = 0;
+  double result = (log_lik - normaliser.log()).sum(), excess_above = 0;
   d_slope = slope_gradient.sum();
   for (int k = pair.steps; k >= 1; --k) {
     result -= count[k] * categories.offset[k];
@@ -122,11 +133,12 @@ stan::return_type_t<Ability, Slope, Threshold> partial_credit_log_lik(
   const Eigen::VectorXd theta = value_of(ability), a = value_of(slope), b = value_of(threshold);
   Eigen::VectorXd d_theta = Eigen::VectorXd::Zero(theta.size()), d_a(a.size()), d_b(b.size());
 
+  partial_credit::Scratch scratch(*std::max_element(pair_scores.begin(), pair_scores.end()));
   const double largest_ability = theta.cwiseAbs().maxCoeff();
   double log_lik = 0;
   for (int c = 0, n = 0, t = 0; c < a.size(); n += pair_scores[c], t += pair_steps[c], ++c) {
     const partial_credit::Pair pair{pair_scores[c], pair_steps[c], &score[n], &candidate[n], a[c], &b[t]};
-    log_lik += partial_credit::accumulate(pair, theta.data(), largest_ability, d_theta.data(), d_a[c], &d_b[t]);
+    log_lik += partial_credit::accumulate(pair, theta.data(), largest_ability, scratch, d_theta.data(), d_a[c], &d_b[t]);
   }
 
   auto result = make_partials_propagator(ability, slope, threshold);

@@ -24,7 +24,7 @@ def distinct_dash(index: int) -> Dash:
 def ordered_colour(index: int, count: int) -> str:
     """From pale to dark blue."""
     share = index / max(count - 1, 1)
-    channels = (round(pale + share * (dark - pale)) for pale, dark in ((219, 16), (231, 62), (242, 107)))
+    channels = (round(pale + share * (dark - pale)) for pale, dark in ((222, 16), (234, 62), (245, 107)))
     return "#" + "".join(f"{channel:02x}" for channel in channels)
 
 

@@ -7,7 +7,7 @@ from app.report.blocks import Answer, Block, Figure, Headline, Headlines, Link, 
 from app.report.formats import about, coded, decimal, marks, percent, share, span
 from app.report.items import curves_path
 from app.report.raters import GAP_AXIS, interval_chart, shares_chart
-from osce.findings import counted, listed
+from osce.findings import called, counted, listed
 from osce.results import Gap, Rater, RaterEstimate, RaterModel, Result, ScaleUse
 
 _NOTABLE_SHARE = 0.1
@@ -19,16 +19,23 @@ def feedback(result: Result, rater: Rater) -> Iterator[Block]:
     where = f" at {listed(rater.stations)}" if result.counts.stations > 1 else ""
     workload = f"{counted(rater.scores, 'score')} for {counted(rater.candidates, 'candidate')}{where}"
     if model is None or estimate is None:
-        yield Answer(f"{rater.rater} gave {workload}.", f"Their mean mark was {percent(rater.mean_score, 1)}.")
+        yield Answer(
+            f"{called('Rater', rater.rater)} gave {workload}.", f"Their mean mark was {percent(rater.mean_score, 1)}."
+        )
         left_out = coded(result, "stations_not_modelled")
         yield Notes(left_out) if left_out else verdict.no_estimates(result, "Comparisons with colleagues")
         return
-    yield Answer(_severity(rater.rater, estimate.gap), f"This rests on {workload}. {_how_sure(estimate.gap)}")
+    yield Answer(
+        _severity(called("Rater", rater.rater), estimate.gap), f"This rests on {workload}. {_how_sure(estimate.gap)}"
+    )
     yield Headlines(list(_headlines(rater, estimate)))
     yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow")])
     if result.counts.raters > 1:
         yield Section("Consistency", [Text(_consistency(estimate))])
-    yield Section("Use of the scale", [block for use in estimate.scales for block in _scale_use(rater.rater, use)])
+    yield Section(
+        "Use of the scale",
+        [block for use in estimate.scales for block in _scale_use(called("Rater", rater.rater), use)],
+    )
     yield Section("Item by item", list(_by_item(model, rater)))
 
 
@@ -44,7 +51,10 @@ def _severity(name: str, gap: Gap | None) -> str:
 def _how_sure(gap: Gap | None) -> str:
     if gap is None:
         return "No colleague who marked the same items is linked to them through shared candidates."
-    return "Points are percentage points, against what colleagues would give the same candidates on the same items."
+    return (
+        "Points are percentage points, against what colleagues would give the same candidates on the same items. "
+        "Only colleagues who are linked through shared candidates count."
+    )
 
 
 def _headlines(rater: Rater, estimate: RaterEstimate) -> Iterator[Headline]:

@@ -1,15 +1,17 @@
 """The items of one station, and the curves of one item under one rater."""
 
+import math
 from collections.abc import Iterator
 
 from app.report import verdict
 from app.report.blocks import Answer, Block, Cell, Choice, Column, Figure, Notes, Picker, Section, Table
 from app.report.charts import RED, Axis, Band, Chart, Layer, Line, Points, distinct_colour, distinct_dash
 from app.report.formats import about, coded, decimal, estimate_cell, marks
+from osce.findings import called
 from osce.irt.curves import pair_curves
 from osce.results import ItemEstimate, PairEstimate, RaterModel, Result
 
-_TOP_STANDARD_ERROR = 4
+_TOP_STANDARD_ERROR = 5
 
 
 def items(result: Result, station: int | None, item: int | None, rater: int | None) -> Iterator[Block]:
@@ -77,7 +79,8 @@ def _curves(model: RaterModel, pair: PairEstimate) -> Figure:
         )
     errors = curves.standard_error.clip(max=1000).round(3).tolist()
     layers.append(Line(ability, errors, "Standard error (right axis)", RED, on_right_axis=True))
-    top = max(_TOP_STANDARD_ERROR, 2 * min(errors))
+    # In fives, so that its ticks fall on the probability's grid lines.
+    top = _TOP_STANDARD_ERROR * math.ceil(2 * min(errors) / _TOP_STANDARD_ERROR)
     chart = Chart(
         Axis("Ability", (ability[0], ability[-1])),
         Axis("Probability of the mark", (0, 1.02)),
@@ -90,7 +93,7 @@ def _curves(model: RaterModel, pair: PairEstimate) -> Figure:
         "Each curve is the chance of one mark. The shaded band holds this exam's candidates. "
         "Where the standard error is low within the band, the item measures them well."
     )
-    return Figure(f"Item {pair.item}, marked by {pair.rater}", chart, caption)
+    return Figure(f"Item {pair.item}, marked by {called('rater', pair.rater)}", chart, caption)
 
 
 def _map(rows: list[ItemEstimate], station: str) -> Figure:

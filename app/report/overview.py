@@ -9,17 +9,18 @@ from app.report.blocks import Block, Figure, Headline, Headlines, Link, Notes, S
 from app.report.candidates import candidate_table
 from app.report.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
 from app.report.formats import about, coded, decimal, percent, share, span
-from osce.findings import counted, listed
+from osce.findings import Topic, called, counted, listed
 from osce.results import Result
 
 _BIN_WIDTH = 4
 _MOST_LISTED = 40
+_MODEL: tuple[Topic, ...] = ("linking", "model")
 
 
 def overview(result: Result) -> Iterator[Block]:
     yield verdict.answer(result)
     yield Headlines(list(_headlines(result)))
-    if concerns := [finding for finding in result.findings if finding.level != "info"]:
+    if concerns := [finding for finding in result.findings if finding.level != "info" and finding.topic not in _MODEL]:
         yield Section("Before you rely on it", [Notes(concerns)])
     if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
         yield _distribution(result, scores)
@@ -85,15 +86,16 @@ def _model_summary(result: Result) -> Iterator[Block]:
     model = result.rater_model
     if model is None or not model.converged:
         yield verdict.no_estimates(result, "Rater feedback, item curves and abilities")
+        yield Notes(about(result, "linking"))
         return
     gaps = sorted((rater.gap.points, rater.rater) for rater in model.raters if rater.gap)
     if gaps:
         (low, strictest), (high, kindest) = gaps[0], gaps[-1]
         text = (
             f"Against colleagues on the same items, raters range from {decimal(low, 1, True)} percentage points "
-            f"({strictest}) to {decimal(high, 1, True)} ({kindest})."
+            f"({called('rater', strictest)}) to {decimal(high, 1, True)} ({called('rater', kindest)})."
         )
     else:
         text = "No rater has a linked colleague on the same items, so severity cannot be compared."
     yield Text(f"{text} The rater model informs the board; it changes no decision.", Link("See the raters", "raters"))
-    yield Notes(coded(result, "stations_not_modelled"))
+    yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow", "stations_not_modelled")])

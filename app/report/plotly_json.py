@@ -117,9 +117,15 @@ def _bars(bars: Bars) -> Json:
         "marker": {"color": bars.colour, "line": {"color": "white", "width": 1}},
         "textposition": "inside" if bars.horizontal else "outside",
         "insidetextanchor": "middle",
+        "insidetextfont": {"color": _legible_on(bars.colour), "size": 12},
+        "constraintext": "none",
         "textangle": 0,
         "cliponaxis": False,
     }
+
+
+def _legible_on(colour: str) -> str:
+    return "#000" if int(colour[3:5], 16) > 110 else "#fff"
 
 
 def _shape(layer: Rule | Band) -> Json:

@@ -67,7 +67,9 @@ class _Stack:
 
     def values(self, centred: Floats, ridge: Floats) -> dict[str, Floats]:
         ends = np.cumsum([facet.size for facet in self.facets.values()])
-        return dict(zip(self.facets, np.split(self.basis @ centred + self.ridges @ ridge, ends), strict=False))
+        return dict(
+            zip(self.facets, np.split(np.asarray(self.basis @ centred + self.ridges @ ridge), ends), strict=False)
+        )
 
 
 def _keeping_zero(change: Floats) -> Sparse:
@@ -136,7 +138,9 @@ class Coordinates:
             "ability": _Facet(contrasts(design.candidate_group), None, {"origin": membership(design.candidate_group)})
         }
         if self.model.interaction:
-            return facets | {"pair": _Facet(_free(len(design.pair_item)), pair, {"origin": membership(design.pair_group)})}
+            return facets | {
+                "pair": _Facet(_free(len(design.pair_item)), pair, {"origin": membership(design.pair_group)})
+            }
         ridges = {
             "item": {"panel": -membership(self._panels["item"])},
             "rater": {"panel": membership(self._panels["rater"]), "origin": membership(design.rater_group)},
@@ -174,7 +178,9 @@ class Coordinates:
         items, raters = _zero_sum_runs(design.item_steps), _zero_sum_runs(design.use_steps)
         return {
             "item_step": _Facet(items, item_step, {"shift": items @ membership(item_shift)}),
-            "rater_step": _Facet(raters @ contrasts(rater_shift), rater_step, {"shift": -raters @ membership(rater_shift)}),
+            "rater_step": _Facet(
+                raters @ contrasts(rater_shift), rater_step, {"shift": -raters @ membership(rater_shift)}
+            ),
         }
 
     def _shared_steps(self, scale: Indices) -> Indices:

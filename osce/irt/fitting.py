@@ -17,7 +17,7 @@ from osce.results import Fit, RaterModel
 from osce.settings import ModelSettings
 from osce.shipped import shipped
 
-EFFORTS = (Effort(warmup=400, draws=1000, accept=0.8), Effort(warmup=1000, draws=2500, accept=0.95))
+EFFORTS = (Effort(warmup=250, draws=750, accept=0.8), Effort(warmup=1000, draws=2500, accept=0.95))
 KEPT_DRAWS = 1000
 
 
@@ -79,7 +79,7 @@ def _cautions(model: RaterModel, ratings: Ratings) -> Iterator[Finding]:
     modelled = {item.station for item in model.items}
     if len(modelled) > 1:
         message = (
-            "This model was built for one station. It treats a candidate's marks at a station as independent, so "
+            "The rater model was built for one station. It treats a candidate's marks at a station as independent, so "
             "across several stations its intervals are too narrow and raters seem to differ more than they do."
         )
         yield Finding(code="intervals_too_narrow", level="warning", topic="model", message=message)

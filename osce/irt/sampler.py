@@ -75,6 +75,8 @@ def sample(
         "seed": seed,
         # Stan's default of ±2 starts slopes up to 400 times too steep, and warm-up is spent coming back.
         "inits": 0.3,
+        # So the chains have settled long before Stan's default of 75 iterations.
+        "adapt_init_phase": 25,
         "sig_figs": 6,
         "refresh": 10,
     }

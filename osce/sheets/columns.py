@@ -102,7 +102,9 @@ class Columns:
             values = body[column.position]
             if not _is_numeric(values):
                 doubt = "It does not hold numbers."
-            elif any(map(_DESCRIPTIVE.fullmatch, heading_words(column.heading).split())) or _describes(values, candidates):
+            elif any(map(_DESCRIPTIVE.fullmatch, heading_words(column.heading).split())) or _describes(
+                values, candidates
+            ):
                 doubt = "It looks like a description of the candidate, not a mark."
             elif highest[column.position] > 2 * usual_highest:
                 doubt = "Its numbers run far higher than those beside it."

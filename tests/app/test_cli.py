@@ -1,0 +1,56 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from app.cli import cli
+from osce.results import Result
+from tests.support import analyse, item_marks, totals
+
+
+@pytest.fixture
+def osce(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    totals().to_csv("totals.csv", index=False)
+    return lambda *arguments, **env: CliRunner().invoke(cli, arguments, env={"OSCE_DATA_DIR": "data"} | env)
+
+
+def test_json_is_the_result_alone_and_settings_come_from_toml(osce, tmp_path):
+    (tmp_path / "rule.toml").write_text("[rule]\nsem_added = 1.0\n")
+    ran = osce("analyse", "totals.csv", "--settings", "rule.toml", "--json")
+    assert ran.exit_code == 0
+    assert Result.model_validate_json(ran.stdout) == analyse(totals(), rule={"sem_added": 1})
+
+
+def test_the_summary_gives_the_answer_first(osce):
+    assert osce("analyse", "totals.csv").stdout.startswith(f"The pass mark is {analyse(totals()).standard.cut:.2f}%.")
+
+
+def test_a_fit_reports_progress_on_standard_error_and_can_be_skipped(osce):
+    item_marks().to_csv("items.csv", index=False)
+    ran = osce("analyse", "items.csv", "--json", "--seed", "7")
+    assert json.loads(ran.stdout)["rater_model"]["seed"] == 7
+    assert "Sampling" in ran.stderr
+    assert json.loads(osce("analyse", "items.csv", "--json", "--model", "none").stdout)["rater_model"] is None
+
+
+def test_without_stan_there_is_still_a_standard(osce):
+    item_marks().to_csv("items.csv", index=False)
+    ran = osce("analyse", "items.csv", "--json", OSCE_CACHE_DIR="with space")
+    assert json.loads(ran.stdout)["standard"]["cut"] == analyse(item_marks()).standard.cut
+    assert "could not be fitted" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["missing.csv"], "No such file"),
+        (["bad.csv"], "bad.csv, row 2"),
+        (["totals.csv", "--settings", "bad.csv"], "TOML"),
+    ],
+)
+def test_refused_input_exits_2_with_the_reason(osce, tmp_path, arguments, words):
+    (tmp_path / "bad.csv").write_text("candidate,score,max\na,3,2\n")
+    ran = osce("analyse", *arguments, "--json")
+    assert (ran.exit_code, ran.stdout) == (2, "")
+    assert words in ran.stderr

@@ -1,0 +1,68 @@
+import io
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from app.report.template_file import EXAMPLE_ROWS
+from tests.support import item_marks, ragged_marks, read, totals
+
+TABS = ["", "/standard", "/candidates", "/raters", "/items", "/settings"]
+EXAMS = {
+    "totals": (totals(), "The pass mark is"),
+    "no raters": (totals().drop(columns="rater"), "The pass mark is"),
+    "no grades": (ragged_marks(), "There is no pass mark."),
+    "no cut": (totals().assign(**{"global": "Borderline"}), "There is no pass mark yet."),
+    "one score": ("candidate,score,max\na,1,2\n", "There is no pass mark."),
+}
+
+
+@pytest.mark.parametrize("exam", EXAMS)
+def test_every_page_has_something_to_say_at_every_stage(client, post, work, exam):
+    marks, answer = EXAMS[exam]
+    post(marks)
+    assert all("Setting the pass mark" in client.get(f"/exams/1{tab}").text for tab in TABS[:-1])
+    for kind in ("standard", "fit"):
+        work(kind)
+        pages = [client.get(f"/exams/1{tab}") for tab in TABS]
+        assert [page.status_code for page in pages] == [200] * len(TABS)
+        assert all('class="answer"' in page.text or 'class="empty"' in page.text for page in pages)
+        assert answer in pages[0].text
+
+
+def test_unlinked_raters_are_said_to_be_wherever_raters_are_compared(client, post, work):
+    post(ragged_marks())
+    work("standard")
+    assert "not linked" in client.get("/exams/1/raters").text
+    work("fit")
+    for page in ("", "/candidates", "/raters", "/raters/1", "/raters/6", "/items"):
+        assert "not linked" in client.get(f"/exams/1{page}").text, page
+    assert client.get("/exams/1/raters/7").status_code == 404
+
+
+def test_a_drafts_pages_lead_to_its_problems(client, post):
+    page = post("candidate,score,max\na,3,2\n", "/upload")
+    assert page.url.path == "/exams/1/settings"
+    assert "The mark 3 is above its maximum of 2." in page.text
+
+
+def test_a_form_opened_before_someone_elses_change_is_refused(client, post):
+    post(totals())
+    assert client.post("/exams/1/settings", data={"revision": 1, "sem_added": 1}).status_code == 200
+    assert client.post("/exams/1/settings", data={"revision": 1, "sem_added": 2}).status_code == 409
+    assert client.get("/api/v1/exams/1").json()["settings"]["rule"]["sem_added"] == 1
+
+
+def test_the_form_fills_the_same_settings_as_the_api(client, post):
+    typed = {"grades": "1; 2; 3; 4; 5", "borderline_grade": "2,5", "critical_stations": "History\n", "model": "none"}
+    post(item_marks(), "/upload", **typed)
+    settings = client.get("/api/v1/exams/1").json()["settings"]
+    assert settings["standard"] == {"grades": [1, 2, 3, 4, 5], "borderline_grade": 2.5, "weighting": "mean_percent"}
+    assert (settings["rule"]["critical_stations"], settings["model"]["name"]) == (["History"], "none")
+
+
+def test_the_templates_can_be_filled_in_and_read(client):
+    header = client.get("/template.csv").text
+    book = CalamineWorkbook.from_filelike(io.BytesIO(client.get("/template.xlsx").content))
+    assert book.get_sheet_by_index(0).to_python() == [header.strip().split(",")]
+    filled = header + "\n".join(",".join(map(str, row)) for row in EXAMPLE_ROWS)
+    assert read(filled, standard={"borderline_grade": 2}).candidates == ["004217", "005530"]

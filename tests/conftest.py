@@ -1,0 +1,58 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from app.config import Config
+from app.store import database
+from osce.irt.fitting import fit_rater_model
+from osce.settings import ModelSettings
+from tests.support import ROOT, analyse, on_disk, read
+
+settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("quick")
+
+# A developer's own installation must never be touched. Only the compiled models are shared with it.
+for name in ("OSCE_DATA_DIR", "OSCE_DATABASE_URL", "OSCE_BROKER_URL"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The real and published data, which are not part of the project."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("The reference data are not in ../shared/data.")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cache():
+    return Config().cache_dir
+
+
+@pytest.fixture(scope="session")
+def fitted(cache):
+    """The whole result for some marks, with real Stan."""
+
+    def fit(*tables, **model):
+        fit, _ = fit_rater_model(read(*tables), ModelSettings(**model), cache, lambda _: None)
+        return analyse(*tables, model=model).with_fit(fit)
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def paper(shared, fitted):
+    return fitted(*on_disk(shared / "uto2024" / "scores.csv"))
+
+
+@pytest.fixture
+def config(tmp_path):
+    return Config(data_dir=tmp_path / "data")
+
+
+@pytest.fixture
+def sessions(config):
+    database.migrate(config)
+    return database.sessions(config)

@@ -1,0 +1,94 @@
+"""With real Stan."""
+
+import tempfile
+
+import numpy as np
+import psutil
+import pytest
+from pytest import approx
+
+from osce.irt.curves import category_probabilities, fisher_information, pair_curves
+from osce.irt.diagnostics import convergence
+from osce.irt.fitting import fit_rater_model
+from osce.irt.sampler import Effort, StanError
+from osce.settings import ModelSettings
+from tests.support import codes, is_alive, item_marks, ragged_marks, read
+
+SMALL = item_marks(candidates=12, items=3)
+
+
+def test_a_seed_gives_the_same_fit_and_another_seed_does_not(fitted):
+    first, again, other = (fitted(SMALL, seed=seed).rater_model for seed in (5, 5, 6))
+    assert first.converged
+    assert first == again
+    assert first.raters != other.raters
+
+
+def test_a_rater_who_marks_one_lower_is_found_to(fitted):
+    marks = item_marks(candidates=40, items=6, raters=3)
+    marks = marks.assign(score=marks["score"] + (marks["rater"] != "Dr C"), max=3)
+    raters = fitted(marks).rater_model.raters
+    # One mark of three, against two colleagues of whom the other two raters have one each.
+    assert [rater.gap.points for rater in raters] == approx([100 / 6, 100 / 6, -100 / 3], abs=4)
+    assert raters[2].severity > max(raters[0].severity, raters[1].severity)
+
+
+def test_raters_are_compared_only_with_linked_colleagues(fitted):
+    result = fitted(ragged_marks())
+    assert [rater.rater for rater in result.rater_model.raters if rater.gap] == ["R1", "R2", "R3"]
+    assert {"no_colleagues", "raters_not_linked"} <= codes(result)
+    assert [len(item.steps) for item in result.rater_model.items] == [0, 3, 3, 2, 3, 2, 2]
+
+
+def test_a_fit_that_does_not_converge_is_run_again_and_then_withheld(cache):
+    stages = set()
+    efforts = (Effort(100, 20, 0.8), Effort(100, 30, 0.8))
+    fit, _ = fit_rater_model(read(SMALL), ModelSettings(), cache, lambda progress: stages.add(progress.stage), efforts)
+    model = fit.rater_model
+    assert (model.converged, model.draws, model.raters, model.candidates, model.waic) == (False, 120, [], [], None)
+    assert model.ess_min < 400
+    assert codes(fit) == {"not_converged"}
+
+
+def test_stopping_a_fit_leaves_no_process_or_file(cache, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    before, running = set(psutil.Process().children(recursive=True)), []
+
+    def stop_while_sampling(progress):
+        if progress.fraction:
+            running.extend(set(psutil.Process().children(recursive=True)) - before)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_rater_model(read(item_marks(candidates=200)), ModelSettings(), cache, stop_while_sampling)
+    assert len(running) >= 3
+    assert [process for process in running if is_alive(process)] == []
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_cache_that_stan_cannot_use_says_so(tmp_path):
+    with pytest.raises(StanError, match="no spaces"):
+        fit_rater_model(read(SMALL), ModelSettings(), tmp_path / "my cache", lambda _: None)
+
+
+def test_each_check_of_convergence_can_fail():
+    draws = np.random.default_rng(0).normal(size=(3, 4000))
+    assert convergence([draws], 4, divergences=19).faults == []
+    assert "diverged" in convergence([draws], 4, divergences=20).faults[0]
+    assert "R-hat" in convergence([draws + np.repeat([0, 0, 0, 1], 1000)], 4, 0).faults[0]
+    assert "effective sample size" in convergence([draws[:, :200]], 4, 0).faults[-1]
+
+
+def test_a_yes_or_no_item_is_the_two_parameter_logistic_model():
+    probabilities = category_probabilities([0.5], 2.0, [[-0.25]])
+    chance = 1 / (1 + np.exp(-1.5))
+    assert probabilities[:, 0] == approx([1 - chance, chance])
+    assert fisher_information(probabilities, 2.0) == approx([4 * chance * (1 - chance)])
+
+
+def test_curves_follow_the_papers_figure_2(paper):
+    """Raters 1, 2, 4 and 5 overuse the third category of item 1, and rater 3 has the lowest standard error."""
+    curves = [pair_curves(paper.rater_model, pair) for pair in paper.rater_model.pairs[:5]]
+    middle = np.searchsorted(curves[0].ability, 0)
+    assert [curves[r].probabilities[:, middle].argmax() for r in (0, 1, 3, 4)] == [2] * 4
+    assert np.argmin([curve.standard_error[middle] for curve in curves]) == 2

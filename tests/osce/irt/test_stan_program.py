@@ -1,0 +1,152 @@
+"""The Stan program, without sampling, against the paper's formulas written out plainly."""
+
+import os
+from unittest import mock
+
+import cmdstanpy
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy.special import logsumexp
+
+from osce.irt.coordinates import SAMPLED, Coordinates
+from osce.irt.design import Design
+from osce.irt.fitting import program
+from osce.irt.models import MODELS
+from osce.irt.toolchain import compiled
+from tests.support import item_marks, ragged_marks, read
+
+
+def long_scale():
+    rng = np.random.default_rng(1)
+    marks = item_marks(candidates=40, items=2).drop(columns="global")
+    return marks.assign(score=rng.permutation(len(marks)) % 30, max=29)
+
+
+EXAMS = {
+    "ragged": ragged_marks(),
+    "one rater": item_marks(raters=1, candidates=8),
+    "yes or no": item_marks(candidates=8).assign(score=lambda marks: marks["score"] // 2, max=1),
+}
+
+
+@pytest.fixture(scope="module")
+def stan(cache):
+    with mock.patch.dict(os.environ):
+        yield cmdstanpy.CmdStanModel(exe_file=compiled(program(), cache, print))
+
+
+class Case:
+    """One model of one exam, as a function of the vector that Stan samples."""
+
+    def __init__(self, marks, name, temperature=1):
+        self.name, self.design = name, Design.of(read(marks))
+        self.coordinates = Coordinates(self.design, MODELS[name])
+        self.data = self.coordinates.stan_data(temperature)
+        self.sizes = [self.data[size] for size in ("E_free", "E_ridge", "A_free", "A_ridge")]
+
+    def point(self, seed, spread=0.5):
+        return np.random.default_rng(seed).normal(0, spread, sum(self.sizes))
+
+    def named(self, point):
+        return dict(zip(SAMPLED, np.split(point, np.cumsum(self.sizes)), strict=False))
+
+    def draw(self, point):
+        draws = self.coordinates.draws({name: values[:, None] for name, values in self.named(point).items()})
+        return pd.Series({name: values[:, 0] for name, values in vars(draws).items()})
+
+    def by_stan(self, stan, point):
+        density, *gradient = stan.log_prob(self.named(point), self.data, sig_figs=18).iloc[0]
+        return density, np.array(gradient)
+
+    def parameters(self, point):
+        """The paper's own, each in units of its prior's SD."""
+        draw, design = self.draw(point), self.design
+        first_items = [list(design.item_scale).index(scale) for scale in range(len(design.scales))]
+        shared = [draw.item_step[design.item_step_slices[item]] for item in first_items]
+        slopes = [draw.log_discrimination / 0.5, draw.log_consistency / 0.5]
+        rest = {
+            "interaction": [*slopes, draw.location, draw.item_step, draw.rater_step],
+            "no-item-steps": [*slopes, draw.location, draw.rater_step],
+            "additive": [*slopes, draw.difficulty, draw.severity, draw.item_step, draw.rater_step],
+            "gmfrm": [*slopes, draw.difficulty, draw.severity, draw.rater_step],
+            "mfrm": [draw.difficulty, draw.severity, *shared],
+        }
+        return np.concatenate([draw.ability, *rest[self.name]])
+
+    def log_likelihood(self, point):
+        draw, design, total = self.draw(point), self.design, 0
+        for pair, candidate, category in zip(design.pair, design.candidate, design.category, strict=True):
+            i, r = design.pair_item[pair], design.pair_rater[pair]
+            steps = (
+                draw.item_step[design.item_step_slices[i]]
+                + draw.rater_step[design.use_step_slices[design.pair_use[pair]]]
+            )
+            slope = 1.7 * np.exp(draw.log_discrimination[i] + draw.log_consistency[r])
+            logits = np.cumsum([0, *(slope * (draw.ability[candidate] - draw.location[pair] - steps))])
+            total += logits[category] - logsumexp(logits)
+        return total
+
+    def jacobian(self, point, step=1e-5):
+        moves = step * np.eye(len(point))
+        return np.array([self.parameters(point + move) - self.parameters(point - move) for move in moves]) / (2 * step)
+
+    def log_posterior(self, point):
+        jacobian = self.jacobian(point)
+        volume = np.linalg.slogdet(jacobian @ jacobian.T)[1] / 2
+        return self.log_likelihood(point) - (self.parameters(point) ** 2).sum() / 2 + volume
+
+
+@pytest.mark.parametrize("exam", EXAMS)
+@pytest.mark.parametrize("name", MODELS)
+def test_centring_leaves_the_posterior_as_the_papers(stan, name, exam):
+    case = Case(EXAMS[exam], name)
+    constants = [case.by_stan(stan, point)[0] - case.log_posterior(point) for point in map(case.point, range(3))]
+    assert constants == approx([constants[0]] * 3, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_coordinates_reach_exactly_what_the_constraints_allow(name):
+    case = Case(EXAMS["ragged"], name)
+    design, point = case.design, case.point(0)
+    draw = case.draw(point)
+    sums = {
+        "interaction": [draw.log_consistency],
+        "no-item-steps": [draw.log_consistency],
+        "additive": [draw.log_consistency, draw.severity],
+        "gmfrm": [draw.log_discrimination, draw.difficulty],
+        "mfrm": [draw.severity],
+    }[name]
+    steps = [draw.item_step[run] for run in design.item_step_slices] + [
+        draw.rater_step[run] for run in design.use_step_slices
+    ]
+    assert [values.sum() for values in sums + steps] == approx([0] * len(sums + steps), abs=1e-12)
+
+    items, uses = len(design.items), len(design.uses)
+    runs = {"interaction": items + uses, "additive": items + uses, "mfrm": len(design.scales)}.get(name, uses)
+    free = len(case.parameters(point)) - len(sums) - runs
+    assert np.linalg.matrix_rank(case.jacobian(point), tol=1e-6) == len(point) == free
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_scores_cannot_see_the_ridges(name):
+    case = Case(EXAMS["ragged"], name)
+    point = case.point(0)
+    moved = point + np.repeat([0, 1, 0, 1], case.sizes) * case.point(1)
+    assert case.log_likelihood(moved) == approx(case.log_likelihood(point))
+    assert case.parameters(moved) != approx(case.parameters(point), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("marks", "spread"),
+    [(EXAMS["ragged"], 0.5), (EXAMS["ragged"], 2.5), (long_scale(), 0.2), (long_scale(), 0.7), (long_scale(), 3)],
+)
+def test_the_likelihood_and_its_gradient_also_where_a_plain_sum_would_overflow(stan, marks, spread):
+    case, prior_only = Case(marks, "interaction"), Case(marks, "interaction", temperature=0)
+    point = case.point(2, spread)
+    (density, gradient), (prior, prior_gradient) = case.by_stan(stan, point), prior_only.by_stan(stan, point)
+    assert density - prior == approx(case.log_likelihood(point), rel=1e-9)
+    for direction in map(case.point, range(10, 14)):
+        slope = (case.log_likelihood(point + 1e-6 * direction) - case.log_likelihood(point - 1e-6 * direction)) / 2e-6
+        assert (gradient - prior_gradient) @ direction == approx(slope, rel=1e-5)

@@ -1,0 +1,61 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+
+import httpx
+import psutil
+
+from tests.support import eventually, upload
+
+OSCE = [sys.executable, "-P", "-m", "app.cli"]
+
+
+class Server:
+    def __init__(self, folder, osce=OSCE, **env):
+        self.osce, self.log = osce, folder / "server.log"
+        self.options = {"env": os.environ | {"OSCE_DATA_DIR": str(folder / "data")} | env, "cwd": folder}
+
+    def __enter__(self):
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*self.osce, "serve", "--port", "0"], stdout=log, stderr=log, **self.options
+            )
+        eventually(lambda: "is running at" in self.log.read_text() or self.process.poll() is not None)
+        links = re.findall(r"http://\S+", self.log.read_text())
+        assert links, self.log.read_text()
+        self.address, self.setup_link = links[0], links[-1]
+        token = self.run("token", "create", "tests").removesuffix("\n")
+        self.api = httpx.Client(
+            base_url=f"{self.address}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
+        )
+        return self
+
+    def __exit__(self, *_):
+        self.api.close()
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait()
+
+    def run(self, *arguments):
+        return subprocess.check_output([*self.osce, *arguments], text=True, **self.options)
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def post(self, table, **fields):
+        file = upload(table)
+        return self.api.post("/exams", data=fields, files={"files": (file.name, file.content)}).json()["id"]
+
+    def exam(self, number):
+        return self.api.get(f"/exams/{number}").json()
+
+    def result(self, number):
+        """Once it is final."""
+        eventually(lambda: self.exam(number)["status"] not in ("queued", "running"))
+        return self.api.get(f"/exams/{number}/result").json()
+
+    def sampling(self, number):
+        """The processes that are there once the fit is under way."""
+        eventually(lambda: self.exam(number)["progress"]["fit"]["fraction"])
+        return self.children()

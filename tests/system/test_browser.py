@@ -1,0 +1,79 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support import analyse, item_marks, totals, upload
+
+
+def send(page, table):
+    file = upload(table)
+    page.goto("/upload")
+    page.get_by_label("Files of marks").set_input_files(
+        {"name": file.name, "mimeType": "text/csv", "buffer": file.content}
+    )
+    page.get_by_role("button", name="Upload and analyse").click()
+
+
+def open_tab(page, name):
+    page.get_by_role("navigation", name="Exam").get_by_role("link", name=name).click()
+    expect(page.locator("[aria-current]")).to_have_text(name)
+    expect(page.locator(".chart:not([data-drawn])")).to_have_count(0)
+
+
+def test_the_example_from_one_click_to_every_page(page):
+    page.goto("/upload")
+    page.get_by_role("button", name="Try a simulated example").click()
+    expect(page.locator(".answer")).to_contain_text("The pass mark is")
+    expect(page.get_by_text("Simulated data")).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#status")).to_have_text("Rater model cancelled")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("[data-stage]")).to_have_text(re.compile(r"Sampling: \d+%"))
+    expect(page.locator("#status")).to_have_text("Done")
+
+    open_tab(page, "Standard")
+    expect(page.locator(".chart .annotation", has_text="Borderline")).to_have_count(6)
+    open_tab(page, "Raters")
+    page.get_by_role("link", name="Rater 02", exact=True).first.click()
+    expect(page.locator(".answer")).to_contain_text("Rater 02")
+    page.get_by_role("link", name="See this rater's curves").click()
+    page.get_by_label("Item", exact=True).select_option(label="Q3")
+    expect(page.get_by_role("img", name="Item Q3, marked by Rater 02").locator(".scatter")).to_have_count(5)
+
+
+def test_candidates_can_be_searched_and_sorted(page):
+    result = analyse(totals())
+    send(page, totals())
+    expect(page.locator(".answer")).to_contain_text(f"The pass mark is {result.standard.cut:.2f}%.")
+    open_tab(page, "Candidates")
+    names = page.locator("tbody th:visible")
+    page.get_by_role("button", name="Score").click()
+    expect(names).to_have_text([row.candidate for row in sorted(result.candidates, key=lambda row: row.score)])
+    page.get_by_role("searchbox").fill("fail")
+    expect(names).to_have_count(result.standard.failed)
+    page.get_by_role("searchbox").fill("0017")
+    expect(names).to_have_text(["0017"])
+
+
+def test_a_question_about_the_grades_is_answered_in_the_browser(page):
+    send(page, totals().assign(**{"global": totals()["global"] - 1}))
+    expect(page.get_by_text("Which one is borderline?")).to_be_visible()
+    page.get_by_label("Borderline grade").fill("1")
+    page.get_by_role("button", name="Save and analyse").click()
+    expect(page.locator(".answer")).to_contain_text(f"The pass mark is {analyse(totals()).standard.cut:.2f}%.")
+
+
+def test_names_stay_text_in_pages_and_charts(page):
+    name = "<b>x</b></script>%{x}"
+    send(page, item_marks().replace({"Dr A": name, "Q1": name, "000": name, "History": name}))
+    expect(page.locator("#status")).to_have_text("Done")
+    for tab in ("Standard", "Candidates", "Items", "Raters"):
+        open_tab(page, tab)
+        expect(page.locator("main")).to_contain_text(name)
+        expect(page.locator("main").get_by_text("x", exact=True)).to_have_count(0)
+    expect(page.locator(".ytick", has_text=name).first).to_be_visible()
+
+
+def test_the_api_docs_work_offline(page):
+    page.goto("/docs")
+    expect(page.get_by_text("Get Result")).to_be_visible()

@@ -1,0 +1,64 @@
+import signal
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.support import analyse, eventually, is_alive, item_marks, totals
+from tests.system.server import Server
+
+SLOW = item_marks(candidates=1500, items=10)
+
+
+def stan(processes):
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            found += [process] if process.name() == "facets" else []
+    return found
+
+
+def test_it_listens_on_loopback_alone(server):
+    processes = [psutil.Process(server.process.pid), *server.children()]
+    sockets = [socket for process in processes if is_alive(process) for socket in process.net_connections()]
+    assert [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"] == ["127.0.0.1"]
+
+
+def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server):
+    slow = server.post(SLOW)
+    chains = stan(server.sampling(slow))
+    assert server.result(server.post(totals()))["standard"]["cut"] == analyse(totals()).standard.cut
+    assert server.exam(slow)["progress"]["fit"]["state"] == "running"
+
+    assert server.api.post(f"/exams/{slow}/cancel").json()["status"] == "cancelled"
+    assert chains
+    eventually(lambda: not stan(server.children()), 30)
+    assert server.result(slow)["standard"] is not None
+
+
+def test_a_fit_whose_stan_is_killed_fails_and_can_be_retried(server):
+    exam = server.post(item_marks(candidates=100))
+    stan(server.sampling(exam))[0].kill()
+    assert server.result(exam)["rater_model"] is None
+    assert "Stan stopped" in server.exam(exam)["progress"]["fit"]["error"]
+    server.api.post(f"/exams/{exam}/retry")
+    assert server.result(exam)["rater_model"]["converged"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_mid_fit_leaves_no_process_behind(tmp_path, stop):
+    with Server(tmp_path) as server:
+        processes = server.sampling(server.post(SLOW))
+        assert stan(processes)
+        server.process.send_signal(stop)
+        server.process.wait()
+        eventually(lambda: not any(map(is_alive, processes)), 30)
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_a_fit_that_was_interrupted_is_finished_after_a_restart(tmp_path):
+    with Server(tmp_path) as server:
+        exam = server.post(item_marks(candidates=200))
+        server.sampling(exam)
+    with Server(tmp_path) as server:
+        assert server.result(exam)["rater_model"]["converged"]

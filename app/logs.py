@@ -8,6 +8,11 @@ from typing import Any
 class WithoutValues(logging.Formatter):
     """An exception's message may quote the data that caused it, so only its type and frames are written."""
 
+    def format(self, record: logging.LogRecord) -> str:
+        # Another handler may have left its own account of the exception on the record.
+        record.exc_text = None
+        return super().format(record)
+
     def formatException(self, ei: Any) -> str:
         kind, _, frames = ei
         return f"{''.join(traceback.format_tb(frames))}{kind.__module__}.{kind.__qualname__}"

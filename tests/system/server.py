@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import psutil
 
 from tests.support import eventually, upload
@@ -27,7 +27,7 @@ class Server:
         assert links, self.log.read_text()
         self.address, self.setup_link = links[0], links[-1]
         token = self.run("token", "create", "tests").removesuffix("\n")
-        self.api = httpx.Client(
+        self.api = httpx2.Client(
             base_url=f"{self.address}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
         )
         return self

@@ -37,7 +37,7 @@ def test_the_example_from_one_click_to_every_page(page):
     page.get_by_role("link", name="Rater 02", exact=True).first.click()
     expect(page.locator(".answer")).to_contain_text("Rater 02")
     page.get_by_role("link", name="See this rater's curves").click()
-    page.get_by_label("Item", exact=True).select_option(label="Q3")
+    page.get_by_role("combobox", name="Item").select_option(label="Q3")
     expect(page.get_by_role("img", name="Item Q3, marked by Rater 02").locator(".scatter")).to_have_count(5)
 
 

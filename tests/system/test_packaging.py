@@ -2,7 +2,7 @@ import re
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import yaml
 from typer.main import get_command
 
@@ -18,7 +18,7 @@ def test_the_wheel_serves_and_fits_outside_the_checkout(tmp_path):
         where = "from osce.shipped import shipped; print(shipped('stan'))"
         assert subprocess.check_output([sys.executable, "-c", where], text=True, **server.options).startswith(str(site))
         assert server.result(server.post(item_marks(candidates=12)))["rater_model"]["converged"]
-        assert "Create the administrator" in httpx.get(server.setup_link, trust_env=False).text
+        assert "Create the administrator" in httpx2.get(server.setup_link, trust_env=False).text
 
 
 def test_the_compose_file_has_real_commands_one_local_port_and_no_default_secret():

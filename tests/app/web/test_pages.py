@@ -63,6 +63,6 @@ def test_the_form_fills_the_same_settings_as_the_api(client, post):
 def test_the_templates_can_be_filled_in_and_read(client):
     header = client.get("/template.csv").text
     book = CalamineWorkbook.from_filelike(io.BytesIO(client.get("/template.xlsx").content))
-    assert book.get_sheet_by_index(0).to_python() == [header.strip().split(",")]
+    assert book.get_sheet_by_index(0, load_merged_cells=False).to_python() == [header.strip().split(",")]
     filled = header + "\n".join(",".join(map(str, row)) for row in EXAMPLE_ROWS)
     assert read(filled, standard={"borderline_grade": 2}).candidates == ["004217", "005530"]

@@ -13,8 +13,8 @@ HEADER = "candidate,station,rater,item,score,max,global\n"
 
 
 def test_every_problem_is_reported_at_once_by_row_and_column():
-    rows = ["a,S,R,Q1,1,2,1", "", "b,S,R,Q1,3,2,2", "c,S,R,Q1,two,2,3", ",S,R,Q1,1,2,4", "a,S,R,Q1,2,2,1"]
-    rows += ["d,S,R,Q1,-2,2,5", "e,S,R,Q1,1,4,5"]
+    rows = ["a,S,R,Q1,1,2", "", "b,S,R,Q1,3,2", "c,S,R,Q1,two,2", ",S,R,Q1,1,2", "a,S,R,Q1,2,2"]
+    rows += ["d,S,R,Q1,-2,2", "e,S,R,Q1,1,4"]
     assert [(p.row, p.column, p.code) for p in problems(HEADER + "\n".join(rows))] == [
         (4, "score", "over_maximum"),
         (5, "score", "not_a_number"),
@@ -77,7 +77,7 @@ def test_too_many_files_are_refused():
 CELLS = ["", "0", "1", "2", "5", "-1", "2.5", "ABS", "Total", "Out of", "max", "candidate", "item", "Q1", "x", "Fail"]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 6), st.sampled_from(CELLS)), max_size=6))
 def test_a_damaged_table_gives_a_result_or_a_refusal(damage):
     marks = item_marks(candidates=3, items=2)

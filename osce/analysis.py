@@ -59,14 +59,20 @@ def _counts(ratings: Ratings) -> Counts:
 
 
 def _raters(ratings: Ratings, groups: dict[str, int]) -> list[Rater]:
+    scores = ratings.rated_scores
+    stations = scores[["rater", "station"]].drop_duplicates().sort_values("station").astype({"station": object})
+    names = stations.groupby("rater")["station"].agg(list)
+    sums = scores.groupby("rater").agg(
+        candidates=("candidate", "nunique"), scores=("score", "size"), given=("score", "sum"), available=("max", "sum")
+    )
     return [
         Rater(
-            rater=str(name),
-            stations=list(scores["station"].drop_duplicates().sort_values()),
-            candidates=scores["candidate"].nunique(),
-            scores=len(scores),
-            mean_score=100 * scores["score"].sum() / scores["max"].sum(),
-            group=groups.get(str(name)),
+            rater=name,
+            stations=names[name],
+            candidates=candidates,
+            scores=count,
+            mean_score=100 * given / available,
+            group=groups.get(name),
         )
-        for name, scores in ratings.rated_scores.groupby("rater")
+        for name, candidates, count, given, available in sums.itertuples()
     ]

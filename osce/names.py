@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\x00"))
+# Word processors curl apostrophes as they please, and East Asian keyboards type letters at full width.
+_LOOKALIKES = {ord("\N{RIGHT SINGLE QUOTATION MARK}"): ord("'")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def tidy(text: str) -> str:
@@ -13,8 +15,9 @@ def tidy(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for two spellings of one name. Word processors curl apostrophes as they please."""
-    return tidy(name).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    """Equal for two spellings of one name. A phone adds a full stop unasked."""
+    key = tidy(name).translate(_LOOKALIKES).casefold()
+    return key.removesuffix(".") or key
 
 
 def in_natural_order(names: Iterable[str]) -> list[str]:

@@ -26,14 +26,15 @@ class Tethered:
         output: IO[bytes] | None = None,
         scratch: Path | None = None,
     ) -> None:
-        # A session of its own keeps Ctrl-C from the watcher, so that the parent chooses the order of stopping.
+        # A group of its own keeps Ctrl-C from the watcher, so that the parent chooses the order of stopping.
+        # (A whole session would do too, but Linux ignores `nice` between sessions.)
         self._watcher = subprocess.Popen(
             [sys.executable, "-I", __file__, str(scratch or ""), *command],
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             env=env,
-            start_new_session=True,
+            process_group=0,
         )
 
     def wait(self, seconds: float) -> int | None:

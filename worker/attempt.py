@@ -7,12 +7,11 @@ from collections.abc import Callable
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.jobs.queue import TIME_LIMIT
-from app.store import exams, jobs
+from app.store import jobs
 from app.store.database import Sessions
+from app.store.packing import unpack
 from app.store.tables import Job, now
-from osce.analysis import accept
 from osce.irt.sampler import Progress, Report, StanError
-from osce.problems import Refusal
 from osce.ratings import Ratings
 from osce.settings import Settings, parse_settings
 
@@ -79,13 +78,13 @@ def attempt(sessions: Sessions, job_id: int, work: Work) -> None:
 def _inputs(sessions: Sessions, job_id: int) -> tuple[Ratings, Settings]:
     with sessions() as db:
         revision = db.get_one(Job, job_id).revision
-        uploads, settings = exams.uploads_of(revision.files), parse_settings(revision.settings)
-    return accept(uploads, settings), settings
+        assert revision.ratings is not None
+        return unpack(revision.ratings), parse_settings(revision.settings)
 
 
 def _explanation(job_id: int, error: Exception) -> str:
     log.error("Job %d failed.", job_id, exc_info=error)
-    if isinstance(error, StanError | Refusal):
+    if isinstance(error, StanError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"The server reported: {error.strerror}."

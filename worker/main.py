@@ -1,5 +1,6 @@
 """A Celery worker for one kind of job."""
 
+import os
 import threading
 import warnings
 from functools import partial
@@ -19,6 +20,9 @@ from worker.recovery import recover_forever
 def run(config: Config, broker_url: str, kind: JobKind) -> None:
     sessions, queue = database.sessions(config), celery_app(broker_url)
     work: Work = tasks.set_standard if kind == "standard" else partial(tasks.fit_model, config.cache_dir)
+    if kind != "standard":
+        # The pages and the standard come first when cores are short. Stan inherits this.
+        os.nice(15)
 
     def task(job_id: int) -> None:
         attempt(sessions, job_id, work)

@@ -4,37 +4,44 @@ The caller commits, with `commit_and_send`.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import PurePath
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.store import exams, jobs
+from app.store.packing import pack
 from app.store.tables import Exam, File, Job, Revision, StoredFit
 from osce.analysis import accept, wants_fit
 from osce.irt.design import Design
-from osce.irt.simulate import simulate_exam
+from osce.irt.simulate import Plan, simulate_exam
 from osce.names import tidy
 from osce.problems import Problem, Refusal
 from osce.settings import Settings, parse_settings
 from osce.sheets import Upload
 
 MAX_NAME_LENGTH = 200
-FitKey = dict[str, str | int]
+
+
+@dataclass(frozen=True)
+class _Checked:
+    settings: str
+    problems: list[Problem]
+    ratings: bytes | None = None
+    fit_key: dict[str, str | int] | None = None
 
 
 def create_exam(db: Session, name: str, uploads: Sequence[Upload], settings: str, simulated: bool = False) -> Revision:
-    problems, fit_key = _check(uploads, settings)
+    checked = _check(uploads, settings)
     exam = Exam(name=(tidy(name) or PurePath(uploads[0].name).stem)[:MAX_NAME_LENGTH], simulated=simulated)
     db.add(exam)
     db.flush()
-    return _add_revision(
-        db, exam, 1, [exams.keep_file(exam, upload) for upload in uploads], settings, problems, fit_key
-    )
+    return _add_revision(db, exam, 1, [exams.keep_file(exam, upload) for upload in uploads], checked)
 
 
 def create_example(db: Session) -> Revision:
-    upload = Upload("simulated-example.csv", simulate_exam().to_csv(index=False).encode())
+    upload = Upload("simulated-example.csv", simulate_exam(Plan()).scores.to_csv(index=False).encode())
     return create_exam(db, "Example OSCE (simulated)", [upload], "{}", simulated=True)
 
 
@@ -42,10 +49,9 @@ def revise(db: Session, last: Revision, uploads: Sequence[Upload], settings: str
     """New files replace all the old ones or, with `keep_files`, only those of the same name."""
     names = {upload.name for upload in uploads}
     kept = [file for file in last.files if file.name not in names] if keep_files or not uploads else []
-    settings = last.settings if settings is None else settings
-    problems, fit_key = _check([*exams.uploads_of(kept), *uploads], settings)
+    checked = _check([*exams.uploads_of(kept), *uploads], last.settings if settings is None else settings)
     files = [*kept, *(exams.keep_file(last.exam, upload) for upload in uploads)]
-    revision = _add_revision(db, last.exam, last.number + 1, files, settings, problems, fit_key)
+    revision = _add_revision(db, last.exam, last.number + 1, files, checked)
     if last.fit and last.fit is not revision.fit:
         jobs.cancel(db, last.fit.job.id)
     return revision
@@ -61,7 +67,7 @@ def retry(db: Session, revision: Revision) -> bool:
     return any(retried)
 
 
-def _check(uploads: Sequence[Upload], text: str) -> tuple[list[Problem], FitKey | None]:
+def _check(uploads: Sequence[Upload], text: str) -> _Checked:
     """Run before anything is written, so that reading a large file holds no lock on the database."""
     problems, settings = [], Settings()
     try:
@@ -71,31 +77,32 @@ def _check(uploads: Sequence[Upload], text: str) -> tuple[list[Problem], FitKey 
     try:
         ratings = accept(uploads, settings)
     except Refusal as refusal:
-        return problems + refusal.problems, None
-    if problems or not wants_fit(ratings, settings):
-        return problems, None
-    return [], {
+        return _Checked(text, problems + refusal.problems)
+    if problems:
+        return _Checked(text, problems)
+    if not wants_fit(ratings, settings):
+        return _Checked(text, [], pack(ratings))
+    key: dict[str, str | int] = {
         "ratings_digest": Design.of(ratings).digest(),
         "model": settings.model.name,
         "seed": settings.model.seed,
     }
+    return _Checked(text, [], pack(ratings), key)
 
 
-def _add_revision(
-    db: Session, exam: Exam, number: int, files: list[File], settings: str, problems: list[Problem], fit: FitKey | None
-) -> Revision:
-    stored_problems = [problem.model_dump(mode="json") for problem in problems]
-    revision = Revision(exam_id=exam.id, number=number, files=files, settings=settings, problems=stored_problems)
+def _add_revision(db: Session, exam: Exam, number: int, files: list[File], checked: _Checked) -> Revision:
+    revision = Revision(exam_id=exam.id, number=number, files=files, settings=checked.settings, ratings=checked.ratings)
+    revision.problems = [problem.model_dump(mode="json") for problem in checked.problems]
     db.add(revision)
-    if not problems:
+    if not checked.problems:
         revision.jobs.append(Job(kind="standard"))
-    if fit:
-        _attach_fit(db, revision, fit)
+    if checked.fit_key:
+        _attach_fit(db, revision, checked.fit_key)
     db.flush()
     return revision
 
 
-def _attach_fit(db: Session, revision: Revision, key: FitKey) -> None:
+def _attach_fit(db: Session, revision: Revision, key: dict[str, str | int]) -> None:
     revision.fit = db.scalar(select(StoredFit).filter_by(exam_id=revision.exam_id, **key))
     if revision.fit:
         jobs.retry(db, revision.fit.job.id)

@@ -117,6 +117,8 @@ class Revision(Base):
     settings: Mapped[str]
     """JSON as it was given, which in a draft may be what is wrong."""
     problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    ratings: Mapped[bytes | None] = mapped_column(deferred=True)
+    """What was read from the files: see `packing`. A draft has none."""
     fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
     result: Mapped[str | None] = mapped_column(deferred=True)
     # Copied from the result, so that listing exams need not open each one.

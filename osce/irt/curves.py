@@ -32,6 +32,15 @@ def category_moments(probabilities: Floats) -> tuple[Floats, Floats]:
     return mean, ((categories - mean) ** 2 * probabilities).sum(axis=0)
 
 
+def draw_categories(probabilities: Floats, rng: np.random.Generator) -> Floats:
+    left = rng.random(probabilities.shape[1:])
+    category = np.zeros_like(left)
+    for probability in probabilities[:-1]:
+        left -= probability
+        category += left >= 0
+    return category
+
+
 def fisher_information(probabilities: Floats, slope: float) -> Floats:
     """Equation 7 of Uto et al."""
     return slope**2 * category_moments(probabilities)[1]

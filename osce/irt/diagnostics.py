@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from arviz_stats.base import array_stats
 
-from osce.irt.curves import category_moments, log_probabilities
+from osce.irt.curves import category_moments, draw_categories, log_probabilities
 from osce.irt.design import Design
 from osce.irt.grouping import Floats
 from osce.irt.posterior import Draws
@@ -64,12 +64,3 @@ def waic_and_ppp(design: Design, draws: Draws, seed: int) -> tuple[float, float]
         deviation = np.sqrt(np.maximum(category_moments(probabilities)[1], np.finfo(float).tiny))
         excess += ((draw_categories(probabilities, rng) - observed[:, None]) / deviation).sum(axis=0)
     return waic, float((excess >= 0).mean())
-
-
-def draw_categories(probabilities: Floats, rng: np.random.Generator) -> Floats:
-    left = rng.random(probabilities.shape[1:])
-    category = np.zeros_like(left)
-    for probability in probabilities[:-1]:
-        left -= probability
-        category += left >= 0
-    return category

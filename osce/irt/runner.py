@@ -45,8 +45,6 @@ def _sample(executable: Path, job: dict[str, Any], folder: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    # The pages and the standard come first when cores are short.
-    os.nice(15)
     logging.getLogger("cmdstanpy").disabled = True
     job = json.loads((folder / JOB).read_text())
     doing = "The Stan model could not be compiled."

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -91,18 +92,18 @@ def _read(upload: Upload, room: int) -> list[Sheet]:
 
 
 def _grid(rows: Iterable[list[str]], room: int) -> pd.DataFrame:
-    numbers, kept, width = [], [], 0
+    # One flat list: keeping a list for each row would have the garbage collector take most of the time.
+    cells, widths, width = [], {}, 0
     for number, row in enumerate(rows, start=1):
         if "".join(row).strip():
-            numbers.append(number)
-            kept.append(row)
+            cells += row
+            widths[number] = len(row)
             width = max(width, len(row))
-            if width * len(kept) > room:
+            if width * len(widths) > room:
                 raise _Unreadable(_TOO_MANY_CELLS)
-    for row in kept:
-        if len(row) < width:
-            row.extend([""] * (width - len(row)))
-    return pd.DataFrame(kept, index=numbers, dtype=object)
+    grid = np.full((len(widths), width), "", dtype=object)
+    grid[np.arange(width) < np.fromiter(widths.values(), int)[:, None]] = np.array(cells, dtype=object)
+    return pd.DataFrame(grid, index=np.fromiter(widths, int), dtype=object)
 
 
 def _text_rows(content: bytes) -> Iterator[list[str]]:

@@ -35,6 +35,8 @@ class Entries:
         self, rows: pd.DataFrame, field: str, code: str, explain: Callable[[Entry], str], ask: Question | None = None
     ) -> None:
         """Log a problem at the cell that holds `field` for each of the rows."""
+        if rows.empty:
+            return
         if field != "score":
             rows = rows.drop_duplicates(["table", "row", field])
         for entry in rows.head(MAX_PROBLEMS_OF_A_KIND).itertuples():
@@ -51,6 +53,8 @@ class Entries:
     ) -> None:
         """Rows with the same keys must have the same `value`. The commonest one is the yardstick."""
         disputed = rows[rows.groupby(keys)["value"].transform("nunique") > 1]
+        if disputed.empty:
+            return
         support = disputed.groupby([*keys, "value"])["row"].transform("size")
         ranked = disputed.loc[support.sort_values(ascending=False, kind="stable").index]
         usual = ranked.drop_duplicates(keys)[[*keys, "value", field, "table", "row"]]

@@ -4,6 +4,7 @@ A scale misread by one grade moves the standard by a whole grade, so anything un
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -134,17 +135,19 @@ def infer_order(used: Sequence[str]) -> Order:
     )
 
 
-def likely_order(keys: Sequence[GradeKey]) -> Order | None:
+def likely_order(given: Counter[GradeKey]) -> Order | None:
     """A usual scale that all but a few grades are on, which makes those few look like slips."""
     orders = [Order.of(words) for words in _WORD_SCALES]
-    if 5.0 in keys:
+    if 5.0 in given:
         orders.append(Order.of([1, 2, 3, 4, 5]))
 
     def misfits(order: Order) -> int:
-        return sum(key not in order.grades and not (order.numeric and _within(key, 1, 5)) for key in keys)
+        return sum(
+            n for key, n in given.items() if key not in order.grades and not (order.numeric and _within(key, 1, 5))
+        )
 
     best = min(orders, key=misfits)
-    return best if 0 < misfits(best) <= max(1, 0.02 * len(keys)) and len(keys) >= 10 else None
+    return best if 0 < misfits(best) <= max(1, 0.02 * given.total()) and given.total() >= 10 else None
 
 
 def _within(key: GradeKey, low: float, high: float) -> bool:

@@ -1,5 +1,7 @@
 """Check the global grades, and give each its value on the scale."""
 
+from collections import Counter
+
 import pandas as pd
 
 from osce.problems import Problem, Question
@@ -22,7 +24,9 @@ def read_grades(
     none = scores[RATING].head(0).assign(grade=0.0)
     if rows.empty:
         return none, None
-    rows = rows.assign(value=pd.factorize(rows["grade"].astype(object).map(grade_key))[0])
+    keys = {grade: grade_key(grade) for grade in rows["grade"].unique()}
+    rows = rows.assign(key=rows["grade"].astype(object).map(keys))
+    rows["value"] = pd.factorize(rows["key"])[0]
     entries.refuse_disagreements(
         rows, RATING, "grade", "graded_twice", lambda e: f"The global grade of candidate {e.candidate} at {e.station}"
     )
@@ -60,7 +64,7 @@ def _check_absences(entries: Entries) -> None:
 def _order(rows: pd.DataFrame, used: list[str], settings: StandardSettings) -> Order:
     if settings.grades is not None:
         return Order.of(settings.grades)
-    return likely_order([grade_key(grade) for grade in rows["grade"]]) or infer_order(used)
+    return likely_order(Counter(rows["key"])) or infer_order(used)
 
 
 def _values(entries: Entries, rows: pd.DataFrame, order: Order, question: Question) -> pd.Series:

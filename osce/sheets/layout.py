@@ -99,10 +99,10 @@ def _body(columns: Columns) -> tuple[pd.DataFrame, pd.Series | None]:
     sheet, key = columns.sheet, columns.find("candidate") or columns.having("item")[0]
     body = sheet.cells.loc[columns.header_row + 1 :]
     # A footer's label is in the candidate's column or, with that left blank, in the first.
-    labels = body[key.position].where(body[key.position] != "", body[columns.all[0].position])
+    label, labels = pd.factorize(body[key.position].where(body[key.position] != "", body[columns.all[0].position]))
 
     def rows_labelled(test: Callable[[str], bool]) -> pd.Series:
-        return labels.isin([label for label in labels.unique() if test(label)])
+        return pd.Series(np.array(list(map(test, labels)), dtype=bool)[label], index=body.index)
 
     # Where the rows are items, one called Total is checked against the others later.
     aside = rows_labelled(lambda label: is_summary(label) and (key.role == "candidate" or role_of(label) != "total"))

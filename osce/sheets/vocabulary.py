@@ -16,8 +16,8 @@ _HEADINGS: dict[Role, str] = {
     "global": "global|grade|global grade|global rating|global score|overall grade|overall global rating|classification",
     "circuit": "circuit",
     "total": "total|sum|total score|total mark|total marks|station total|station score|checklist total",
-    "ignore": "%|percent|percentage|total %|score %|mean|average|comment|comments|note|notes|feedback|timestamp|date"
-    "|time|email|email address|name|first name|last name|surname|forename|label|description|result|rank",
+    "ignore": "%|percent|percentage|total %|score %|mean|average|comment|comments|note|notes|remark|remarks|feedback"
+    "|timestamp|date|time|email|email address|name|first name|last name|surname|forename|label|description|result|rank",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split("|")}
 _NAMED_ROLES = {"candidate", "station", "rater", "item", "circuit"}
@@ -38,7 +38,8 @@ _SUMMARIES = {
 _ABSENT = {"abs", "absent", "dna"}
 _NO_MARK = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "-1", "-1.0", "-1,0", *_ABSENT}
 # "1,234" is a thousand to some and a fraction to others, so it is no number here.
-_NUMBER = re.compile(r"([+-]?(?:\d{1,9}(?:\.\d*|,(?!\d{3}\b)\d+)?|[.,]\d+))(?: [-\u2013\u2014] ([^\W\d].*))?", re.ASCII)
+_DIGITS = r"[+-]?(?:\d{1,9}(?:\.\d*|,(?!\d{3}\b)\d+)?|[.,]\d+)(?:e[+-]0\d)?"
+_NUMBER = re.compile(rf"({_DIGITS})(?: [-\u2013\u2014] ([^\W\d].*))?", re.ASCII)
 
 
 def heading_words(heading: str) -> str:

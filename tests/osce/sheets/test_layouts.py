@@ -33,6 +33,9 @@ FORMS = {
     "spaces": TEXT.replace(",", " , "),
     "decomposed accents": TEXT.replace("ü", "u\u0308"),
     "one name in capitals": TEXT.replace("Dr B", "DR B", 3),
+    "a stray full stop": TEXT.replace("History", "History.", 2),
+    "full-width letters and digits": TEXT.replace("Q1,0", "\uff31\uff11,\uff10", 2),
+    "scientific format": TEXT.replace(",2,", ",2.00E+00,"),
     "title and empty rows": "Finals, June\n\n" + TEXT.replace("\n", "\n,,,,,,\n", 5),
     "repeated header": TEXT + TEXT.partition("\n")[0],
     "synonyms": MARKS.set_axis(

@@ -1,0 +1,46 @@
+"""Checked ratings as bytes, so that a worker analyses exactly what was checked, and need not read the files again."""
+
+import io
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from osce.findings import Finding
+from osce.ratings import GradeScale, Ratings
+
+_TABLES = ("scores", "grades")
+
+
+class _Header(BaseModel):
+    scale: GradeScale | None
+    findings: list[Finding]
+    names: dict[str, list[str]]
+    """By identifier column, what its codes stand for."""
+
+
+def pack(ratings: Ratings) -> bytes:
+    """NumPy's .npz, with an array for each column and JSON for the rest."""
+    names = {
+        str(column): list(values.cat.categories) for column, values in ratings.scores.select_dtypes("category").items()
+    }
+    header = _Header(scale=ratings.scale, findings=ratings.findings, names=names)
+    arrays = {
+        f"{table}.{column}": (values.cat.codes if column in names else values).to_numpy()
+        for table in _TABLES
+        for column, values in getattr(ratings, table).items()
+    }
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, header=np.frombuffer(header.model_dump_json().encode(), np.uint8), **arrays)
+    return buffer.getvalue()
+
+
+def unpack(packed: bytes) -> Ratings:
+    arrays = dict(np.load(io.BytesIO(packed)))
+    header = _Header.model_validate_json(arrays.pop("header").tobytes())
+    tables = {table: pd.DataFrame() for table in _TABLES}
+    for key, values in arrays.items():
+        table, column = key.split(".")
+        names = header.names.get(column)
+        tables[table][column] = values if names is None else pd.Categorical.from_codes(values, pd.Index(names))
+    return Ratings(tables["scores"], tables["grades"], header.scale, header.findings)

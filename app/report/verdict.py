@@ -12,12 +12,12 @@ def answer(result: Result) -> Answer:
         if blockers := [finding.subject for finding in coded(result, "no_cut")]:
             return Answer("There is no pass mark yet.", f"No cut could be set at {listed(blockers)}.")
         return Answer("There is no pass mark.", coded(result, "no_global_grades", "no_sem")[0].message)
-    outcome = f"{standard.passed:,} of {counted(result.counts.candidates, 'candidate')}"
-    parts = [f"{outcome} {_agree(standard.passed, 'passes', 'pass')}"]
+    parts = [f"{standard.passed:,} {_agree(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
     parts.append(f"{standard.failed:,} {_agree(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails")
     if standard.undecided:
         parts.append(f"{standard.undecided:,} {_agree(standard.undecided, 'has', 'have')} no decision")
-    return Answer(f"The pass mark is {percent(standard.pass_mark)}. {listed(parts)}.", rule(result))
+    outcome = f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
+    return Answer(f"The pass mark is {percent(standard.pass_mark)}. {outcome}", rule(result))
 
 
 def rule(result: Result) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
+from pydantic import ValidationError
 
 from app.config import Config
 from app.logs import configure_logging
@@ -15,7 +16,10 @@ from osce.problems import Problem, Refusal
 from osce.settings import MAX_SEED, ModelName, Settings, parse_settings
 
 if TYPE_CHECKING:
+    from osce.analysis import FitKind
     from osce.irt.sampler import Progress
+    from osce.ratings import Ratings
+    from osce.results import Fit
 
 REFUSED, FAILED = 2, 1
 
@@ -56,6 +60,7 @@ def analyse(
     settings: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     model: Annotated[ModelName | None, typer.Option(help="The rater model; none skips Stan.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Stan's seed.")] = None,
+    compare: Annotated[bool, typer.Option("--compare", help="Also fit every model, and compare them.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
 ) -> None:
     """Analyse an exam, with no server."""
@@ -64,21 +69,65 @@ def analyse(
     from osce.sheets import Upload
 
     try:
-        chosen = _settings(settings, name=model, seed=seed)
+        chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
         ratings = analysis.accept([Upload(path.name, _read(path)) for path in files], chosen)
     except Refusal as refusal:
         _exit(str(refusal), REFUSED)
     result = analysis.analyse(ratings, chosen)
-    if analysis.wants_fit(ratings, chosen):
-        from osce.irt.fitting import fit_rater_model
-        from osce.irt.sampler import StanError
-
-        try:
-            result = result.with_fit(fit_rater_model(ratings, chosen.model, Config().cache_dir, _ProgressLines())[0])
-        except StanError as error:
-            typer.echo(f"The rater model could not be fitted. {error}", err=True)
-            result = result.without_fit(str(error))
+    for kind in analysis.fits_wanted(ratings, chosen):
+        result = result.with_fit(_fit(kind, ratings, chosen))
     typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
+
+
+def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings) -> "Fit":
+    from osce.irt.comparison import compare_models
+    from osce.irt.fitting import fit_rater_model
+    from osce.irt.sampler import StanError
+    from osce.results import Fit
+
+    inputs = (ratings, settings.model, Config().cache_dir, _ProgressLines())
+    try:
+        return fit_rater_model(*inputs)[0] if kind == "fit" else compare_models(*inputs)
+    except StanError as error:
+        failed = Fit.failed(str(error), comparison=kind == "comparison")
+        typer.echo(failed.findings[0].message, err=True)
+        return failed
+
+
+@cli.command()
+def simulate(
+    out: Annotated[Path, typer.Argument(help="A folder for scores.csv and truth.json.")],
+    candidates: int = 90,
+    stations: int = 5,
+    items: Annotated[int, typer.Option(help="At each station.")] = 8,
+    raters: Annotated[int, typer.Option(help="At each station.")] = 3,
+    marked_by: Annotated[int, typer.Option(help="How many of a station's raters mark each candidate.")] = 1,
+    categories: int = 4,
+    values: Annotated[
+        Literal["typical", "priors"], typer.Option(help="Like a real exam's, or from the priors.")
+    ] = "typical",
+    seed: int = 1,
+) -> None:
+    """Write a simulated exam, with its true values."""
+    given = locals()
+    from osce.irt.simulate import Plan, simulate_exam
+
+    try:
+        plan = Plan.model_validate(given)
+    except ValidationError as error:
+        _exit("\n".join(" ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors()), REFUSED)
+    exam = simulate_exam(plan)
+    files = {out / "scores.csv": exam.scores.to_csv(index=False), out / "truth.json": json.dumps(exam.truth, indent=1)}
+    # scores.csv is a likely name for real marks.
+    if taken := [str(path) for path in files if path.exists()]:
+        _exit(f"Nothing was written, since {taken[0]} exists. Choose another folder.", REFUSED)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        for path, text in files.items():
+            path.write_text(text)
+    except OSError as error:
+        _exit(f"{out}: {error.strerror}.", FAILED)
+    typer.echo(f"Wrote {len(exam.scores):,} simulated scores, and their true values, to {out}.", err=True)
 
 
 @token.command("create")

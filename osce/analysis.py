@@ -1,6 +1,7 @@
 """The analysis, start to end. The workers and `osce analyse` both run this."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from osce.findings import worst_first
 from osce.irt.design import obstacles
@@ -12,8 +13,11 @@ from osce.settings import Settings
 from osce.sheets import Upload, read_ratings
 from osce.standard.cautions import cautions
 from osce.standard.decisions import rule_problems
+from osce.standard.quality import station_findings
 from osce.standard.scores import Scores
 from osce.standard.setting import set_standard
+
+FitKind = Literal["fit", "comparison"]
 
 
 def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
@@ -24,8 +28,10 @@ def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
     return ratings
 
 
-def wants_fit(ratings: Ratings, settings: Settings) -> bool:
-    return settings.model.name != "none" and not obstacles(ratings)
+def fits_wanted(ratings: Ratings, settings: Settings) -> list[FitKind]:
+    """The slow work that these ratings allow and these settings ask for."""
+    asked: dict[FitKind, bool] = {"fit": settings.model.name != "none", "comparison": settings.model.compare}
+    return [] if obstacles(ratings) else [kind for kind, wanted in asked.items() if wanted]
 
 
 def analyse(ratings: Ratings, settings: Settings) -> Result:
@@ -34,7 +40,13 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     setting = set_standard(scores, ratings.scale, settings.rule)
     groups = rater_groups(ratings)
     count = len(set(groups.values()))
-    findings = [*cautions(scores, setting), *linking_findings(groups), *obstacles(ratings), *ratings.findings]
+    findings = [
+        *cautions(scores, setting),
+        *station_findings(setting.regressions),
+        *linking_findings(groups),
+        *obstacles(ratings),
+        *ratings.findings,
+    ]
     return Result(
         settings=settings,
         counts=_counts(ratings),
@@ -43,6 +55,7 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
         candidates=setting.candidates,
         raters=_raters(ratings, groups),
         linking=Linking(linked=count == 1, groups=count) if groups else None,
+        labels=ratings.labels,
         findings=worst_first(findings),
     )
 

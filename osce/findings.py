@@ -1,12 +1,13 @@
 """Things that a committee should know, in words."""
 
+import math
 from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 Level = Literal["info", "warning", "blocker"]
-Topic = Literal["input", "assumption", "standard", "linking", "model"]
+Topic = Literal["input", "assumption", "standard", "linking", "model", "comparison", "station", "rater", "item"]
 _WORST_FIRST: tuple[Level, ...] = ("blocker", "warning", "info")
 
 
@@ -14,12 +15,21 @@ class Finding(BaseModel, frozen=True):
     code: str = Field(description="A stable name, such as `no_cut`.")
     level: Level
     topic: Topic
-    subject: str | None = Field(default=None, description="The station, rater or file concerned.")
-    message: str
+    subject: str | None = Field(default=None, description="The station, rater, item or file concerned.")
+    message: str = Field(description="What was found, with its evidence.")
+    station: str | None = Field(default=None, description="Where the items concerned are.")
+    items: tuple[str, ...] = Field(default=(), description="The items concerned, the most affected first.")
+    size: float | None = Field(default=None, description="What is at stake, in percentage points of a station score.")
+    advice: str | None = Field(default=None, description="What to do next.")
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(dict.fromkeys(findings), key=lambda finding: _WORST_FIRST.index(finding.level))
+    """By level and then by size. One with no size is about the exam as a whole, and comes first."""
+
+    def rank(finding: Finding) -> tuple[int, float]:
+        return _WORST_FIRST.index(finding.level), -math.inf if finding.size is None else -finding.size
+
+    return sorted(dict.fromkeys(findings), key=rank)
 
 
 def counted(count: int, noun: str) -> str:

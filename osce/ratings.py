@@ -22,6 +22,12 @@ class GradeScale(BaseModel, frozen=True):
     borderline_label: str
 
 
+class ItemLabel(BaseModel, frozen=True):
+    station: str
+    item: str
+    label: str
+
+
 @dataclass(frozen=True)
 class Ratings:
     """A rating is one rater's marks and global grade for one candidate at one station.
@@ -35,6 +41,7 @@ class Ratings:
     grades: pd.DataFrame
     """candidate, station, rater, grade: the value of each global grade given."""
     scale: GradeScale | None
+    labels: list[ItemLabel]
     findings: list[Finding]
 
     @property

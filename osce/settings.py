@@ -6,8 +6,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from osce.problems import Problem, Refusal
 
-Role = Literal["candidate", "station", "rater", "item", "score", "max", "global", "circuit", "total", "marks", "ignore"]
-ModelName = Literal["interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "none"]
+Role = Literal[
+    "candidate", "station", "rater", "item", "label", "score", "max", "global", "circuit", "total", "marks", "ignore"
+]
+ModelName = Literal["interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"]
 Weighting = Literal["mean_percent", "sum_of_marks"]
 MAX_SEED = 2**31 - 1
 
@@ -45,6 +47,7 @@ class Rule(_Section):
 class ModelSettings(_Section):
     name: ModelName = "interaction"
     seed: int = Field(default=1, ge=0, le=MAX_SEED)
+    compare: bool = Field(default=False, description="Whether to fit every model, and compare them.")
 
 
 class Settings(_Section):

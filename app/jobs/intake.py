@@ -4,7 +4,7 @@ The caller commits, with `commit_and_send`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from sqlalchemy import select
@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from app.store import exams, jobs
 from app.store.packing import pack
-from app.store.tables import Exam, File, Job, Revision, StoredFit
-from osce.analysis import accept, wants_fit
+from app.store.tables import Exam, File, Job, JobKind, Revision, StoredFit
+from osce.analysis import FitKind, accept, fits_wanted
 from osce.irt.design import Design
 from osce.irt.simulate import Plan, simulate_exam
 from osce.names import tidy
@@ -22,6 +22,7 @@ from osce.settings import Settings, parse_settings
 from osce.sheets import Upload
 
 MAX_NAME_LENGTH = 200
+_FitKey = dict[str, str | int]
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class _Checked:
     settings: str
     problems: list[Problem]
     ratings: bytes | None = None
-    fit_key: dict[str, str | int] | None = None
+    fit_keys: dict[FitKind, _FitKey] = field(default_factory=dict)
 
 
 def create_exam(db: Session, name: str, uploads: Sequence[Upload], settings: str, simulated: bool = False) -> Revision:
@@ -52,18 +53,31 @@ def revise(db: Session, last: Revision, uploads: Sequence[Upload], settings: str
     checked = _check([*exams.uploads_of(kept), *uploads], last.settings if settings is None else settings)
     files = [*kept, *(exams.keep_file(last.exam, upload) for upload in uploads)]
     revision = _add_revision(db, last.exam, last.number + 1, files, checked)
-    if last.fit and last.fit is not revision.fit:
-        jobs.cancel(db, last.fit.job.id)
+    for fit in last.fits:
+        if fit not in revision.fits:
+            jobs.cancel(db, fit.job.id)
     return revision
 
 
-def cancel(db: Session, revision: Revision) -> bool:
-    """Only a fit can be cancelled: the standard takes a moment, and stands without it."""
-    return revision.fit is not None and jobs.cancel(db, revision.fit.job.id)
+def compare(db: Session, last: Revision) -> Revision:
+    """Turn the comparison on, or run it again if it failed or was cancelled. A draft has nothing to compare."""
+    if last.comparison:
+        jobs.retry(db, last.comparison.job.id)
+    if last.comparison or last.problems:
+        return last
+    settings = parse_settings(last.settings)
+    settings = settings.model_copy(update={"model": settings.model.model_copy(update={"compare": True})})
+    return revise(db, last, [], settings.model_dump_json(), keep_files=True)
 
 
-def retry(db: Session, revision: Revision) -> bool:
-    retried = [jobs.retry(db, job.id) for job in exams.jobs_of(revision)]
+def cancel(db: Session, revision: Revision, only: JobKind | None = None) -> bool:
+    """Only Stan can be cancelled: the standard takes a moment, and stands without it."""
+    cancelled = [jobs.cancel(db, fit.job.id) for fit in revision.fits if only in (None, fit.job.kind)]
+    return any(cancelled)
+
+
+def retry(db: Session, revision: Revision, only: JobKind | None = None) -> bool:
+    retried = [jobs.retry(db, job.id) for job in exams.jobs_of(revision) if only in (None, job.kind)]
     return any(retried)
 
 
@@ -80,14 +94,9 @@ def _check(uploads: Sequence[Upload], text: str) -> _Checked:
         return _Checked(text, problems + refusal.problems)
     if problems:
         return _Checked(text, problems)
-    if not wants_fit(ratings, settings):
-        return _Checked(text, [], pack(ratings))
-    key: dict[str, str | int] = {
-        "ratings_digest": Design.of(ratings).digest(),
-        "model": settings.model.name,
-        "seed": settings.model.seed,
-    }
-    return _Checked(text, [], pack(ratings), key)
+    wanted, models = fits_wanted(ratings, settings), {"fit": settings.model.name, "comparison": "comparison"}
+    key: _FitKey = {"ratings_digest": Design.of(ratings).digest(), "seed": settings.model.seed} if wanted else {}
+    return _Checked(text, [], pack(ratings), {kind: key | {"model": models[kind]} for kind in wanted})
 
 
 def _add_revision(db: Session, exam: Exam, number: int, files: list[File], checked: _Checked) -> Revision:
@@ -96,16 +105,16 @@ def _add_revision(db: Session, exam: Exam, number: int, files: list[File], check
     db.add(revision)
     if not checked.problems:
         revision.jobs.append(Job(kind="standard"))
-    if checked.fit_key:
-        _attach_fit(db, revision, checked.fit_key)
+    for kind, key in checked.fit_keys.items():
+        _attach_fit(db, revision, kind, key)
     db.flush()
     return revision
 
 
-def _attach_fit(db: Session, revision: Revision, key: dict[str, str | int]) -> None:
-    revision.fit = db.scalar(select(StoredFit).filter_by(exam_id=revision.exam_id, **key))
-    if revision.fit:
-        jobs.retry(db, revision.fit.job.id)
+def _attach_fit(db: Session, revision: Revision, kind: FitKind, key: _FitKey) -> None:
+    if fit := db.scalar(select(StoredFit).filter_by(exam_id=revision.exam_id, **key)):
+        jobs.retry(db, fit.job.id)
     else:
-        revision.fit = StoredFit(exam_id=revision.exam_id, **key)
-        revision.jobs.append(Job(kind="fit", fit=revision.fit))
+        fit = StoredFit(exam_id=revision.exam_id, **key)
+        revision.jobs.append(Job(kind=kind, fit=fit))
+    setattr(revision, kind, fit)

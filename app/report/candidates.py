@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from app.report import verdict
 from app.report.blocks import Block, Cell, Column, Notes, Table
 from app.report.formats import MISSING, about, estimate_cell, number_cell
-from osce.results import Ability, Candidate, Result
+from osce.results import Result
+from osce.results.model import Ability
+from osce.results.standard import Candidate
 
 _DECISIONS = {"pass": "Pass", "fail": "Fail", "none": "No decision"}
 

@@ -8,7 +8,8 @@ from app.report.formats import about, coded, decimal, marks, percent, share, spa
 from app.report.items import curves_path
 from app.report.raters import GAP_AXIS, interval_chart, shares_chart
 from osce.findings import called, counted, listed
-from osce.results import Gap, Rater, RaterEstimate, RaterModel, Result, ScaleUse
+from osce.results import Rater, Result
+from osce.results.model import Gap, RaterEstimate, RaterModel, ScaleUse
 
 _NOTABLE_SHARE = 0.1
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from app.report.blocks import Cell
 from osce.findings import Finding, Topic
-from osce.results import Interval, Result
+from osce.results import Result
+from osce.results.model import Interval
 
 MISSING = "\N{EN DASH}"
 

@@ -9,7 +9,8 @@ from app.report.charts import RED, Axis, Band, Chart, Layer, Line, Points, disti
 from app.report.formats import about, coded, decimal, estimate_cell, marks
 from osce.findings import called
 from osce.irt.curves import pair_curves
-from osce.results import ItemEstimate, PairEstimate, RaterModel, Result
+from osce.results import Result
+from osce.results.model import ItemEstimate, PairEstimate, RaterModel
 
 _TOP_STANDARD_ERROR = 5
 

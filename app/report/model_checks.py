@@ -3,7 +3,7 @@
 from app.report.blocks import Cell, Column, Section, Table
 from app.report.formats import decimal, number_cell
 from osce.irt.diagnostics import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
-from osce.results import RaterModel
+from osce.results.model import RaterModel
 
 
 def model_checks(model: RaterModel) -> Section:

@@ -9,7 +9,8 @@ from app.report.charts import Axis, Bars, Chart, Points, Rule, ordered_colour, r
 from app.report.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
 from app.report.model_checks import model_checks
 from osce.findings import counted, listed
-from osce.results import Interval, Rater, RaterEstimate, Result, ScaleUse
+from osce.results import Rater, Result
+from osce.results.model import Interval, RaterEstimate, ScaleUse
 
 _MOST_AT_ONCE = 30
 GAP_AXIS = "Percentage points: lower marks ← → higher marks"

@@ -12,7 +12,8 @@ from app.report.charts import BLUE, RED, Axis, Chart, Layer, Line, Points, Rule
 from app.report.formats import about, coded, decimal, number_cell, percent, share
 from osce.findings import counted
 from osce.ratings import GradeScale
-from osce.results import Outcomes, Point, Regression, Regressions, Result, Standard
+from osce.results import Result
+from osce.results.standard import Outcomes, Point, Regression, Regressions, Standard
 
 _LABEL_HEIGHT = 5
 """In percentage points: counts closer than this would overprint."""

@@ -4,7 +4,8 @@ import textwrap
 
 from app.report import verdict
 from app.report.formats import decimal, span
-from osce.results import RaterModel, Result
+from osce.results import Result
+from osce.results.model import RaterModel
 
 
 def summary(result: Result) -> str:

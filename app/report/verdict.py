@@ -3,7 +3,8 @@
 from app.report.blocks import Answer, Empty, Link
 from app.report.formats import coded, decimal, percent, share
 from osce.findings import counted, listed
-from osce.results import Result, Standard
+from osce.results import Result
+from osce.results.standard import Standard
 
 
 def answer(result: Result) -> Answer:

@@ -25,6 +25,7 @@ def latest_revisions(db: Session, exam_id: int | None = None) -> Sequence[Revisi
         selectinload(Revision.files),
         selectinload(Revision.jobs),
         joinedload(Revision.fit).joinedload(StoredFit.job),
+        joinedload(Revision.comparison).joinedload(StoredFit.job),
     )
     return db.scalars(
         select(Revision).where(Revision.id.in_(latest)).order_by(Revision.exam_id.desc()).options(*loads)
@@ -45,13 +46,14 @@ def standard_job(revision: Revision) -> Job | None:
 
 
 def jobs_of(revision: Revision) -> list[Job]:
-    """The standard's job and then the fit's, which an earlier revision may have begun."""
-    return [job for job in (standard_job(revision), revision.fit and revision.fit.job) if job]
+    """The standard's job and then those of the fits, which an earlier revision may have begun."""
+    return [job for job in (standard_job(revision), *(fit.job for fit in revision.fits)) if job]
 
 
 def status_of(revision: Revision) -> Status:
-    states = {job.state for job in jobs_of(revision)}
-    if states == {"done", "queued"}:
+    # A comparison is an extra, and the exam is none the worse once someone has called it off.
+    states = {job.state for job in jobs_of(revision) if (job.kind, job.state) != ("comparison", "cancelled")}
+    if {"done", "queued"} <= states:
         return "running"
     return next((state for state in _OUTLOOKS if state in states), "needs_input")
 
@@ -68,6 +70,9 @@ def result_of(revision: Revision) -> Result | None:
     if revision.result is None:
         return None
     result = Result.model_validate_json(revision.result)
-    if revision.fit and revision.fit.result:
-        return result.with_fit(Fit.model_validate_json(revision.fit.result))
-    return result.without_fit(revision.fit.job.error) if revision.fit and revision.fit.job.error else result
+    for fit in revision.fits:
+        if fit.result:
+            result = result.with_fit(Fit.model_validate_json(fit.result))
+        elif fit.job.error:
+            result = result.with_fit(Fit.failed(fit.job.error, comparison=fit is revision.comparison))
+    return result

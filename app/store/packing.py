@@ -7,13 +7,14 @@ import pandas as pd
 from pydantic import BaseModel
 
 from osce.findings import Finding
-from osce.ratings import GradeScale, Ratings
+from osce.ratings import GradeScale, ItemLabel, Ratings
 
 _TABLES = ("scores", "grades")
 
 
 class _Header(BaseModel):
     scale: GradeScale | None
+    labels: list[ItemLabel]
     findings: list[Finding]
     names: dict[str, list[str]]
     """By identifier column, what its codes stand for."""
@@ -24,7 +25,7 @@ def pack(ratings: Ratings) -> bytes:
     names = {
         str(column): list(values.cat.categories) for column, values in ratings.scores.select_dtypes("category").items()
     }
-    header = _Header(scale=ratings.scale, findings=ratings.findings, names=names)
+    header = _Header(scale=ratings.scale, labels=ratings.labels, findings=ratings.findings, names=names)
     arrays = {
         f"{table}.{column}": (values.cat.codes if column in names else values).to_numpy()
         for table in _TABLES
@@ -43,4 +44,4 @@ def unpack(packed: bytes) -> Ratings:
         table, column = key.split(".")
         names = header.names.get(column)
         tables[table][column] = values if names is None else pd.Categorical.from_codes(values, pd.Index(names))
-    return Ratings(tables["scores"], tables["grades"], header.scale, header.findings)
+    return Ratings(tables["scores"], tables["grades"], header.scale, header.labels, header.findings)

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-JobKind = Literal["standard", "fit"]
+JobKind = Literal["standard", "fit", "comparison"]
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 CredentialKind = Literal["session", "token", "setup"]
 
@@ -120,6 +120,7 @@ class Revision(Base):
     ratings: Mapped[bytes | None] = mapped_column(deferred=True)
     """What was read from the files: see `packing`. A draft has none."""
     fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
+    comparison_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
     result: Mapped[str | None] = mapped_column(deferred=True)
     # Copied from the result, so that listing exams need not open each one.
     candidates: Mapped[int | None]
@@ -128,8 +129,13 @@ class Revision(Base):
 
     exam: Mapped[Exam] = relationship(back_populates="revisions")
     files: Mapped[list[File]] = relationship(secondary=revision_files, order_by=File.id)
-    fit: Mapped["StoredFit | None"] = relationship()
+    fit: Mapped["StoredFit | None"] = relationship(foreign_keys=fit_id)
+    comparison: Mapped["StoredFit | None"] = relationship(foreign_keys=comparison_id)
     jobs: Mapped[list["Job"]] = relationship(back_populates="revision")
+
+    @property
+    def fits(self) -> list["StoredFit"]:
+        return [fit for fit in (self.fit, self.comparison) if fit]
 
 
 class StoredFit(Base):
@@ -141,6 +147,7 @@ class StoredFit(Base):
     exam_id: Mapped[int] = mapped_column(ForeignKey("exams.id"))
     ratings_digest: Mapped[str]
     model: Mapped[str]
+    """A model's name, or "comparison" for them all."""
     seed: Mapped[int]
     result: Mapped[str | None] = mapped_column(deferred=True)
     draws: Mapped[bytes | None] = mapped_column(deferred=True)

@@ -2,18 +2,19 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response, UploadFile
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
 from app.jobs import intake
 from app.store import exams
-from app.store.tables import Revision
+from app.store.tables import JobKind, Revision
 from app.web.dependencies import Commit, Db, Latest, read_uploads
 from app.web.schemas import Error, Exam, Refused
 from osce.results import Result
 
 Responses = dict[int | str, dict[str, Any]]
+Only = Annotated[JobKind | None, Query(description="Act on this job alone.")]
 _REFUSED: Responses = {
     413: {"model": Error, "description": "The upload is too large."},
     422: {"model": Refused, "description": "Every problem found. The upload is kept as a draft."},
@@ -85,19 +86,29 @@ def revise_exam(
     return _accepted(revision)
 
 
+@router.post("/exams/{exam_id}/compare", status_code=202, responses=_MISSING | _NOT_NOW)
+def compare_models(db: Db, commit: Commit, last: Latest) -> Exam:
+    """Fit every model in the background. The result's `comparison` is filled when the exam is done again."""
+    revision = intake.compare(db, last)
+    if revision.comparison is None:
+        raise HTTPException(409, "Only an exam that can have a rater model can have a comparison.")
+    commit()
+    return Exam.of(revision)
+
+
 @router.post("/exams/{exam_id}/cancel", responses=_MISSING | _NOT_NOW)
-def cancel_fit(db: Db, commit: Commit, revision: Latest) -> Exam:
-    """Stop the rater model's fit. The standard and the decisions stand."""
-    if not intake.cancel(db, revision):
+def cancel_fit(db: Db, commit: Commit, revision: Latest, job: Only = None) -> Exam:
+    """Stop the rater model's fit and the comparison. The standard and the decisions stand."""
+    if not intake.cancel(db, revision, job):
         raise HTTPException(409, "No fit is queued or running.")
     commit()
     return Exam.of(revision)
 
 
 @router.post("/exams/{exam_id}/retry", status_code=202, responses=_MISSING | _NOT_NOW)
-def retry_exam(db: Db, commit: Commit, revision: Latest) -> Exam:
+def retry_exam(db: Db, commit: Commit, revision: Latest, job: Only = None) -> Exam:
     """Run again whatever failed or was cancelled."""
-    if not intake.retry(db, revision):
+    if not intake.retry(db, revision, job):
         raise HTTPException(409, "Nothing has failed or been cancelled.")
     commit()
     return Exam.of(revision)

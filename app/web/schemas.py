@@ -35,6 +35,7 @@ class JobProgress(BaseModel):
 class ExamProgress(BaseModel):
     standard: JobProgress | None
     fit: JobProgress | None = Field(description="Null where no rater model is to be fitted.")
+    comparison: JobProgress | None = Field(description="Null unless the models are to be compared.")
 
 
 class FileInfo(BaseModel):
@@ -71,6 +72,7 @@ class Exam(BaseModel):
             progress=ExamProgress(
                 standard=JobProgress.of(exams.standard_job(revision)),
                 fit=JobProgress.of(revision.fit.job if revision.fit else None),
+                comparison=JobProgress.of(revision.comparison.job if revision.comparison else None),
             ),
             candidates=revision.candidates,
             pass_mark=revision.pass_mark,

@@ -7,6 +7,7 @@ from typing import Any
 
 from starlette.datastructures import FormData
 
+from osce.irt.models import MODELS
 from osce.problems import Problem, Question, Refusal
 from osce.settings import Settings, parse_settings
 from osce.sheets.vocabulary import number
@@ -19,10 +20,15 @@ ROLES = {
     "station": "It is the station",
     "rater": "It is the rater",
     "item": "It names the item",
+    "label": "It describes the item",
     "score": "It is the score",
     "max": "It is the maximum",
     "total": "It is the total of the items",
     "global": "It is the global grade",
+}
+MODEL_CHOICES = {name: f"{name}: {model.title}" for name, model in MODELS.items()} | {
+    "averaging": "averaging: Mean marks, with no model",
+    "none": "none: The pass mark only",
 }
 _PLACES = {
     "borderline_grade": "standard",
@@ -32,6 +38,7 @@ _PLACES = {
     "minimum_stations": "rule",
     "critical_stations": "rule",
     "seed": "model",
+    "compare": "model",
 }
 
 

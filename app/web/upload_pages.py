@@ -14,7 +14,7 @@ from app.store.tables import Revision
 from app.web.dependencies import Commit, Db, Latest, read_uploads
 from app.web.rendering import page
 from app.web.schemas import Exam
-from app.web.settings_form import ROLES, SettingsForm
+from app.web.settings_form import MODEL_CHOICES, ROLES, SettingsForm
 from osce.settings import Settings
 
 router = APIRouter()
@@ -107,7 +107,16 @@ def _settings_page(request: Request, exam: Exam, form: SettingsForm, errors: lis
 
 
 def _form_page(request: Request, template: str, form: SettingsForm, errors: list[str], **context: Any) -> Response:
-    return page(request, template, 422 if errors else 200, form=form, errors=errors, roles=ROLES, **context)
+    return page(
+        request,
+        template,
+        422 if errors else 200,
+        form=form,
+        errors=errors,
+        roles=ROLES,
+        models=MODEL_CHOICES,
+        **context,
+    )
 
 
 def _to_exam(revision: Revision) -> Response:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osce.irt.grouping import Floats
-from osce.results import PairEstimate, RaterModel
+from osce.results.model import Curve, PairEstimate, RaterModel
 
 D = 1.7
 
@@ -46,6 +46,25 @@ def fisher_information(probabilities: Floats, slope: float) -> Floats:
     return slope**2 * category_moments(probabilities)[1]
 
 
+def standard_error(information: Floats) -> Floats:
+    return np.asarray(np.maximum(information, 1e-12) ** -0.5)
+
+
+def ability_grid(abilities: ArrayLike, points: int = 121) -> Floats:
+    """From −3 to 3, as in the paper's figures, or further if any candidate is."""
+    reach = max(3.0, np.ceil(np.abs(abilities).max()))
+    return np.linspace(-reach, reach, points)
+
+
+def ability_density(abilities: Floats) -> Curve | None:
+    """A Gaussian kernel estimate, with Scott's bandwidth."""
+    if (width := abilities.std(ddof=1) * len(abilities) ** -0.2) < 1e-6:
+        return None
+    grid = np.linspace(abilities.min() - 3 * width, abilities.max() + 3 * width, 121)
+    kernels = np.exp(-0.5 * ((grid[:, None] - abilities) / width) ** 2) / (width * np.sqrt(2 * np.pi))
+    return Curve(ability=grid.tolist(), value=kernels.mean(axis=1).tolist())
+
+
 @dataclass(frozen=True)
 class Curves:
     marks: list[float]
@@ -62,8 +81,6 @@ def pair_curves(model: RaterModel, pair: PairEstimate, points: int = 121) -> Cur
     # A yes/no item has no steps: its one threshold is the location.
     thresholds = pair.severity + np.add(item.steps or [0.0], rater_steps or [0.0])
     slope = D * item.discrimination * rater.consistency
-    reach = max(3.0, *(np.ceil(abs(end)) for end in model.ability_range or ()))
-    ability = np.linspace(-reach, reach, points)
+    ability = ability_grid(model.ability_range or 0, points)
     probabilities = category_probabilities(ability, slope, thresholds[:, None])
-    information = np.maximum(fisher_information(probabilities, slope), np.finfo(float).tiny)
-    return Curves(item.marks, ability, probabilities, information**-0.5)
+    return Curves(item.marks, ability, probabilities, standard_error(fisher_information(probabilities, slope)))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from osce.findings import Finding, listed
-from osce.irt.grouping import Indices
+from osce.irt.grouping import Floats, Indices
 from osce.irt.linking import components
 from osce.ratings import ITEM, Ratings
 
@@ -110,6 +110,20 @@ class Design:
     def pair_scores(self) -> Indices:
         return np.bincount(self.pair)
 
+    def marks(self, pair: int) -> Floats:
+        return np.array(self.scales[self.item_scale[self.pair_item[pair]]])
+
+    @cached_property
+    def pair_maxima(self) -> Floats:
+        return np.array([marks[-1] for marks in self.scales])[self.item_scale[self.pair_item]]
+
+    @cached_property
+    def pair_counts(self) -> Floats:
+        """Pairs by categories: how often each was given."""
+        counts = np.zeros((len(self.pair_item), self.scale_steps.max() + 1))
+        np.add.at(counts, (self.pair, self.category), 1)
+        return counts
+
     @cached_property
     def _uses(self) -> tuple[Indices, Indices]:
         pairs = np.column_stack([self.pair_rater, self.item_scale[self.pair_item]])
@@ -148,6 +162,11 @@ class Design:
     @property
     def pair_group(self) -> Indices:
         return self.rater_group[self.pair_rater]
+
+    @cached_property
+    def pair_peers(self) -> Indices:
+        """The same for pairs with one item and one linked group: their raters are colleagues."""
+        return np.unique(np.column_stack([self.pair_item, self.pair_group]), axis=0, return_inverse=True)[1]
 
     @property
     def candidate_group(self) -> Indices:

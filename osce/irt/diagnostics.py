@@ -1,14 +1,11 @@
-"""Whether the chains can be believed (Vehtari et al. 2021), and how well the model fits."""
+"""Whether the chains can be believed (Vehtari et al. 2021)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from arviz_stats.base import array_stats
 
-from osce.irt.curves import category_moments, draw_categories, log_probabilities
-from osce.irt.design import Design
 from osce.irt.grouping import Floats
-from osce.irt.posterior import Draws
 
 MAX_RHAT = 1.02
 MIN_ESS = 400
@@ -45,22 +42,3 @@ def convergence(reported: list[Floats], chains: int, divergences: int) -> Conver
     if len(free) == 0 or (np.ptp(free, axis=2) == 0).any():
         return Convergence(None, None, divergences, draws)
     return Convergence(float(array_stats.rhat(free).max()), float(array_stats.ess(free).min()), divergences, draws)
-
-
-def waic_and_ppp(design: Design, draws: Draws, seed: int) -> tuple[float, float]:
-    """WAIC on the deviance scale, and the paper's posterior predictive p-value for the mean standardised residual.
-
-    Worked out a pair at a time: every score's likelihood in every draw would not fit in memory.
-    """
-    rng = np.random.default_rng(seed)
-    waic, excess = 0.0, np.zeros(draws.count)
-    for pair, scores in enumerate(design.pair_score_slices):
-        observed = design.category[scores]
-        logs = log_probabilities(draws.ability[design.candidate[scores]], *draws.curve(design, pair))
-        probabilities = np.exp(logs)
-        given = (observed, np.arange(len(observed)))
-        waic -= 2 * float((np.log(probabilities[given].mean(axis=1)) - logs[given].var(axis=1, ddof=1)).sum())
-        # The expected score is the same for the replicate and the observation, so it cancels.
-        deviation = np.sqrt(np.maximum(category_moments(probabilities)[1], np.finfo(float).tiny))
-        excess += ((draw_categories(probabilities, rng) - observed[:, None]) / deviation).sum(axis=0)
-    return waic, float((excess >= 0).mean())

@@ -1,70 +1,99 @@
-"""Fit the rater model: sample, check, sample longer if need be, then report or withhold."""
+"""Fit a rater model: sample, check, sample longer if need be, then report or withhold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from osce.findings import Finding, listed
-from osce.irt import estimates
+from osce.findings import Finding, Level, listed
+from osce.irt.averaging import average
 from osce.irt.coordinates import SAMPLED, Coordinates
 from osce.irt.design import Design
-from osce.irt.diagnostics import Convergence, convergence, waic_and_ppp
-from osce.irt.gaps import gaps
+from osce.irt.diagnostics import Convergence, convergence
+from osce.irt.estimates import Estimates
+from osce.irt.grouping import Floats
+from osce.irt.item_findings import item_findings
 from osce.irt.models import MODELS
 from osce.irt.posterior import Draws
+from osce.irt.rater_findings import rater_findings
 from osce.irt.sampler import Effort, Progress, Report, sample
 from osce.ratings import Ratings
-from osce.results import Fit, RaterModel
+from osce.results import Fit
+from osce.results.model import RaterModel
 from osce.settings import ModelSettings
 from osce.shipped import shipped
 
 EFFORTS = (Effort(warmup=250, draws=750, accept=0.8), Effort(warmup=1000, draws=2500, accept=0.95))
-KEPT_DRAWS = 1000
+NOTABLE_DESIGN_EFFECT = 1.5
 
 
 def program() -> Path:
     return shipped("stan") / "facets.stan"
 
 
-def fit_rater_model(
-    ratings: Ratings, settings: ModelSettings, cache: Path, report: Report, efforts: tuple[Effort, ...] = EFFORTS
-) -> tuple[Fit, Draws]:
-    """The fit and its thinned draws. `report` is called often, and may raise to stop the fit."""
-    design = Design.of(ratings)
+@dataclass(frozen=True)
+class Posterior:
+    draws: Draws
+    reported: list[Floats]
+    checks: Convergence
+    software: dict[str, str]
+
+
+def sample_posterior(
+    design: Design,
+    settings: ModelSettings,
+    cache: Path,
+    report: Report,
+    efforts: tuple[Effort, ...] = EFFORTS,
+    temperature: float = 1,
+    reported: Callable[[Draws], list[Floats]] = lambda draws: list(vars(draws).values()),
+) -> Posterior:
+    """The first run in which all that is `reported` converges, or else the last."""
     coordinates = Coordinates(design, MODELS[settings.name])
-    data = coordinates.stan_data()
+    data = coordinates.stan_data(temperature)
     for effort in efforts:
         label = "Sampling" if effort is efforts[0] else "Sampling again, for longer"
         run = sample(program(), data, SAMPLED, effort, settings.seed, cache, report, label)
         report(Progress("Checking convergence"))
         draws = coordinates.draws(run.draws)
-        checks = convergence(list(vars(draws).values()), effort.chains, run.divergences)
+        values = reported(draws)
+        checks = convergence(values, effort.chains, run.divergences)
         if not checks.faults:
             break
+    return Posterior(draws, values, checks, run.software)
+
+
+def fit_rater_model(
+    ratings: Ratings, settings: ModelSettings, cache: Path, report: Report, efforts: tuple[Effort, ...] = EFFORTS
+) -> tuple[Fit, Draws | None]:
+    """The fit and its thinned draws. `report` is called often, and may raise to stop the fit."""
+    design = Design.of(ratings)
+    if settings.name == "averaging":
+        message = "Abilities are mean marks, in percent. Score averaging has no estimates for raters or items."
+        return Fit(rater_model=average(design, settings.seed), findings=[_finding("averaging", "info", message)]), None
+    posterior = sample_posterior(design, settings, cache, report, efforts)
+    checks, kept = posterior.checks, posterior.draws.thinned()
     model = RaterModel(
-        model=settings.name, seed=settings.seed, software=run.software, converged=not checks.faults, **vars(checks)
+        model=settings.name,
+        seed=settings.seed,
+        software=posterior.software,
+        converged=not checks.faults,
+        **vars(checks),
     )
     if checks.faults:
-        return Fit(rater_model=model, findings=[_not_converged(checks)]), draws.thinned(KEPT_DRAWS)
+        return Fit(rater_model=model, findings=[_not_converged(checks)]), kept
     report(Progress("Summarising"))
-    model = _with_estimates(model, design, draws)
-    return Fit(rater_model=model, findings=list(_cautions(model, ratings))), draws.thinned(KEPT_DRAWS)
+    estimates = Estimates(design, posterior.draws, settings.seed)
+    model = estimates.added_to(model)
+    findings = [
+        *_cautions(model, ratings),
+        *rater_findings(design, model, estimates.colleagues),
+        *item_findings(design, model.items, estimates.marking),
+    ]
+    return Fit(rater_model=model, findings=findings), kept
 
 
-def _with_estimates(model: RaterModel, design: Design, draws: Draws) -> RaterModel:
-    kept = draws.thinned(KEPT_DRAWS)
-    waic, ppp = waic_and_ppp(design, kept, model.seed)
-    abilities, in_marks = estimates.abilities(design, draws), gaps(design, kept)
-    means = [candidate.ability for candidate in abilities]
-    found = {
-        "waic": waic,
-        "ppp": ppp,
-        "ability_range": (min(means), max(means)),
-        "candidates": abilities,
-        "raters": estimates.raters(design, draws, in_marks),
-        "items": estimates.items(design, draws),
-        "pairs": estimates.pairs(design, draws, in_marks),
-    }
-    return RaterModel.model_validate(dict(model) | found)
+def _finding(code: str, level: Level, message: str) -> Finding:
+    return Finding(code=code, level=level, topic="model", message=message)
 
 
 def _not_converged(checks: Convergence) -> Finding:
@@ -72,20 +101,21 @@ def _not_converged(checks: Convergence) -> Finding:
         f"The rater model did not converge, even on a longer run: {listed(checks.faults)}. "
         "Its estimates are withheld. The pass mark and the decisions do not depend on it."
     )
-    return Finding(code="not_converged", level="warning", topic="model", message=message)
+    return _finding("not_converged", "warning", message)
 
 
 def _cautions(model: RaterModel, ratings: Ratings) -> Iterator[Finding]:
-    modelled = {item.station for item in model.items}
-    if len(modelled) > 1:
+    if model.design_effect and model.design_effect >= NOTABLE_DESIGN_EFFECT:
         message = (
-            "The rater model was built for one station. It treats a candidate's marks at a station as independent, so "
-            "across several stations its intervals are too narrow and raters seem to differ more than they do."
+            "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
+            f"intervals for ability should be about {model.design_effect**0.5:.1f} times as wide. "
+            "Comparisons with colleagues already allow for this."
         )
-        yield Finding(code="intervals_too_narrow", level="warning", topic="model", message=message)
+        yield _finding("intervals_too_narrow", "warning", message)
+    modelled = {item.station for item in model.items}
     if left_out := [station for station in ratings.stations if station not in modelled]:
         message = f"The rater model leaves out {listed(left_out)}, for want of item marks from named raters."
-        yield Finding(code="stations_not_modelled", level="info", topic="model", message=message)
+        yield _finding("stations_not_modelled", "info", message)
     if alone := [rater.rater for rater in model.raters if rater.gap is None]:
         message = f"No linked colleague marked the same items as {listed(alone)}, so their severity cannot be judged."
-        yield Finding(code="no_colleagues", level="info", topic="model", message=message)
+        yield _finding("no_colleagues", "info", message)

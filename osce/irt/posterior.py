@@ -9,6 +9,9 @@ from osce.irt.curves import D
 from osce.irt.design import Design
 from osce.irt.grouping import Floats
 
+KEPT_DRAWS = 1000
+_AFFORDABLE = 30_000_000
+
 
 @dataclass(frozen=True)
 class Draws:
@@ -28,7 +31,18 @@ class Draws:
     def count(self) -> int:
         return int(self.ability.shape[1])
 
-    def thinned(self, most: int) -> "Draws":
+    def mean(self) -> "Draws":
+        """The estimates, as one draw. Slopes are averaged as they are reported, and not as logs."""
+        means = {name: values.mean(axis=1, keepdims=True) for name, values in vars(self).items()}
+        for name in ("log_discrimination", "log_consistency"):
+            means[name] = np.log(np.exp(getattr(self, name)).mean(axis=1, keepdims=True))
+        return Draws(**means)
+
+    def affordable(self, design: Design) -> "Draws":
+        """For work on every score in every draw. A small exam needs them all, or its WAIC is noisy."""
+        return self.thinned(max(KEPT_DRAWS, _AFFORDABLE // len(design.category)))
+
+    def thinned(self, most: int = KEPT_DRAWS) -> "Draws":
         every = -(-self.count // most)
         return Draws(**{name: np.ascontiguousarray(values[:, ::every]) for name, values in vars(self).items()})
 

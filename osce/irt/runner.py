@@ -33,8 +33,10 @@ def _sample(executable: Path, job: dict[str, Any], folder: Path) -> None:
         show_console=True,
         **job["options"],
     )
-    # Chains one after another, with a row for each parameter.
-    np.savez(folder / DRAWS, allow_pickle=False, **{name: fit.stan_variable(name).T for name in job["keep"]})
+    # Chains one after another, with a row for each parameter. Stan writes nothing for a vector of none.
+    draws = fit.stan_variables()
+    none = np.empty((fit.chains * fit.num_draws_sampling, 0))
+    np.savez(folder / DRAWS, allow_pickle=False, **{name: draws.get(name, none).T for name in job["keep"]})
     info = model.exe_info()
     software = {
         "cmdstan": ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch")),

@@ -18,7 +18,7 @@ __all__ = ["Upload", "read_ratings"]
 def read_ratings(uploads: Sequence[Upload], settings: Settings) -> Ratings:
     """The ratings in the files, or a `Refusal` with every problem in them."""
     log = Log()
-    tables = find_tables(read_sheets(uploads, log), settings.sheets, log)
+    tables, labels = find_tables(read_sheets(uploads, log), settings.sheets, log)
     if not tables:
         raise Refusal(log.problems or [Problem(code="no_marks", message="There are no marks in the upload.")])
     entries = Entries.gather(tables, log)
@@ -26,4 +26,4 @@ def read_ratings(uploads: Sequence[Upload], settings: Settings) -> Ratings:
     grades, scale = read_grades(entries, scores, settings.standard)
     if log.problems:
         raise Refusal(log.problems_in_file_order())
-    return Ratings(scores, grades, scale, log.findings)
+    return Ratings(scores, grades, scale, labels.of(scores, log), log.findings)

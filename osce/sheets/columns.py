@@ -55,20 +55,20 @@ class Columns:
         self.settled = False
 
     def settle_rivals(self) -> None:
-        """Leave one column to each role. A name gives way to the identifier beside it."""
-        for role in {column.role for column in self.all} - {None, "marks", "ignore"}:
+        """Leave one column to each role. A name gives way to the identifier beside it; an item's is its label."""
+        for role in {column.role for column in self.all} - {None, "marks", "label", "ignore"}:
             rivals = self.having(role)
             best = [column for column in rivals if column.stated]
             best = best or [column for column in rivals if not heading_words(column.heading).endswith("name")] or rivals
             for column in rivals:
                 if column not in best:
-                    column.role = "ignore"
+                    column.role = "label" if role == "item" else "ignore"
                 elif len(best) > 1:
                     rival_headings = listed(rival.heading for rival in best)
                     self.refuse("column_in_doubt", f"Only one of {rival_headings} can be the {role}.", column, ask=True)
 
     def refuse_repeated_headings(self) -> None:
-        used = [column for column in self.all if column.role != "ignore"]
+        used = [column for column in self.all if column.role not in ("ignore", "label")]
         counts = Counter(name_key(column.heading) for column in used)
         for column in used:
             if counts[name_key(column.heading)] > 1:

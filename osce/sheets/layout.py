@@ -16,6 +16,7 @@ from osce.names import name_key, tidy
 from osce.settings import Role, SheetSettings
 from osce.sheets.cells import Sheet
 from osce.sheets.columns import Column, Columns, name_columns, numbers
+from osce.sheets.labels import Labels, only_labels
 from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND, Log
 from osce.sheets.vocabulary import is_summary, role_of
 
@@ -35,17 +36,20 @@ class Table:
     """The text of each of FIELDS, with the `row` and `column` of the score."""
 
 
-def find_tables(sheets: list[Sheet], settings: SheetSettings, log: Log) -> list[Table]:
+def find_tables(sheets: list[Sheet], settings: SheetSettings, log: Log) -> tuple[list[Table], Labels]:
     tables: list[Table] = []
+    labels = Labels()
     for sheet in sheets:
         if columns := _find_header(sheet, settings, log):
-            tables += filter(None, [_read_table(columns)])
+            table = None if only_labels(columns) else _read_table(columns)
+            tables += filter(None, [table])
+            labels.note(columns, table.entries if table else None)
         elif sheet.name and numbers(pd.Series(sheet.cells.to_numpy().ravel())).count() < _NUMBERS_IN_A_MARK_SHEET:
             log.note("sheet_set_aside", f"{sheet.title} has no marks and was set aside.", sheet.title)
         else:
             _ask_for_headings(sheet, log)
     _name_stations(tables, log)
-    return tables
+    return tables, labels
 
 
 def _find_header(sheet: Sheet, settings: SheetSettings, log: Log) -> Columns | None:
@@ -89,7 +93,8 @@ def _read_table(columns: Columns) -> Table | None:
     entries = _unfold(columns, body, maxima) if columns.settled else None
     if entries is None or not columns.settled:
         return None
-    if unused := [column.heading for column in columns.having(None, "ignore")]:
+    spare = columns.having(None, "ignore") if columns.find("item") else columns.having(None, "ignore", "label")
+    if unused := [column.heading for column in spare]:
         columns.log.note("columns_set_aside", f"These columns were not used: {listed(unused, 20)}.")
     return Table(columns.sheet, {column.role: column.heading for column in columns.all if column.role}, entries)
 

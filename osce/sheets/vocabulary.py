@@ -11,13 +11,14 @@ _HEADINGS: dict[Role, str] = {
     "station": "station|case",
     "rater": "rater|examiner|assessor|marker",
     "item": "item|question|domain|criterion",
+    "label": "label|description|item label|item description|item text|question text",
     "score": "score|mark|marks|checklist score|item score",
     "max": "max|maximum|out of|max score|max mark|max marks|maximum score|maximum mark|maximum marks",
     "global": "global|grade|global grade|global rating|global score|overall grade|overall global rating|classification",
     "circuit": "circuit",
     "total": "total|sum|total score|total mark|total marks|station total|station score|checklist total",
     "ignore": "%|percent|percentage|total %|score %|mean|average|comment|comments|note|notes|remark|remarks|feedback"
-    "|timestamp|date|time|email|email address|name|first name|last name|surname|forename|label|description|result|rank",
+    "|timestamp|date|time|email|email address|name|first name|last name|surname|forename|result|rank",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split("|")}
 _NAMED_ROLES = {"candidate", "station", "rater", "item", "circuit"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from osce.findings import Finding, Level, counted, listed
-from osce.results import Regression, Regressions, Standard
+from osce.results.standard import Regression, Regressions, Standard
 from osce.standard.scores import Scores
 from osce.standard.setting import Setting
 

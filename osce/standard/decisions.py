@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from osce.findings import counted, listed
 from osce.names import name_key
 from osce.problems import Problem
-from osce.results import Candidate, Outcomes
+from osce.results.standard import Candidate, Outcomes
 from osce.settings import Rule
 from osce.standard.regression import Floats
 from osce.standard.scores import Scores

@@ -33,6 +33,10 @@ class Line:
     def r2(self) -> float | None:
         return 1 - self.residual_squares / self.score_squares if self.score_squares > _FLAT else None
 
+    @property
+    def r2_adjusted(self) -> float | None:
+        return None if self.r2 is None or self.n < 3 else 1 - (1 - self.r2) * (self.n - 1) / (self.n - 2)
+
     def at(self, grade: float) -> float:
         return self.mean_score + self.slope * (grade - self.mean_grade)
 
@@ -53,6 +57,14 @@ def least_squares(grades: Floats, scores: Floats) -> Line | None:
     residuals = y - slope * x
     squares = (float(values @ values) for values in (x, y, residuals))
     return Line(len(x), float(grades.mean()), float(scores.mean()), *squares, slope=slope)  # type: ignore[misc]
+
+
+def polynomial_r2(grades: Floats, scores: Floats, degree: int) -> float | None:
+    """Set against the line's R², this shows whether the scores bend away from it."""
+    if len(np.unique(grades)) <= degree or scores.var() <= _FLAT:
+        return None
+    curve = np.polynomial.Polynomial.fit(grades, scores, degree)
+    return float(1 - np.var(scores - curve(grades)) / scores.var())
 
 
 def jackknife_variance(grades: Floats, scores: Floats, raters: NDArray[np.integer], borderline: float) -> float | None:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from osce.ratings import GradeScale
-from osce.results import Candidate, Point, Regression, Regressions, Standard, StationCut
+from osce.results.standard import Candidate, Point, Regression, Regressions, Standard, StationCut
 from osce.settings import Rule
 from osce.standard.decisions import Judge, reaches, undecided
-from osce.standard.regression import combined_error, jackknife_variance, least_squares
+from osce.standard.regression import combined_error, jackknife_variance, least_squares, polynomial_r2
 from osce.standard.reliability import cronbach_alpha, standard_error_of_measurement
 from osce.standard.scores import Scores
 
@@ -67,14 +67,20 @@ def _pass_mark(cut: float, sem: float | None, rule: Rule) -> float | None:
 
 
 def _regress(station: str, points: pd.DataFrame, station_scores: pd.Series, borderline: float) -> Regression:
-    line = least_squares(points["grade"].to_numpy(), points["percent"].to_numpy())
+    grades, percents = points["grade"].to_numpy(), points["percent"].to_numpy()
+    line = least_squares(grades, percents)
     cut = line.at(borderline) if line and line.rises else None
     return Regression(
         station=station,
         n=len(points),
         intercept=line.intercept if line else None,
         slope=line.slope if line else None,
+        mean=percents.mean() if len(points) else None,
+        sd=percents.std(ddof=1) if len(points) > 1 else None,
         r2=line.r2 if line else None,
+        r2_adjusted=line.r2_adjusted if line else None,
+        r2_quadratic=polynomial_r2(grades, percents, 2),
+        r2_cubic=polynomial_r2(grades, percents, 3),
         cut=cut,
         se=line.standard_error(borderline) if line and line.rises else None,
         failures=None if cut is None else int((~reaches(station_scores.dropna().to_numpy(), cut)).sum()),

@@ -1,7 +1,5 @@
 """The web application on a real database. No Redis answers, so jobs wait until a test runs them."""
 
-from functools import partial
-
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
@@ -42,7 +40,7 @@ def work(sessions, cache):
     """Run the queued jobs of one kind, as a worker would."""
 
     def work(kind, task=None):
-        task = task or {"standard": tasks.set_standard, "fit": partial(tasks.fit_model, cache)}[kind]
+        task = task or tasks.by_kind(cache)[kind]
         with sessions() as db:
             queued = db.scalars(select(Job.id).filter_by(kind=kind, state="queued")).all()
         for job_id in queued:

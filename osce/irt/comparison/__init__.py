@@ -1,0 +1,95 @@
+"""Fit every model to the same scores, and compare them as Table 3 of Uto et al. does."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from osce.irt.comparison import accuracy
+from osce.irt.comparison.criteria import Criteria, difference_error, log_likelihoods, wbic_temperature
+from osce.irt.comparison.preference import comparison_findings
+from osce.irt.design import Design
+from osce.irt.fitting import sample_posterior
+from osce.irt.grouping import Floats
+from osce.irt.models import MODELS
+from osce.irt.sampler import Progress, Report
+from osce.ratings import Ratings
+from osce.results import Fit
+from osce.results.comparison import Accuracy, Compared
+from osce.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    criteria: Criteria
+    wbic: float | None
+    estimator: accuracy.Estimator
+
+
+def compare_models(ratings: Ratings, settings: ModelSettings, cache: Path, report: Report) -> Fit:
+    design, fitted = Design.of(ratings), {}
+    for number, name in enumerate(MODELS):
+        stages = [_stage(report, f"Fitting {name}{what}", 2 * number + n) for n, what in enumerate(("", " for WBIC"))]
+        if fit := _fit(design, settings.model_copy(update={"name": name}), cache, *stages):
+            fitted[name] = fit
+    report(Progress("Running the accuracy experiment"))
+    estimators = {name: fit.estimator for name, fit in fitted.items()} | {"averaging": accuracy.by_averaging(design)}
+    accuracies = accuracy.experiment(design, estimators, settings.seed)
+    best = min((fit.criteria.loo for fit in fitted.values()), key=np.sum, default=np.empty(0))
+    rows = [_row(design, name, fitted.get(name), best, accuracies.get(name, [])) for name in [*MODELS, "averaging"]]
+    return Fit(comparison=rows, findings=list(comparison_findings(rows, len(design.category))))
+
+
+def _stage(report: Report, name: str, done: int) -> Report:
+    """One bar runs across all the fits. It never goes back, even where a fit is run again for longer."""
+    reached = 0.0
+
+    def within(progress: Progress) -> None:
+        nonlocal reached
+        reached = max(reached, progress.fraction or 0)
+        report(Progress(name, (done + reached) / (2 * len(MODELS))))
+
+    return within
+
+
+def _fit(design: Design, settings: ModelSettings, cache: Path, report: Report, report_wbic: Report) -> _Fitted | None:
+    posterior = sample_posterior(design, settings, cache, report)
+    if posterior.checks.faults:
+        return None
+    criteria, estimator = (
+        Criteria.of(design, posterior.draws.affordable(design)),
+        accuracy.by_model(design, posterior.draws.mean()),
+    )
+    # Only the mean log likelihood is reported from this run, so only that need converge.
+    tempered = sample_posterior(
+        design,
+        settings,
+        cache,
+        report_wbic,
+        temperature=wbic_temperature(design),
+        reported=lambda draws: [log_likelihoods(design, draws)[None]],
+    )
+    return _Fitted(criteria, None if tempered.checks.faults else -float(tempered.reported[0].mean()), estimator)
+
+
+def _row(design: Design, name: str, fit: _Fitted | None, best: Floats, accuracies: list[Accuracy]) -> Compared:
+    fewer, more = [found.mean for found in accuracies] or [None, None]
+    row = Compared(
+        model=name,
+        converged=bool(fit) or name == "averaging",
+        accuracy_20=fewer,
+        accuracy_40=more,
+        accuracies=accuracies,
+    )
+    if fit is None:
+        return row
+    criteria = {
+        "waic": fit.criteria.waic,
+        "wbic": fit.wbic,
+        "loo": fit.criteria.loo.sum(),
+        "loo_difference": (fit.criteria.loo - best).sum(),
+        "loo_difference_se": difference_error(fit.criteria.loo - best, design.candidate),
+        "pareto_k_max": fit.criteria.pareto_k_max,
+        "pareto_k_high": fit.criteria.pareto_k_high,
+    }
+    return Compared.model_validate(dict(row) | criteria)

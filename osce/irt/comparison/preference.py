@@ -1,0 +1,57 @@
+"""Which model to prefer, in a sentence, and what to doubt about it."""
+
+from collections.abc import Iterator
+
+from osce.findings import Finding, Level, counted, listed
+from osce.irt.models import MODELS
+from osce.results.comparison import Compared
+
+LEAST_DIFFERENCE = 8
+"""In deviance. Below it, a difference's standard error is itself unreliable (Sivula et al. 2020)."""
+TOLERABLE_HIGH_K = 0.01
+
+
+def comparison_findings(rows: list[Compared], scores: int) -> Iterator[Finding]:
+    ranked = sorted((row for row in rows if row.loo is not None), key=lambda row: row.loo or 0)
+    if len(ranked) > 1:
+        yield _preference(ranked)
+    if failed := [row.model for row in rows if not row.converged]:
+        yield _finding(
+            "models_not_converged", "warning", f"These did not converge, and are left out: {listed(failed)}."
+        )
+    if no_wbic := [row.model for row in ranked if row.wbic is None]:
+        yield _finding("no_wbic", "info", f"The run for WBIC did not converge for {listed(no_wbic)}.")
+    if worst := max((row.pareto_k_high or 0 for row in ranked), default=0):
+        level: Level = "warning" if worst > TOLERABLE_HIGH_K * scores else "info"
+        effect = "so LOO may flatter the larger models" if level == "warning" else "too few to move LOO far"
+        yield _finding(
+            "pareto_k_high", level, f"Pareto k is high for up to {worst:,} of {counted(scores, 'score')}: {effect}."
+        )
+    if without := [row.model for row in rows if row.converged and not row.accuracies]:
+        message = "The accuracy experiment needs three candidates who differ, with four scores each"
+        yield _finding("no_accuracy", "info", f"{message}, so it has no figure for {listed(without)}.")
+
+
+def _finding(code: str, level: Level, message: str, subject: str | None = None) -> Finding:
+    return Finding(code=code, level=level, topic="comparison", message=message, subject=subject)
+
+
+def _beyond_noise(row: Compared) -> bool:
+    return (row.loo_difference or 0) > max(LEAST_DIFFERENCE, 2 * (row.loo_difference_se or 0))
+
+
+def _preference(ranked: list[Compared]) -> Finding:
+    """The simplest of the models that predict as well as the best. `MODELS` runs from complex to simple."""
+    best, runner_up = ranked[:2]
+    chosen = max((row for row in ranked if not _beyond_noise(row)), key=lambda row: list(MODELS).index(row.model))
+    other = chosen if chosen is not best else next((row for row in ranked[1:] if not _beyond_noise(row)), runner_up)
+    gap = f"{other.loo_difference:.1f} in LOO, with a standard error of {other.loo_difference_se:.1f}"
+    if chosen is not best:
+        reason = f"it is simpler than {best.model}, whose lead ({gap}) is within noise"
+    elif _beyond_noise(other):
+        reason = f"it predicts unseen scores best, and its lead over {other.model} ({gap}) is beyond noise"
+    else:
+        reason = (
+            f"it predicts unseen scores best and is simpler than {other.model}, though its lead ({gap}) is within noise"
+        )
+    return _finding("preferred_model", "info", f"Prefer {chosen.model}: {reason}.", chosen.model)

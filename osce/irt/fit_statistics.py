@@ -1,0 +1,82 @@
+"""Checks of a model against the scores, which unlike the paper's PPP can fail."""
+
+import numpy as np
+
+from osce.irt.design import Design
+from osce.irt.grouping import Floats, Indices, group_means
+from osce.irt.linking import components
+from osce.irt.posterior import Draws
+from osce.irt.predictions import Predictions
+from osce.results.model import MeanSquares, Separation, Surprise
+
+MOST_SURPRISES = 20
+SURPRISING_RESIDUAL = 2
+
+
+def mean_squares(predictions: Predictions, owner: Indices) -> list[MeanSquares]:
+    """Infit and outfit (Wright and Masters 1982), for the rater or item that owns each score."""
+    squares, variance = predictions.residual**2, predictions.variance
+    infit = np.bincount(owner, squares) / np.bincount(owner, variance)
+    outfit = np.bincount(owner, squares / variance) / np.bincount(owner)
+    return [MeanSquares(infit=inner, outfit=outer) for inner, outer in zip(infit, outfit, strict=True)]
+
+
+def design_effect(design: Design, predictions: Predictions) -> float | None:
+    """The variance of a rating's total residual, over what independent marks would give.
+
+    A good or bad few minutes moves all of a rating's marks together, which the paper's models do not know.
+    """
+    station = np.unique([station for station, _ in design.items], return_inverse=True)[1]
+    post = np.unique(station[design.pair_item] * len(design.raters) + design.pair_rater, return_inverse=True)[1]
+    rating = np.unique(post[design.pair] * len(design.candidates) + design.candidate, return_inverse=True)[1]
+    totals = np.bincount(rating, predictions.residual)
+    # Each ability, and each rater's level at a station, has used up one rating.
+    freedom = len(totals) - len(design.candidates) - post.max()
+    if freedom < 10:
+        return None
+    return float((totals**2).sum() / predictions.variance.sum() * len(totals) / freedom)
+
+
+def separation(design: Design, draws: Draws) -> Separation:
+    item_group = np.zeros(len(design.items), dtype=np.intp)
+    return Separation(
+        candidates=separation_reliability(draws.ability, design.candidate_group),
+        raters=separation_reliability(draws.severity, _same_items(design)),
+        items=separation_reliability(draws.difficulty, item_group),
+    )
+
+
+def _same_items(design: Design) -> Indices:
+    """Raters grouped with their colleagues: between any others, severity is mostly item difficulty."""
+    return components(design.pair_rater, design.pair_peers)[0]
+
+
+def separation_reliability(values: Floats, group: Indices) -> float | None:
+    """The variance of the estimates over that of the true values, within groups.
+
+    Each draw is standardised first: doubt about the origin and the unit is no doubt about who is higher.
+    """
+    if len(group) == group.max() + 1:
+        return None
+    centred = values - group_means(values, group)[group]
+    standardised = centred / np.sqrt((centred**2).mean(axis=0))
+    return float((standardised.mean(axis=1) ** 2).mean())
+
+
+def surprises(design: Design, predictions: Predictions) -> list[Surprise]:
+    residuals = predictions.residual / np.sqrt(predictions.variance)
+    largest = np.argsort(-np.abs(residuals), kind="stable")[:MOST_SURPRISES]
+    return [
+        Surprise(
+            candidate=design.candidates[design.candidate[n]],
+            station=design.items[design.pair_item[pair]][0],
+            item=design.items[design.pair_item[pair]][1],
+            rater=design.raters[design.pair_rater[pair]],
+            score=design.marks(pair)[design.category[n]],
+            expected=predictions.expected_mark[n],
+            probability=predictions.probability[n],
+            residual=residuals[n],
+        )
+        for n, pair in zip(largest, design.pair[largest], strict=True)
+        if abs(residuals[n]) >= SURPRISING_RESIDUAL
+    ]

@@ -1,0 +1,80 @@
+"""Everything that an analysis found. Pages and exports format this; the API and the CLI return it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from osce.findings import Finding, worst_first
+from osce.ratings import ItemLabel
+from osce.results.comparison import Compared
+from osce.results.model import RaterModel
+from osce.results.part import Part
+from osce.results.standard import Candidate, Regressions, Standard
+from osce.settings import Settings
+
+
+class Counts(Part):
+    candidates: int
+    stations: int
+    raters: int
+    items: int
+    scores: int
+
+
+class Rater(Part):
+    """What a rater did, with no model."""
+
+    rater: str
+    stations: list[str]
+    candidates: int
+    scores: int
+    mean_score: float = Field(description="The percentage of the available marks that they gave.")
+    group: int | None = Field(description="Raters can be compared only within one linked group, from 1.")
+
+
+class Linking(Part):
+    linked: bool
+    groups: int
+
+
+class Fit(Part):
+    """What Stan adds to a result: one model, or a comparison. It is stored apart, as it outlives a new pass rule."""
+
+    rater_model: RaterModel | None = None
+    comparison: list[Compared] = []
+    findings: list[Finding]
+
+    @classmethod
+    def failed(cls, why: str, comparison: bool = False) -> "Fit":
+        if comparison:
+            message = f"The models could not be compared. {why}"
+            return cls(
+                findings=[Finding(code="comparison_failed", level="warning", topic="comparison", message=message)]
+            )
+        message = f"The rater model could not be fitted. {why}"
+        return cls(findings=[Finding(code="fit_failed", level="warning", topic="model", message=message)])
+
+
+class Result(Part):
+    """Scores and cuts are percentages, unrounded."""
+
+    version: Literal[1] = 1
+    settings: Settings
+    counts: Counts
+    standard: Standard | None
+    regressions: Regressions | None
+    candidates: list[Candidate]
+    raters: list[Rater]
+    linking: Linking | None = Field(description="Null where the files name no rater.")
+    labels: list[ItemLabel]
+    rater_model: RaterModel | None = None
+    comparison: list[Compared] = []
+    findings: list[Finding]
+
+    def with_fit(self, fit: Fit) -> "Result":
+        added = {
+            "rater_model": fit.rater_model or self.rater_model,
+            "comparison": fit.comparison or self.comparison,
+            "findings": worst_first([*self.findings, *fit.findings]),
+        }
+        return self.model_copy(update=added)

@@ -1,0 +1,138 @@
+"""What a rater model found."""
+
+from pydantic import Field
+
+from osce.results.part import Part
+
+Interval = tuple[float, float]
+"""The ends of a 95% credible interval."""
+
+
+class Ability(Part):
+    candidate: str
+    ability: float
+    sd: float
+    low: float
+    high: float
+    group: int = Field(description="Abilities can be compared only within one linked group, from 1.")
+
+
+class Gap(Part):
+    """Marks given less those of linked colleagues to the same candidates, in percentage points."""
+
+    points: float
+    interval: Interval
+
+
+class MeanSquares(Part):
+    """Squared residuals over their expected size. Near 1 fits; above 1.5 is erratic, below 0.5 too predictable."""
+
+    infit: float
+    outfit: float
+
+
+class Observed(Part):
+    """The marks given to a band of candidates of like ability."""
+
+    ability: float
+    counts: list[int]
+
+
+class Surprise(Part):
+    candidate: str
+    station: str
+    item: str
+    rater: str
+    score: float
+    expected: float
+    probability: float = Field(description="Of that score, under the model.")
+    residual: float = Field(description="Standardised.")
+
+
+class Separation(Part):
+    """The share of the spread between estimates that is real, 0 to 1. Null where there is nothing to compare."""
+
+    candidates: float | None
+    raters: float | None
+    items: float | None
+
+
+class Curve(Part):
+    ability: list[float]
+    value: list[float]
+
+
+class ScaleUse(Part):
+    """How a rater used one scale of marks."""
+
+    marks: list[float]
+    scores: int
+    shares: list[float] = Field(description="The share of their scores on each mark.")
+    expected_shares: list[float] = Field(description="The same, as the model expects it.")
+    colleague_shares: list[float] | None = Field(description="The same for the other raters of their items.")
+    steps: list[float]
+    step_intervals: list[Interval]
+
+
+class RaterEstimate(Part):
+    rater: str
+    severity: float = Field(description="Equation 6 of Uto et al. It includes the difficulty of the rater's items.")
+    severity_interval: Interval
+    consistency: float
+    consistency_interval: Interval
+    steps: list[float] = Field(description="For the scale that they used most.")
+    scales: list[ScaleUse]
+    gap: Gap | None = Field(description="Null where no linked colleague marked the same items.")
+    fit: MeanSquares
+
+
+class ItemEstimate(Part):
+    station: str
+    item: str
+    marks: list[float] = Field(description="The mark of each category, lowest first.")
+    difficulty: float
+    difficulty_interval: Interval
+    discrimination: float
+    discrimination_interval: Interval
+    steps: list[float]
+    scores: int
+    shares: list[float] = Field(description="The share of its scores on each mark.")
+    expected_shares: list[float] = Field(description="The same, as the model expects it.")
+    fit: MeanSquares
+
+
+class PairEstimate(Part):
+    station: str
+    item: str
+    rater: str
+    severity: float = Field(description="The rater's severity on this item: beta_ir.")
+    severity_interval: Interval
+    gap: Gap | None
+    observed: list[Observed]
+
+
+class RaterModel(Part):
+    """The diagnostics always; the estimates only if the fit converged. Score averaging has only `candidates`."""
+
+    model: str
+    converged: bool
+    rhat_max: float | None
+    ess_min: float | None
+    divergences: int
+    draws: int
+    seed: int
+    software: dict[str, str]
+    waic: float | None = None
+    ppp: float | None = None
+    ability_range: tuple[float, float] | None = Field(default=None, description="The lowest and highest estimate.")
+    design_effect: float | None = Field(
+        default=None, description="How far the marks of one rating move together, beyond ability. 1 is not at all."
+    )
+    separation: Separation | None = None
+    ability_density: Curve | None = None
+    test_error: Curve | None = Field(default=None, description="The standard error of ability, from a whole exam.")
+    unexpected: list[Surprise] = Field(default=[], description="The scores with the largest residuals.")
+    candidates: list[Ability] = []
+    raters: list[RaterEstimate] = []
+    items: list[ItemEstimate] = []
+    pairs: list[PairEstimate] = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from app.report.charts import Chart
-from osce.findings import Finding
+from osce.findings import Finding, Level
 
 Tone = Literal["pass", "fail", "none"]
 
@@ -43,6 +43,27 @@ class Empty:
     title: str
     text: str
     link: Link | None = None
+    action: Link | None = None
+    """A button that changes something."""
+
+
+@dataclass(frozen=True)
+class Instance:
+    text: str
+    asides: Sequence[str]
+    link: Link | None
+
+
+@dataclass(frozen=True)
+class Concern:
+    """The findings of one kind, and what to do about them."""
+
+    title: str
+    count: str
+    level: Level
+    shown: Sequence[Instance]
+    folded: Sequence[Instance]
+    advice: str
 
 
 @dataclass(frozen=True)
@@ -61,7 +82,8 @@ class Headlines:
 class Cell:
     text: str
     value: float | None = None
-    """What a column of numbers is sorted by."""
+    """What a column of numbers is sorted by, and downloaded as."""
+    interval: tuple[float, float] | None = None
     aside: str = ""
     path: str | None = None
     tone: Tone | None = None
@@ -75,18 +97,22 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    title: str
+    name: str
+    """Of its download. No two on a page share one."""
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
+    title: str = ""
     note: str = ""
     searchable: bool = False
+    most_shown: int | None = None
+    """The download has every row."""
 
     @classmethod
     def by_columns(
-        cls, title: str, columns: Sequence[tuple[Column, list[Cell]]], note: str = "", searchable: bool = False
+        cls, name: str, columns: Sequence[tuple[Column, list[Cell]]], title: str = "", note: str = ""
     ) -> "Table":
         headings, cells = zip(*columns, strict=True)
-        return cls(title, headings, list(zip(*cells, strict=True)), note, searchable)
+        return cls(name, headings, list(zip(*cells, strict=True)), title, note)
 
 
 @dataclass(frozen=True)
@@ -94,11 +120,14 @@ class Figure:
     title: str
     chart: Chart
     caption: str = ""
+    anchor: str = ""
+    path: str | None = None
 
 
 @dataclass(frozen=True)
 class Panels:
     figures: Sequence[Figure]
+    small: bool = False
 
 
 @dataclass(frozen=True)
@@ -107,6 +136,10 @@ class Choice:
     label: str
     options: dict[int, str]
     chosen: int
+
+    @property
+    def shown(self) -> str:
+        return self.options[self.chosen]
 
 
 @dataclass(frozen=True)
@@ -123,4 +156,4 @@ class Section:
     folded: bool = False
 
 
-Block = Answer | Text | Notes | Empty | Headlines | Table | Figure | Panels | Picker | Section
+Block = Answer | Text | Notes | Empty | Concern | Headlines | Table | Figure | Panels | Picker | Section

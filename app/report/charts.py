@@ -8,6 +8,7 @@ Numbers = Sequence[float]
 Dash = Literal["solid", "dash", "dot", "dashdot"]
 
 INK, BLUE, GREY, RED, PALE = "#1c2733", "#1f5f99", "#6b7785", "#b3372a", "#9db4c8"
+AMBER, GREEN = "#b57200", "#1c6b43"
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 _DISTINCT = ("#0072b2", "#d98e00", "#009e73", "#b55f93", "#56b4e9", "#4d4d4d")
 _DASHES: tuple[Dash, ...] = ("solid", "dash", "dashdot", "dot")
@@ -56,11 +57,23 @@ class Points:
 @dataclass(frozen=True)
 class Line:
     x: Numbers
-    y: Numbers
+    y: Sequence[float | None]
     name: str = ""
     colour: str = INK
-    dash: Dash = "solid"
+    dash: Dash | None = "solid"
+    """None for no line, only crosses."""
     on_right_axis: bool = False
+    dots: bool = False
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Rows of values either side of zero."""
+
+    values: Sequence[Sequence[float | None]]
+    hover: Sequence[Sequence[str]]
+    low: str
+    high: str
 
 
 @dataclass(frozen=True)
@@ -93,7 +106,7 @@ class Band:
     high: float
 
 
-Layer = Points | Line | Bars | Rule | Band
+Layer = Points | Line | Heat | Bars | Rule | Band
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from app.report import verdict
+from app.report import places, verdict
 from app.report.blocks import Answer, Block, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.findings import concerns
 from app.report.formats import about, coded, decimal, marks, percent, share, span
-from app.report.items import curves_path
 from app.report.raters import GAP_AXIS, interval_chart, shares_chart
-from osce.findings import called, counted, listed
+from osce.findings import Finding, called, counted, listed
+from osce.irt.models import MODELS
+from osce.irt.rater_findings import NOTABLE_POINTS
 from osce.results import Rater, Result
 from osce.results.model import Gap, RaterEstimate, RaterModel, ScaleUse
 
@@ -26,27 +28,30 @@ def feedback(result: Result, rater: Rater) -> Iterator[Block]:
         left_out = coded(result, "stations_not_modelled")
         yield Notes(left_out) if left_out else verdict.no_estimates(result, "Comparisons with colleagues")
         return
-    yield Answer(
-        _severity(called("Rater", rater.rater), estimate.gap), f"This rests on {workload}. {_how_sure(estimate.gap)}"
-    )
-    yield Headlines(list(_headlines(rater, estimate)))
-    yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow")])
-    if result.counts.raters > 1:
+    name, found = called("Rater", rater.rater), [f for f in about(result, "rater") if f.subject == rater.rater]
+    slopes = MODELS[model.model].slopes and result.counts.raters > 1
+    yield Answer(_severity(name, estimate.gap, found), f"This rests on {workload}. {_how_sure(estimate.gap)}")
+    yield Headlines(list(_headlines(rater, estimate, slopes)))
+    yield Notes(about(result, "linking"))
+    if found:
+        yield Section("Worth a look", concerns(result, found, linked=False))
+    if slopes:
         yield Section("Consistency", [Text(_consistency(estimate))])
-    yield Section(
-        "Use of the scale",
-        [block for use in estimate.scales for block in _scale_use(called("Rater", rater.rater), use)],
-    )
-    yield Section("Item by item", list(_by_item(model, rater)))
+    yield Section("Use of the scale", [block for use in estimate.scales for block in _scale_use(name, use)], "scale")
+    yield Section("Item by item", list(_by_item(result, model, rater)), "items")
 
 
-def _severity(name: str, gap: Gap | None) -> str:
+def _severity(name: str, gap: Gap | None, found: list[Finding]) -> str:
     if gap is None:
         return f"These marks cannot show whether {name} is severe or lenient."
+    side = "lower" if gap.points < 0 else "higher"
+    if any(finding.code in ("rater_severe", "rater_lenient") for finding in found):
+        return f"{name} marks about {counted(round(abs(gap.points)), 'point')} {side} than colleagues."
+    if abs(gap.points) >= NOTABLE_POINTS:
+        return f"{name} may mark {side} than colleagues, but these marks are too few to be sure."
     if gap.interval[0] <= 0 <= gap.interval[1]:
         return f"{name}'s marks are not clearly higher or lower than colleagues'."
-    points = counted(max(1, round(abs(gap.points))), "point")
-    return f"{name} marks about {points} {'lower' if gap.points < 0 else 'higher'} than colleagues."
+    return f"{name} marks slightly {side} than colleagues, by too little to matter."
 
 
 def _how_sure(gap: Gap | None) -> str:
@@ -58,12 +63,13 @@ def _how_sure(gap: Gap | None) -> str:
     )
 
 
-def _headlines(rater: Rater, estimate: RaterEstimate) -> Iterator[Headline]:
+def _headlines(rater: Rater, estimate: RaterEstimate, slopes: bool) -> Iterator[Headline]:
     if gap := estimate.gap:
         yield Headline(
             "Against colleagues", f"{decimal(gap.points, 1, True)} points", f"likely {span(gap.interval, 1)}"
         )
-    yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
+    if slopes:
+        yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
     yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))
 
 
@@ -94,12 +100,13 @@ def _scale_use(name: str, use: ScaleUse) -> Iterator[Block]:
     yield Figure(f"Items marked {marks(use.marks)}", shares_chart(use.marks, rows), caption)
 
 
-def _by_item(model: RaterModel, rater: Rater) -> Iterator[Block]:
+def _by_item(result: Result, model: RaterModel, rater: Rater) -> Iterator[Block]:
     pairs = [pair for pair in model.pairs if pair.rater == rater.rater]
     several = len(rater.stations) > 1
-    rows = [(f"{p.station}: {p.item}" if several else p.item, p.gap.points, p.gap.interval) for p in pairs if p.gap]
-    if rows:
+    names = {key: f"{key[0]}: {name}" if several else name for key, name in places.item_names(result).items()}
+    rows = [(names[p.station, p.item], p.gap.points, p.gap.interval) for p in pairs if p.gap]
+    if rows and MODELS[model.model].interaction:
         caption = "Lines are 95% intervals. One that crosses zero shows no clear difference on that item."
         yield Figure("Marks against colleagues on each item", interval_chart(rows, GAP_AXIS, 0, 1), caption)
-    link = Link("See this rater's curves", curves_path(model, pairs[0]))
+    link = Link("See this rater's curves", places.curves_path(model, pairs[0].station, pairs[0].item, rater.rater))
     yield Text("The curves show how likely each mark is, from this rater, for a candidate of any ability.", link)

@@ -37,7 +37,7 @@ def number_cell(value: float | None, places: int = 2, signed: bool = False) -> C
 
 
 def estimate_cell(value: float, interval: Interval, places: int = 2, signed: bool = False) -> Cell:
-    return Cell(decimal(value, places, signed), value, aside=span(interval, places))
+    return Cell(decimal(value, places, signed), value, interval, span(interval, places))
 
 
 def about(result: Result, *topics: Topic) -> list[Finding]:

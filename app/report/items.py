@@ -1,132 +1,77 @@
-"""The items of one station, and the curves of one item under one rater."""
+"""The items of one station: Table 5 and Figure 5 of Uto et al."""
 
-import math
 from collections.abc import Iterator
 
-from app.report import verdict
-from app.report.blocks import Answer, Block, Cell, Choice, Column, Figure, Notes, Picker, Section, Table
-from app.report.charts import RED, Axis, Band, Chart, Layer, Line, Points, distinct_colour, distinct_dash
-from app.report.formats import about, coded, decimal, estimate_cell, marks
-from osce.findings import called
-from osce.irt.curves import pair_curves
+from app.report import places, verdict
+from app.report.blocks import Answer, Block, Cell, Column, Figure, Notes, Picker, Section, Table
+from app.report.charts import Axis, Chart, Points
+from app.report.findings import concerns
+from app.report.formats import about, decimal, estimate_cell, marks, number_cell
+from app.report.interactions import interactions
+from osce.irt.models import MODELS
 from osce.results import Result
-from osce.results.model import ItemEstimate, PairEstimate, RaterModel
-
-_TOP_STANDARD_ERROR = 5
+from osce.results.model import ItemEstimate, RaterModel
 
 
-def items(result: Result, station: int | None, item: int | None, rater: int | None) -> Iterator[Block]:
-    model = result.rater_model
-    if model is None or not model.converged:
-        yield verdict.no_estimates(result, "Discrimination, difficulty and category curves")
+def items(result: Result, station: int | None) -> Iterator[Block]:
+    if (model := verdict.estimates(result)) is None:
+        yield verdict.no_estimates(result, "Discrimination and difficulty")
         return
-    stations = _choice("station", _stations(model), station)
-    here = {n: row for n, row in enumerate(model.items, 1) if row.station == stations.options[stations.chosen]}
-    item_choice = _choice("item", {n: row.item for n, row in here.items()}, item)
-    shown = here[item_choice.chosen]
-    pairs = {pair.rater: pair for pair in model.pairs if (pair.station, pair.item) == (shown.station, shown.item)}
-    rater_choice = _choice(
-        "rater", {n: row.rater for n, row in enumerate(model.raters, 1) if row.rater in pairs}, rater
-    )
-
-    several = len(stations.options) > 1
-    yield _answer(list(here.values()), f"At {shown.station}, item" if several else "Item")
-    yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow")])
-    picker = Picker([stations, item_choice, rater_choice] if several else [item_choice, rater_choice], "curves")
-    curves = _curves(model, pairs[rater_choice.options[rater_choice.chosen]])
-    yield Section("Category curves", [picker, curves], anchor="curves")
-    table = _table(here, stations.chosen, rater_choice.chosen)
-    yield Section("Discrimination and difficulty", [_map(list(here.values()), shown.station if several else ""), table])
+    stations = places.choice("station", places.stations(model), station)
+    here, several = list(places.items_at(model, stations).values()), len(stations.options) > 1
+    yield _answer(here, f"At {stations.shown}, item" if several else "Item", MODELS[model.model].slopes)
+    if several:
+        yield Picker([stations])
+    yield _map(result, here, MODELS[model.model].slopes)
+    yield _table(result, model, here, f"items-{stations.chosen}")
+    if found := [finding for finding in about(result, "item") if finding.station == stations.shown]:
+        yield Section("Items to look at", concerns(result, found, most=3))
+    if result.counts.raters > 1:
+        blocks = [Notes(about(result, "linking")), *interactions(result, model, here, stations.chosen)]
+        yield Section("Each rater on each item", blocks)
 
 
-def curves_path(model: RaterModel, pair: PairEstimate) -> str:
-    station = list(_stations(model).values()).index(pair.station) + 1
-    item = [(row.station, row.item) for row in model.items].index((pair.station, pair.item)) + 1
-    return _path(station, item, [row.rater for row in model.raters].index(pair.rater) + 1)
-
-
-def _path(station: int, item: int, rater: int) -> str:
-    return f"items?station={station}&item={item}&rater={rater}#curves"
-
-
-def _stations(model: RaterModel) -> dict[int, str]:
-    return dict(enumerate(dict.fromkeys(item.station for item in model.items), start=1))
-
-
-def _choice(name: str, options: dict[int, str], wanted: int | None) -> Choice:
-    """A new station makes the item and the rater that were chosen stale; then the first is shown."""
-    return Choice(name, name.capitalize(), options, wanted if wanted in options else next(iter(options)))
-
-
-def _answer(rows: list[ItemEstimate], opening: str) -> Answer:
+def _answer(rows: list[ItemEstimate], opening: str, slopes: bool) -> Answer:
     if len(rows) == 1:
         return Answer(f"{opening} {rows[0].item} is the only one.")
     by_slope, by_difficulty = sorted(rows, key=lambda r: r.discrimination), sorted(rows, key=lambda r: r.difficulty)
+    hardest = f"{by_difficulty[-1].item} is the hardest and item {by_difficulty[0].item} the easiest."
+    if not slopes:
+        return Answer(f"{opening} {hardest}", "This model takes every item to discriminate equally.")
     return Answer(
         f"{opening} {by_slope[-1].item} tells candidates apart best, and item {by_slope[0].item} least.",
-        f"Item {by_difficulty[-1].item} is the hardest and item {by_difficulty[0].item} the easiest. "
-        "These are estimates: the table shows how far their intervals overlap.",
+        f"Item {hardest} These are estimates: the table shows how far their intervals overlap.",
     )
 
 
-def _curves(model: RaterModel, pair: PairEstimate) -> Figure:
-    assert model.ability_range is not None
-    curves = pair_curves(model, pair)
-    ability = curves.ability.round(3).tolist()
-    layers: list[Layer] = [Band(*model.ability_range)]
-    for k, (mark, probability) in enumerate(zip(curves.marks, curves.probabilities, strict=True)):
-        layers.append(
-            Line(ability, probability.round(4).tolist(), f"Mark {mark:g}", distinct_colour(k), distinct_dash(k))
-        )
-    errors = curves.standard_error.clip(max=1000).round(3).tolist()
-    layers.append(Line(ability, errors, "Standard error (right axis)", RED, on_right_axis=True))
-    # In fives, so that its ticks fall on the probability's grid lines.
-    top = _TOP_STANDARD_ERROR * math.ceil(2 * min(errors) / _TOP_STANDARD_ERROR)
-    chart = Chart(
-        Axis("Ability", (ability[0], ability[-1])),
-        Axis("Probability of the mark", (0, 1.02)),
-        layers,
-        height=420,
-        right=Axis("Standard error of ability", (0, 1.02 * top)),
-        legend=True,
-    )
-    caption = (
-        "Each curve is the chance of one mark. The shaded band holds this exam's candidates. "
-        "Where the standard error is low within the band, the item measures them well."
-    )
-    return Figure(f"Item {pair.item}, marked by {called('rater', pair.rater)}", chart, caption)
-
-
-def _map(rows: list[ItemEstimate], station: str) -> Figure:
-    points = Points(
-        x=[row.discrimination for row in rows],
-        y=[row.difficulty for row in rows],
-        hover=[
-            f"{r.item}: discrimination {decimal(r.discrimination)}, difficulty {decimal(r.difficulty)}" for r in rows
-        ],
-        labels=[row.item[:20] for row in rows],
-    )
+def _map(result: Result, rows: list[ItemEstimate], slopes: bool) -> Figure:
+    names = places.item_names(result)
+    hover = [
+        f"{names[r.station, r.item]}: discrimination {decimal(r.discrimination)}, difficulty {decimal(r.difficulty)}"
+        for r in rows
+    ]
+    x = [row.discrimination for row in rows] if slopes else range(len(rows))
+    points = Points(x, [row.difficulty for row in rows], hover, labels=[row.item[:20] for row in rows])
+    if not slopes:
+        chart = Chart(Axis("Items, in order", ticks={}, grid=False), Axis("Difficulty"), [points], height=400)
+        return Figure("Difficulty", chart, "Items higher up are harder.")
     chart = Chart(Axis("Discrimination"), Axis("Difficulty"), [points], height=400)
     caption = "Items further right tell strong candidates from weak ones better. Items higher up are harder."
-    return Figure(f"The items at {station}" if station else "The items", chart, caption)
+    return Figure("Discrimination and difficulty", chart, caption)
 
 
-def _table(rows: dict[int, ItemEstimate], station: int, rater: int) -> Table:
-    columns = [
-        Column("Item"),
-        Column("Discrimination", True),
-        Column("Difficulty", True),
-        Column("Marks"),
-        Column("Steps"),
-    ]
-    cells = [
-        [
-            Cell(row.item, path=_path(station, number, rater)),
-            estimate_cell(row.discrimination, row.discrimination_interval),
-            estimate_cell(row.difficulty, row.difficulty_interval),
-            Cell(marks(row.marks)),
-            Cell(", ".join(map(decimal, row.steps))),
-        ]
-        for number, row in rows.items()
-    ]
-    return Table("", columns, cells, "Choose an item for its curves. Ranges are 95% intervals.")
+def _table(result: Result, model: RaterModel, rows: list[ItemEstimate], name: str) -> Table:
+    labels = {(row.station, row.item): row.label for row in result.labels}
+    table = [(Column("Item"), [Cell(r.item, path=places.curves_path(model, r.station, r.item)) for r in rows])]
+    if labels:
+        table.append((Column("Label"), [Cell(labels.get((r.station, r.item), "")) for r in rows]))
+    table.append((Column("Marks"), [Cell(marks(r.marks)) for r in rows]))
+    if MODELS[model.model].slopes:
+        cells = [estimate_cell(r.discrimination, r.discrimination_interval) for r in rows]
+        table.append((Column("Discrimination", True), cells))
+    table.append((Column("Difficulty", True), [estimate_cell(r.difficulty, r.difficulty_interval) for r in rows]))
+    for k in range(max(len(r.steps) for r in rows) if MODELS[model.model].item_steps != "none" else 0):
+        table.append(
+            (Column(f"Step {k + 2}", True), [number_cell(r.steps[k] if k < len(r.steps) else None) for r in rows])
+        )
+    return Table.by_columns(name, table, note="Choose an item for its curves. Ranges are 95% intervals.")

@@ -3,27 +3,32 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from app.report import verdict
 from app.report.blocks import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.candidates import candidate_table
 from app.report.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
+from app.report.findings import concerns, reviewed
 from app.report.formats import about, coded, decimal, percent, share, span
-from osce.findings import Topic, called, counted, listed
+from osce.findings import called, counted, listed
 from osce.results import Result
 
 _BIN_WIDTH = 4
 _MOST_LISTED = 40
-_MODEL: tuple[Topic, ...] = ("linking", "model")
+_MOST_CONCERNS = 5
 
 
 def overview(result: Result) -> Iterator[Block]:
     yield verdict.answer(result)
     yield Headlines(list(_headlines(result)))
-    if concerns := [finding for finding in result.findings if finding.level != "info" and finding.topic not in _MODEL]:
-        yield Section("Before you rely on it", [Notes(concerns)])
+    if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
+        yield Section("Before you rely on it", [Notes(doubts)])
     if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
         yield _distribution(result, scores)
+    if found := reviewed(result):
+        more = Text("", Link(f"See {'all ' if len(found) > 1 else 'the '}{counted(len(found), 'finding')}", "findings"))
+        yield Section("What matters most", [*concerns(result, found, most=1)[:_MOST_CONCERNS], more])
     yield from _not_passing(result)
     yield Section("Raters and items", list(_model_summary(result)))
     if assumptions := about(result, "assumption"):
@@ -77,14 +82,14 @@ def _not_passing(result: Result) -> Iterator[Block]:
     candidates = [candidate for candidate in result.candidates if candidate.decision != "pass"]
     candidates.sort(key=lambda candidate: math.inf if candidate.score is None else -candidate.score)
     if candidates:
+        table = replace(candidate_table(candidates, result), name="not-passed", most_shown=_MOST_LISTED)
         rest = len(candidates) - _MOST_LISTED
         more = Text(f"{rest:,} more are not shown." if rest > 0 else "", Link("See every candidate", "candidates"))
-        yield Section("Who has not passed", [candidate_table(candidates[:_MOST_LISTED], result), more])
+        yield Section("Who has not passed", [table, more])
 
 
 def _model_summary(result: Result) -> Iterator[Block]:
-    model = result.rater_model
-    if model is None or not model.converged:
+    if (model := verdict.estimates(result)) is None:
         yield verdict.no_estimates(result, "Rater feedback, item curves and abilities")
         yield Notes(about(result, "linking"))
         return

@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
-from app.report.charts import GREY, INK, Axis, Band, Bars, Chart, Line, Points, Rule
+from app.report.charts import BLUE, GREY, INK, RED, Axis, Band, Bars, Chart, Heat, Line, Points, Rule
 
 Json = dict[str, Any]
 _LONGEST_TICK = 36
@@ -28,7 +28,7 @@ def figure(chart: Chart) -> Json:
     }
     if chart.right:
         layout["yaxis2"] = _axis(chart.right) | {"overlaying": "y", "side": "right", "showgrid": False}
-    traces = [_trace(layer) for layer in chart.layers if isinstance(layer, Points | Line | Bars)]
+    traces = [_trace(layer) for layer in chart.layers if not isinstance(layer, Rule | Band)]
     return {"data": traces, "layout": layout}
 
 
@@ -54,15 +54,17 @@ def _axis(axis: Axis) -> Json:
     }
     if axis.range:
         drawn["range"] = list(axis.range)
-    if axis.ticks:
+    if axis.ticks is not None:
         labels = (
             text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…" for text in axis.ticks.values()
         )
-        drawn |= {"tickvals": list(axis.ticks), "ticktext": _texts(labels)}
+        drawn |= {"tickvals": list(axis.ticks), "ticktext": _texts(labels), "tickmode": "array"}
     return drawn
 
 
-def _trace(layer: Points | Line | Bars) -> Json:
+def _trace(layer: Points | Line | Heat | Bars) -> Json:
+    if isinstance(layer, Heat):
+        return _heat(layer)
     if isinstance(layer, Line):
         return _line(layer)
     trace = _points(layer) if isinstance(layer, Points) else _bars(layer)
@@ -73,16 +75,40 @@ def _trace(layer: Points | Line | Bars) -> Json:
 def _line(line: Line) -> Json:
     return {
         "type": "scatter",
-        "mode": "lines",
+        "mode": "markers" if line.dash is None else "lines+markers" if line.dots else "lines",
+        "marker": {"color": line.colour} | ({"size": 6} if line.dash else {"symbol": "x", "size": 9}),
         "x": list(line.x),
         "y": list(line.y),
         "name": _text(line.name),
         "showlegend": bool(line.name),
-        "line": {"color": line.colour, "dash": line.dash, "width": 2.2},
+        "line": {"color": line.colour, "dash": line.dash or "solid", "width": 1.5 if line.dots else 2.2},
         "yaxis": "y2" if line.on_right_axis else "y",
         "hoverinfo": "x+y+name" if line.name else "skip",
         "xhoverformat": ".2f",
         "yhoverformat": ".2f",
+    }
+
+
+def _heat(heat: Heat) -> Json:
+    # At least 1 either way, so that slight differences stay pale.
+    reach = max(1, *(abs(value) for row in heat.values for value in row if value is not None))
+    return {
+        "type": "heatmap",
+        "z": [list(row) for row in heat.values],
+        "zmin": -reach,
+        "zmax": reach,
+        "colorscale": [[0, BLUE], [0.5, "#f7f7f7"], [1, RED]],
+        "xgap": 2,
+        "ygap": 2,
+        "hovertext": [_texts(row) for row in heat.hover],
+        "hoverinfo": "text",
+        "hoverongaps": False,
+        "colorbar": {
+            "thickness": 12,
+            "outlinewidth": 0,
+            "tickvals": [-reach, 0, reach],
+            "ticktext": [f"−{reach:.1f} {_text(heat.low)}", "0", f"+{reach:.1f} {_text(heat.high)}"],
+        },
     }
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from app.report import verdict
 from app.report.blocks import Answer, Block, Cell, Choice, Column, Empty, Figure, Notes, Panels, Picker, Section, Table
 from app.report.charts import Axis, Bars, Chart, Points, Rule, ordered_colour, rows_height
+from app.report.findings import concerns
 from app.report.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
-from app.report.model_checks import model_checks
 from osce.findings import counted, listed
+from osce.irt.models import MODELS
 from osce.results import Rater, Result
-from osce.results.model import Interval, RaterEstimate, ScaleUse
+from osce.results.model import Interval, RaterEstimate, RaterModel, ScaleUse
 
 _MOST_AT_ONCE = 30
 GAP_AXIS = "Percentage points: lower marks ← → higher marks"
@@ -29,20 +30,22 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
         return
     estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
     yield _answer(result, list(estimates.values()))
-    yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow", "stations_not_modelled")])
+    yield Notes([*about(result, "linking"), *coded(result, "stations_not_modelled")])
     rows, picker = _at_station(result, station)
     yield from picker
     modelled = [(row.label, estimates[row.rater.rater]) for row in rows if row.rater.rater in estimates]
-    if modelled:
-        yield Panels([_severity(modelled), _consistency(modelled)])
+    model = verdict.estimates(result)
+    if model and modelled:
+        yield Panels([_severity(modelled), *([_consistency(modelled)] if MODELS[model.model].slopes else [])])
         yield Panels(list(_scale_use(modelled)))
     elif not estimates:
         yield verdict.no_estimates(result, "Severity, consistency and use of the scale")
     yield Section("Each rater", [_table(result, rows, estimates)])
-    if modelled:
-        yield Section("The model's parameters", [_parameters([rater for _, rater in modelled])], folded=True)
-    if result.rater_model:
-        yield model_checks(result.rater_model)
+    shown = {row.rater.rater for row in rows}
+    if found := [finding for finding in about(result, "rater") if finding.subject in shown]:
+        yield Section("Raters to talk to", concerns(result, found))
+    if model and modelled:
+        yield Section("The model's parameters", [_parameters(model, [rater for _, rater in modelled])], folded=True)
 
 
 def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
@@ -56,15 +59,12 @@ def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
         return Answer(
             "These marks cannot show who is severe or lenient.", "No rater has a linked colleague on the same items."
         )
-    lower, higher = sum(gap.interval[1] < 0 for gap in gaps), sum(gap.interval[0] > 0 for gap in gaps)
+    lower, higher = len(coded(result, "rater_severe")), len(coded(result, "rater_lenient"))
+    widest = f"The widest gap is about {counted(round(max(abs(gap.points) for gap in gaps)), 'percentage point')}."
     if not lower and not higher:
-        return Answer(f"None of the {count} clearly marks lower or higher than colleagues.", detail)
-    widest = decimal(max(abs(gap.points) for gap in gaps), 0)
-    return Answer(
-        f"Of {count}, {lower or 'none'} clearly {'mark' if lower > 1 else 'marks'} lower than colleagues and "
-        f"{higher or 'none'} higher. The widest gap is about {widest} percentage points.",
-        detail,
-    )
+        return Answer(f"None of the {count} is clearly severe or lenient by enough to matter.", f"{widest} {detail}")
+    severe = f"{lower or 'none'} {'are' if lower > 1 else 'is'} severe"
+    return Answer(f"Of {count}, {severe} and {higher or 'none'} lenient.", f"{widest} {detail}")
 
 
 def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[Picker]]:
@@ -157,28 +157,28 @@ def _table(result: Result, rows: list[_Row], estimates: dict[str, RaterEstimate]
         found = [estimates.get(rater.rater) for rater in people]
         gaps = [estimate_cell(e.gap.points, e.gap.interval, 1, True) if e and e.gap else Cell(MISSING) for e in found]
         consistency = [estimate_cell(e.consistency, e.consistency_interval) if e else Cell(MISSING) for e in found]
-        table += [(Column("Against colleagues (points)", True), gaps), (Column("Consistency", True), consistency)]
+        table.append((Column("Against colleagues (points)", True), gaps))
+        if MODELS[result.settings.model.name].slopes:
+            table.append((Column("Consistency", True), consistency))
         note += " Ranges are 95% intervals."
-    return Table.by_columns("", table, note)
+    return Table.by_columns("raters", table, note=note)
 
 
-def _parameters(estimates: list[RaterEstimate]) -> Table:
-    most = max(len(use.steps) for rater in estimates for use in rater.scales)
-    rows = [
-        [
-            Cell(rater.rater),
-            estimate_cell(rater.severity, rater.severity_interval),
-            estimate_cell(rater.consistency, rater.consistency_interval),
-            Cell(marks(use.marks)),
-            *map(estimate_cell, use.steps, use.step_intervals),
-            *[Cell(MISSING)] * (most - len(use.steps)),
-        ]
-        for rater in estimates
-        for use in rater.scales
-    ]
-    columns = [Column("Rater"), Column("Severity β", True), Column("Consistency α", True), Column("Scale")]
-    note = (
-        "As Table 4 of Uto et al., with 95% intervals. Severity includes the mean difficulty of the rater's items. "
-        "Step 2 leads to the scale's second mark, and so on. Steps far apart mean the mark between them is used often."
-    )
-    return Table("", [*columns, *(Column(f"Step {k + 2}", True) for k in range(most))], rows, note)
+def _parameters(model: RaterModel, estimates: list[RaterEstimate]) -> Table:
+    effects, rows = MODELS[model.model], [(rater, use) for rater in estimates for use in rater.scales]
+    table = [(Column("Rater"), [Cell(rater.rater) for rater, _ in rows])]
+    table.append((Column("Severity β", True), [estimate_cell(r.severity, r.severity_interval) for r, _ in rows]))
+    if effects.slopes:
+        table.append(
+            (Column("Consistency α", True), [estimate_cell(r.consistency, r.consistency_interval) for r, _ in rows])
+        )
+    table.append((Column("Scale"), [Cell(marks(use.marks)) for _, use in rows]))
+    for k in range(max(len(use.steps) for _, use in rows) if effects.rater_steps else 0):
+        cells = [estimate_cell(u.steps[k], u.step_intervals[k]) if k < len(u.steps) else Cell(MISSING) for _, u in rows]
+        table.append((Column(f"Step {k + 2}", True), cells))
+    note = "As Table 4 of Uto et al., with 95% intervals."
+    if effects.interaction:
+        note += " Severity includes the mean difficulty of the rater's items."
+    if effects.rater_steps:
+        note += " Step 2 leads to the scale's second mark. Steps far apart mean the mark between them is used often."
+    return Table.by_columns("rater-parameters", table, note=note)

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from app.report import verdict
+from app.report import places, verdict
 from app.report.blocks import Answer, Block, Cell, Column, Empty, Figure, Notes, Panels, Section, Table, Text
 from app.report.charts import BLUE, RED, Axis, Chart, Layer, Line, Points, Rule
+from app.report.findings import concerns
 from app.report.formats import about, coded, decimal, number_cell, percent, share
 from osce.findings import counted
 from osce.ratings import GradeScale
@@ -33,15 +34,20 @@ def standard(result: Result) -> Iterator[Block]:
         "Each line is the checklist score regressed on the global grade. The cut is its height at the borderline "
         "grade. Where ratings coincide, the point is larger and the number beside it says how many."
     )
-    figures = [_station_figure(station, regressions.scale) for station in regressions.stations]
+    figures = [
+        _station_figure(station, regressions.scale, places.station_anchor(result, station.station))
+        for station in regressions.stations
+    ]
     if len(figures) > 1 and regressions.total:
         figures.append(_total_figure(regressions, found))
     yield Section("Each station's cut", [guide, Panels(figures), _station_table(regressions.stations)])
+    if doubts := about(result, "station"):
+        yield Section("Stations to look at", concerns(result, doubts))
     if found:
         yield Section("How exact it is", list(_precision(found)))
 
 
-def _station_figure(station: Regression, scale: GradeScale) -> Figure:
+def _station_figure(station: Regression, scale: GradeScale, anchor: str) -> Figure:
     layers: list[Layer] = [_scatter(station.points, "rating")]
     if station.intercept is not None and station.slope is not None:
         ends = [scale.grades[0].value, scale.grades[-1].value]
@@ -49,7 +55,10 @@ def _station_figure(station: Regression, scale: GradeScale) -> Figure:
     cut = "No cut" if station.cut is None else f"Cut {percent(station.cut)}"
     caption = f"{cut} · R² {decimal(station.r2)} · {counted(station.n, 'rating')}"
     return Figure(
-        station.station, _chart(layers, scale, station.cut, "Cut", "Global grade", "Checklist score (%)"), caption
+        station.station,
+        _chart(layers, scale, station.cut, "Cut", "Global grade", "Checklist score (%)"),
+        caption,
+        anchor,
     )
 
 
@@ -91,18 +100,27 @@ def _label_sides(points: list[Point]) -> list[Literal["left", "right"]]:
 
 
 def _station_table(stations: list[Regression]) -> Table:
-    headings = ("Ratings", "Cut (%)", "SE of cut", "Intercept", "Slope", "R²", "Failures")
-    rows = [
-        [
-            Cell(s.station),
-            number_cell(s.n, 0),
-            *map(number_cell, (s.cut, s.se, s.intercept, s.slope, s.r2)),
-            number_cell(s.failures, 0),
-        ]
-        for s in stations
-    ]
-    note = "Slope is the points gained for each grade. Failures are candidates below the station's cut."
-    return Table("Stations", [Column("Station"), *(Column(heading, True) for heading in headings)], rows, note)
+    table = [(Column("Station"), [Cell(station.station) for station in stations])]
+    for heading, field, digits in (
+        ("Ratings", "n", 0),
+        ("Mean (%)", "mean", 1),
+        ("SD", "sd", 1),
+        ("Cut (%)", "cut", 2),
+        ("SE of cut", "se", 2),
+        ("Failures", "failures", 0),
+        ("Intercept", "intercept", 2),
+        ("Slope", "slope", 2),
+        ("R²", "r2", 3),
+        ("Adjusted R²", "r2_adjusted", 3),
+        ("Quadratic R²", "r2_quadratic", 3),
+        ("Cubic R²", "r2_cubic", 3),
+    ):
+        table.append((Column(heading, True), [number_cell(getattr(station, field), digits) for station in stations]))
+    note = (
+        "Failures are candidates below the station's cut. Slope is the points gained for each grade. "
+        "A quadratic or cubic R² well above R² means that the scores bend away from the line."
+    )
+    return Table.by_columns("stations", table, "Stations", note)
 
 
 def _precision(found: Standard) -> Iterator[Block]:
@@ -112,7 +130,7 @@ def _precision(found: Standard) -> Iterator[Block]:
         )
         cases = {"1.96 RMSE lower": found.lower, "As set": as_set, "1.96 RMSE higher": found.upper}
         yield Table(
-            "If the pass mark were off by its error",
+            "pass-rates",
             [Column("Pass mark"), *(Column(heading, True) for heading in ("Mark (%)", "Pass", "Fail", "Pass rate"))],
             [
                 [
@@ -124,6 +142,7 @@ def _precision(found: Standard) -> Iterator[Block]:
                 ]
                 for name, o in cases.items()
             ],
+            "If the pass mark were off by its error",
         )
     errors = (
         ("Standard", found.cut, "The mean of the cuts, before anything that the pass rule adds."),
@@ -137,4 +156,6 @@ def _precision(found: Standard) -> Iterator[Block]:
         ("Alpha", found.alpha, "How consistently the stations rank the candidates; 1 is perfect."),
     )
     rows = [[Cell(name), number_cell(value), Cell(meaning)] for name, value, meaning in errors]
-    yield Table("Errors and reliability", [Column("Figure"), Column("Value", True), Column("What it tells you")], rows)
+    yield Table(
+        "errors", [Column("Figure"), Column("Value", True), Column("What it tells you")], rows, "Errors and reliability"
+    )

@@ -5,6 +5,7 @@ import textwrap
 from app.report import verdict
 from app.report.formats import decimal, span
 from osce.results import Result
+from osce.results.comparison import Compared
 from osce.results.model import RaterModel
 
 
@@ -19,8 +20,10 @@ def summary(result: Result) -> str:
         parts.append(_columns([["Station", "Cut", "SE", "Slope", "R²", "Failures"], *stations]))
         not_passed = [row for row in result.candidates if row.decision != "pass"]
         parts.append("\n".join(f"{row.candidate}: {row.decision}. {' '.join(row.reasons)}" for row in not_passed))
-    if result.rater_model and result.rater_model.converged:
-        parts.append(_raters(result.rater_model))
+    if model := verdict.estimates(result):
+        parts.append(_raters(model))
+    if result.comparison:
+        parts.append(_comparison(result.comparison))
     parts.append("\n".join(_wrapped(f"[{finding.level}] {finding.message}", "  ") for finding in result.findings))
     # A terminal would obey the control characters in a name.
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n\n".join(filter(None, parts)))
@@ -38,6 +41,19 @@ def _raters(model: RaterModel) -> str:
     ]
     checks = f"The rater model converged: R-hat {decimal(model.rhat_max, 3)}, ESS {decimal(model.ess_min, 0)}."
     return f"{checks}\n{_columns([['Rater', 'Points against colleagues', 'Severity', 'Consistency'], *rows])}"
+
+
+def _comparison(models: list[Compared]) -> str:
+    rows = [
+        [
+            row.model,
+            *(decimal(v, 1) for v in (row.waic, row.wbic, row.loo)),
+            decimal(row.accuracy_20, 3),
+            decimal(row.accuracy_40, 3),
+        ]
+        for row in models
+    ]
+    return _columns([["Model", "WAIC", "WBIC", "LOO", "Accuracy: fewer scores", "more scores"], *rows])
 
 
 def _columns(rows: list[list[str]]) -> str:

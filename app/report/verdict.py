@@ -4,6 +4,7 @@ from app.report.blocks import Answer, Empty, Link
 from app.report.formats import coded, decimal, percent, share
 from osce.findings import counted, listed
 from osce.results import Result
+from osce.results.model import RaterModel
 from osce.results.standard import Standard
 
 
@@ -48,11 +49,19 @@ def sensitivity(standard: Standard) -> str:
     )
 
 
+def estimates(result: Result) -> RaterModel | None:
+    """The rater model, if it has estimates for raters and items."""
+    return result.rater_model if result.rater_model and result.rater_model.items else None
+
+
 def no_estimates(result: Result, what: str) -> Empty:
     """Why `what`, which needs the rater model, is not here."""
     if result.settings.model.name == "none":
         text = f"{what} need the rater model, which is switched off for this exam."
         return Empty("The rater model is switched off", text, Link("Change the settings", "settings"))
+    if coded(result, "averaging"):
+        text = f"{what} need a rater model, and this exam is set to score averaging."
+        return Empty("Score averaging has no raters or items", text, Link("Change the settings", "settings#model"))
     if reasons := coded(result, "not_converged"):
         link = Link("Fit again with another seed", "settings#model")
         return Empty("The estimates are withheld", reasons[0].message, link)

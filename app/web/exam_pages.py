@@ -7,27 +7,40 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.jobs import intake
+from app.report import csv_file
 from app.report.blocks import Block
 from app.report.candidates import candidates
+from app.report.comparison import comparison
+from app.report.curves import curves
 from app.report.feedback import feedback
+from app.report.findings import findings
 from app.report.items import items
+from app.report.measurement import measurement
 from app.report.overview import overview
 from app.report.raters import raters
 from app.report.standard import standard
 from app.store import exams
-from app.store.tables import Revision
+from app.store.tables import JobKind, Revision
 from app.web.dependencies import Commit, Db, Latest
-from app.web.rendering import page
+from app.web.rendering import download, page
 from app.web.schemas import Exam
 from osce.results import Result
 
-Tab = Literal["", "standard", "candidates", "raters", "items", "settings"]
+Tab = Literal[
+    "", "findings", "standard", "candidates", "raters", "items", "curves", "measurement", "comparison", "settings"
+]
+Only = Annotated[JobKind | None, Form()]
 router = APIRouter(prefix="/exams/{exam_id}")
 
 
 @router.get("")
 def overview_page(request: Request, revision: Latest) -> Response:
     return _report(request, revision, "", overview)
+
+
+@router.get("/findings")
+def findings_page(request: Request, revision: Latest) -> Response:
+    return _report(request, revision, "findings", findings)
 
 
 @router.get("/standard")
@@ -56,33 +69,62 @@ def feedback_page(request: Request, revision: Latest, number: int) -> Response:
 
 
 @router.get("/items")
-def items_page(
+def items_page(request: Request, revision: Latest, station: int | None = None) -> Response:
+    return _report(request, revision, "items", lambda result: items(result, station))
+
+
+@router.get("/curves")
+def curves_page(
     request: Request, revision: Latest, station: int | None = None, item: int | None = None, rater: int | None = None
 ) -> Response:
-    return _report(request, revision, "items", lambda result: items(result, station, item, rater))
+    return _report(request, revision, "curves", lambda result: curves(result, station, item, rater))
+
+
+@router.get("/measurement")
+def measurement_page(request: Request, revision: Latest, station: int | None = None) -> Response:
+    return _report(request, revision, "measurement", lambda result: measurement(result, station))
+
+
+@router.get("/comparison")
+def comparison_page(request: Request, revision: Latest) -> Response:
+    return _report(request, revision, "comparison", comparison)
+
+
+@router.post("/compare")
+def compare(db: Db, commit: Commit, revision: Latest) -> Response:
+    intake.compare(db, revision)
+    commit()
+    return _to_tab(revision, "comparison")
 
 
 @router.post("/cancel")
-def cancel(db: Db, commit: Commit, revision: Latest, tab: Annotated[Tab, Form()] = "") -> Response:
-    intake.cancel(db, revision)
+def cancel(db: Db, commit: Commit, revision: Latest, job: Only = None, tab: Annotated[Tab, Form()] = "") -> Response:
+    intake.cancel(db, revision, job)
     commit()
     return _to_tab(revision, tab)
 
 
 @router.post("/retry")
-def retry(db: Db, commit: Commit, revision: Latest, tab: Annotated[Tab, Form()] = "") -> Response:
-    intake.retry(db, revision)
+def retry(db: Db, commit: Commit, revision: Latest, job: Only = None, tab: Annotated[Tab, Form()] = "") -> Response:
+    intake.retry(db, revision, job)
     commit()
     return _to_tab(revision, tab)
 
 
 def _report(
-    request: Request, revision: Revision, tab: Tab, blocks: Callable[[Result], Iterable[Block]], back: str = ""
+    request: Request, revision: Revision, tab: Tab, write: Callable[[Result], Iterable[Block]], back: str = ""
 ) -> Response:
+    """The page or, with `?csv=NAME`, one of its tables."""
     if revision.problems:
         return _to_tab(revision, "settings")
-    exam, result = Exam.of(revision), exams.result_of(revision)
-    return page(request, "report.html", exam=exam, tab=tab, back=back, blocks=list(blocks(result)) if result else None)
+    result = exams.result_of(revision)
+    blocks = list(write(result)) if result else None
+    if name := request.query_params.get("csv"):
+        if table := next((table for table in csv_file.tables(blocks or []) if table.name == name), None):
+            return download(f"exam-{revision.exam_id}-{name}.csv", csv_file.as_csv(table))
+        raise HTTPException(404, "This page has no such table.")
+    query = dict(request.query_params)
+    return page(request, "report.html", exam=Exam.of(revision), tab=tab, back=back, blocks=blocks, query=query)
 
 
 def _to_tab(revision: Revision, tab: Tab) -> Response:

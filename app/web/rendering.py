@@ -1,10 +1,11 @@
-"""Jinja, set up once."""
+"""Pages, with Jinja set up once, and downloads."""
 
 from datetime import datetime
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
-from fastapi import Request
+from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -16,6 +17,11 @@ from osce.shipped import shipped
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     visitor = getattr(request.state, "visitor", None)
     return HTMLResponse(_environment().get_template(template).render(visitor=visitor, **context), status)
+
+
+def download(name: str, content: bytes) -> Response:
+    disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(content, media_type="application/octet-stream", headers=disposition)
 
 
 @cache

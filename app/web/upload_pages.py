@@ -1,7 +1,6 @@
 """The exam list, and the forms that take files and settings."""
 
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
@@ -12,7 +11,7 @@ from app.report import template_file
 from app.store import exams
 from app.store.tables import Revision
 from app.web.dependencies import Commit, Db, Latest, read_uploads
-from app.web.rendering import page
+from app.web.rendering import download, page
 from app.web.schemas import Exam
 from app.web.settings_form import MODEL_CHOICES, ROLES, SettingsForm
 from osce.settings import Settings
@@ -62,12 +61,12 @@ def example(db: Db, commit: Commit) -> Response:
 
 @router.get("/template.csv")
 def csv_template() -> Response:
-    return _download("marks-template.csv", template_file.as_csv())
+    return download("marks-template.csv", template_file.as_csv())
 
 
 @router.get("/template.xlsx")
 def workbook_template() -> Response:
-    return _download("marks-template.xlsx", template_file.as_workbook())
+    return download("marks-template.xlsx", template_file.as_workbook())
 
 
 @router.get("/exams/{exam_id}/settings")
@@ -93,7 +92,7 @@ def revise(request: Request, db: Db, commit: Commit, last: Latest, submitted: Su
 def uploaded_file(revision: Latest, file_id: int) -> Response:
     for file in revision.files:
         if file.id == file_id:
-            return _download(file.name, file.content)
+            return download(file.name, file.content)
     raise HTTPException(404, "This exam has no such file.")
 
 
@@ -121,8 +120,3 @@ def _form_page(request: Request, template: str, form: SettingsForm, errors: list
 
 def _to_exam(revision: Revision) -> Response:
     return RedirectResponse(f"/exams/{revision.exam_id}", 303)
-
-
-def _download(name: str, content: bytes) -> Response:
-    disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return Response(content, media_type="application/octet-stream", headers=disposition)

@@ -26,6 +26,13 @@ def average(design: Design, seed: int) -> RaterModel:
         )
         for name, mean, sd, g in zip(design.candidates, means, errors, design.candidate_group, strict=True)
     ]
-    no_sampling = {"rhat_max": None, "ess_min": None, "divergences": 0, "draws": 0, "seed": seed, "software": {}}
+    no_sampling: dict[str, object] = {
+        "rhat_max": None,
+        "ess_min": None,
+        "divergences": 0,
+        "draws": 0,
+        "seed": seed,
+        "software": {},
+    }
     found = {"ability_range": (means.min(), means.max()), "candidates": candidates}
     return RaterModel.model_validate({"model": "averaging", "converged": True} | no_sampling | found)

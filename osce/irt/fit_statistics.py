@@ -9,6 +9,7 @@ from osce.irt.posterior import Draws
 from osce.irt.predictions import Predictions
 from osce.results.model import MeanSquares, Separation, Surprise
 
+ERRATIC = 1.5
 MOST_SURPRISES = 20
 SURPRISING_RESIDUAL = 2
 

@@ -17,11 +17,10 @@ class Model:
     """Whose effects fix the scale, where raters and items each have one."""
 
 
-# From the most complex to the simplest.
 MODELS = {
     "interaction": Model("Rater and item interaction"),
-    "no-item-steps": Model("Interaction without item steps", item_steps="none"),
     "additive": Model("One severity for each rater", interaction=False),
+    "no-item-steps": Model("Interaction without item steps", item_steps="none"),
     "gmfrm": Model("Generalised many-facet Rasch", interaction=False, item_steps="none", sums_to_zero="item"),
     "mfrm": Model("Many-facet Rasch", slopes=False, interaction=False, item_steps="shared", rater_steps=False),
 }

@@ -8,6 +8,7 @@ import numpy as np
 from osce.findings import Finding, Level, called, listed
 from osce.irt.colleagues import Colleagues, Contrast
 from osce.irt.design import Design
+from osce.irt.fit_statistics import ERRATIC
 from osce.irt.grouping import Floats
 from osce.irt.models import MODELS
 from osce.results.model import RaterEstimate, RaterModel
@@ -15,7 +16,6 @@ from osce.results.model import RaterEstimate, RaterModel
 NOTABLE_POINTS = 5
 NOTABLE_ITEM_POINTS = 15
 LOW_CONSISTENCY = 0.7
-ERRATIC_INFIT = 1.5
 FEWEST_SCORES_FOR_INFIT = 100
 NARROW_SPREAD = 0.75
 
@@ -88,7 +88,7 @@ class _Rater:
                 f"ones from this rater, and {rise.theirs[r]:.0f} more from colleagues"
             )
             size = abs(rise.size[r]) / 2
-        elif infit >= ERRATIC_INFIT and scores >= FEWEST_SCORES_FOR_INFIT:
+        elif infit >= ERRATIC and scores >= FEWEST_SCORES_FOR_INFIT:
             # A model with no consistency parameter shows it as misfit.
             size = self.colleagues.spread.own[r] * (np.sqrt(infit) - 1)
             evidence = f"infit is {infit:.2f}, so a mark strays about {size:.0f} points further than expected"

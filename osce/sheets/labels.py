@@ -48,6 +48,7 @@ class Labels:
         for columns, entries in self.sources:
             body = columns.sheet.cells.loc[columns.header_row + 1 :]
             item, label = (body[columns.having(role)[0].position] for role in ("item", "label"))
+            station: pd.Series | str
             if stations := columns.find("station"):
                 station = body[stations.position]
             else:

@@ -9,14 +9,16 @@ from osce.irt.comparison import accuracy
 from osce.irt.comparison.criteria import Criteria, difference_error, log_likelihoods, wbic_temperature
 from osce.irt.comparison.preference import comparison_findings
 from osce.irt.design import Design
-from osce.irt.fitting import sample_posterior
+from osce.irt.fitting import EFFORTS, sample_posterior
 from osce.irt.grouping import Floats
 from osce.irt.models import MODELS
-from osce.irt.sampler import Progress, Report
+from osce.irt.sampler import Effort, Progress, Report
 from osce.ratings import Ratings
 from osce.results import Fit
 from osce.results.comparison import Accuracy, Compared
 from osce.settings import ModelSettings
+
+_WBIC_EFFORT = Effort(warmup=200, draws=450, accept=0.8)
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def _fit(design: Design, settings: ModelSettings, cache: Path, report: Report, r
         settings,
         cache,
         report_wbic,
+        efforts=(_WBIC_EFFORT, EFFORTS[-1]),
         temperature=wbic_temperature(design),
         reported=lambda draws: [log_likelihoods(design, draws)[None]],
     )
@@ -73,7 +76,7 @@ def _fit(design: Design, settings: ModelSettings, cache: Path, report: Report, r
 
 
 def _row(design: Design, name: str, fit: _Fitted | None, best: Floats, accuracies: list[Accuracy]) -> Compared:
-    fewer, more = [found.mean for found in accuracies] or [None, None]
+    fewer, more = (found.mean for found in accuracies) if accuracies else (None, None)
     row = Compared(
         model=name,
         converged=bool(fit) or name == "averaging",

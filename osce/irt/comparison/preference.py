@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from osce.findings import Finding, Level, counted, listed
-from osce.irt.models import MODELS
 from osce.results.comparison import Compared
 
 LEAST_DIFFERENCE = 8
-"""In deviance. Below it, a difference's standard error is itself unreliable (Sivula et al. 2020)."""
+"""In deviance. Between models that predict so alike, the standard error is itself unreliable."""
 TOLERABLE_HIGH_K = 0.01
 
 
@@ -41,17 +40,8 @@ def _beyond_noise(row: Compared) -> bool:
 
 
 def _preference(ranked: list[Compared]) -> Finding:
-    """The simplest of the models that predict as well as the best. `MODELS` runs from complex to simple."""
-    best, runner_up = ranked[:2]
-    chosen = max((row for row in ranked if not _beyond_noise(row)), key=lambda row: list(MODELS).index(row.model))
-    other = chosen if chosen is not best else next((row for row in ranked[1:] if not _beyond_noise(row)), runner_up)
-    gap = f"{other.loo_difference:.1f} in LOO, with a standard error of {other.loo_difference_se:.1f}"
-    if chosen is not best:
-        reason = f"it is simpler than {best.model}, whose lead ({gap}) is within noise"
-    elif _beyond_noise(other):
-        reason = f"it predicts unseen scores best, and its lead over {other.model} ({gap}) is beyond noise"
-    else:
-        reason = (
-            f"it predicts unseen scores best and is simpler than {other.model}, though its lead ({gap}) is within noise"
-        )
-    return _finding("preferred_model", "info", f"Prefer {chosen.model}: {reason}.", chosen.model)
+    best, second = ranked[:2]
+    lead = f"{second.loo_difference:.0f} in LOO, with a standard error of {second.loo_difference_se:.0f}"
+    verdict = "is beyond noise" if _beyond_noise(second) else "is within noise, so either would do"
+    message = f"Prefer {best.model}: it predicts unseen scores best. Its lead over {second.model} ({lead}) {verdict}."
+    return _finding("preferred_model", "info", message, best.model)

@@ -1,0 +1,96 @@
+"""What was found about stations, raters and items: grouped by kind, with what matters most first."""
+
+from collections.abc import Iterable, Iterator
+
+from app.report import places, verdict
+from app.report.blocks import Answer, Block, Cell, Column, Concern, Instance, Link, Notes, Section, Table
+from app.report.formats import about, number_cell
+from osce.findings import Finding, counted
+from osce.results import Result
+
+_TITLES = {
+    "station_low_r2": "Checklist and global grade disagree",
+    "station_steep": "A steep line",
+    "station_few_points": "A line that rests on a few ratings",
+    "station_too_perfect": "Grades that copy the marks",
+    "rater_severe": "Severe marking",
+    "rater_lenient": "Lenient marking",
+    "rater_inconsistent": "Inconsistent marking",
+    "rater_restricted_range": "Little of the scale used",
+    "rater_severe_on_items": "Severe on particular items",
+    "rater_lenient_on_items": "Lenient on particular items",
+    "item_too_easy": "Too easy",
+    "item_too_hard": "Too hard",
+    "item_weakly_discriminating": "Weakly discriminating",
+    "item_category_overused": "One category overused",
+}
+_RATER_ANCHORS = {
+    "rater_restricted_range": "#scale",
+    "rater_severe_on_items": "#items",
+    "rater_lenient_on_items": "#items",
+}
+
+
+def reviewed(result: Result) -> list[Finding]:
+    return about(result, "station", "rater", "item")
+
+
+def findings(result: Result) -> Iterator[Block]:
+    found = reviewed(result)
+    serious = sum(finding.level != "info" for finding in found)
+    if found:
+        headline = f"{counted(len(found), 'finding')}, of which {serious or 'none'} could bear on this exam's results."
+        yield Answer(headline, "The rest are for improving the next exam. No finding changes a decision by itself.")
+    else:
+        yield Answer("Nothing stands out.", "A rater is named only where the evidence is both strong and large.")
+    yield Notes(about(result, "linking", "model") if verdict.estimates(result) else [])
+    yield from concerns(result, found)
+    if not verdict.estimates(result):
+        yield verdict.no_estimates(result, "Findings about raters and items")
+    if found:
+        yield Section("As a table", [_table(found)], folded=True)
+
+
+def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bool = True) -> list[Concern]:
+    """One for each kind of finding. They come ranked, so a kind takes the place of its worst."""
+    kinds: dict[str, list[Finding]] = {}
+    for finding in found:
+        kinds.setdefault(finding.code, []).append(finding)
+    labels = {(row.station, row.item): f"Item {row.item}: {row.label}" for row in result.labels}
+
+    def instance(finding: Finding) -> Instance:
+        named = (labels.get((finding.station or "", item)) for item in finding.items)
+        return Instance(finding.message, list(filter(None, named)), _picture(result, finding) if linked else None)
+
+    return [
+        Concern(
+            title=_TITLES[code],
+            count=counted(
+                len({(finding.subject, finding.topic == "item" and finding.station) for finding in kind}), kind[0].topic
+            ),
+            level=kind[0].level,
+            shown=[instance(finding) for finding in kind[:most]],
+            folded=[instance(finding) for finding in kind[most:]],
+            advice=kind[0].advice or "",
+        )
+        for code, kind in kinds.items()
+    ]
+
+
+def _picture(result: Result, finding: Finding) -> Link:
+    subject, model = finding.subject or "", result.rater_model
+    if finding.topic == "station":
+        return Link("See the line", f"standard#{places.station_anchor(result, subject)}")
+    if finding.topic == "rater":
+        return Link("See the rater's page", places.rater_path(result, subject) + _RATER_ANCHORS.get(finding.code, ""))
+    assert model is not None and finding.station is not None
+    return Link("See the curves", places.curves_path(model, finding.station, subject))
+
+
+def _table(found: list[Finding]) -> Table:
+    columns = [Column("Kind"), Column("About"), Column("Size (points)", True), Column("Evidence"), Column("What to do")]
+    rows = [
+        [Cell(_TITLES[f.code]), Cell(f.subject or ""), number_cell(f.size, 1), Cell(f.message), Cell(f.advice or "")]
+        for f in found
+    ]
+    return Table("findings", columns, rows, note="Size is what is at stake, in percentage points of a station's score.")

@@ -1,0 +1,44 @@
+"""Where a station, a rater or an item is shown. Addresses use numbers, so that no name reaches a log."""
+
+from app.report.blocks import Choice
+from osce.results import Result
+from osce.results.model import ItemEstimate, RaterModel
+
+
+def choice(name: str, options: dict[int, str], wanted: int | None) -> Choice:
+    """A new station makes the item and the rater that were chosen stale; then the first is shown."""
+    return Choice(name, name.capitalize(), options, wanted if wanted in options else next(iter(options)))
+
+
+def stations(model: RaterModel) -> dict[int, str]:
+    return dict(enumerate(dict.fromkeys(item.station for item in model.items), start=1))
+
+
+def items_at(model: RaterModel, station: Choice) -> dict[int, ItemEstimate]:
+    return {n: item for n, item in enumerate(model.items, 1) if item.station == station.shown}
+
+
+def item_names(result: Result) -> dict[tuple[str, str], str]:
+    """By station and item: its name, with its label if it has one."""
+    items = result.rater_model.items if result.rater_model else []
+    names = {(item.station, item.item): item.item for item in items}
+    return names | {(row.station, row.item): f"{row.item} · {row.label}" for row in result.labels}
+
+
+def items_path(model: RaterModel, station: str) -> str:
+    return f"items?station={list(stations(model).values()).index(station) + 1}"
+
+
+def curves_path(model: RaterModel, station: str, item: str, rater: str | None = None) -> str:
+    number = [(row.station, row.item) for row in model.items].index((station, item)) + 1
+    path = f"curves?station={list(stations(model).values()).index(station) + 1}&item={number}"
+    return f"{path}&rater={[row.rater for row in model.raters].index(rater) + 1}" if rater else path
+
+
+def rater_path(result: Result, rater: str) -> str:
+    return f"raters/{[row.rater for row in result.raters].index(rater) + 1}"
+
+
+def station_anchor(result: Result, station: str) -> str:
+    assert result.regressions is not None
+    return f"station-{[row.station for row in result.regressions.stations].index(station) + 1}"

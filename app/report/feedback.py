@@ -48,7 +48,7 @@ def _severity(name: str, gap: Gap | None, found: list[Finding]) -> str:
     if any(finding.code in ("rater_severe", "rater_lenient") for finding in found):
         return f"{name} marks about {counted(round(abs(gap.points)), 'point')} {side} than colleagues."
     if abs(gap.points) >= NOTABLE_POINTS:
-        return f"{name} may mark {side} than colleagues, but these marks are too few to be sure."
+        return f"{name} may mark {side} than colleagues, but does not clearly stand out among them."
     if gap.interval[0] <= 0 <= gap.interval[1]:
         return f"{name}'s marks are not clearly higher or lower than colleagues'."
     return f"{name} marks slightly {side} than colleagues, by too little to matter."

@@ -1,6 +1,7 @@
 """Numbers as a reader sees them. One that is missing is a dash, never a zero."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import pairwise
 
 from app.report.blocks import Cell
 from osce.findings import Finding, Topic
@@ -28,7 +29,9 @@ def span(interval: Interval, places: int = 2) -> str:
     return f"{decimal(interval[0], places)} to {decimal(interval[1], places)}"
 
 
-def marks(values: Iterable[float]) -> str:
+def marks(values: Sequence[float]) -> str:
+    if len(values) > 2 and all(higher - lower == 1 for lower, higher in pairwise(values)):
+        return f"{values[0]:g}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{values[-1]:g}"
     return ", ".join(f"{mark:g}" for mark in values)
 
 

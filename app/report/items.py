@@ -23,12 +23,12 @@ def items(result: Result, station: int | None) -> Iterator[Block]:
     if several:
         yield Picker([stations])
     yield _map(result, here, MODELS[model.model].slopes)
-    yield _table(result, model, here, f"items-{stations.chosen}")
     if found := [finding for finding in about(result, "item") if finding.station == stations.shown]:
         yield Section("Items to look at", concerns(result, found, most=3))
     if result.counts.raters > 1:
         blocks = [Notes(about(result, "linking")), *interactions(result, model, here, stations.chosen)]
         yield Section("Each rater on each item", blocks)
+    yield Section("Every item", [_table(result, model, here, f"items-{stations.chosen}")])
 
 
 def _answer(rows: list[ItemEstimate], opening: str, slopes: bool) -> Answer:

@@ -34,9 +34,9 @@ def fit_tables(result: Result, model: RaterModel, items: list[ItemEstimate], rat
     erratic = [called("rater", rater.rater) for rater in here if _is_erratic(rater.fit)]
     erratic += [f"item {item.item}" for item in items if _is_erratic(item.fit)]
     yield Text(
-        f"Infit and outfit are near 1 where marks scatter as the model expects. Above {ERRATIC} they are erratic; "
-        "outfit is the one that a few odd scores can raise. "
-        + (f"That is so for {listed(erratic)}." if erratic else "That is so for no rater or item here.")
+        (f"The marks are erratic for {listed(erratic)}. " if erratic else "No rater or item here is erratic. ")
+        + f"Infit and outfit are near 1, or somewhat below, where marks scatter as the model expects. {ERRATIC} or "
+        "more is erratic. A few odd scores can raise outfit; infit needs many."
     )
     yield _fit_table("Rater", [(rater.rater, rater.fit, rater.scales) for rater in here])
     item_table = _fit_table("Item", [(names[item.station, item.item], item.fit, [item]) for item in items])

@@ -151,7 +151,7 @@ def _bars(bars: Bars) -> Json:
 
 
 def _legible_on(colour: str) -> str:
-    return "#000" if int(colour[3:5], 16) > 110 else "#fff"
+    return "#000" if int(colour[3:5], 16) > 125 else "#fff"
 
 
 def _shape(layer: Rule | Band) -> Json:

@@ -7,6 +7,7 @@ difference would come from the priors.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from osce.irt.curves import category_probabilities
@@ -57,6 +58,7 @@ class Contrast:
     own: Floats
     gap: Floats
     """Draws of their own value less their colleagues'."""
+    from_median: Floats
 
     @property
     def size(self) -> Floats:
@@ -65,6 +67,11 @@ class Contrast:
     @property
     def theirs(self) -> Floats:
         return self.own - self.size
+
+    @property
+    def firm_size(self) -> Floats:
+        """As much of the gap as holds against the median rater too, or one severe rater makes the rest lenient."""
+        return np.asarray(np.clip(self.from_median, np.minimum(self.size, 0), np.maximum(self.size, 0)))
 
     @property
     def credible(self) -> NDArray[np.bool_]:
@@ -101,16 +108,20 @@ def _by_pair(design: Design, values: Floats) -> Contrast:
     peers = design.pair_peers
     others = (np.bincount(peers)[peers] - 1)[:, None]
     theirs = (group_sums(values, peers)[peers] - values) / np.where(others > 0, others, np.nan)
-    return Contrast(values.mean(axis=1), values - theirs)
+    own = values.mean(axis=1)
+    # The median of two is only half-way to the other, who is then the only yardstick.
+    median = np.where(others[:, 0] > 1, pd.Series(own).groupby(peers).transform("median"), theirs.mean(axis=1))
+    return Contrast(own, values - theirs, own - median)
 
 
 def _by_rater(design: Design, values: Floats, available: Floats, widening: float) -> Contrast:
     pairs = _by_pair(design, values)
     compared = ~np.isnan(pairs.gap[:, :1])
-    own, gap, total = (
-        group_sums(np.where(compared, part, 0), design.pair_rater)
-        for part in (pairs.own[:, None], pairs.gap, available)
-    )
-    total[total == 0] = np.nan
+    total = group_sums(available * compared, design.pair_rater)
+
+    def pooled(by_pair: Floats) -> Floats:
+        return group_sums(np.where(compared, by_pair, 0), design.pair_rater) / np.where(total > 0, total, np.nan)
+
+    gap, (own, from_median) = pooled(pairs.gap), pooled(np.column_stack([pairs.own, pairs.from_median])).T
     centre = gap.mean(axis=1, keepdims=True)
-    return Contrast((own / total)[:, 0], (centre + widening * (gap - centre)) / total)
+    return Contrast(own, centre + widening * (gap - centre), from_median)

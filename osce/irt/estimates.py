@@ -24,7 +24,7 @@ from osce.results.model import (
     ScaleUse,
 )
 
-_SCORES_IN_A_BAND = 10
+_SCORES_IN_A_BAND = 5
 _MOST_BANDS = 5
 
 

@@ -21,11 +21,11 @@ NARROW_SPREAD = 0.75
 
 
 def rater_findings(design: Design, model: RaterModel, colleagues: Colleagues) -> Iterator[Finding]:
-    level = colleagues.pair_level
-    beyond_habit = Contrast(level.own, level.gap - colleagues.level.gap[design.pair_rater])
+    level, habit, rater_of = colleagues.pair_level, colleagues.level, design.pair_rater
+    beyond_habit = Contrast(level.own, level.gap - habit.gap[rater_of], level.from_median - habit.from_median[rater_of])
     # Both must hold, or a severe rater would seem lenient on an item that everyone finds easy.
     out_of_line = level.credible & beyond_habit.credible & (level.size * beyond_habit.size > 0)
-    out_of_line &= np.minimum(np.abs(level.size), np.abs(beyond_habit.size)) >= NOTABLE_ITEM_POINTS
+    out_of_line &= np.minimum(np.abs(level.firm_size), np.abs(beyond_habit.firm_size)) >= NOTABLE_ITEM_POINTS
     item_gaps = np.where(out_of_line & MODELS[model.model].interaction, level.size, 0)
     for index, estimate in enumerate(model.raters):
         if estimate.gap:
@@ -64,8 +64,8 @@ class _Rater:
         return stations
 
     def severity(self) -> Finding | None:
-        gap = self.estimate.gap
-        if gap is None or not self.colleagues.level.credible[self.index] or abs(gap.points) < NOTABLE_POINTS:
+        gap, level = self.estimate.gap, self.colleagues.level
+        if gap is None or not level.credible[self.index] or abs(level.firm_size[self.index]) < NOTABLE_POINTS:
             return None
         size, (low, high), severe = abs(gap.points), sorted(map(abs, gap.interval)), gap.points < 0
         available = np.mean([self.design.pair_maxima[pairs].sum() for pairs in self._pairs_by_station().values()])
@@ -82,7 +82,8 @@ class _Rater:
     def inconsistency(self) -> Finding | None:
         consistency, rise, r = self.colleagues.log_consistency, self.colleagues.rise, self.index
         infit, scores = self.estimate.fit.infit, sum(use.scores for use in self.estimate.scales)
-        if consistency.credible[r] and (ratio := np.exp(consistency.size[r])) <= LOW_CONSISTENCY:
+        if consistency.credible[r] and np.exp(consistency.firm_size[r]) <= LOW_CONSISTENCY:
+            ratio = np.exp(consistency.size[r])
             evidence = (
                 f"consistency is {ratio:.0%} of theirs. Strong candidates get {rise.own[r]:.0f} points more than weak "
                 f"ones from this rater, and {rise.theirs[r]:.0f} more from colleagues"
@@ -103,7 +104,7 @@ class _Rater:
 
     def restricted_range(self) -> Finding | None:
         spread, r, use = self.colleagues.spread, self.index, self.estimate.scales[0]
-        if not spread.credible[r] or spread.own[r] > NARROW_SPREAD * spread.theirs[r]:
+        if not spread.credible[r] or spread.own[r] > NARROW_SPREAD * (spread.own[r] - spread.firm_size[r]):
             return None
         return self._finding(
             "rater_restricted_range",
@@ -127,7 +128,7 @@ class _Rater:
                         code,
                         100 * abs(marks[pairs].sum()) / available,
                         f"marks {'item' if len(pairs) == 1 else 'items'} {listed(names, 12)}{where} {word} than "
-                        f"colleagues, beyond any general habit: by {by} marks, of the station's {available:g}.",
+                        f"colleagues do, unlike the other items: by {by} of the station's {available:g} marks.",
                         "The raters may read these items differently. Agree what each mark needs, and reword the item.",
                         "info",
                         pairs,

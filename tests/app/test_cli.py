@@ -54,3 +54,12 @@ def test_refused_input_exits_2_with_the_reason(osce, tmp_path, arguments, words)
     ran = osce("analyse", *arguments, "--json")
     assert (ran.exit_code, ran.stdout) == (2, "")
     assert words in ran.stderr
+
+
+def test_a_simulated_exam_can_be_analysed_and_overwrites_nothing(osce, tmp_path):
+    assert osce("simulate", "sim", "--candidates", "60", "--stations", "2", "--marked-by", "2").exit_code == 0
+    counts = json.loads(osce("analyse", "sim/scores.csv", "--model", "none", "--json").stdout)["counts"]
+    assert counts == {"candidates": 60, "stations": 2, "raters": 6, "items": 16, "scores": 1920}
+    truth = json.loads((tmp_path / "sim" / "truth.json").read_text())
+    assert [len(truth[part]) for part in ("candidates", "raters", "items", "pairs")] == [60, 6, 16, 48]
+    assert osce("simulate", "sim").exit_code == osce("simulate", "new", "--marked-by", "9").exit_code == 2

@@ -1,6 +1,8 @@
 import re
 
+import pandas as pd
 from playwright.sync_api import expect
+from pytest import approx
 
 from tests.support import analyse, item_marks, totals, upload
 
@@ -38,7 +40,7 @@ def test_the_example_from_one_click_to_every_page(page):
     expect(page.locator(".answer")).to_contain_text("Rater 02")
     page.get_by_role("link", name="See this rater's curves").click()
     page.get_by_role("combobox", name="Item").select_option(label="Q3")
-    expect(page.get_by_role("img", name="Item Q3, marked by Rater 02").locator(".scatter")).to_have_count(5)
+    expect(page.get_by_role("img", name="Item Q3, marked by Rater 02").locator(".js-line")).to_have_count(5)
 
 
 def test_candidates_can_be_searched_and_sorted(page):
@@ -67,7 +69,7 @@ def test_names_stay_text_in_pages_and_charts(page):
     name = "<b>x</b></script>%{x}"
     send(page, item_marks().replace({"Dr A": name, "Q1": name, "000": name, "History": name}))
     expect(page.locator("#status")).to_have_text("Done")
-    for tab in ("Standard", "Candidates", "Items", "Raters"):
+    for tab in ("Standard", "Candidates", "Items", "Curves", "Measurement", "Raters"):
         open_tab(page, tab)
         expect(page.locator("main")).to_contain_text(name)
         expect(page.locator("main").get_by_text("x", exact=True)).to_have_count(0)
@@ -77,3 +79,22 @@ def test_names_stay_text_in_pages_and_charts(page):
 def test_the_api_docs_work_offline(page):
     page.goto("/docs")
     expect(page.get_by_text("Get Result")).to_be_visible()
+
+
+def test_comparing_the_models(page, server):
+    """Items whose marks step very differently, which only the models with item steps can fit."""
+    marks = item_marks(candidates=20, items=4)
+    marks["score"] = marks["score"].mask(marks["item"] <= "Q2", marks["score"] // 2 * 2).mask(marks["item"] == "Q3", 1)
+    send(page, marks)
+    open_tab(page, "Comparison")
+    page.get_by_role("button", name="Compare the models").click()
+    expect(page.locator(".answer")).to_contain_text(re.compile("Prefer (interaction|additive)"))
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").first.click()
+    criteria = pd.read_csv(download.value.path(), index_col="Model")
+    assert criteria["LOO"].to_numpy() == approx(criteria["WAIC"].to_numpy(), abs=4)
+    # WBIC is minus a log likelihood, not a deviance, and penalises more than WAIC does.
+    assert (criteria["WBIC"] / criteria["WAIC"]).between(0.5, 1).all()
+    result = server.result(re.search(r"exams/(\d+)", page.url)[1])
+    assert [row["model"] for row in result["comparison"]] == [*criteria.index, "averaging"]
+    assert result["rater_model"]["waic"] == approx(criteria["WAIC"]["interaction"])

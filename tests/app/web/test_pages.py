@@ -6,7 +6,8 @@ from python_calamine import CalamineWorkbook
 from app.report.template_file import EXAMPLE_ROWS
 from tests.support import item_marks, ragged_marks, read, totals
 
-TABS = ["", "/standard", "/candidates", "/raters", "/items", "/settings"]
+TABS = ["", "/findings", "/standard", "/candidates", "/raters", "/items", "/curves", "/measurement", "/comparison"]
+TABS += ["/settings"]
 EXAMS = {
     "totals": (totals(), "The pass mark is"),
     "no raters": (totals().drop(columns="rater"), "The pass mark is"),
@@ -34,7 +35,17 @@ def test_unlinked_raters_are_said_to_be_wherever_raters_are_compared(client, pos
     work("standard")
     assert "not linked" in client.get("/exams/1/raters").text
     work("fit")
-    for page in ("", "/candidates", "/raters", "/raters/1", "/raters/6", "/items"):
+    for page in (
+        "",
+        "/findings",
+        "/candidates",
+        "/raters",
+        "/raters/1",
+        "/raters/6",
+        "/items",
+        "/curves",
+        "/measurement",
+    ):
         assert "not linked" in client.get(f"/exams/1{page}").text, page
     assert client.get("/exams/1/raters/7").status_code == 404
 

@@ -27,10 +27,14 @@ def test_a_seed_gives_the_same_fit_and_another_seed_does_not(fitted):
 def test_a_rater_who_marks_one_lower_is_found_to(fitted):
     marks = item_marks(candidates=40, items=6, raters=3)
     marks = marks.assign(score=marks["score"] + (marks["rater"] != "Dr C"), max=3)
-    raters = fitted(marks).rater_model.raters
+    result = fitted(marks)
+    raters = result.rater_model.raters
     # One mark of three, against two colleagues of whom the other two raters have one each.
     assert [rater.gap.points for rater in raters] == approx([100 / 6, 100 / 6, -100 / 3], abs=4)
     assert raters[2].severity > max(raters[0].severity, raters[1].severity)
+    assert [(f.code, f.subject) for f in result.findings if f.code in ("rater_severe", "rater_lenient")] == [
+        ("rater_severe", "Dr C")
+    ]
 
 
 def test_raters_are_compared_only_with_linked_colleagues(fitted):

@@ -1,0 +1,92 @@
+"""Every page, under every kind of model, with its links and its downloads."""
+
+import html
+import io
+import json
+import re
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+from osce.irt.sampler import StanError
+from tests.support import item_marks, ragged_marks, totals
+
+EXAM = "/api/v1/exams/1"
+
+
+def crawl(client):
+    """Every page and download that links lead to, and the anchors that they name."""
+    pages, waiting = {}, ["/exams/1"]
+    while waiting:
+        address, _, anchor = waiting.pop().partition("#")
+        if address not in pages:
+            pages[address] = client.get(address)
+            assert pages[address].status_code == 200, address
+            links = map(html.unescape, re.findall(r'href="(/exams/1[^"]*|\?[^"]*)"', pages[address].text))
+            waiting += [address.partition("?")[0] + link if link[0] == "?" else link for link in links]
+        assert not anchor or f'id="{anchor}"' in pages[address].text, (address, anchor)
+    return pages
+
+
+def table(client, address):
+    return pd.read_csv(io.BytesIO(client.get(address).content), dtype={0: str})
+
+
+@pytest.mark.parametrize(("model", "fewest"), [("interaction", 40), ("mfrm", 40), ("averaging", 15)])
+def test_every_link_leads_somewhere(client, post, work, model, fewest):
+    marks = item_marks(candidates=20, items=3, raters=3)
+    marks.loc[marks["item"] == "Q1", "score"] = 2
+    marks.loc[marks["rater"] == "Dr A", "score"] //= 2
+    post(
+        pd.concat([marks, ragged_marks().head(40).assign(**{"global": 3})]),
+        settings=json.dumps({"model": {"name": model}}),
+    )
+    work("standard")
+    work("fit")
+    assert len(crawl(client)) >= fewest
+
+
+def test_a_download_has_unrounded_numbers_intervals_and_inert_text(client, post, work):
+    post(item_marks(candidates=12).replace({"Dr A": "=1+1", "Dr B": "Ōno 大野"}).assign(label="@SUM(A1)"))
+    work("standard")
+    work("fit")
+    model = client.get(f"{EXAM}/result").json()["rater_model"]
+    raters = table(client, "/exams/1/raters?csv=rater-parameters")
+    assert list(raters["Rater"]) == ["'=1+1", "Ōno 大野"]
+    assert list(raters["Severity β"]) == approx([rater["severity"] for rater in model["raters"]], rel=1e-12)
+    assert list(raters["Severity β high"]) == approx([rater["severity_interval"][1] for rater in model["raters"]])
+    assert set(table(client, "/exams/1/items?csv=items-1")["Label"]) == {"'@SUM(A1)"}
+    assert client.get("/exams/1/raters?csv=other").status_code == 404
+
+
+def test_a_table_that_is_cut_short_downloads_whole(client, post, work):
+    post(totals(candidates=100), settings='{"standard": {"borderline_grade": 4}}')
+    work("standard")
+    failed = client.get(f"{EXAM}/result").json()["standard"]["failed"]
+    assert client.get("/exams/1").text.count('class="tag fail"') == 40 < failed
+    assert len(table(client, "/exams/1?csv=not-passed")) == failed
+
+
+def test_a_comparison_can_fail_be_retried_and_be_cancelled_apart_from_the_fit(client, post, work):
+    def fail(*_):
+        raise StanError("The disk is full.")
+
+    def states():
+        return [job["state"] for job in client.get(EXAM).json()["progress"].values()]
+
+    post(item_marks())
+    assert client.post(f"{EXAM}/compare").status_code == 202
+    work("standard")
+    work("comparison", fail)
+    assert states() == ["done", "queued", "failed"]
+    assert "The disk is full." in client.get("/exams/1/comparison").text
+    assert client.post(f"{EXAM}/compare").json()["revision"] == 2
+    client.post(f"{EXAM}/cancel", params={"job": "comparison"})
+    assert states() == ["done", "queued", "cancelled"]
+
+
+def test_totals_have_nothing_to_compare(client, post):
+    post(totals())
+    assert client.post(f"{EXAM}/compare").status_code == 409
+    assert client.get(EXAM).json()["revision"] == 1

@@ -1,0 +1,36 @@
+import pandas as pd
+import pytest
+
+from tests.support import codes, item_marks, read, upload
+
+MARKS = item_marks(items=2)
+LABELS = {"Q1": "Greets the patient", "Q2": "Asks about pain"}
+
+
+def labels(*tables):
+    return {(row.station, row.item): row.label for row in read(*tables).labels}
+
+
+@pytest.mark.parametrize("heading", ["label", "Description", "Item name"])
+def test_a_column_beside_the_marks(heading):
+    marks = MARKS.assign(**{heading: MARKS["item"].map(LABELS)})
+    assert labels(marks) == {("History", item): label for item, label in LABELS.items()}
+    assert read(marks).scores.equals(read(MARKS).scores)
+
+
+@pytest.mark.parametrize("heading", ["label", "Item name"])
+def test_a_list_of_items_is_no_station_and_serves_them_all(heading):
+    listed = upload(f"Item,{heading}\nq1,Greets the patient\nQ9,Unused\n", "items.csv")
+    ratings = read(MARKS.drop(columns="station"), listed)
+    assert ratings.stations == ["Station 1"]
+    assert [(row.item, row.label) for row in ratings.labels] == [("Q1", "Greets the patient")]
+    assert "labels_set_aside" in codes(ratings)
+
+
+def test_labels_keep_to_their_station():
+    both = pd.concat([MARKS, MARKS.assign(station="Suturing")])
+    assert labels(both, upload("station,item,label\nSuturing,Q1,Gloves\n", "items.csv")) == {
+        ("Suturing", "Q1"): "Gloves"
+    }
+    files = [upload(MARKS.drop(columns="station").assign(label=name), f"{name}.csv") for name in "AB"]
+    assert labels(*files) == {(name, item): name for name in "AB" for item in LABELS}

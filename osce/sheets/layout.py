@@ -41,7 +41,7 @@ def find_tables(sheets: list[Sheet], settings: SheetSettings, log: Log) -> tuple
     labels = Labels()
     for sheet in sheets:
         if columns := _find_header(sheet, settings, log):
-            table = None if only_labels(columns) else _read_table(columns)
+            table = _read_table(columns)
             tables += filter(None, [table])
             labels.note(columns, table.entries if table else None)
         elif sheet.name and numbers(pd.Series(sheet.cells.to_numpy().ravel())).count() < _NUMBERS_IN_A_MARK_SHEET:
@@ -80,7 +80,7 @@ def _read_table(columns: Columns) -> Table | None:
         columns.settle_rivals()
     if not columns.find("candidate") and columns.find("score"):
         columns.refuse("no_header", f"No column is headed candidate. {_EXPECTED}")
-    if not columns.settled:
+    if not columns.settled or only_labels(columns):
         return None
     body, maxima = _body(columns)
     if body.empty:

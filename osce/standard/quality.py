@@ -85,9 +85,11 @@ def _few_points(station: _Station) -> Finding | None:
     reach = np.sort(distance**2)[-few:].sum() / line.grade_squares
     pull = station.residuals * (1 / line.n + distance * (borderline - line.mean_grade) / line.grade_squares)
     rests = (np.argsort(pull)[few:], np.argsort(pull)[:-few], np.argsort(distance**2)[:-few])
-    lines = filter(None, (least_squares(station.grades[rest], station.scores[rest]) for rest in rests))
-    shift = max((abs(other.at(borderline) - line.at(borderline)) for other in lines), default=0)
-    if shift >= NOTABLE_SHIFT and shift > 2.5 * (line.standard_error(borderline) or 0):
+    others = filter(None, (least_squares(station.grades[rest], station.scores[rest]) for rest in rests))
+    furthest = max(others, key=lambda other: abs(other.at(borderline) - line.at(borderline)), default=line)
+    shift = abs(furthest.at(borderline) - line.at(borderline))
+    # The error is that of the line without them: a wild point would hide behind the error that it causes.
+    if shift >= max(NOTABLE_SHIFT, 2.5 * (furthest.standard_error(borderline) or 0)):
         evidence = f"without them the cut moves by {shift:.1f} points"
     elif reach > 0.5:
         evidence = (

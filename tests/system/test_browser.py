@@ -40,7 +40,9 @@ def test_the_example_from_one_click_to_every_page(page):
     expect(page.locator(".answer")).to_contain_text("Rater 02")
     page.get_by_role("link", name="See this rater's curves").click()
     page.get_by_role("combobox", name="Item").select_option(label="Q3")
-    expect(page.get_by_role("img", name="Item Q3, marked by Rater 02").locator(".js-line")).to_have_count(5)
+    expect(page.get_by_role("img", name="Item Q3, marked by Rater 02").locator(".scatterlayer .js-line")).to_have_count(
+        5
+    )
 
 
 def test_candidates_can_be_searched_and_sorted(page):
@@ -92,7 +94,7 @@ def test_comparing_the_models(page, server):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").first.click()
     criteria = pd.read_csv(download.value.path(), index_col="Model")
-    assert criteria["LOO"].to_numpy() == approx(criteria["WAIC"].to_numpy(), abs=4)
+    assert criteria["LOO"].to_numpy() == approx(criteria["WAIC"].to_numpy(), rel=0.04)
     # WBIC is minus a log likelihood, not a deviance, and penalises more than WAIC does.
     assert (criteria["WBIC"] / criteria["WAIC"]).between(0.5, 1).all()
     result = server.result(re.search(r"exams/(\d+)", page.url)[1])

@@ -31,7 +31,7 @@ def test_the_other_models_take_mixed_scales_gaps_and_unlinked_groups(fitted, nam
 
 def test_true_values_are_recovered_whatever_the_names_and_the_order(fitted):
     exam = simulate_exam(Plan(candidates=30, stations=1, items=8, raters=3, marked_by=3, seed=2))
-    backwards = {column: exam.scores[column].unique() for column in ("candidate", "rater", "item")}
+    backwards = {column: sorted(set(exam.scores[column])) for column in ("candidate", "rater", "item")}
     renamed = exam.scores.replace({c: dict(zip(names, names[::-1], strict=True)) for c, names in backwards.items()})
     first, second = (fitted(table).rater_model for table in (exam.scores, renamed.sample(frac=1, random_state=0)))
     for part, name in (

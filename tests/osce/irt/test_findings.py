@@ -75,7 +75,7 @@ def test_a_slip_is_the_most_unexpected_score(fitted):
     marks.loc[marks.index[-1], "score"] = 0
     first = fitted(marks, name="mfrm").rater_model.unexpected[0]
     assert (first.candidate, first.rater, first.item, first.score) == ("019", "Dr B", "Q8", 0)
-    assert first.expected > 1.7
+    assert round(first.expected) == 2
 
 
 def test_marks_that_move_together_widen_a_raters_interval(fitted):

@@ -13,13 +13,17 @@ from benchmarks.study import fit, print_headings, print_row
 from tests.support import ROOT
 
 SIZE = {"candidates": 120, "stations": 8, "items": 10, "circuits": 4}
-EXAMS = 8
+EXAMS = 6
 FAR_OUT = 0.4
-"""In logits from the station's mean, which here is about 14 percentage points from colleagues."""
+"""In logits from the station's mean, which here is about 15 percentage points from colleagues."""
 
 
-def raters(simulate, seed, severity_sd):
-    scores, truth = simulate(**SIZE, seed=seed, severity_sd=severity_sd)
+def raters(simulate, seed, **options):
+    scores, truth = simulate(**SIZE, seed=seed, **options)
+    if options.get("design") == "circuits":
+        # At the first station, two candidates of each circuit go to the next circuit's rater.
+        moved = scores["candidate"].isin(scores.drop_duplicates("candidate").groupby("circuit").head(2)["candidate"])
+        scores.loc[moved & (scores["station"] == "S01"), "rater"] = scores["circuit"].map(lambda c: f"R{c % 4 + 1:03d}")
     table = scores.groupby("rater")[["station"]].first().assign(severity=pd.Series(truth["severity"]))
     table["severity"] -= table.groupby("station")["severity"].transform("mean")
     found = fit(scores)
@@ -31,12 +35,20 @@ def raters(simulate, seed, severity_sd):
 
 def main(make_exam=ROOT.parent / "shared" / "tools" / "make_exam.py"):
     simulate = runpy.run_path(make_exam)["simulate"]
-    alike, differing = (pd.concat(raters(simulate, seed, sd) for seed in range(EXAMS)) for sd in (0, 0.3))
+    alike, thin, differing = (
+        pd.concat(raters(simulate, seed, **options) for seed in range(EXAMS))
+        for options in ({"severity_sd": 0}, {"severity_sd": 0, "design": "circuits", "circuit_sd": 0.3}, {})
+    )
     far_out = differing[differing["severity"].abs() > FAR_OUT]
     print_headings(
         "raters", "number", "severe or lenient", "in the wrong direction", "inconsistent", "restricted range"
     )
-    for name, table in (("equally severe", alike), ("differing", differing), ("of those, far out", far_out)):
+    for name, table in (
+        ("equally severe", alike),
+        ("the same, in unequal circuits that barely mix", thin),
+        ("differing", differing),
+        ("of those, far out", far_out),
+    ):
         wrong = table.eval("rater_severe and severity < 0 or rater_lenient and severity > 0")
         shares = (
             table.eval("rater_severe or rater_lenient"),

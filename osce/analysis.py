@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from osce.findings import worst_first
+from osce.findings import Finding, listed, worst_first
 from osce.irt.design import obstacles
 from osce.irt.linking import linking_findings, rater_groups
 from osce.problems import Refusal
@@ -44,7 +44,7 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
         *cautions(scores, setting),
         *station_findings(setting.regressions),
         *linking_findings(groups),
-        *obstacles(ratings),
+        *(obstacles(ratings) or _not_modelled(ratings, settings)),
         *ratings.findings,
     ]
     return Result(
@@ -58,6 +58,14 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
         labels=ratings.labels,
         findings=worst_first(findings),
     )
+
+
+def _not_modelled(ratings: Ratings, settings: Settings) -> list[Finding]:
+    modelled = set(ratings.item_scores["station"].unique())
+    if settings.model.name == "none" or not (left_out := [name for name in ratings.stations if name not in modelled]):
+        return []
+    message = f"The rater model leaves out {listed(left_out)}, for want of item marks from named raters."
+    return [Finding(code="stations_not_modelled", level="info", topic="model", message=message)]
 
 
 def _counts(ratings: Ratings) -> Counts:

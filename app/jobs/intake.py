@@ -53,10 +53,22 @@ def revise(db: Session, last: Revision, uploads: Sequence[Upload], settings: str
     checked = _check([*exams.uploads_of(kept), *uploads], last.settings if settings is None else settings)
     files = [*kept, *(exams.keep_file(last.exam, upload) for upload in uploads)]
     revision = _add_revision(db, last.exam, last.number + 1, files, checked)
-    for fit in last.fits:
+    # A draft changes nothing yet, so a slip in a setting does not cost a running fit its progress.
+    if not revision.problems:
+        _hand_over(db, last, revision)
+    return revision
+
+
+def _hand_over(db: Session, last: Revision, revision: Revision) -> None:
+    """Stop the fits that are no longer wanted, and restart those wanted again. One that was kept stays as it is."""
+    accepted = [earlier for earlier in last.exam.revisions if earlier is not revision and not earlier.problems]
+    held = accepted[-1].fits if accepted else []
+    for fit in held:
         if fit not in revision.fits:
             jobs.cancel(db, fit.job.id)
-    return revision
+    for fit in revision.fits:
+        if fit not in held:
+            jobs.retry(db, fit.job.id)
 
 
 def compare(db: Session, last: Revision) -> Revision:
@@ -112,9 +124,7 @@ def _add_revision(db: Session, exam: Exam, number: int, files: list[File], check
 
 
 def _attach_fit(db: Session, revision: Revision, kind: FitKind, key: _FitKey) -> None:
-    if fit := db.scalar(select(StoredFit).filter_by(exam_id=revision.exam_id, **key)):
-        jobs.retry(db, fit.job.id)
-    else:
+    if (fit := db.scalar(select(StoredFit).filter_by(exam_id=revision.exam_id, **key))) is None:
         fit = StoredFit(exam_id=revision.exam_id, **key)
         revision.jobs.append(Job(kind=kind, fit=fit))
     setattr(revision, kind, fit)

@@ -36,7 +36,7 @@ def feedback(result: Result, rater: Rater) -> Iterator[Block]:
     if found:
         yield Section("Worth a look", concerns(result, found, linked=False))
     if slopes:
-        yield Section("Consistency", [Text(_consistency(estimate))])
+        yield Section("Consistency", [Text(_consistency(estimate, found))])
     yield Section("Use of the scale", [block for use in estimate.scales for block in _scale_use(name, use)], "scale")
     yield Section("Item by item", list(_by_item(result, model, rater)), "items")
 
@@ -45,7 +45,10 @@ def _severity(name: str, gap: Gap | None, found: list[Finding]) -> str:
     if gap is None:
         return f"These marks cannot show whether {name} is severe or lenient."
     side = "lower" if gap.points < 0 else "higher"
-    if any(finding.code in ("rater_severe", "rater_lenient") for finding in found):
+    flags = [finding for finding in found if finding.code in ("rater_severe", "rater_lenient")]
+    if stations := [finding.station for finding in flags if finding.station]:
+        return f"{name} marks differently from colleagues at {listed(stations)}."
+    if flags:
         return f"{name} marks about {counted(round(abs(gap.points)), 'point')} {side} than colleagues."
     if abs(gap.points) >= NOTABLE_POINTS:
         return f"{name} may mark {side} than colleagues, but does not clearly stand out among them."
@@ -73,14 +76,15 @@ def _headlines(rater: Rater, estimate: RaterEstimate, slopes: bool) -> Iterator[
     yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))
 
 
-def _consistency(estimate: RaterEstimate) -> str:
-    low, high = estimate.consistency_interval
+def _consistency(estimate: RaterEstimate, found: list[Finding]) -> str:
     meaning = "Consistency is how closely a rater's marks follow the candidates' ability; the typical rater scores 1."
-    if low > 1:
+    if estimate.gap is None:
+        return f"{meaning} With no colleague to compare, it mostly reflects the station and its candidates."
+    if estimate.consistency_interval[0] > 1:
         return f"{meaning} These marks tell stronger from weaker candidates more sharply than most."
-    if high < 1:
+    if any(finding.code == "rater_inconsistent" for finding in found):
         return f"{meaning} These marks do so less than most, so similar candidates may get different marks."
-    return f"{meaning} These marks are not clearly more or less consistent than that."
+    return f"{meaning} Nothing about the consistency of these marks stands out."
 
 
 def _scale_use(name: str, use: ScaleUse) -> Iterator[Block]:

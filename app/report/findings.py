@@ -40,9 +40,11 @@ def findings(result: Result) -> Iterator[Block]:
     serious = sum(finding.level != "info" for finding in found)
     if found:
         headline = f"{counted(len(found), 'finding')}, of which {serious or 'none'} could bear on this exam's results."
-        yield Answer(headline, "The rest are for improving the next exam. No finding changes a decision by itself.")
-    else:
+        yield Answer(headline, "No finding changes a decision by itself.")
+    elif verdict.estimates(result):
         yield Answer("Nothing stands out.", "A rater is named only where the evidence is both strong and large.")
+    elif result.standard:
+        yield Answer("No station stands out.", "Raters and items have not been judged.")
     yield Notes(about(result, "linking", "model") if verdict.estimates(result) else [])
     yield from concerns(result, found)
     if not verdict.estimates(result):

@@ -49,22 +49,26 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
 
 
 def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
-    count = counted(result.counts.raters, "rater")
     linked = result.linking is not None and result.linking.linked and result.counts.raters > 1
-    detail = "They are linked through shared candidates, so they can be compared." if linked else ""
-    gaps = [rater.gap for rater in estimates if rater.gap]
+    details = ["The raters are linked through shared candidates."] if linked and not about(result, "linking") else []
     if not estimates:
-        return Answer(f"{count} marked this exam.", detail)
-    if not gaps:
+        return Answer(f"{counted(result.counts.raters, 'rater')} marked this exam.", " ".join(details))
+    if not (gaps := [abs(rater.gap.points) for rater in estimates if rater.gap]):
+        reason = "No rater has a linked colleague on the same items."
+        return Answer("These marks cannot show who is severe or lenient.", reason)
+    details.append(f"The widest gap from colleagues is about {counted(round(max(gaps)), 'percentage point')}.")
+    if unjudged := result.counts.raters - len(gaps):
+        details.append(f"{counted(unjudged, 'other rater')} could not be compared with anyone.")
+    severe, lenient = ({f.subject for f in coded(result, code)} for code in ("rater_severe", "rater_lenient"))
+    if any(rater.colleagues == 1 and rater.rater in severe | lenient for rater in estimates):
+        details.append("Where only two raters can be compared, the marks cannot show which of them is out of line.")
+    count = counted(len(gaps), "rater")
+    if not severe and not lenient:
         return Answer(
-            "These marks cannot show who is severe or lenient.", "No rater has a linked colleague on the same items."
+            f"None of the {count} compared is clearly severe or lenient by enough to matter.", " ".join(details)
         )
-    lower, higher = len(coded(result, "rater_severe")), len(coded(result, "rater_lenient"))
-    widest = f"The widest gap is about {counted(round(max(abs(gap.points) for gap in gaps)), 'percentage point')}."
-    if not lower and not higher:
-        return Answer(f"None of the {count} is clearly severe or lenient by enough to matter.", f"{widest} {detail}")
-    severe = f"{lower or 'none'} {'are' if lower > 1 else 'is'} severe"
-    return Answer(f"Of {count}, {severe} and {higher or 'none'} lenient.", f"{widest} {detail}")
+    lower = f"{len(severe) or 'none'} {'mark' if len(severe) > 1 else 'marks'} clearly lower than colleagues"
+    return Answer(f"Of {count} compared, {lower} and {len(lenient) or 'none'} higher.", " ".join(details))
 
 
 def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[Picker]]:

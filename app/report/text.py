@@ -1,6 +1,7 @@
 """The result in brief, for a terminal."""
 
 import textwrap
+from collections.abc import Iterator
 
 from app.report import verdict
 from app.report.formats import decimal, span
@@ -24,9 +25,18 @@ def summary(result: Result) -> str:
         parts.append(_raters(model))
     if result.comparison:
         parts.append(_comparison(result.comparison))
-    parts.append("\n".join(_wrapped(f"[{finding.level}] {finding.message}", "  ") for finding in result.findings))
+    parts.append("\n".join(_findings(result)))
     # A terminal would obey the control characters in a name.
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n\n".join(filter(None, parts)))
+
+
+def _findings(result: Result) -> Iterator[str]:
+    """The advice for a kind of finding is given once."""
+    advised = set()
+    for finding in result.findings:
+        advice = "" if finding.advice in advised else finding.advice or ""
+        advised.add(finding.advice)
+        yield _wrapped(f"[{finding.level}] {finding.message} {advice}", "  ")
 
 
 def _raters(model: RaterModel) -> str:

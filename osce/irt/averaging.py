@@ -10,8 +10,7 @@ from osce.results.model import Ability, RaterModel
 
 def percentages(design: Design) -> Floats:
     """Each score, as a percentage of its item's maximum."""
-    marks = [design.marks(pair)[design.category[run]] for pair, run in enumerate(design.pair_score_slices)]
-    return 100 * np.concatenate(marks) / design.pair_maxima[design.pair]
+    return 100 * design.given / design.pair_maxima[design.pair]
 
 
 def average(design: Design, seed: int) -> RaterModel:

@@ -14,6 +14,7 @@ from osce.ratings import ITEM, Ratings
 
 MAX_CATEGORIES = 30
 MAX_PAIRS = 50_000
+MAX_POSTS = 3_000
 Marks = tuple[float, ...]
 """A scale: the mark of each category, lowest first."""
 
@@ -29,6 +30,8 @@ def obstacles(ratings: Ratings) -> list[Finding]:
         reason = "it needs at least two candidates"
     elif scores.groupby([*ITEM, "rater"]).ngroups > MAX_PAIRS:
         reason = f"it takes at most {MAX_PAIRS:,} pairs of a rater and an item"
+    elif scores.groupby(["station", "rater"]).ngroups > MAX_POSTS:
+        reason = f"it takes at most {MAX_POSTS:,} raters, counting each once for each of their stations"
     elif long := [station for (station, _), marks in _scales(scores).items() if len(marks) > MAX_CATEGORIES]:
         reason = f"it takes at most {MAX_CATEGORIES} different marks on an item, and {listed(long)} has more"
     else:
@@ -114,6 +117,11 @@ class Design:
         return np.array(self.scales[self.item_scale[self.pair_item[pair]]])
 
     @cached_property
+    def given(self) -> Floats:
+        """The mark of each score."""
+        return np.concatenate([self.marks(pair)[self.category[run]] for pair, run in enumerate(self.pair_score_slices)])
+
+    @cached_property
     def pair_maxima(self) -> Floats:
         return np.array([marks[-1] for marks in self.scales])[self.item_scale[self.pair_item]]
 
@@ -162,11 +170,6 @@ class Design:
     @property
     def pair_group(self) -> Indices:
         return self.rater_group[self.pair_rater]
-
-    @cached_property
-    def pair_peers(self) -> Indices:
-        """The same for pairs with one item and one linked group: their raters are colleagues."""
-        return np.unique(np.column_stack([self.pair_item, self.pair_group]), axis=0, return_inverse=True)[1]
 
     @property
     def candidate_group(self) -> Indices:

@@ -10,6 +10,7 @@ from osce.irt.design import Design
 from osce.irt.fit_statistics import design_effect, mean_squares, separation, surprises
 from osce.irt.grouping import Floats, group_sums
 from osce.irt.posterior import Draws
+from osce.irt.posts import Posts
 from osce.irt.predictions import Predictions
 from osce.results.model import (
     Ability,
@@ -49,11 +50,10 @@ class _Summary:
 class Estimates:
     def __init__(self, design: Design, draws: Draws, seed: int) -> None:
         self._design, self._draws, self._means = design, draws, draws.mean()
-        kept = draws.thinned()
+        kept, self.posts = draws.thinned(), Posts(design)
         self._predictions = Predictions.of(design, draws.affordable(design), seed)
-        self._design_effect = design_effect(design, self._predictions)
-        self.marking = Marking.of(design, kept)
-        self.colleagues = Colleagues.of(design, kept, self.marking, self._design_effect)
+        self.marking = Marking.of(self.posts, kept)
+        self.colleagues = Colleagues(self.posts, kept, self.marking)
 
     def added_to(self, model: RaterModel) -> RaterModel:
         ability = self._means.ability[:, 0]
@@ -61,8 +61,8 @@ class Estimates:
             "waic": self._predictions.waic,
             "ppp": self._predictions.ppp,
             "ability_range": (ability.min(), ability.max()),
-            "design_effect": self._design_effect,
-            "separation": separation(self._design, self._draws),
+            "design_effect": design_effect(self.posts, self._predictions),
+            "separation": separation(self.posts, self._draws),
             "ability_density": ability_density(ability),
             "test_error": self._test_error(ability_grid(ability)),
             "unexpected": surprises(self._design, self._predictions),
@@ -162,6 +162,7 @@ class Estimates:
                 steps=scales[r][0].steps,
                 scales=scales[r],
                 gap=gap.gap(r),
+                colleagues=len(self.posts.colleagues(r)),
                 fit=fits[r],
             )
             for r, name in enumerate(design.raters)

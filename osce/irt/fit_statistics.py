@@ -6,6 +6,7 @@ from osce.irt.design import Design
 from osce.irt.grouping import Floats, Indices, group_means
 from osce.irt.linking import components
 from osce.irt.posterior import Draws
+from osce.irt.posts import Posts
 from osce.irt.predictions import Predictions
 from osce.results.model import MeanSquares, Separation, Surprise
 
@@ -22,34 +23,29 @@ def mean_squares(predictions: Predictions, owner: Indices) -> list[MeanSquares]:
     return [MeanSquares(infit=inner, outfit=outer) for inner, outer in zip(infit, outfit, strict=True)]
 
 
-def design_effect(design: Design, predictions: Predictions) -> float | None:
+def design_effect(posts: Posts, predictions: Predictions) -> float | None:
     """The variance of a rating's total residual, over what independent marks would give.
 
     A good or bad few minutes moves all of a rating's marks together, which the paper's models do not know.
     """
-    station = np.unique([station for station, _ in design.items], return_inverse=True)[1]
-    post = np.unique(station[design.pair_item] * len(design.raters) + design.pair_rater, return_inverse=True)[1]
-    rating = np.unique(post[design.pair] * len(design.candidates) + design.candidate, return_inverse=True)[1]
-    totals = np.bincount(rating, predictions.residual)
+    totals = np.bincount(posts.score_rating, predictions.residual)
     # Each ability, and each rater's level at a station, has used up one rating.
-    freedom = len(totals) - len(design.candidates) - post.max()
+    freedom = len(totals) - len(posts.design.candidates) - posts.of_pair.max()
     if freedom < 10:
         return None
     return float((totals**2).sum() / predictions.variance.sum() * len(totals) / freedom)
 
 
-def separation(design: Design, draws: Draws) -> Separation:
+def separation(posts: Posts, draws: Draws) -> Separation:
+    design = posts.design
+    # Between raters who are not colleagues, severity is mostly item difficulty.
+    colleagues = components(design.pair_rater, posts.pair_peers)[0]
     item_group = np.zeros(len(design.items), dtype=np.intp)
     return Separation(
-        candidates=separation_reliability(draws.ability, design.candidate_group),
-        raters=separation_reliability(draws.severity, _same_items(design)),
+        candidates=separation_reliability(draws.ability, posts.candidate_group),
+        raters=separation_reliability(draws.severity, colleagues),
         items=separation_reliability(draws.difficulty, item_group),
     )
-
-
-def _same_items(design: Design) -> Indices:
-    """Raters grouped with their colleagues: between any others, severity is mostly item difficulty."""
-    return components(design.pair_rater, design.pair_peers)[0]
 
 
 def separation_reliability(values: Floats, group: Indices) -> float | None:
@@ -73,7 +69,7 @@ def surprises(design: Design, predictions: Predictions) -> list[Surprise]:
             station=design.items[design.pair_item[pair]][0],
             item=design.items[design.pair_item[pair]][1],
             rater=design.raters[design.pair_rater[pair]],
-            score=design.marks(pair)[design.category[n]],
+            score=design.given[n],
             expected=predictions.expected_mark[n],
             probability=predictions.probability[n],
             residual=residuals[n],

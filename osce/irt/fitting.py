@@ -85,8 +85,8 @@ def fit_rater_model(
     estimates = Estimates(design, posterior.draws, settings.seed)
     model = estimates.added_to(model)
     findings = [
-        *_cautions(model, ratings),
-        *rater_findings(design, model, estimates.colleagues),
+        *_cautions(model, estimates),
+        *rater_findings(estimates.posts, model, estimates.colleagues),
         *item_findings(design, model.items, estimates.marking),
     ]
     return Fit(rater_model=model, findings=findings), kept
@@ -104,18 +104,26 @@ def _not_converged(checks: Convergence) -> Finding:
     return _finding("not_converged", "warning", message)
 
 
-def _cautions(model: RaterModel, ratings: Ratings) -> Iterator[Finding]:
+def _cautions(model: RaterModel, estimates: Estimates) -> Iterator[Finding]:
     if model.design_effect and model.design_effect >= NOTABLE_DESIGN_EFFECT:
         message = (
             "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
             f"intervals for ability should be about {model.design_effect**0.5:.1f} times as wide. "
-            "Comparisons with colleagues already allow for this."
+            "Raters' marks against colleagues already allow for this."
         )
         yield _finding("intervals_too_narrow", "warning", message)
-    modelled = {item.station for item in model.items}
-    if left_out := [station for station in ratings.stations if station not in modelled]:
-        message = f"The rater model leaves out {listed(left_out)}, for want of item marks from named raters."
-        yield _finding("stations_not_modelled", "info", message)
+    posts = estimates.posts
+    thin = [rater.rater for rater, thin in zip(model.raters, estimates.colleagues.thinly_linked, strict=True) if thin]
+    if thin or posts.group.max() > posts.design.candidate_group.max():
+        how = (
+            f"Few candidates link {listed(thin)} to colleagues"
+            if thin
+            else "Only raters who changed station link some circuits"
+        )
+        message = (
+            f"{how}. So abilities in different circuits rest partly on the assumption that the circuits are alike."
+        )
+        yield Finding(code="raters_weakly_linked", level="warning", topic="linking", message=message)
     if alone := [rater.rater for rater in model.raters if rater.gap is None]:
         message = f"No linked colleague marked the same items as {listed(alone)}, so their severity cannot be judged."
         yield _finding("no_colleagues", "info", message)

@@ -65,7 +65,7 @@ class _Item:
         if height >= EASY:
             advice = "Keep it if it is essential for safety. Otherwise ask more of it, or drop it."
             return self._finding("item_too_easy", height, f"is very easy: {evidence}", advice)
-        if height <= HARD:
+        if height <= HARD and mean < marks[-1] / 2:
             advice = "Check that it was taught, and that the scenario gave candidates the chance to show it."
             return self._finding("item_too_hard", 1 - height, f"is very hard: {evidence}", advice)
         return None

@@ -83,6 +83,7 @@ class RaterEstimate(Part):
     steps: list[float] = Field(description="For the scale that they used most.")
     scales: list[ScaleUse]
     gap: Gap | None = Field(description="Null where no linked colleague marked the same items.")
+    colleagues: int
     fit: MeanSquares
 
 

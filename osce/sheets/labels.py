@@ -50,7 +50,8 @@ class Labels:
             item, label = (body[columns.having(role)[0].position] for role in ("item", "label"))
             station: pd.Series | str
             if stations := columns.find("station"):
-                station = body[stations.position]
+                # A merged cell gives its station on the first row only.
+                station = body[stations.position].map(tidy).replace("", None).ffill().fillna(_ANY_STATION)
             else:
                 station = _ANY_STATION if entries is None else entries["station"].iloc[0]
             rows = pd.DataFrame({"station": station, "item": item, "label": label}).drop_duplicates()

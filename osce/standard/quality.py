@@ -82,19 +82,22 @@ def _few_points(station: _Station) -> Finding | None:
     line, borderline = station.line, station.scale.borderline
     few = max(1, round(FEW_SHARE * line.n))
     distance = station.grades - line.mean_grade
-    reach = np.sort(distance**2)[-few:].sum() / line.grade_squares
-    pull = station.residuals * (1 / line.n + distance * (borderline - line.mean_grade) / line.grade_squares)
-    rests = (np.argsort(pull)[few:], np.argsort(pull)[:-few], np.argsort(distance**2)[:-few])
-    others = filter(None, (least_squares(station.grades[rest], station.scores[rest]) for rest in rests))
-    furthest = max(others, key=lambda other: abs(other.at(borderline) - line.at(borderline)), default=line)
-    shift = abs(furthest.at(borderline) - line.at(borderline))
+    outermost = np.argsort(distance**2)
+    pull = np.argsort(station.residuals * (1 / line.n + distance * (borderline - line.mean_grade) / line.grade_squares))
+    inner, *trimmed = (
+        least_squares(station.grades[rest], station.scores[rest])
+        for rest in (outermost[:-few], pull[few:], pull[:-few])
+    )
+    shifts = {abs(other.at(borderline) - line.at(borderline)): other for other in (*trimmed, inner) if other}
+    shift, reach = max(shifts, default=0), (distance[outermost[-few:]] ** 2).sum() / line.grade_squares
+    if inner is None:
+        shift, evidence = abs(line.mean_score - line.at(borderline)), "the rest share one grade, and give no cut"
     # The error is that of the line without them: a wild point would hide behind the error that it causes.
-    if shift >= max(NOTABLE_SHIFT, 2.5 * (furthest.standard_error(borderline) or 0)):
+    elif shift >= max(NOTABLE_SHIFT, 2.5 * (shifts[shift].standard_error(borderline) or 0)):
         evidence = f"without them the cut moves by {shift:.1f} points"
     elif reach > 0.5:
-        evidence = (
-            f"they make up {reach:.0%} of the spread in grades, and the cut moves by {shift:.1f} points without them"
-        )
+        shift = abs(inner.at(borderline) - line.at(borderline))
+        evidence = f"they make up {reach:.0%} of the spread in grades, and move the cut by {shift:.1f} points"
     else:
         return None
     return station.finding(

@@ -102,3 +102,15 @@ def test_every_answer_is_typed(client):
     answers = [a for path in schema["paths"].values() for call in path.values() for a in call["responses"].values()]
     assert all(answer["content"]["application/json"]["schema"] for answer in answers)
     assert "rater_model" in schema["components"]["schemas"]["Result"]["properties"]
+
+
+def test_revisions_leave_a_kept_fit_as_it_is(client, post):
+    def revise(**settings):
+        client.post(f"{EXAM}/revisions", data={"settings": json.dumps(settings)})
+        return (client.get(EXAM).json()["progress"]["fit"] or {}).get("state")
+
+    post(item_marks())
+    assert [revise(rule={"critical_stations": ["Typo"]}), revise()] == [None, "queued"]
+    client.post(f"{EXAM}/cancel")
+    assert revise(rule={"minimum_stations": 1}) == "cancelled"
+    assert [revise(model={"seed": 2}), revise()] == ["queued", "queued"]

@@ -1,11 +1,17 @@
 """Faults planted in a simulated exam are found, and nobody else is blamed for them."""
 
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from pytest import approx
 
+from osce.irt.design import Design
+from osce.irt.posts import Posts, direct_gaps
 from osce.irt.simulate import Plan, simulate_exam
-from tests.support import item_marks
+from tests.support import item_marks, read
 
 RATERS = {"severe": "Dr A", "erratic": "Dr B", "central": "Dr C", "one item": "Dr D"}
 
@@ -100,3 +106,61 @@ def test_the_findings_agree_with_uto_et_al(paper):
     on_items = {f.subject: set(f.items) for f in paper.findings if f.code == "rater_severe_on_items"}
     assert on_items["1"] == on_items["5"] == {"11", "17"}
     assert subjects(paper, "rater_severe") == subjects(paper, "rater_lenient") == set()
+
+
+def two_circuits(shift=lambda station, circuit: 0):
+    """Identical raters, unless shifted, and an abler first circuit."""
+    rng = np.random.default_rng(2)
+    rows = [
+        (
+            f"c{j}",
+            station,
+            f"{station}{j // 40}",
+            f"Q{i}",
+            2 + ability + shift(station, j // 40) + rng.normal(0, 0.7),
+            4,
+        )
+        for j, ability in enumerate(rng.normal(np.repeat([0.4, -0.4], 40), 0.6))
+        for station in "ABC"
+        for i in range(4)
+    ]
+    marks = pd.DataFrame(rows, columns=["candidate", "station", "rater", "item", "score", "max"])
+    return marks.assign(score=marks["score"].round().clip(0, 4))
+
+
+def test_one_shared_candidate_does_not_turn_an_abler_circuit_into_lenient_raters(fitted):
+    marks = two_circuits()
+    marks.loc[(marks["candidate"] == "c0") & (marks["station"] == "A"), "rater"] = "A1"
+    result = fitted(marks)
+    assert result.linking.linked
+    assert [finding for finding in result.findings if finding.topic == "rater"] == []
+    assert all(rater.gap.interval[0] < 0 < rater.gap.interval[1] for rater in result.rater_model.raters)
+    assert subjects(result, "raters_weakly_linked")
+
+
+def test_a_rater_who_changes_station_makes_no_colleagues(fitted):
+    result = fitted(two_circuits().replace({"C1": "A0"}), name="mfrm")
+    assert [rater.gap for rater in result.rater_model.raters] == [None] * 5
+    assert subjects(result, "raters_weakly_linked")
+
+
+def test_severity_at_one_station_is_put_there_and_two_raters_share_the_doubt(fitted):
+    first, second = item_marks(0, 30), item_marks(1, 30).assign(station="Suturing")
+    first["score"] += first["rater"] == "Dr A"
+    result = fitted(pd.concat([first.assign(max=3), second]))
+    (severe,) = [finding for finding in result.findings if finding.code == "rater_severe"]
+    assert re.search(r"than Dr A would.* (3\.[6-9]|4\.[0-4]) fewer out of 12 at History and 0\.\d", severe.message)
+    assert "cannot show which" in severe.message
+    assert subjects(result, "rater_severe_on_items") == set()
+
+
+def test_direct_gaps_agree_with_statsmodels():
+    marks = simulate_exam(Plan(candidates=40, stations=3, raters=3)).scores
+    ratings = marks.groupby(["candidate", "rater"], as_index=False)["score"].sum().eval("percent = 100 * score / 24")
+    fit = smf.ols("percent ~ 0 + rater + candidate", ratings).fit()
+    theirs = fit.t_test(np.pad([1, -0.5, -0.5], (0, len(fit.params) - 3)))
+    _, ours = direct_gaps(Posts(Design.of(read(marks))))
+    assert ours.gap[0] == approx(theirs.effect[0])
+    # Ours is a little larger, by its one extra rating.
+    assert 1 < ours.error[0] / theirs.sd[0, 0] < 1.1
+    assert not ours.thinly_linked.any()

@@ -34,3 +34,8 @@ def test_labels_keep_to_their_station():
     }
     files = [upload(MARKS.drop(columns="station").assign(label=name), f"{name}.csv") for name in "AB"]
     assert labels(*files) == {(name, item): name for name in "AB" for item in LABELS}
+
+
+def test_a_merged_station_cell_covers_the_rows_below_it():
+    listed = upload("station,item,label\nHistory,Q1,a\n,Q2,b\nKnee,Q1,c\n,Q2,d\n", "items.csv")
+    assert list(labels(pd.concat([MARKS, MARKS.assign(station="Knee")]), listed).values()) == list("abcd")

@@ -70,3 +70,9 @@ def test_one_slip_that_moves_the_cut():
 def test_grades_that_are_bands_of_the_total():
     scores = np.random.default_rng(0).normal(60, 14, 100).round()
     assert list(found(scores, 1 + np.digitize(scores, [40, 50, 65, 80]))) == ["station_too_perfect"]
+
+
+def test_a_line_through_one_other_grade():
+    few = found([*np.linspace(50, 70, 18), 30], [3] * 18 + [2])["station_few_points"]
+    assert "give no cut" in few.message
+    assert few.size > 25

@@ -56,7 +56,7 @@ def serve(
 
 @cli.command()
 def analyse(
-    files: Annotated[list[Path], typer.Argument(help="CSV or xlsx files of marks.", metavar="FILE...")],
+    files: Annotated[list[Path], typer.Argument(help="Files of marks: CSV, xlsx, xls or ods.", metavar="FILE...")],
     settings: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     model: Annotated[ModelName | None, typer.Option(help="The rater model; none skips Stan.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Stan's seed.")] = None,

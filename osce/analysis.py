@@ -6,11 +6,12 @@ from typing import Literal
 from osce.findings import Finding, listed, worst_first
 from osce.irt.design import obstacles
 from osce.irt.linking import linking_findings, rater_groups
-from osce.problems import Refusal
+from osce.problems import Problem, Refusal
 from osce.ratings import ITEM, Ratings
+from osce.reading import Reading
 from osce.results import Counts, Linking, Rater, Result
 from osce.settings import Settings
-from osce.sheets import Upload, read_ratings
+from osce.sheets import Upload, read_upload
 from osce.standard.cautions import cautions
 from osce.standard.decisions import rule_problems
 from osce.standard.quality import station_findings
@@ -20,11 +21,16 @@ from osce.standard.setting import set_standard
 FitKind = Literal["fit", "comparison"]
 
 
+def check(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading, Ratings | list[Problem]]:
+    """What was understood, with either ratings that can be analysed under these settings or why there are none."""
+    reading, ratings = read_upload(uploads, settings)
+    return reading, (isinstance(ratings, Ratings) and rule_problems(settings.rule, ratings.stations)) or ratings
+
+
 def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
-    """Ratings that can be analysed under these settings, or a `Refusal`."""
-    ratings = read_ratings(uploads, settings)
-    if problems := rule_problems(settings.rule, ratings.stations):
-        raise Refusal(problems)
+    _, ratings = check(uploads, settings)
+    if not isinstance(ratings, Ratings):
+        raise Refusal(ratings)
     return ratings
 
 
@@ -36,12 +42,12 @@ def fits_wanted(ratings: Ratings, settings: Settings) -> list[FitKind]:
 
 def analyse(ratings: Ratings, settings: Settings) -> Result:
     """Everything that needs no Stan. A fit is attached with `Result.with_fit`."""
-    scores = Scores.of(ratings, settings.standard.weighting)
+    scores = Scores.of(ratings, settings.standard)
     setting = set_standard(scores, ratings.scale, settings.rule)
     groups = rater_groups(ratings)
     count = len(set(groups.values()))
     findings = [
-        *cautions(scores, setting),
+        *cautions(scores, setting, settings.standard.blank_items),
         *station_findings(setting.regressions),
         *linking_findings(groups),
         *(obstacles(ratings) or _not_modelled(ratings, settings)),

@@ -14,6 +14,19 @@ class Question(BaseModel, frozen=True):
     choices: tuple[str, ...] = Field(default=(), description="The grades found in the files.")
 
 
+class Place(BaseModel, frozen=True):
+    """A cell, as a spreadsheet numbers it."""
+
+    file: str
+    sheet: str | None = None
+    row: int = Field(ge=1)
+    column: str = Field(default="A", pattern="^[A-Z]{1,5}$")
+
+    @property
+    def place(self) -> str:
+        return ", ".join(filter(None, (self.file, self.sheet, f"{self.column}{self.row}")))
+
+
 class Problem(BaseModel, frozen=True):
     code: str
     message: str
@@ -21,6 +34,9 @@ class Problem(BaseModel, frozen=True):
     sheet: str | None = None
     row: int | None = Field(default=None, description="As a spreadsheet numbers it, from 1.")
     column: str | None = Field(default=None, description="The column's heading.")
+    cell: Place | None = Field(default=None, description="The cell that a correction could put right.")
+    value: str | None = Field(default=None, description="What is in that cell.")
+    rival: Place | None = Field(default=None, description="The cell that it disagrees with.")
     question: Question | None = None
 
     @property

@@ -6,6 +6,8 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from osce.findings import Finding
+from osce.problems import Place
+from osce.settings import BlankItems
 
 RATING = ["candidate", "station", "rater"]
 ITEM = ["station", "item"]
@@ -28,6 +30,15 @@ class ItemLabel(BaseModel, frozen=True):
     label: str
 
 
+class TracedScore(BaseModel, frozen=True):
+    station: str
+    rater: str
+    item: str = Field(description="Empty for a station total.")
+    score: float
+    max: float
+    cell: Place
+
+
 @dataclass(frozen=True)
 class Ratings:
     """A rating is one rater's marks and global grade for one candidate at one station.
@@ -38,6 +49,8 @@ class Ratings:
 
     scores: pd.DataFrame
     """candidate, station, rater, item, score, max. An empty item is a station total, an empty rater unknown."""
+    cells: pd.DataFrame
+    """file, sheet, row, column: where each score was read, row for row. A text file's sheet is empty."""
     grades: pd.DataFrame
     """candidate, station, rater, grade: the value of each global grade given."""
     scale: GradeScale | None
@@ -63,15 +76,25 @@ class Ratings:
         rated = self.rated_scores
         return rated[rated["item"] != ""]
 
+    def traced(self, candidate: str) -> list[TracedScore]:
+        own = self.scores["candidate"] == candidate
+        rows = zip(self.scores[own].to_dict("records"), self.cells[own].to_dict("records"), strict=True)
+        return [
+            TracedScore.model_validate(score | {"cell": cell | {"sheet": cell["sheet"] or None}})
+            for score, cell in rows
+        ]
+
     def station_maxima(self) -> pd.Series:
         return self.scores.groupby(ITEM)["max"].first().groupby("station", observed=False).sum()
 
-    def percentages(self) -> pd.DataFrame:
-        """One row a rating, with its `percent` and `grade`. A blank item leaves no percent: it is not a zero."""
+    def percentages(self, blank_items: BlankItems) -> pd.DataFrame:
+        """One row a rating, with its `percent` and `grade`. By default a blank item leaves no percent."""
         totals = self.scores.groupby(RATING, as_index=False).agg(
             score=("score", "sum"), max=("max", "sum"), items=("score", "size")
         )
         items_at_station = self.scores.groupby("station")["item"].nunique()
         complete = totals["items"].to_numpy() == items_at_station.reindex(totals["station"]).to_numpy()
-        totals["percent"] = (100 * totals["score"] / totals["max"]).where(complete)
-        return totals[[*RATING, "percent"]].merge(self.grades, on=RATING, how="left")
+        if blank_items == "zero":
+            totals["max"] = self.station_maxima().reindex(totals["station"]).to_numpy()
+        totals["percent"] = (100 * totals["score"] / totals["max"]).where(complete | (blank_items != "no_decision"))
+        return totals[[*RATING, "percent"]].assign(complete=complete).merge(self.grades, on=RATING, how="left")

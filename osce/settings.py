@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from osce.problems import Problem, Refusal
+from osce.problems import Place, Problem, Refusal
 
 Role = Literal[
     "candidate", "station", "rater", "item", "label", "score", "max", "global", "circuit", "total", "marks", "ignore"
 ]
+Identifier = Literal["candidate", "station", "rater"]
+BlankItems = Literal["no_decision", "zero", "prorate"]
 ModelName = Literal["interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"]
 Weighting = Literal["mean_percent", "sum_of_marks"]
 MAX_SEED = 2**31 - 1
@@ -19,13 +21,34 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class SheetChoice(_Section):
+    skip: bool | None = Field(default=None, description="By default, only hidden sheets and those without marks are.")
+    header_row: int | None = Field(default=None, ge=1)
+    station: str | None = Field(default=None, description="Where no column gives one.")
+
+
 class SheetSettings(_Section):
-    columns: dict[str, Role] = Field(
-        default={}, description="The role of a column, by its heading, where the heading leaves it unclear."
-    )
+    """How the files are laid out. Nothing here is about one sitting, so it can be used again."""
+
+    columns: dict[str, Role] = Field(default={}, description="The role of a column, by its heading.")
     maxima: dict[str, Annotated[float, Field(gt=0)]] = Field(
-        default={}, description="By station, what each mark is out of, where the file does not say."
+        default={},
+        description="By station, what each mark is out of where the file does not say. By `station / item`, "
+        "or for a station total, whatever it says.",
     )
+    by_sheet: dict[str, SheetChoice] = Field(default={}, description="By a sheet's name, a file's, or `file, sheet`.")
+
+
+class Correction(Place, frozen=True, extra="forbid"):
+    action: Literal["set", "absent", "omit_row"] = "set"
+    value: str = Field(default="", coerce_numbers_to_str=True, description="What `set` puts in the cell.")
+    reason: str = Field(pattern=r"\S")
+
+
+class Rename(_Section):
+    of: Identifier
+    name: str
+    to: str = Field(pattern=r"\S")
 
 
 class StandardSettings(_Section):
@@ -36,6 +59,7 @@ class StandardSettings(_Section):
         default=None, description="Every grade of the scale, worst to best."
     )
     weighting: Weighting = "mean_percent"
+    blank_items: BlankItems = Field(default="no_decision", description="For scores; the rater model leaves a gap.")
 
 
 class Rule(_Section):
@@ -55,6 +79,8 @@ class Settings(_Section):
     standard: StandardSettings = StandardSettings()
     rule: Rule = Rule()
     model: ModelSettings = ModelSettings()
+    corrections: list[Correction] = Field(default=[], max_length=1000)
+    renames: list[Rename] = Field(default=[], max_length=1000)
 
 
 def parse_settings(text: str) -> Settings:
@@ -63,7 +89,10 @@ def parse_settings(text: str) -> Settings:
         return Settings.model_validate_json(text)
     except ValidationError as error:
         # A value that fits no member of a union is reported once for each; one is enough.
-        faults = {".".join(map(str, fault["loc"][:2])) or "JSON": fault for fault in error.errors()}
+        faults = {
+            ".".join(map(str, fault["loc"][: 2 if fault["loc"][:1] == ("standard",) else 4])) or "JSON": fault
+            for fault in error.errors()
+        }
         raise Refusal(
             Problem(
                 code="bad_setting",

@@ -27,7 +27,8 @@ def candidates(result: Result) -> Iterator[Block]:
 
 
 def candidate_table(rows: Sequence[Candidate], result: Result, abilities: dict[str, Ability] | None = None) -> Table:
-    table = [(Column("Candidate"), [Cell(row.candidate) for row in rows])]
+    numbers = {row.candidate: number for number, row in enumerate(result.candidates, start=1)}
+    table = [(Column("Candidate"), [Cell(row.candidate, path=f"candidates/{numbers[row.candidate]}") for row in rows])]
     table.append((Column("Score (%)", True), [number_cell(row.score) for row in rows]))
     if result.standard is not None and result.standard.pass_mark is not None:
         table.append((Column("Margin", True), [number_cell(row.margin, signed=True) for row in rows]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from app.report.blocks import Cell
-from osce.findings import Finding, Topic
+from osce.findings import Finding, Topic, counted, listed
 from osce.results import Result
 from osce.results.model import Interval
 
@@ -33,6 +33,11 @@ def marks(values: Sequence[float]) -> str:
     if len(values) > 2 and all(higher - lower == 1 for lower, higher in pairwise(values)):
         return f"{values[0]:g}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{values[-1]:g}"
     return ", ".join(f"{mark:g}" for mark in values)
+
+
+def tally(counts: dict[str, int]) -> str:
+    """Such as "240 scores, 60 candidates and 1 station", from counts by noun."""
+    return listed(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def number_cell(value: float | None, places: int = 2, signed: bool = False) -> Cell:

@@ -10,8 +10,8 @@ from app.report.blocks import Block, Figure, Headline, Headlines, Link, Notes, S
 from app.report.candidates import candidate_table
 from app.report.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
 from app.report.findings import concerns, reviewed
-from app.report.formats import about, coded, decimal, percent, share, span
-from osce.findings import called, counted, listed
+from app.report.formats import about, coded, decimal, percent, share, span, tally
+from osce.findings import called, counted
 from osce.results import Result
 
 _BIN_WIDTH = 4
@@ -32,12 +32,12 @@ def overview(result: Result) -> Iterator[Block]:
     yield from _not_passing(result)
     yield Section("Raters and items", list(_model_summary(result)))
     if assumptions := about(result, "assumption"):
-        check = Text("If any of this is wrong, so is the result.", Link("Change the settings", "settings"))
+        check = Text("If any of this is wrong, so is the result.", Link("Check the marks", "check"))
         yield Section("What was assumed", [Notes(assumptions), check])
     counts = result.counts
     nouns = {"score": counts.scores, "candidate": counts.candidates, "station": counts.stations}
     nouns |= {"rater": counts.raters, "item": counts.items}
-    read = Text(f"{listed(counted(count, noun) for noun, count in nouns.items() if count)}.")
+    read = Text(f"{tally(nouns)}.", Link("See the files", "check"))
     yield Section("What was read", [read, Notes([note for note in about(result, "input") if note.level == "info"])])
 
 

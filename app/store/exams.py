@@ -7,7 +7,10 @@ from typing import Literal
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload, selectinload
 
+from app.store.packing import unpack
 from app.store.tables import Exam, File, Job, JobState, Revision, StoredFit
+from osce.ratings import Ratings
+from osce.reading import Reading
 from osce.results import Fit, Result
 from osce.sheets import Upload
 
@@ -39,6 +42,14 @@ def keep_file(exam: Exam, upload: Upload) -> File:
 
 def uploads_of(files: Sequence[File]) -> list[Upload]:
     return [Upload(file.name, file.content) for file in files]
+
+
+def reading_of(revision: Revision) -> Reading:
+    return Reading.model_validate_json(revision.reading)
+
+
+def ratings_of(revision: Revision) -> Ratings | None:
+    return unpack(revision.ratings) if revision.ratings else None
 
 
 def standard_job(revision: Revision) -> Job | None:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from osce.findings import Finding
 from osce.ratings import GradeScale, ItemLabel, Ratings
 
-_TABLES = ("scores", "grades")
+_TABLES = ("scores", "cells", "grades")
 
 
 class _Header(BaseModel):
@@ -23,7 +23,8 @@ class _Header(BaseModel):
 def pack(ratings: Ratings) -> bytes:
     """NumPy's .npz, with an array for each column and JSON for the rest."""
     names = {
-        str(column): list(values.cat.categories) for column, values in ratings.scores.select_dtypes("category").items()
+        str(column): list(values.cat.categories)
+        for column, values in pd.concat([ratings.scores, ratings.cells], axis=1).select_dtypes("category").items()
     }
     header = _Header(scale=ratings.scale, labels=ratings.labels, findings=ratings.findings, names=names)
     arrays = {
@@ -44,4 +45,4 @@ def unpack(packed: bytes) -> Ratings:
         table, column = key.split(".")
         names = header.names.get(column)
         tables[table][column] = values if names is None else pd.Categorical.from_codes(values, pd.Index(names))
-    return Ratings(tables["scores"], tables["grades"], header.scale, header.labels, header.findings)
+    return Ratings(tables["scores"], tables["cells"], tables["grades"], header.scale, header.labels, header.findings)

@@ -107,7 +107,7 @@ revision_files = Table(
 
 
 class Revision(Base):
-    """Files and settings, with either the problems that make it a draft or the result that they give."""
+    """Files and settings, and what they give. It is a draft until it has jobs: it has problems, or awaits a check."""
 
     __tablename__ = "revisions"
     __table_args__ = (UniqueConstraint("exam_id", "number"),)
@@ -117,8 +117,9 @@ class Revision(Base):
     settings: Mapped[str]
     """JSON as it was given, which in a draft may be what is wrong."""
     problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    reading: Mapped[str] = mapped_column(deferred=True)
     ratings: Mapped[bytes | None] = mapped_column(deferred=True)
-    """What was read from the files: see `packing`. A draft has none."""
+    """What was read from the files: see `packing`. There are none while there are problems."""
     fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
     comparison_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
     result: Mapped[str | None] = mapped_column(deferred=True)

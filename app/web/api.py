@@ -11,6 +11,8 @@ from app.store import exams
 from app.store.tables import JobKind, Revision
 from app.web.dependencies import Commit, Db, Latest, read_uploads
 from app.web.schemas import Error, Exam, Refused
+from osce.ratings import TracedScore
+from osce.reading import Reading
 from osce.results import Result
 
 Responses = dict[int | str, dict[str, Any]]
@@ -41,7 +43,7 @@ def create_exam(
     name: Annotated[str, Form(description="By default, the first file's name.")] = "",
     settings: Annotated[str, Form(description=_SETTINGS)] = "{}",
 ) -> Response:
-    """Upload marks as CSV or xlsx. They are checked at once, and analysed in the background."""
+    """Upload marks as text or workbooks. They are checked at once, and analysed in the background."""
     if not (uploads := read_uploads(files)):
         raise HTTPException(400, "Each of `files` needs a file name.")
     revision = intake.create_exam(db, name, uploads, settings)
@@ -59,6 +61,22 @@ def list_exams(db: Db) -> list[Exam]:
 def get_exam(revision: Latest) -> Exam:
     """An exam's status and progress, or the problems of a draft."""
     return Exam.of(revision)
+
+
+@router.get("/exams/{exam_id}/reading", responses=_MISSING)
+def get_reading(revision: Latest) -> Reading:
+    """What was understood of the files, even of a draft's: columns' roles, maxima, grades and gaps."""
+    return exams.reading_of(revision)
+
+
+@router.get("/exams/{exam_id}/scores", responses=_MISSING | _NOT_NOW)
+def get_scores(revision: Latest, candidate: str) -> list[TracedScore]:
+    """One candidate's scores, each with the cell that it was read from."""
+    if (ratings := exams.ratings_of(revision)) is None:
+        raise HTTPException(409, "There are no scores until the draft's problems are put right.")
+    if candidate not in ratings.candidates:
+        raise HTTPException(404, "This exam has no such candidate.")
+    return ratings.traced(candidate)
 
 
 @router.get("/exams/{exam_id}/result", responses=_MISSING | _NOT_NOW)

@@ -12,7 +12,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 
 from app.store.database import Sessions
-from app.web import access, api, errors, exam_pages, sign_in, upload_pages
+from app.web import access, api, errors, exam_pages, revision_pages, sign_in, upload_pages
 from app.web.dependencies import Db
 from osce.shipped import shipped
 
@@ -26,7 +26,7 @@ def create_app(sessions: Sessions, queue: Celery) -> FastAPI:
     )
     app.state.sessions, app.state.queue = sessions, queue
     app.include_router(api.router)
-    for pages in (sign_in, upload_pages, exam_pages):
+    for pages in (sign_in, upload_pages, revision_pages, exam_pages):
         app.include_router(pages.router, include_in_schema=False)
     _serve_static_files(app)
 

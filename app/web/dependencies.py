@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
 from sqlalchemy.orm import Session
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 
 from app.jobs.queue import commit_and_send
 from app.store import exams
@@ -35,6 +35,12 @@ def _latest_revision(exam_id: Annotated[int, Path(ge=1, lt=2**31)], db: Db) -> R
     raise HTTPException(404, "There is no such exam.")
 
 
+async def _form(request: Request) -> FormData:
+    # Checking a large exam's sheets takes a field for each column and each maximum.
+    return await request.form(max_fields=100_000)
+
+
+Submitted = Annotated[FormData, Depends(_form)]
 Commit = Annotated[Callable[[], None], Depends(_commit)]
 Latest = Annotated[Revision, Depends(_latest_revision)]
 

@@ -19,6 +19,7 @@ from app.report.measurement import measurement
 from app.report.overview import overview
 from app.report.raters import raters
 from app.report.standard import standard
+from app.report.trace import trace
 from app.store import exams
 from app.store.tables import JobKind, Revision
 from app.web.dependencies import Commit, Db, Latest
@@ -27,7 +28,7 @@ from app.web.schemas import Exam
 from osce.results import Result
 
 Tab = Literal[
-    "", "findings", "standard", "candidates", "raters", "items", "curves", "measurement", "comparison", "settings"
+    "", "findings", "standard", "candidates", "raters", "items", "curves", "measurement", "comparison", "check"
 ]
 Only = Annotated[JobKind | None, Form()]
 router = APIRouter(prefix="/exams/{exam_id}")
@@ -51,6 +52,17 @@ def standard_page(request: Request, revision: Latest) -> Response:
 @router.get("/candidates")
 def candidates_page(request: Request, revision: Latest) -> Response:
     return _report(request, revision, "candidates", candidates)
+
+
+@router.get("/candidates/{number}")
+def trace_page(request: Request, revision: Latest, number: int) -> Response:
+    def blocks(result: Result) -> Iterable[Block]:
+        if not 1 <= number <= len(result.candidates) or (ratings := exams.ratings_of(revision)) is None:
+            raise HTTPException(404, "This exam has no such candidate.")
+        candidate = result.candidates[number - 1]
+        return trace(result, candidate, ratings.traced(candidate.candidate), exams.reading_of(revision))
+
+    return _report(request, revision, "candidates", blocks, back="All candidates")
 
 
 @router.get("/raters")
@@ -115,8 +127,8 @@ def _report(
     request: Request, revision: Revision, tab: Tab, write: Callable[[Result], Iterable[Block]], back: str = ""
 ) -> Response:
     """The page or, with `?csv=NAME`, one of its tables."""
-    if revision.problems:
-        return _to_tab(revision, "settings")
+    if not revision.jobs:
+        return _to_tab(revision, "check")
     result = exams.result_of(revision)
     blocks = list(write(result)) if result else None
     if name := request.query_params.get("csv"):

@@ -10,13 +10,19 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.report import formats, plotly_json
-from osce.findings import counted
+from osce.findings import counted, listed
+from osce.problems import Refusal
 from osce.shipped import shipped
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     visitor = getattr(request.state, "visitor", None)
     return HTMLResponse(_environment().get_template(template).render(visitor=visitor, **context), status)
+
+
+def form_page(request: Request, template: str, refusal: Refusal | None, **context: Any) -> HTMLResponse:
+    errors = [problem.message for problem in refusal.problems] if refusal else []
+    return page(request, template, 422 if errors else 200, errors=errors, **context)
 
 
 def download(name: str, content: bytes) -> Response:
@@ -32,6 +38,8 @@ def _environment() -> Environment:
         percent=formats.percent,
         share=formats.share,
         counted=counted,
+        listed=listed,
+        tally=formats.tally,
         plotly=plotly_json.figure,
         kind=lambda block: type(block).__name__,
         moment=_moment,

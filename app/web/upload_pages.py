@@ -1,29 +1,20 @@
-"""The exam list, and the forms that take files and settings."""
+"""The exam list, and the form that takes a new exam's files."""
 
-from typing import Annotated, Any
-
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
-from starlette.datastructures import FormData
+from sqlalchemy.orm import Session
 
 from app.jobs import intake
 from app.report import template_file
 from app.store import exams
-from app.store.tables import Revision
-from app.web.dependencies import Commit, Db, Latest, read_uploads
-from app.web.rendering import download, page
+from app.web.dependencies import Commit, Db, Submitted, read_uploads
+from app.web.rendering import download, form_page, page
 from app.web.schemas import Exam
-from app.web.settings_form import MODEL_CHOICES, ROLES, SettingsForm
+from app.web.settings_form import MODEL_CHOICES, Typed, applied, checked, fields_of, layout_of, typed_in
+from osce.problems import Problem, Refusal
 from osce.settings import Settings
 
 router = APIRouter()
-
-
-async def _form(request: Request) -> FormData:
-    return await request.form()
-
-
-Submitted = Annotated[FormData, Depends(_form)]
 
 
 @router.get("/")
@@ -37,26 +28,30 @@ def api_docs(request: Request) -> Response:
 
 
 @router.get("/upload")
-def upload_form(request: Request) -> Response:
-    return _upload_page(request, SettingsForm.showing(Settings(), []), "", [])
+def upload_form(request: Request, db: Db) -> Response:
+    return _upload_page(request, db, {})
 
 
 @router.post("/upload")
 def upload(request: Request, db: Db, commit: Commit, submitted: Submitted) -> Response:
-    form, uploads = SettingsForm.submitted(submitted), read_uploads(submitted.getlist("files"))
-    name = form.fields.get("name", "")
-    if errors := form.errors() + ([] if uploads else ["Choose a file of marks."]):
-        return _upload_page(request, form, name, errors)
-    revision = intake.create_exam(db, name, uploads, form.as_json())
+    typed, uploads = typed_in(submitted), read_uploads(submitted.getlist("files"))
+    earlier = _mapped_exams(db).get(typed.get("layout", ""))
+    try:
+        if not uploads:
+            raise Refusal([Problem(code="no_files", message="Choose a file of marks.")])
+        settings = checked(applied(typed, layout_of(earlier.settings) if earlier and earlier.settings else Settings()))
+    except Refusal as refusal:
+        return _upload_page(request, db, typed, refusal)
+    revision = intake.create_exam(db, typed.get("name", ""), uploads, settings.model_dump_json(), hold=True)
     commit()
-    return _to_exam(revision)
+    return RedirectResponse(f"/exams/{revision.exam_id}/check", 303)
 
 
 @router.post("/example")
 def example(db: Db, commit: Commit) -> Response:
     revision = intake.create_example(db)
     commit()
-    return _to_exam(revision)
+    return RedirectResponse(f"/exams/{revision.exam_id}", 303)
 
 
 @router.get("/template.csv")
@@ -69,54 +64,14 @@ def workbook_template() -> Response:
     return download("marks-template.xlsx", template_file.as_workbook())
 
 
-@router.get("/exams/{exam_id}/settings")
-def settings_form(request: Request, revision: Latest) -> Response:
-    exam = Exam.of(revision)
-    return _settings_page(request, exam, SettingsForm.showing(exam.settings or Settings(), exam.problems), [])
+def _mapped_exams(db: Session) -> dict[str, Exam]:
+    """Those for which someone has said how the files are laid out."""
+    every = map(Exam.of, exams.latest_revisions(db))
+    return {str(exam.id): exam for exam in every if exam.settings and layout_of(exam.settings) != Settings()}
 
 
-@router.post("/exams/{exam_id}/settings")
-def revise(request: Request, db: Db, commit: Commit, last: Latest, submitted: Submitted) -> Response:
-    form, exam = SettingsForm.submitted(submitted), Exam.of(last)
-    if form.fields.get("revision") != str(last.number):
-        raise HTTPException(409, "The exam has changed since this form was opened. Open its settings again.")
-    if errors := form.errors():
-        return _settings_page(request, exam, form.asking(exam.problems), errors)
-    keep_files = form.fields.get("keep_files") == "yes"
-    revision = intake.revise(db, last, read_uploads(submitted.getlist("files")), form.as_json(), keep_files)
-    commit()
-    return _to_exam(revision)
-
-
-@router.get("/exams/{exam_id}/files/{file_id}")
-def uploaded_file(revision: Latest, file_id: int) -> Response:
-    for file in revision.files:
-        if file.id == file_id:
-            return download(file.name, file.content)
-    raise HTTPException(404, "This exam has no such file.")
-
-
-def _upload_page(request: Request, form: SettingsForm, name: str, errors: list[str]) -> Response:
+def _upload_page(request: Request, db: Session, typed: Typed, refusal: Refusal | None = None) -> Response:
+    layouts = {key: f"As for {exam.name}" for key, exam in _mapped_exams(db).items()}
     guide = {"columns": template_file.COLUMNS, "example_rows": template_file.EXAMPLE_ROWS}
-    return _form_page(request, "upload.html", form, errors, name=name, **guide)
-
-
-def _settings_page(request: Request, exam: Exam, form: SettingsForm, errors: list[str]) -> Response:
-    return _form_page(request, "settings.html", form, errors, exam=exam, tab="settings")
-
-
-def _form_page(request: Request, template: str, form: SettingsForm, errors: list[str], **context: Any) -> Response:
-    return page(
-        request,
-        template,
-        422 if errors else 200,
-        form=form,
-        errors=errors,
-        roles=ROLES,
-        models=MODEL_CHOICES,
-        **context,
-    )
-
-
-def _to_exam(revision: Revision) -> Response:
-    return RedirectResponse(f"/exams/{revision.exam_id}", 303)
+    fields = fields_of(Settings()) | dict(typed)
+    return form_page(request, "upload.html", refusal, fields=fields, layouts=layouts, models=MODEL_CHOICES, **guide)

@@ -79,6 +79,7 @@ def upgrade() -> None:
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("settings", sa.Text(), nullable=False),
         sa.Column("problems", sa.JSON(), nullable=False),
+        sa.Column("reading", sa.Text(), nullable=False),
         sa.Column("ratings", sa.LargeBinary(), nullable=True),
         sa.Column("fit_id", sa.Integer(), nullable=True),
         sa.Column("comparison_id", sa.Integer(), nullable=True),

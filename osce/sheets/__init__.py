@@ -1,29 +1,38 @@
-"""Files to ratings: read the cells, find the layout, check the marks and the grades."""
+"""Files to ratings: read the cells, find the layout and the columns' roles, then check the marks and the grades."""
 
 from collections.abc import Sequence
 
-from osce.problems import Problem, Refusal
+from osce.problems import Problem
 from osce.ratings import Ratings
+from osce.reading import Reading
 from osce.settings import Settings
-from osce.sheets.cells import Upload, read_sheets
+from osce.sheets.cells import read_sheets
+from osce.sheets.corrections import correct_cells, record_absences, rename
 from osce.sheets.entries import Entries
 from osce.sheets.grades import read_grades
+from osce.sheets.grid import Upload
 from osce.sheets.layout import find_tables
 from osce.sheets.log import Log
 from osce.sheets.marks import read_marks
+from osce.sheets.survey import survey
 
-__all__ = ["Upload", "read_ratings"]
+__all__ = ["Upload", "read_upload"]
 
 
-def read_ratings(uploads: Sequence[Upload], settings: Settings) -> Ratings:
-    """The ratings in the files, or a `Refusal` with every problem in them."""
+def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading, Ratings | list[Problem]]:
+    """What was understood, with either the ratings or every problem in them."""
     log = Log()
-    tables, labels = find_tables(read_sheets(uploads, log), settings.sheets, log)
+    sheets = correct_cells(read_sheets(uploads, log), settings.corrections, log)
+    tables, labels = find_tables(sheets, settings.sheets, log)
     if not tables:
-        raise Refusal(log.problems or [Problem(code="no_marks", message="There are no marks in the upload.")])
+        return log.reading, log.problems or [Problem(code="no_marks", message="There are no marks in the upload.")]
     entries = Entries.gather(tables, log)
-    scores = read_marks(entries, settings.sheets)
-    grades, scale = read_grades(entries, scores, settings.standard)
+    rename(entries, settings.renames)
+    record_absences(entries, settings.corrections)
+    scores, cells = read_marks(entries, settings.sheets)
+    grades, log.reading.scale = read_grades(entries, scores, settings.standard)
+    if not scores.empty and all(problem.code != "too_large" for problem in log.problems):
+        survey(entries, scores)
     if log.problems:
-        raise Refusal(log.problems_in_file_order())
-    return Ratings(scores, grades, scale, labels.of(scores, log), log.findings)
+        return log.reading, log.problems_in_file_order()
+    return log.reading, Ratings(scores, cells, grades, log.reading.scale, labels.of(scores, log), log.reading.findings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,12 @@ import pandas as pd
 
 from osce.names import in_natural_order, name_key, tidy
 from osce.problems import Problem, Question
-from osce.sheets.layout import FIELDS, Table
+from osce.ratings import RATING
+from osce.sheets.columns import Column
+from osce.sheets.layout import Table
 from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND, Log
-from osce.sheets.vocabulary import role_of
+from osce.sheets.unfold import FIELDS
+from osce.sheets.vocabulary import UNSAVED, is_error, role_of
 
 Entry = Any
 """One row of the frame, as `itertuples` gives it."""
@@ -20,7 +24,7 @@ Entry = Any
 @dataclass
 class Entries:
     frame: pd.DataFrame
-    """The fields as categoricals of text (`global` as `grade`), with each entry's table, row and column."""
+    """The fields as categoricals of text (`global` as `grade`), with each entry's table, row and position."""
     tables: list[Table]
     log: Log
 
@@ -28,8 +32,20 @@ class Entries:
     def gather(cls, tables: list[Table], log: Log) -> "Entries":
         frame = pd.concat([table.entries.assign(table=n) for n, table in enumerate(tables)], ignore_index=True)
         for field in FIELDS:
-            frame[field] = _one_spelling(frame[field])
-        return cls(_lift_grade_items(frame.rename(columns={"global": "grade"})), tables, log)
+            frame[field] = one_spelling(frame[field])
+        entries = cls(_lift_grade_items(frame.rename(columns={"global": "grade"})), tables, log)
+        entries._refuse_failed_formulas()
+        return entries
+
+    def _refuse_failed_formulas(self) -> None:
+        """They are then blanked, so that nothing else is said of them."""
+        for field in ("candidate", "station", "rater", "item", "score", "max", "grade"):
+            cells = self.frame[field]
+            # A lookup that finds nothing is how many sheets show a mark that was never given.
+            faulty = [text for text in cells.cat.categories if is_error(text) and (text != "#N/A" or field in RATING)]
+            if faulty:
+                self.refuse(self.frame[cells.isin(faulty)], field, "failed_formula", partial(_why_failed, field))
+                self.frame[field] = one_spelling(cells.astype(object).replace(faulty, ""))
 
     def refuse(
         self, rows: pd.DataFrame, field: str, code: str, explain: Callable[[Entry], str], ask: Question | None = None
@@ -45,8 +61,13 @@ class Entries:
 
     def _problem(self, entry: Entry, field: str, code: str, message: str, ask: Question | None) -> Problem:
         table = self.tables[int(entry.table)]
-        heading = table.headings.get("global" if field == "grade" else field) if field != "score" else None
-        return table.sheet.problem(code, message, entry.row, heading or entry.column, ask)
+        column = _column_of(table, field, entry.position)
+        problem = table.sheet.problem_in_cell(code, message, entry.row, column.position, column.heading)
+        rival = None
+        if hasattr(entry, "row_usual"):
+            other = self.tables[int(entry.table_usual)]
+            rival = other.sheet.place(entry.row_usual, _column_of(other, field, entry.position_usual).position)
+        return problem.model_copy(update={"question": ask, "rival": rival})
 
     def refuse_disagreements(
         self, rows: pd.DataFrame, keys: list[str], field: str, code: str, subject: Callable[[Entry], str]
@@ -57,7 +78,7 @@ class Entries:
             return
         support = disputed.groupby([*keys, "value"])["row"].transform("size")
         ranked = disputed.loc[support.sort_values(ascending=False, kind="stable").index]
-        usual = ranked.drop_duplicates(keys)[[*keys, "value", field, "table", "row"]]
+        usual = ranked.drop_duplicates(keys)[[*keys, "value", field, "table", "row", "position"]]
         compared = ranked.merge(usual, on=keys, suffixes=("", "_usual"))
 
         def explain(entry: Entry) -> str:
@@ -68,13 +89,25 @@ class Entries:
         self.refuse(compared[compared["value"] != compared["value_usual"]], field, code, explain)
 
 
+def _column_of(table: Table, field: str, score_position: int) -> Column:
+    """Where a field has no column of its own, the mark's is the nearest thing."""
+    role = {"grade": "global", "score": None}.get(field, field)
+    return next((column for column in table.columns if role and column.role == role), table.positions[score_position])
+
+
+def _why_failed(field: str, entry: Entry) -> str:
+    if getattr(entry, field) == UNSAVED:
+        return "This is a formula with no saved value. Open the file in a spreadsheet program, and save it again."
+    return f"The formula here gives {getattr(entry, field)}."
+
+
 def each(column: pd.Series, meaning: Callable[[str], Any]) -> pd.Series:
     """The meaning of each cell of a categorical column, worked out once for each distinct text."""
     meanings = np.array([meaning(text) for text in column.cat.categories])
     return pd.Series(meanings[column.cat.codes.to_numpy()], index=column.index)
 
 
-def _one_spelling(cells: pd.Series) -> "pd.Categorical[str]":
+def one_spelling(cells: pd.Series) -> "pd.Categorical[str]":
     """Stray spaces and letter case do not make a second name. The commonest spelling is kept."""
     codes, texts = pd.factorize(cells)
     spellings: dict[str, str] = {}
@@ -91,6 +124,6 @@ def _lift_grade_items(frame: pd.DataFrame) -> pd.DataFrame:
         return frame
     score = frame["score"].astype(object)
     return frame.assign(
-        grade=_one_spelling(score.where(is_grade, "")),
-        score=_one_spelling(score.mask(is_grade, "")),
+        grade=one_spelling(score.where(is_grade, "")),
+        score=one_spelling(score.mask(is_grade, "")),
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from osce.findings import Finding, Level
 from osce.problems import Problem
+from osce.reading import Reading
 
 MAX_PROBLEMS_OF_A_KIND = 500
 
@@ -11,13 +12,13 @@ MAX_PROBLEMS_OF_A_KIND = 500
 @dataclass
 class Log:
     problems: list[Problem] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    reading: Reading = field(default_factory=Reading)
 
     def note(self, code: str, message: str, subject: str | None = None, level: Level = "info") -> None:
-        self.findings.append(Finding(code=code, level=level, topic="input", subject=subject, message=message))
+        self.reading.findings.append(Finding(code=code, level=level, topic="input", subject=subject, message=message))
 
     def assume(self, code: str, message: str) -> None:
-        self.findings.append(Finding(code=code, level="info", topic="assumption", message=message))
+        self.reading.findings.append(Finding(code=code, level="info", topic="assumption", message=message))
 
     def refuse_unlisted(self, code: str, total: int) -> None:
         """Own up to the problems of one kind that were too many to list."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from xlsxwriter.utility import xl_col_to_name
 
 from osce.findings import counted, listed
 from osce.names import name_key
@@ -10,7 +11,7 @@ from osce.ratings import ITEM, RATING
 from osce.settings import SheetSettings
 from osce.sheets.columns import numbers
 from osce.sheets.entries import Entries, Entry, each
-from osce.sheets.vocabulary import is_absence, is_no_mark, is_summary, role_of
+from osce.sheets.vocabulary import UNKNOWN, is_absence, is_no_mark, is_summary, role_of
 
 MAX_SCORES = 2_000_000
 MAX_STATIONS = 200
@@ -18,8 +19,8 @@ MAX_CANDIDATES = 50_000
 MARK = [*RATING, "item"]
 
 
-def read_marks(entries: Entries, settings: SheetSettings) -> pd.DataFrame:
-    """The `scores` of a `Ratings`. They can be trusted only if no problem was logged."""
+def read_marks(entries: Entries, settings: SheetSettings) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `scores` and `cells` of a `Ratings`. They can be trusted only if no problem was logged."""
     rows = entries.frame.assign(value=numbers(entries.frame["score"]))
     is_total = each(rows["item"], lambda item: role_of(item) == "total")
     is_derived = each(rows["item"], lambda item: item == "%" or is_summary(item))
@@ -45,7 +46,20 @@ def read_marks(entries: Entries, settings: SheetSettings) -> pd.DataFrame:
         everyone = rows[listed_name].cat.remove_unused_categories().cat.categories
         scores[listed_name] = scores[listed_name].cat.set_categories(everyone)
     _check_size(entries, scores)
-    return scores.sort_values(MARK, ignore_index=True)
+    scores = scores.sort_values(MARK)
+    return scores.reset_index(drop=True), _cells(entries, marks.loc[scores.index, ["table", "row", "position"]])
+
+
+def _cells(entries: Entries, marks: pd.DataFrame) -> pd.DataFrame:
+    table, (column, positions) = marks["table"].to_numpy(), pd.factorize(marks["position"])
+    return pd.DataFrame(
+        {
+            "file": pd.Categorical([table.sheet.file for table in entries.tables])[table],
+            "sheet": pd.Categorical([table.sheet.name or "" for table in entries.tables])[table],
+            "row": marks["row"].to_numpy(np.int32),
+            "column": pd.Categorical(list(map(xl_col_to_name, positions)))[column],
+        }
+    )
 
 
 def _check_numbers(entries: Entries, rows: pd.DataFrame) -> None:
@@ -107,7 +121,7 @@ def _maxima(entries: Entries, marks: pd.DataFrame, settings: SheetSettings) -> p
     stated = marks.assign(value=numbers(marks["max"]))
     usable = stated["value"] > 0
     entries.refuse(
-        stated[~usable & (stated["max"] != "")],
+        stated[~usable & ~stated["max"].isin(["", UNKNOWN])],
         "max",
         "bad_maximum",
         lambda entry: f"“{entry.max}” is not a maximum. Give a number above zero.",
@@ -121,6 +135,7 @@ def _maxima(entries: Entries, marks: pd.DataFrame, settings: SheetSettings) -> p
     )
     maxima = stated["value"].where(usable).groupby([marks["station"], marks["item"]]).transform("median")
     given = {name_key(station): maximum for station, maximum in settings.maxima.items()}
+    maxima = _overridden(entries, marks, maxima, given)
     assumed: dict[float, list[str]] = {}
     for station, unstated in marks[maxima.isna()].groupby("station"):
         maximum = given.get(name_key(str(station)))
@@ -133,12 +148,27 @@ def _maxima(entries: Entries, marks: pd.DataFrame, settings: SheetSettings) -> p
     return maxima
 
 
+def _overridden(entries: Entries, marks: pd.DataFrame, maxima: pd.Series, given: dict[str, float]) -> pd.Series:
+    """One set for an item or a station total outranks the file's. That is said, as it may be last year's."""
+    for station, item in marks[ITEM].drop_duplicates().itertuples(index=False) if given else ():
+        name = f"{station} / {item}" if item else station
+        if maximum := given.get(name_key(name)):
+            rows = (marks["station"] == station) & (marks["item"] == item)
+            if (stated := maxima[rows].max()) > 0 and stated != maximum:
+                message = f"The files give {name} a maximum of {stated:g}, but the settings' {maximum:g} was used."
+                entries.log.note("maximum_overridden", message, station, "warning")
+            maxima = maxima.mask(rows, maximum)
+    return maxima
+
+
 def _shared_maximum(entries: Entries, unstated: pd.DataFrame, marks: pd.DataFrame) -> float | None:
     """Items share their station's highest mark, unless that guess could move the standard. Then ask."""
     first = unstated.iloc[0]
     station, highest = first["station"], unstated.groupby("item")["value"].max()
     graded = not each(entries.frame["grade"], is_no_mark).all()
-    if len(highest) == 1 or highest.max() <= 0 or len(unstated) < (marks["station"] == station).sum():
+    if (unstated["max"] == UNKNOWN).any():
+        message = f"The maximum at {station} seems to be the whole station's. What is each item out of?"
+    elif len(highest) == 1 or highest.max() <= 0 or len(unstated) < (marks["station"] == station).sum():
         message = f"What are the marks at {station} out of? Fill in a max column, or give the station's maximum."
     elif graded and highest.nunique() > 1:
         message = (

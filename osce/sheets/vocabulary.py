@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from osce.names import name_key
 from osce.settings import Role
@@ -13,7 +14,8 @@ _HEADINGS: dict[Role, str] = {
     "item": "item|question|domain|criterion",
     "label": "label|description|item label|item description|item text|question text",
     "score": "score|mark|marks|checklist score|item score",
-    "max": "max|maximum|out of|max score|max mark|max marks|maximum score|maximum mark|maximum marks",
+    "max": "marks available|available|possible|max"
+    "|maximum|out of|max score|max mark|max marks|maximum score|maximum mark|maximum marks",
     "global": "global|grade|global grade|global rating|global score|overall grade|overall global rating|classification",
     "circuit": "circuit",
     "total": "total|sum|total score|total mark|total marks|station total|station score|checklist total",
@@ -21,6 +23,16 @@ _HEADINGS: dict[Role, str] = {
     "|timestamp|date|time|email|email address|name|first name|last name|surname|forename|result|rank",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split("|")}
+UNSAVED = "#UNSAVED!"
+"""Stands in a cell whose formula has no saved value."""
+UNKNOWN = "?"
+"""Stands for an item's maximum where the file has one for the whole station that the items' marks do not explain."""
+_MAXIMUM = re.compile(
+    r"(.+?) ?"
+    r"(?:[(\[]\s*(?:/|out of|max(?:imum)?[.:]?|0 ?[-–])?\s*(\d+(?:[.,]\d+)?)(?: (?:marks?|points?|pts))?\s*[)\]]"
+    r"|(?:/|\bout of)\s*(\d+(?:[.,]\d+)?))",
+    re.IGNORECASE,
+)
 _NAMED_ROLES = {"candidate", "station", "rater", "item", "circuit"}
 _SUMMARIES = {
     "mean",
@@ -35,6 +47,9 @@ _SUMMARIES = {
     "totals",
     "sum",
     "count",
+    "highest",
+    "lowest",
+    "standard deviation",
 }
 _ABSENT = {"abs", "absent", "dna"}
 _NO_MARK = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "-1", "-1.0", "-1,0", *_ABSENT}
@@ -43,11 +58,13 @@ _DIGITS = r"[+-]?(?:\d{1,9}(?:\.\d*|,(?!\d{3}\b)\d+)?|[.,]\d+)(?:e[+-]0\d)?"
 _NUMBER = re.compile(rf"({_DIGITS})(?: [-\u2013\u2014] ([^\W\d].*))?", re.ASCII)
 
 
+@lru_cache(4096)
 def heading_words(heading: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
     return " ".join(re.findall(r"[^\W_]+|%", name_key(spaced)))
 
 
+@lru_cache(4096)
 def role_of(heading: str) -> Role | None:
     for words in (heading_words(heading), heading_words(heading.casefold())):
         if role := _ROLES.get(words):
@@ -56,6 +73,17 @@ def role_of(heading: str) -> Role | None:
         if role in _NAMED_ROLES:
             return role
     return None
+
+
+def split_maximum(heading: str) -> tuple[str, str]:
+    """("Q1", "2") from "Q1 /2", "Q1 (2 marks)" or "Q1 (0-2)". With no maximum, the second is empty."""
+    match = _MAXIMUM.fullmatch(heading) if len(heading) < 500 else None
+    return (match[1], match[2] or match[3]) if match and re.search(r"[^\W\d_]", match[1]) else (heading, "")
+
+
+def is_error(text: str) -> bool:
+    """Whether it is what a spreadsheet shows for a formula that failed."""
+    return bool(re.fullmatch(r"#([A-Z/0]+[!?]|N/A)", text))
 
 
 def is_summary(label: str) -> bool:

@@ -4,14 +4,20 @@ from collections.abc import Iterator
 
 from osce.findings import Finding, Level, counted, listed
 from osce.results.standard import Regression, Regressions, Standard
+from osce.settings import BlankItems
 from osce.standard.scores import Scores
 from osce.standard.setting import Setting
 
 FEW_RATINGS = 50
 
 
-def cautions(scores: Scores, setting: Setting) -> Iterator[Finding]:
+def cautions(scores: Scores, setting: Setting, blank_items: BlankItems) -> Iterator[Finding]:
     yield from _gaps(scores)
+    if blank_items != "no_decision" and (names := scores.ratings.query("not complete")["candidate"].unique().tolist()):
+        how = "counted as zero" if blank_items == "zero" else "left out, and the station was scored on the rest"
+        yield _finding(
+            "blank_items_settled", "warning", f"As the settings say, blank items were {how}, for {listed(names)}."
+        )
     if setting.regressions is None:
         message = "The files have no global grades, so no pass mark can be set. Add a column headed global to get one."
         yield _finding("no_global_grades", "info", message)
@@ -36,7 +42,7 @@ def _gaps(scores: Scores) -> Iterator[Finding]:
     ):
         if names := list(lacking.index[lacking]):
             message = f"{what} for {counted(len(names), 'candidate')}: {listed(names)}."
-            yield _finding(code, "warning", f"{message} That is never counted as zero, so they have no exam score.")
+            yield _finding(code, "warning", f"{message} That is not counted as zero, so they have no exam score.")
 
 
 def _stations(regressions: Regressions) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from osce.ratings import Ratings
-from osce.settings import Weighting
+from osce.settings import StandardSettings
 from osce.standard.regression import Floats
 
 
@@ -17,16 +17,16 @@ class Scores:
     stations: pd.DataFrame
     """Candidates by stations: the mean over raters. NaN where a rating is missing or has a blank item."""
     unfinished: pd.DataFrame
-    """Candidates by stations: whether a rating has a blank item."""
+    """Candidates by stations: whether a blank item has left a rating with no percent."""
     weights: Floats
 
     @classmethod
-    def of(cls, ratings: Ratings, weighting: Weighting) -> "Scores":
-        rated = ratings.percentages()
+    def of(cls, ratings: Ratings, settings: StandardSettings) -> "Scores":
+        rated = ratings.percentages(settings.blank_items)
         cells = rated.groupby(["candidate", "station"], observed=False)["percent"]
         unfinished = (cells.size() > cells.count()).unstack()
         maxima = ratings.station_maxima().to_numpy()
-        weights = maxima if weighting == "sum_of_marks" else np.ones(len(maxima))
+        weights = maxima if settings.weighting == "sum_of_marks" else np.ones(len(maxima))
         return cls(rated, cells.mean().unstack().mask(unfinished), unfinished, weights / weights.sum())
 
     @property

@@ -9,7 +9,15 @@ from pytest import approx
 from tests.osce.standard.test_regression import ols
 from tests.support import analyse, codes, on_disk, problems
 
-READ = ["clean", "sheet-per-station", "file-per-station", "semicolons-half-marks", "form-export", "absences"]
+READ = [
+    "clean",
+    "sheet-per-station",
+    "file-per-station",
+    "semicolons-half-marks",
+    "form-export",
+    "absences",
+    "stations-side-by-side",
+]
 REFUSED = ["marked-twice", "over-maximum", "wrong-total", "reversed-grades", "grades-from-zero"]
 
 

@@ -10,13 +10,13 @@ from tests.system.server import Server
 expect.set_options(timeout=120_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as server:
         yield server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser(server):
     """Signed in as the administrator, whom it creates."""
     with sync_playwright() as playwright:
@@ -38,7 +38,8 @@ def page(browser, server):
     """Fails its test on a script error, a breach of the content policy, or a request to anywhere else."""
     page, faults = browser.new_page(), []
     page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    # A form that is shown again with its errors has the status 422, which is no fault.
+    page.on("console", lambda said: said.type == "error" and "422" not in said.text and faults.append(said.text))
     page.on("request", lambda request: request.url.startswith((server.address, "data:")) or faults.append(request.url))
     yield page
     page.close()

@@ -7,13 +7,20 @@ from pytest import approx
 from tests.support import analyse, item_marks, totals, upload
 
 
-def send(page, table):
+def send(page, table, confirm=True):
     file = upload(table)
     page.goto("/upload")
     page.get_by_label("Files of marks").set_input_files(
         {"name": file.name, "mimeType": "text/csv", "buffer": file.content}
     )
-    page.get_by_role("button", name="Upload and analyse").click()
+    page.get_by_role("button", name="Upload and check").click()
+    if confirm:
+        press(page, "This is right: analyse")
+
+
+def press(page, name):
+    with page.expect_navigation():
+        page.get_by_role("button", name=name).first.click()
 
 
 def open_tab(page, name):
@@ -60,10 +67,11 @@ def test_candidates_can_be_searched_and_sorted(page):
 
 
 def test_a_question_about_the_grades_is_answered_in_the_browser(page):
-    send(page, totals().assign(**{"global": totals()["global"] - 1}))
+    send(page, totals().assign(**{"global": totals()["global"] - 1}), confirm=False)
     expect(page.get_by_text("Which one is borderline?")).to_be_visible()
     page.get_by_label("Borderline grade").fill("1")
-    page.get_by_role("button", name="Save and analyse").click()
+    press(page, "Save and check again")
+    press(page, "This is right: analyse")
     expect(page.locator(".answer")).to_contain_text(f"The pass mark is {analyse(totals()).standard.cut:.2f}%.")
 
 
@@ -71,7 +79,7 @@ def test_names_stay_text_in_pages_and_charts(page):
     name = "<b>x</b></script>%{x}"
     send(page, item_marks().replace({"Dr A": name, "Q1": name, "000": name, "History": name}))
     expect(page.locator("#status")).to_have_text("Done")
-    for tab in ("Standard", "Candidates", "Items", "Curves", "Measurement", "Raters"):
+    for tab in ("Marks", "Standard", "Candidates", "Items", "Curves", "Measurement", "Raters"):
         open_tab(page, tab)
         expect(page.locator("main")).to_contain_text(name)
         expect(page.locator("main").get_by_text("x", exact=True)).to_have_count(0)

@@ -7,7 +7,7 @@ from app.report.template_file import EXAMPLE_ROWS
 from tests.support import item_marks, ragged_marks, read, totals
 
 TABS = ["", "/findings", "/standard", "/candidates", "/raters", "/items", "/curves", "/measurement", "/comparison"]
-TABS += ["/settings"]
+TABS += ["/check", "/settings"]
 EXAMS = {
     "totals": (totals(), "The pass mark is"),
     "no raters": (totals().drop(columns="rater"), "The pass mark is"),
@@ -21,7 +21,7 @@ EXAMS = {
 def test_every_page_has_something_to_say_at_every_stage(client, post, work, exam):
     marks, answer = EXAMS[exam]
     post(marks)
-    assert all("Setting the pass mark" in client.get(f"/exams/1{tab}").text for tab in TABS[:-1])
+    assert all("Setting the pass mark" in client.get(f"/exams/1{tab}").text for tab in TABS[:-2])
     for kind in ("standard", "fit"):
         work(kind)
         pages = [client.get(f"/exams/1{tab}") for tab in TABS]
@@ -52,7 +52,7 @@ def test_unlinked_raters_are_said_to_be_wherever_raters_are_compared(client, pos
 
 def test_a_drafts_pages_lead_to_its_problems(client, post):
     page = post("candidate,score,max\na,3,2\n", "/upload")
-    assert page.url.path == "/exams/1/settings"
+    assert page.url.path == "/exams/1/check"
     assert "The mark 3 is above its maximum of 2." in page.text
 
 

@@ -48,7 +48,8 @@ def test_a_number_that_describes_the_candidate_is_not_taken_for_an_item():
     [
         (b"", "empty"),
         (b"%PDF-1.7 ...", "PDF"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "password"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + "EncryptedPackage".encode("utf-16-le"), "password"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(2000), "damaged"),
         (workbook(Marks=[["candidate"]]).content[:900], "damaged"),
         (HEADER, "no marks"),
         ("who,what\na,1\n", "No column is headed candidate"),

@@ -1,0 +1,151 @@
+"""The form on which a reading is checked: what it shows, and what its answers do to the settings.
+
+Its fields are numbered by place in the reading. Only an answer that differs from what was shown becomes a setting.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.web.settings_form import Typed, Values, applied, checked, fields_of, number_or_text
+from osce.problems import Place, Problem, Refusal
+from osce.reading import ColumnSeen, Reading, SheetSeen
+from osce.settings import Settings
+
+ROLES = {
+    "": "Not known",
+    "candidate": "Candidate",
+    "station": "Station",
+    "rater": "Rater",
+    "item": "Names the item",
+    "label": "Describes the item",
+    "score": "The score",
+    "marks": "Marks of this item or candidate",
+    "max": "Maximum",
+    "total": "Total of the items",
+    "global": "Global grade",
+    "circuit": "Circuit",
+    "ignore": "Not used",
+}
+MOST_FIXES = 100
+MOST_COLUMNS = 120
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A problem, with the others that the same choice of row would settle."""
+
+    problem: Problem
+    alike: int = 0
+
+
+@dataclass(frozen=True)
+class CheckForm:
+    reading: Reading
+    problems: list[Problem]
+    settings: Settings
+
+    @cached_property
+    def fixes(self) -> list[Fix]:
+        groups: dict[object, list[Problem]] = {}
+        for problem in self.problems:
+            clash = problem.code in ("marked_twice", "graded_twice") and problem.cell and problem.rival
+            key = (_row(problem.cell), _row(problem.rival)) if clash else problem
+            groups.setdefault(key, []).append(problem)
+        return [Fix(first, len(rest)) for first, *rest in groups.values()]
+
+    @property
+    def sheet_titles(self) -> dict[str, str]:
+        return {str(n): sheet.title for n, sheet in enumerate(self.reading.sheets)}
+
+    def columns(self, sheet: SheetSeen) -> list[ColumnSeen]:
+        """With a column for each candidate there may be thousands, all alike."""
+        return [c for n, c in enumerate(sheet.columns) if n < MOST_COLUMNS or c.role != "marks"]
+
+    @cached_property
+    def shown(self) -> dict[str, str]:
+        fields = fields_of(self.settings)
+        for s, sheet in enumerate(self.reading.sheets):
+            fields[f"use-{s}"] = "no" if sheet.state == "set aside" else "yes"
+            fields[f"header-{s}"], fields[f"station-{s}"] = str(sheet.header_row or ""), sheet.station or ""
+            fields |= {f"role-{s}-{column.letter}": column.role or "" for column in sheet.columns}
+        for s, items in enumerate(self.reading.maxima.values()):
+            fields |= {f"max-{s}-{i}": f"{maximum:g}" if maximum else "" for i, maximum in enumerate(items.values())}
+        return fields
+
+    def answered(self, typed: Typed) -> Settings:
+        """Raises a `Refusal` if an answer is not valid."""
+        changed = {name: text for name, text in typed.items() if text != self.shown.get(name, "")}
+        values = applied(typed, self.settings)
+        self._map_sheets(changed, values["sheets"])
+        self._set_maxima(changed, values["sheets"]["maxima"])
+        for kind in ("corrections", "renames"):
+            values[kind] = [old for n, old in enumerate(values[kind]) if f"undo-{kind}-{n}" not in typed]
+        values["corrections"] += self._corrections(typed)
+        slips = (slip for n, slip in enumerate(self.reading.slips) if f"slip-{n}" in typed)
+        values["renames"] += [{"of": slip.of, "name": slip.name, "to": slip.like} for slip in slips]
+        return checked(values)
+
+    def _map_sheets(self, changed: Typed, mapping: Values) -> None:
+        for s, sheet in enumerate(self.reading.sheets):
+            choice: Values = {
+                name: changed[key] or None
+                for name, key in (("header_row", f"header-{s}"), ("station", f"station-{s}"))
+                if key in changed
+            }
+            if use := changed.get(f"use-{s}"):
+                choice["skip"] = use == "no"
+            if choice:
+                mapping["by_sheet"][sheet.title] = mapping["by_sheet"].get(sheet.title, {}) | choice
+            for column in sheet.columns:
+                if role := changed.get(f"role-{s}-{column.letter}"):
+                    mapping["columns"][column.key] = role
+                elif role == "":
+                    mapping["columns"].pop(column.key, None)
+
+    def _set_maxima(self, changed: Typed, maxima: Values) -> None:
+        for s, (station, items) in enumerate(self.reading.maxima.items()):
+            names = {f"max-{s}-{i}": f"{station} / {item}" if item else station for i, item in enumerate(items)}
+            for field, name in (names | {f"max-{s}": station}).items():
+                if text := changed.get(field):
+                    maxima[name] = number_or_text(text)
+                elif text == "":
+                    maxima.pop(name, None)
+
+    def _corrections(self, typed: Typed) -> Iterator[Values]:
+        cells = {f"fix-{n}": (fix.problem.cell, fix.problem.rival) for n, fix in enumerate(self.fixes[:MOST_FIXES])}
+        cells |= {f"blank-{n}": (blank.place, None) for n, blank in enumerate(self.reading.blanks)}
+        cells["any"] = (self._chosen_cell(typed), None)
+        for name, (cell, rival) in cells.items():
+            value, reason = typed.get(f"{name}-value", ""), typed.get(f"{name}-reason", "")
+            action = typed.get(f"{name}-action") or (value and "set")
+            if action == "omit_rival":
+                cell, action = rival, "omit_row"
+            if cell and action:
+                if not reason:
+                    raise _refusal(f"Give a reason for the correction at {cell.place}.")
+                if action == "set" and not value:
+                    raise _refusal(f"Type the right value for {cell.place}, or - for none.")
+                yield cell.model_dump() | {
+                    "action": action,
+                    "value": value if action == "set" else "",
+                    "reason": reason,
+                }
+
+    def _chosen_cell(self, typed: Typed) -> Place | None:
+        if not (typed.get("any-action") or typed.get("any-value")):
+            return None
+        sheet = {str(n): sheet for n, sheet in enumerate(self.reading.sheets)}.get(typed.get("any-sheet", ""))
+        address = re.fullmatch(r"([A-Z]{1,5})([1-9]\d{0,8})", typed.get("any-cell", "").upper(), re.ASCII)
+        if not (sheet and address):
+            raise _refusal("Give the cell to correct as a spreadsheet names it, such as D12.")
+        return Place(file=sheet.file, sheet=sheet.name, row=int(address[2]), column=address[1])
+
+
+def _row(place: Place | None) -> object:
+    return place and (place.file, place.sheet, place.row)
+
+
+def _refusal(message: str) -> Refusal:
+    return Refusal([Problem(code="bad_correction", message=message)])

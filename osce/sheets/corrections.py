@@ -1,0 +1,78 @@
+"""What the exam office has put right. The uploaded bytes never change: corrections are laid over their cells."""
+
+from dataclasses import replace
+
+from xlsxwriter.utility import xl_cell_to_rowcol
+
+from osce.names import name_key
+from osce.problems import Problem
+from osce.ratings import RATING
+from osce.settings import Correction, Rename
+from osce.sheets.entries import Entries, one_spelling
+from osce.sheets.grid import Sheet
+from osce.sheets.log import Log
+
+
+def correct_cells(sheets: list[Sheet], corrections: list[Correction], log: Log) -> list[Sheet]:
+    by_name = {(sheet.file, sheet.name): sheet for sheet in sheets}
+    for correction in corrections:
+        sheet = by_name.get((correction.file, correction.sheet))
+        if sheet is None or correction.row not in sheet.cells.index or _position(correction) >= sheet.cells.shape[1]:
+            _refuse(correction, "the files have no such cell", log)
+        elif correction.action == "set":
+            at = (correction.row, _position(correction))
+            _record(correction, f"“{sheet.cells.loc[at]!s}” was corrected to “{correction.value}”", log)
+            sheet.cells.loc[at] = correction.value
+    # Rows go last, so that a row which was corrected and then left out is no error.
+    for correction in corrections:
+        sheet = by_name.get((correction.file, correction.sheet))
+        if sheet and correction.action == "omit_row" and correction.row in sheet.cells.index:
+            _record(correction, "the row was left out", log)
+            by_name[sheet.file, sheet.name] = replace(sheet, cells=sheet.cells.drop(index=correction.row))
+    return [sheet for sheet in by_name.values() if not sheet.cells.empty]
+
+
+def rename(entries: Entries, renames: list[Rename]) -> None:
+    for change in renames:
+        names = entries.frame[change.of].astype(object)
+        if found := [name for name in names.unique() if name_key(name) == name_key(change.name)]:
+            entries.frame[change.of] = one_spelling(names.replace(found[0], change.to))
+            entries.log.note("renamed", f"The {change.of} “{change.name}” was taken to be “{change.to}”.")
+
+
+def record_absences(entries: Entries, corrections: list[Correction]) -> None:
+    """The rating that a cell belongs to loses all its marks and its grade."""
+    frame = entries.frame
+    for correction in (correction for correction in corrections if correction.action == "absent"):
+        position = _position(correction)
+        tables = [
+            number
+            for number, table in enumerate(entries.tables)
+            if (table.sheet.file, table.sheet.name) == (correction.file, correction.sheet)
+            and position in table.positions
+        ]
+        in_row = frame[frame["table"].isin(tables) & (frame["row"] == correction.row)]
+        in_cell = in_row[in_row["position"] == position]
+        ratings = (in_row if in_cell.empty else in_cell)[RATING].drop_duplicates()
+        if len(ratings) != 1:
+            _refuse(correction, "it is not one candidate's mark at one station", entries.log)
+            continue
+        whose = ratings.iloc[0]
+        absent = (frame[RATING] == whose).all(axis=1)
+        for field, text in (("score", "ABS"), ("grade", "")):
+            frame[field] = one_spelling(frame[field].astype(object).mask(absent, text))
+        _record(correction, f"{whose['candidate']} was recorded as absent from {whose['station']}", entries.log)
+
+
+def _position(correction: Correction) -> int:
+    return int(xl_cell_to_rowcol(f"{correction.column}1")[1])
+
+
+def _record(correction: Correction, what: str, log: Log) -> None:
+    log.note("corrected", f"{correction.place}: {what}. Reason: {correction.reason}", correction.file)
+
+
+def _refuse(correction: Correction, why: str, log: Log) -> None:
+    log.problems.append(
+        Problem(code="bad_correction", message=f"The correction at {correction.place} cannot be made: {why}.")
+    )

@@ -1,0 +1,81 @@
+"""A sheet: a grid of text, whatever file it came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from xlsxwriter.utility import xl_col_to_name
+
+from osce.names import tidy
+from osce.problems import Place, Problem, Question
+
+MAX_CELLS = 12_000_000
+SAVE_AS = "Save the marks as an .xlsx workbook or as CSV UTF-8."
+TOO_MANY_CELLS = (
+    f"The upload spans more than {MAX_CELLS:,} cells, which is the limit. "
+    "If it should not, look for a stray entry far below or to the right of the marks."
+)
+
+
+class Unreadable(Exception):
+    """Says why a whole file cannot be read."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    file: str
+    name: str | None
+    """None for a text file."""
+    cells: pd.DataFrame
+    """Text, indexed by row number as a spreadsheet shows it. Empty rows are left out."""
+    hidden: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.file}, {self.name}" if self.name else self.file
+
+    def filled(self, row: int) -> dict[int, str]:
+        """A row's cells that have text, by position."""
+        return {
+            position: text for position, cell in enumerate(self.cells.loc[row]) if cell and (text := tidy(str(cell)))
+        }
+
+    def place(self, row: int, position: int) -> Place:
+        return Place(file=self.file, sheet=self.name, row=row, column=xl_col_to_name(position))
+
+    def problem(
+        self, code: str, message: str, row: int | None = None, column: str | None = None, ask: Question | None = None
+    ) -> Problem:
+        return Problem(
+            code=code, message=message, file=self.file, sheet=self.name, row=row, column=column, question=ask
+        )
+
+    def problem_in_cell(self, code: str, message: str, row: int, position: int, heading: str | None = None) -> Problem:
+        cell = self.place(row, position)
+        found = {"cell": cell, "value": str(self.cells.loc[row, position])[:200]}
+        return self.problem(code, message, row, heading or cell.column).model_copy(update=found)
+
+
+def grid(rows: Iterable[list[str]], room: int) -> pd.DataFrame:
+    # One flat list: keeping a list for each row would have the garbage collector take most of the time.
+    cells: list[str] = []
+    widths, width = {}, 0
+    shared: dict[str, str] = {}
+    for number, row in enumerate(rows, start=1):
+        if "".join(row).strip():
+            # Marks and names repeat endlessly, and each is kept once.
+            cells += map(shared.setdefault, row, row)
+            widths[number] = len(row)
+            width = max(width, len(row))
+            if width * len(widths) > room:
+                raise Unreadable(TOO_MANY_CELLS)
+    table = np.full((len(widths), width), "", dtype=object)
+    table[np.arange(width) < np.fromiter(widths.values(), int)[:, None]] = np.array(cells, dtype=object)
+    return pd.DataFrame(table, index=np.fromiter(widths, int), dtype=object, copy=False)

@@ -1,0 +1,88 @@
+"""Putting refused mark sheets right, in a real browser."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+from pytest import approx
+
+from tests.support import analyse, item_marks, on_disk, totals
+from tests.system.test_browser import open_tab, press, send
+
+
+def result(page, server):
+    press(page, "This is right: analyse")
+    expect(page.locator(".answer")).to_contain_text("The pass mark is")
+    number = re.search(r"exams/(\d+)", page.url)[1]
+    server.api.post(f"/exams/{number}/cancel")
+    return server.result(number)
+
+
+def correct(page, action=None, value=None):
+    first = page.locator(".problems").first
+    if action:
+        first.get_by_label("What to do").select_option(label=action)
+    if value:
+        first.get_by_label("Right value").fill(value)
+    first.get_by_label("Reason").fill("Checked against the paper sheet")
+
+
+def true_mark(shared):
+    return (shared / "awkward" / "clean" / "scores.csv").read_text().splitlines()[101].split(",")[4]
+
+
+def answer_grades(page, grades, borderline):
+    page.get_by_label("Grades from worst to best").fill(grades)
+    page.get_by_label("Borderline grade").fill(borderline)
+
+
+REMEDIES = {
+    "marked-twice": lambda page, _: correct(page, "Keep the other row; leave out this one"),
+    "over-maximum": lambda page, shared: correct(page, value=true_mark(shared)),
+    "wrong-total": lambda page, _: correct(page, value=re.search(r"add to (\d+)", page.inner_text(".problems"))[1]),
+    "reversed-grades": lambda page, _: answer_grades(page, "5, 4, 3, 2, 1", "4"),
+    "grades-from-zero": lambda page, _: answer_grades(page, "", "1"),
+}
+
+
+@pytest.mark.parametrize("folder", REMEDIES)
+def test_each_refused_sample_can_be_put_right(page, server, shared, folder):
+    send(page, *on_disk(*(shared / "awkward" / folder).iterdir()), confirm=False)
+    REMEDIES[folder](page, shared)
+    press(page, "Save and check again")
+    clean = json.loads((shared / "awkward" / "expected.json").read_text())["clean"]
+    assert result(page, server)["standard"]["cut"] == approx(clean["cut"], abs=1e-5)
+
+
+def test_headings_in_another_language_are_mapped_once(page, server):
+    headings = {"Prüfling": "Candidate", "Fall": "Station", "Prüfer": "Rater", "Punkte": "The score"}
+    headings |= {"Höchstwert": "Maximum", "Urteil": "Global grade"}
+    send(page, totals().set_axis(list(headings), axis=1), confirm=False)
+    for heading, role in headings.items():
+        page.get_by_label(f"Role of {heading}").select_option(label=role)
+    press(page, "Save and check again")
+    assert result(page, server)["standard"]["cut"] == analyse(totals()).standard.cut
+
+    page.goto("/upload")
+    content = totals(seed=1).set_axis(list(headings), axis=1).to_csv(index=False).encode()
+    page.get_by_label("Files of marks").set_input_files({"name": "next.csv", "mimeType": "text/csv", "buffer": content})
+    page.get_by_label("Columns, maxima and grades").select_option(index=1)
+    press(page, "Upload and check")
+    assert result(page, server)["standard"]["cut"] == analyse(totals(seed=1)).standard.cut
+
+
+def test_a_mark_is_traced_to_its_cell_and_corrected_there(page, server):
+    marks = item_marks(raters=1)
+    send(page, marks)
+    open_tab(page, "Candidates")
+    page.get_by_role("link", name="001").click()
+    page.get_by_role("link", name="marks.csv, E7").click()
+    page.locator("#corrections").get_by_label("Right value").fill("2")
+    press(page, "Save and check again")
+    expect(page.get_by_role("alert")).to_contain_text("Give a reason")
+    page.locator("#corrections").get_by_label("Reason").fill("Appeal upheld")
+    press(page, "Save and check again")
+    marks.loc[5, "score"] = 2
+    assert result(page, server)["candidates"][1]["score"] == analyse(marks).candidates[1].score
+    expect(page.locator("main")).to_contain_text("Reason: Appeal upheld")

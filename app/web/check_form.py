@@ -117,11 +117,10 @@ class CheckForm:
         cells = {f"fix-{n}": (fix.problem.cell, fix.problem.rival) for n, fix in enumerate(self.fixes[:MOST_FIXES])}
         cells |= {f"blank-{n}": (blank.place, None) for n, blank in enumerate(self.reading.blanks)}
         cells["any"] = (self._chosen_cell(typed), None)
-        for name, (cell, rival) in cells.items():
+        for name, (own, rival) in cells.items():
             value, reason = typed.get(f"{name}-value", ""), typed.get(f"{name}-reason", "")
             action = typed.get(f"{name}-action") or (value and "set")
-            if action == "omit_rival":
-                cell, action = rival, "omit_row"
+            cell, action = (rival, "omit_row") if action == "omit_rival" else (own, action)
             if cell and action:
                 if not reason:
                     raise _refusal(f"Give a reason for the correction at {cell.place}.")

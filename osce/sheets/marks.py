@@ -25,12 +25,13 @@ def read_marks(entries: Entries, settings: SheetSettings) -> tuple[pd.DataFrame,
     is_total = each(rows["item"], lambda item: role_of(item) == "total")
     is_derived = each(rows["item"], lambda item: item == "%" or is_summary(item))
     _check_numbers(entries, rows[is_total | ~is_derived])
-    _check_names(entries, rows[rows["value"].notna()])
-    rows = rows[(rows["candidate"] != "") & (rows["station"] != "")]
-    is_total, is_derived = is_total[rows.index], is_derived[rows.index]
+    is_derived &= ~is_total
     # With no items beside it, a total is the station's score.
     is_total &= (rows["value"].notna() & ~is_total).groupby(rows["station"]).transform("any")
-    is_derived &= ~each(rows["item"], lambda item: role_of(item) == "total")
+    # A total's formula gives 0 on an absent candidate's row, or an empty one, which needs no names.
+    _check_names(entries, rows[rows["value"].notna() & ~(is_total & (rows["value"] == 0))])
+    rows = rows[(rows["candidate"] != "") & (rows["station"] != "")]
+    is_total, is_derived = is_total[rows.index], is_derived[rows.index]
 
     marks = _without_repeats(entries, rows[~is_total & ~is_derived])
     _check_totals(entries, marks, rows[is_total & rows["value"].notna()])

@@ -6,9 +6,17 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetVisibleEnum,
+)
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from osce.sheets.grid import SAVE_AS, TOO_MANY_CELLS, Sheet, Unreadable, Upload, grid
@@ -61,12 +69,17 @@ def _rows(workbook: CalamineWorkbook, name: str, fixes: Fixes, room: int) -> lis
         if row < len(rows) and column < len(rows[row]):
             text = rows[row][column]
             rows[row][column] = UNSAVED if digits is None else text.zfill(digits) if text.isdigit() else text
-    # A name merged down several rows belongs to each. Across columns, it is a heading's business.
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    with suppress(MergedCellsNotSupported):
+        _fill_down(rows, sheet.merged_cell_ranges or [])
+    return rows
+
+
+def _fill_down(rows: list[list[str]], merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A name merged down several rows belongs to each. Across columns, it is a heading's business."""
+    for (top, column), (bottom, _) in merged:
         for cells in rows[top + 1 : bottom + 1]:
             if column < len(cells) and any(cells):
                 cells[column] = rows[top][column]
-    return rows
 
 
 def _as_text(cell: object) -> str:

@@ -1,0 +1,170 @@
+"""Particular habits of real mark sheets, each of which could be misread in silence."""
+
+import io
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+from odf.table import TableCell, TableRow
+
+from osce import analysis
+from osce.settings import Settings
+from osce.sheets import Upload, workbooks
+from tests.mark_sheets import ods
+from tests.support import analyse, codes, item_marks, problems, read, totals, upload, workbook
+
+
+def edited(rows, edit):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    edit(book.active)
+    book.save(buffer)
+    return Upload("marks.xlsx", buffer.getvalue())
+
+
+def scores(*tables, **settings):
+    return read(*tables, **settings).scores.to_numpy().tolist()
+
+
+def reading(*tables):
+    return analysis.check([upload(table) for table in tables], Settings())[0]
+
+
+def test_a_number_shown_with_leading_zeros_keeps_them():
+    file = edited(
+        [["candidate", "score", "max"], [4217, 1, 2]], lambda sheet: setattr(sheet["A2"], "number_format", "000000")
+    )
+    assert read(file).candidates == ["004217"]
+
+
+def test_names_merged_down_the_rows():
+    rows = [["candidate", "item", "score", "max"], ["a", "Q1", 1, 2], [None, "Q2", 2, 2]]
+    assert [row[0] for row in scores(edited(rows, lambda sheet: sheet.merge_cells("A2:A3")))] == ["a", "a"]
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        edited([["candidate", "score", "max"], ["a", 1, 2], ["b", "=1+1", 2]], lambda _: None),
+        ods(Sheet=[["candidate", "score", "max"], ["a", 1, 2], ["b", TableCell(formula="of:=1+1"), 2]]),
+    ],
+    ids=["xlsx", "ods"],
+)
+def test_a_formula_with_no_saved_value_is_refused(file):
+    (problem,) = problems(file)
+    assert (problem.sheet, problem.row, problem.column, problem.cell.column) == ("Sheet", 3, "score", "B")
+    assert "no saved value" in problem.message
+
+
+def test_a_formula_that_failed_is_no_blank():
+    assert (
+        "#DIV/0!" in problems(edited([["candidate", "score", "max"], ["a", "#DIV/0!", 2]], lambda _: None))[0].message
+    )
+
+
+def test_hidden_sheets_and_class_lists_are_set_aside():
+    def add(sheet):
+        sheet.parent.copy_worksheet(sheet).sheet_state = "hidden"
+        listed = sheet.parent.create_sheet("Class list")
+        listed.append(["Student ID", "Name"])
+        listed.append([4217, "A Student"])
+
+    file = edited([["candidate", "score", "max"], ["a", 1, 2]], add)
+    assert [sheet.state for sheet in reading(file).sheets] == ["marks", "set aside", "set aside"]
+    assert len(read(file, sheets={"by_sheet": {"Sheet Copy": {"skip": False}}}).stations) == 2
+
+
+def test_an_ods_cell_in_the_far_corner_is_refused():
+    far = ods(Sheet=[["candidate"], TableRow(numberrowsrepeated=10**6), [TableCell(numbercolumnsrepeated=16000), 1]])
+    assert "limit" in problems(far)[0].message
+
+
+def test_a_workbook_that_unpacks_hugely_is_refused(monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 2**20)
+    buffer = io.BytesIO(workbook(Marks=[["candidate"]]).content)
+    with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/media/large", bytes(2**21))
+    assert "unpacks" in problems(Upload("marks.xlsx", buffer.getvalue()))[0].message
+
+
+def test_max_in_a_footer_is_no_maximum_and_beside_a_rater_is_a_candidate():
+    marks = "candidate,rater,Q1 /4,Q2 /4\nAnn,R,1,2\nMax,R,3,1\nMean,,2,1.5\nMax,,3,2\n"
+    assert [(row[0], row[5]) for row in scores(marks)] == [("Ann", 4), ("Ann", 4), ("Max", 4), ("Max", 4)]
+
+
+def test_tables_stacked_under_titles():
+    table = "Station: {}\ncandidate,score /10\na,{}\n\n"
+    assert scores(table.format("Knee", 3) + table.format("Suturing", 7)) == [
+        ["a", "Knee", "", "", 3, 10],
+        ["a", "Suturing", "", "", 7, 10],
+    ]
+
+
+def test_a_second_table_with_other_headings_is_refused():
+    assert problems("candidate,Q1 /2,Q2 /2\na,1,2\ncandidate,Q2 /2,Q1 /2\nb,2,0\n")[0].code == "second_table"
+
+
+def test_raters_side_by_side():
+    marks = ",Dr A,,Dr B,\ncandidate,Q1 /2,Q2 /2,Q1 /2,Q2 /2\na,0,1,2,2\n"
+    assert [row[2:5] for row in scores(marks)] == [
+        ["Dr A", "Q1", 0],
+        ["Dr A", "Q2", 1],
+        ["Dr B", "Q1", 2],
+        ["Dr B", "Q2", 2],
+    ]
+
+
+def test_a_sheet_for_each_candidate():
+    assert scores("Candidate: 007,Examiner: Dr A\nitem,score,max\nQ1,1,2\n") == [
+        ["007", "Station 1", "Dr A", "Q1", 1, 2]
+    ]
+
+
+def test_a_totals_maximum_that_the_items_do_not_explain_is_asked_about():
+    marks = "candidate,Q1,Q2,Total /{}\na,2,1,3\nb,1,2,3\n"
+    assert {row[5] for row in scores(marks.format(4))} == {2}
+    assert problems(marks.format(6))[0].code == "no_maximum"
+
+
+@pytest.mark.parametrize(
+    "extra", ["Schnitt = (style + content + pace) / 3", "Gesamt = style + content + pace", "Jahr = 2"]
+)
+def test_a_column_is_no_item_just_for_being_numeric(extra):
+    marks = item_marks(items=3, raters=1).pivot(index="candidate", columns="item", values="score")
+    table = marks.set_axis(["style", "content", "pace"], axis=1).eval(extra).round(1).reset_index()
+    assert [problem.column for problem in problems(table)] == [extra.split()[0]]
+
+
+def test_the_language_of_the_essays_is_asked_about(shared):
+    assert [problem.column for problem in problems((shared / "writing" / "scores.csv").read_bytes())] == ["language"]
+
+
+def test_slips_are_pointed_out_and_neighbouring_names_are_not():
+    marks = totals().replace({"R00": "Dr Sánchez", "R01": "Dr Lee", "R02": "Dr Lei", "S1": "History"})
+    assert reading(marks).slips == []
+    marks.loc[marks.index[marks["rater"] == "Dr Sánchez"][0], "rater"] = "Dr. Sanchez"
+    marks.loc[5, "station"], marks.loc[112, "candidate"] = "Histroy", "0O32"
+    assert [(slip.name, slip.like) for slip in reading(marks).slips] == [
+        ("Histroy", "History"),
+        ("Dr. Sanchez", "Dr Sánchez"),
+    ]
+    marks.loc[5, "station"] = "History"
+    assert ("0O32", "0032") in [(slip.name, slip.like) for slip in reading(marks).slips]
+
+
+def test_a_blank_item_is_settled_by_the_user_and_stays_a_gap_to_the_model():
+    marks = "candidate,Q1 /2,Q2 /2,Q3 /4\na,2,,1\nb,1,1,1\n"
+    assert [(blank.item, blank.place.place) for blank in reading(marks).blanks] == [("Q2", "marks.csv, C2")]
+    results = [analyse(marks, standard={"blank_items": how}) for how in ("no_decision", "zero", "prorate")]
+    assert [result.candidates[0].score for result in results] == [None, 37.5, 50]
+    assert [result.counts.scores for result in results] == [5, 5, 5]
+    assert "blank_items_settled" in codes(results[1])
+
+
+def test_an_absence_clears_one_rating_wherever_its_marks_are():
+    marks = pd.concat([item_marks(raters=1), item_marks(raters=1).assign(station="Knee")])
+    absent = {"file": "marks.csv", "row": 3, "column": "E", "action": "absent", "reason": "Ill"}
+    assert scores(marks, corrections=[absent]) == scores(marks.iloc[4:])
+    assert problems(marks, corrections=[absent | {"row": 999}])[0].code == "bad_correction"

@@ -21,7 +21,7 @@ ROLES = {
     "item": "Names the item",
     "label": "Describes the item",
     "score": "The score",
-    "marks": "Marks of this item or candidate",
+    "marks": "Marks",
     "max": "Maximum",
     "total": "Total of the items",
     "global": "Global grade",

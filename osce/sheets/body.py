@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from osce.findings import counted, listed
+from osce.findings import listed
 from osce.names import name_key, tidy
 from osce.settings import Role
 from osce.sheets.columns import Columns, numbers
@@ -49,8 +49,10 @@ def find_body(columns: Columns, above: dict[Role, str]) -> Body:
     titles = _titles(columns, body, headings)
     aside = summaries | headings | highest | body.index.isin(list(titles))
     if aside.any():
-        rows = f"{counted(int(aside.sum()), 'row')} of headings, summaries or notes"
-        columns.log.note("rows_set_aside", f"{sheet.title}: set aside {rows} ({listed(body.index[aside])}).")
+        rows = (
+            f"row {row} (“{tidy(labels[at])[:40]}”)" for row, at in zip(body.index[aside], label[aside], strict=True)
+        )
+        columns.log.note("rows_set_aside", f"In {sheet.title}, these are not marks: {listed(rows, 12)}.")
     stated = body[out_of & ~aside].drop_duplicates()
     if len(stated) > 1:
         columns.refuse("maxima_differ", f"Rows {listed(stated.index)} give different maxima. Use a max column.")

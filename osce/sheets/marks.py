@@ -91,7 +91,7 @@ def _without_repeats(entries: Entries, rows: pd.DataFrame) -> pd.DataFrame:
     entries.refuse_disagreements(repeats.fillna({"value": -1}), MARK, "score", "marked_twice", _whose_mark)
     marks = rows[rows["value"].notna()]
     repeated = marks.duplicated(MARK)
-    if repeated.any():
+    if repeated.any() and all(problem.code != "marked_twice" for problem in entries.log.problems):
         places = marks.loc[repeated, ["table", "row"]].drop_duplicates()
         first = f"{entries.tables[places['table'].iloc[0]].sheet.title}, row {places['row'].iloc[0]}"
         message = f"{counted(len(places), 'row')} repeated earlier marks exactly and counted once (first: {first})."

@@ -58,11 +58,13 @@ def _blanks(entries: Entries, scores: pd.DataFrame, maxima: pd.Series) -> Iterat
 
 
 def _slips(scores: pd.DataFrame, present: pd.DataFrame) -> Iterator[Slip]:
-    """The rarer name is taken for the slip."""
+    """The rarer name, or else the shorter, is taken for the slip."""
     identifier: Identifier
     for identifier in ("station", "rater", "candidate"):
-        counts = scores[identifier].value_counts(sort=False).drop("", errors="ignore").sort_values(kind="stable")
-        names = list(counts.index[counts > 0])
+        counts = scores[identifier].value_counts(sort=False).drop("", errors="ignore")
+        names = [
+            name for count, _, name in sorted(zip(counts, map(len, counts.index), counts.index, strict=True)) if count
+        ]
         found = _same_but_for_form(names)
         found += _halves_of_one(names, present) if identifier == "candidate" else _misspelt(names)
         yield from (Slip(of=identifier, name=name, like=like) for name, like in dict(found).items())

@@ -6,7 +6,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import suppress
 from xml.etree import ElementTree
 
 from python_calamine import (
@@ -61,7 +60,11 @@ def read_workbook(upload: Upload, room: int) -> Iterator[Sheet]:
 
 
 def _rows(workbook: CalamineWorkbook, name: str, fixes: Fixes, room: int) -> list[list[str]]:
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > room:
         raise Unreadable(TOO_MANY_CELLS)
     rows = [list(map(_as_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
@@ -69,8 +72,7 @@ def _rows(workbook: CalamineWorkbook, name: str, fixes: Fixes, room: int) -> lis
         if row < len(rows) and column < len(rows[row]):
             text = rows[row][column]
             rows[row][column] = UNSAVED if digits is None else text.zfill(digits) if text.isdigit() else text
-    with suppress(MergedCellsNotSupported):
-        _fill_down(rows, sheet.merged_cell_ranges or [])
+    _fill_down(rows, merged)
     return rows
 
 

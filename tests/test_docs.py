@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from osce.settings import Settings
-from tests.support import ROOT, read
+from tests.support import ROOT, read, upload
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -14,15 +14,22 @@ def examples(page, language):
 
 
 def test_the_layouts_shown_are_one_exam():
-    layouts = [read(text).scores[["candidate", "item", "score", "max"]] for text in examples("files.md", "csv")]
-    expected = [["004217", "Q1", 2, 2], ["004217", "Q2", 1, 2], ["005530", "Q1", 0, 2], ["005530", "Q2", 1, 2]]
-    assert [layout.to_numpy().tolist() for layout in layouts] == [expected] * 3
+    plain, form, history, suturing, *others = (
+        upload(text, f"{n}.csv") for n, text in enumerate(examples("files.md", "csv"))
+    )
+    expected = read(plain).scores.to_numpy().tolist()
+    assert len(expected) == 8
+    for files in ([form], [history, suturing], *([other] for other in others)):
+        assert read(*files).scores.to_numpy().tolist() == expected
 
 
 def test_the_example_settings_are_valid_and_show_every_setting():
     (text,) = examples("settings.md", "toml")
     settings = Settings(**tomllib.loads(text))
-    assert settings.model_dump(exclude_unset=True) == settings.model_dump()
+    sections = (settings, settings.sheets, settings.standard, settings.rule, settings.model)
+    assert [section.model_fields_set for section in sections] == [
+        set(type(section).model_fields) for section in sections
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 class Question(BaseModel, frozen=True):
     """A setting that would settle a problem."""
 
-    setting: Literal["grades", "column", "maximum"]
-    subject: str = Field(default="", description="The heading or the station asked about.")
+    setting: Literal["grades", "column", "row", "maximum"]
+    subject: str = Field(default="", description="The heading, the row's label or the station asked about.")
     choices: tuple[str, ...] = Field(default=(), description="The grades found in the files.")
 
 

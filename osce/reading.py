@@ -13,7 +13,8 @@ from osce.settings import Identifier, Role
 class ColumnSeen(BaseModel):
     letter: str
     heading: str
-    key: str = Field(description="What `sheets.columns` calls it.")
+    key: str = Field(description="What `sheets.columns` calls it, and every other column with its heading.")
+    own_key: str = Field(description="What `sheets.columns` calls it alone.")
     block: str | None = Field(description="The station or rater that it stands under, where they are side by side.")
     role: Role | None
     in_doubt: bool

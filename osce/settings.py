@@ -7,8 +7,22 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from osce.problems import Place, Problem, Refusal
 
 Role = Literal[
-    "candidate", "station", "rater", "item", "label", "score", "max", "global", "circuit", "total", "marks", "ignore"
+    "candidate",
+    "station",
+    "rater",
+    "item",
+    "label",
+    "score",
+    "max",
+    "global",
+    "circuit",
+    "total",
+    "marks",
+    "station_score",
+    "rater_score",
+    "ignore",
 ]
+RowRole = Literal["candidate", "max", "ignore"]
 Identifier = Literal["candidate", "station", "rater"]
 BlankItems = Literal["no_decision", "zero", "prorate"]
 ModelName = Literal["interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"]
@@ -31,6 +45,7 @@ class SheetSettings(_Section):
     """How the files are laid out. Nothing here is about one sitting, so it can be used again."""
 
     columns: dict[str, Role] = Field(default={}, description="The role of a column, by its heading.")
+    rows: dict[str, RowRole] = Field(default={}, description="What a row is, by what stands in place of a candidate.")
     maxima: dict[str, Annotated[float, Field(gt=0)]] = Field(
         default={},
         description="By station, what each mark is out of where the file does not say. By `station / item`, "

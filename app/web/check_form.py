@@ -22,6 +22,8 @@ ROLES = {
     "label": "Describes the item",
     "score": "The score",
     "marks": "Marks",
+    "station_score": "This station's score",
+    "rater_score": "This rater's score",
     "max": "Maximum",
     "total": "Total of the items",
     "global": "Global grade",
@@ -69,7 +71,9 @@ class CheckForm:
         for s, sheet in enumerate(self.reading.sheets):
             fields[f"use-{s}"] = "no" if sheet.state == "set aside" else "yes"
             fields[f"header-{s}"], fields[f"station-{s}"] = str(sheet.header_row or ""), sheet.station or ""
-            fields |= {f"role-{s}-{column.letter}": column.role or "" for column in sheet.columns}
+            fields |= {
+                f"role-{s}-{column.letter}": "" if column.in_doubt else column.role or "" for column in sheet.columns
+            }
         for s, items in enumerate(self.reading.maxima.values()):
             fields |= {f"max-{s}-{i}": f"{maximum:g}" if maximum else "" for i, maximum in enumerate(items.values())}
         return fields
@@ -80,6 +84,9 @@ class CheckForm:
         values = applied(typed, self.settings)
         self._map_sheets(changed, values["sheets"])
         self._set_maxima(changed, values["sheets"]["maxima"])
+        for n, fix in enumerate(self.fixes):
+            if fix.problem.question and (role := typed.get(f"row-{n}")):
+                values["sheets"]["rows"][fix.problem.question.subject] = role
         for kind in ("corrections", "renames"):
             values[kind] = [old for n, old in enumerate(values[kind]) if f"undo-{kind}-{n}" not in typed]
         values["corrections"] += self._corrections(typed)
@@ -99,10 +106,8 @@ class CheckForm:
             if choice:
                 mapping["by_sheet"][sheet.title] = mapping["by_sheet"].get(sheet.title, {}) | choice
             for column in sheet.columns:
-                if role := changed.get(f"role-{s}-{column.letter}"):
-                    mapping["columns"][column.key] = role
-                elif role == "":
-                    mapping["columns"].pop(column.key, None)
+                if (field := f"role-{s}-{column.letter}") in changed:
+                    _set_role(column, changed[field], mapping["columns"])
 
     def _set_maxima(self, changed: Typed, maxima: Values) -> None:
         for s, (station, items) in enumerate(self.reading.maxima.items()):
@@ -140,6 +145,17 @@ class CheckForm:
         if not (sheet and address):
             raise _refusal("Give the cell to correct as a spreadsheet names it, such as D12.")
         return Place(file=sheet.file, sheet=sheet.name, row=int(address[2]), column=address[1])
+
+
+def _set_role(column: ColumnSeen, role: str, roles: Values) -> None:
+    """Taking one item in or out says nothing of another station's item with its number. The rest holds for all."""
+    roles.pop(column.own_key, None)
+    if not role:
+        roles.pop(column.key, None)
+    elif {role, column.role} == {"marks", "ignore"} and not column.in_doubt:
+        roles[column.own_key] = role
+    else:
+        roles[column.key] = role
 
 
 def _row(place: Place | None) -> object:

@@ -1,20 +1,21 @@
-"""Find a sheet's headings: below any titles, on one row or two, and perhaps for several stations side by side."""
+"""Find a sheet's headings: below any titles, on one row or two."""
 
 import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from xlsxwriter.utility import xl_col_to_name
 
 from osce.names import name_key
 from osce.settings import Role, SheetSettings
-from osce.sheets.columns import Column
+from osce.sheets.blocks import Cells, by_stems, find_bands, sums_up, under_bands
+from osce.sheets.columns import Column, numbers
 from osce.sheets.grid import Sheet
-from osce.sheets.vocabulary import heading_words, is_summary, number, role_of, split_maximum
+from osce.sheets.vocabulary import gives_maxima, number, numbered_role, role_of, split_maximum
 
 HEADER_WITHIN_ROWS = 30
-_OF_A_BLOCK = ("score", "total", "global", "rater", "max")
 _STATED_ABOVE: tuple[Role, ...] = ("candidate", "station", "rater")
 
 
@@ -39,7 +40,12 @@ def find_header(sheet: Sheet, settings: SheetSettings, stated_row: int | None) -
     rows = [row for row in sheet.cells.index[:HEADER_WITHIN_ROWS] if stated_row is None] or [stated_row]
     filled = {row: sheet.filled(row) for row in sheet.cells.index[sheet.cells.index <= rows[-1]][-HEADER_WITHIN_ROWS:]}
     stated = {name_key(heading): role for heading, role in settings.columns.items()}
-    headers = [Header(row, _columns(filled[row], filled.get(row - 1, {}), stated)) for row in rows if row in filled]
+    headers = [
+        Header(row, _columns(sheet, filled[row], _just_above(filled, row), stated))
+        for row in rows
+        # "Station: | History | Examiner: | Dr A" is a title, however many roles it names.
+        if row in filled and (stated_row or not _is_labelled(filled[row]))
+    ]
     if not headers:
         return Header(rows[-1], [])
     if known := [header for header in headers if header.is_known]:
@@ -48,16 +54,29 @@ def find_header(sheet: Sheet, settings: SheetSettings, stated_row: int | None) -
         header = max(headers, key=lambda header: sum(math.isnan(number(c.heading)) for c in header.columns))
     for cells in (cells for row, cells in filled.items() if row < header.row):
         header.above |= stated_names(cells)
-        if cells and role_of(next(iter(cells.values()))) == "max":
+        if cells and gives_maxima(next(iter(cells.values()))):
             for column in header.columns:
                 if number(cells.get(column.position, "")) > 0:
                     column.maximum = cells[column.position]
+    _find_score_columns(sheet, header)
     return header
+
+
+def _just_above(filled: dict[int, Cells], row: int) -> list[Cells]:
+    """Nearest first, as far as an empty row."""
+    return [filled[above] for above in takewhile(filled.__contains__, range(row - 1, row - 4, -1))]
+
+
+def _is_labelled(cells: Cells) -> bool:
+    labels = [text.endswith(":") for text in cells.values()]
+    return len(labels) > 1 and all(labels[::2]) and not any(labels[1::2])
 
 
 def stated_names(cells: dict[int, str]) -> dict[Role, str]:
     """From "Station: History" in one cell, or in two."""
-    found = {}
+    found: dict[Role, str] = {}
+    if len(cells) == 1 and numbered_role(title := next(iter(cells.values()))) == "station":
+        found["station"] = title
     for position, text in cells.items():
         label, colon, value = text.partition(":")
         following = cells.get(position + 1, "")
@@ -67,31 +86,51 @@ def stated_names(cells: dict[int, str]) -> dict[Role, str]:
     return found
 
 
-def _columns(cells: dict[int, str], above: dict[int, str], stated: dict[str, Role]) -> list[Column]:
+def _columns(sheet: Sheet, cells: Cells, above: list[Cells], stated: dict[str, Role]) -> list[Column]:
     def role(heading: str) -> Role | None:
         return stated.get(name_key(heading)) or role_of(heading)
 
-    repeated = [text for text, n in Counter(map(name_key, cells.values())).items() if n > 1 and role(text) != "ignore"]
-    banded = bool(repeated) and len(above) > 1
+    bands = find_bands(cells, above, role)
     # In a header of two rows, a heading with nothing under it may be on the upper one.
-    lifted = {at: text for at, text in above.items() if at not in cells and (banded or role(text) == "candidate")}
+    upper = (
+        above[0]
+        if above and not _is_labelled(above[0]) and all(math.isnan(number(text)) for text in cells.values())
+        else {}
+    )
+    lifted = {at: text for at, text in upper.items() if at not in cells and (bands or role(text) == "candidate")}
     columns = [Column(position, heading) for position, heading in sorted((cells | lifted).items())]
     if any(role(column.heading) == "candidate" for column in columns):
         _take_maxima(columns)
-    if banded:
-        _under_bands(columns, above, lifted)
+    if bands:
+        under_bands(columns, bands, role)
     else:
-        _by_stems(columns, [column for column in columns if role(column.heading) is None])
-    seen: Counter[tuple[str | None, str]] = Counter()
-    for column in columns:
-        seen[column.block, name_key(column.heading)] += 1
-        again = seen[column.block, name_key(column.heading)] > 1
-        column.key = f"{column.heading} (column {xl_col_to_name(column.position)})" if again else column.heading
-        column.stated = name_key(column.key) in stated
-        column.role = stated.get(name_key(column.key)) or role_of(column.heading)
-        if column.block and (is_summary(column.block) or heading_words(column.block) in ("overall", "result")):
-            column.block, column.role = None, "ignore"
+        by_stems([column for column in columns if role(column.heading) is None])
+    _give_roles(sheet, columns, stated)
     return columns
+
+
+def _give_roles(sheet: Sheet, columns: list[Column], stated: dict[str, Role]) -> None:
+    seen: Counter[tuple[str | None, str | None, str]] = Counter()
+    for column in columns:
+        seen[place := (column.block, column.rater, name_key(column.heading))] += 1
+        column.key = (
+            f"{column.heading} (column {xl_col_to_name(column.position)})" if seen[place] > 1 else column.heading
+        )
+        role = stated.get(name_key(column.own_key(sheet))) or stated.get(name_key(column.key))
+        column.role, column.stated = role or role_of(column.heading), role is not None
+        if column.block and sums_up(column.block):
+            column.block, column.role = None, "ignore"
+
+
+def _find_score_columns(sheet: Sheet, header: Header) -> None:
+    """A column such as "Station 3" or "Examiner 2" that holds numbers is a block by itself."""
+    below = sheet.cells.loc[header.row + 1 :].head(50)
+    for column in header.columns:
+        of = None if column.role or column.block or "item" in header.roles else numbered_role(column.heading)
+        if of and re.fullmatch(r"\D+\d+([ :–-]+\D+)?", column.heading) and numbers(below[column.position]).count():
+            column.role = "station_score" if of == "station" else "rater_score"
+        if column.role in ("station_score", "rater_score"):
+            column.block, column.scores_of, column.role = column.heading, column.role, "score"
 
 
 def _take_maxima(columns: list[Column]) -> None:
@@ -106,41 +145,3 @@ def _only_scores(split: list[tuple[str, str]]) -> bool:
     """Whether, as under stations side by side, a heading comes with several maxima only because it repeats."""
     bare = Counter(heading for heading, maximum in split if not maximum)
     return max(bare.values(), default=0) > 1 or all(role_of(heading) for heading, maximum in split if maximum)
-
-
-def _under_bands(columns: list[Column], above: dict[int, str], lifted: dict[int, str]) -> None:
-    """A name in the row above covers the columns from its own up to the next name."""
-    block = None
-    for column in columns:
-        if text := above.get(column.position):
-            own = column.position in lifted or name_key(text) == name_key(column.heading)
-            block = None if own else text
-        if block and role_of(column.heading) != "candidate":
-            column.block, maximum = split_maximum(block)
-            if role_of(column.heading) in ("score", "total"):
-                column.maximum = column.maximum or maximum
-
-
-def _by_stems(columns: list[Column], unknown: list[Column]) -> None:
-    """From headings such as "History score" and "History global", or "Score 1" and "Global 1"."""
-    words = {column.position: re.findall(r"[^\s_:()\[\]–—-]+", column.heading)[:20] for column in unknown}
-    # Only a grade or a rater of its own makes a station: "Empathy score" by itself is an item.
-    stems = {stem for parts in words.values() for stem, rest in _splits(parts) if role_of(rest) in ("global", "rater")}
-    stems = {stem for stem in stems if role_of(stem) is None}
-    found = {
-        column.position: max(
-            options, key=lambda option: (role_of(option[1]) in _OF_A_BLOCK and len(option[1]), len(option[0]))
-        )
-        for column in unknown
-        if (options := [(stem, rest) for stem, rest in _splits(words[column.position]) if stem in stems])
-    }
-    blocks = [stem for stem, count in Counter(stem for stem, _ in found.values()).items() if count > 1]
-    for column in columns if len(blocks) > 1 else ():
-        if column.position in found and found[column.position][0] in blocks:
-            column.block, column.heading = found[column.position]
-
-
-def _splits(words: list[str]) -> list[tuple[str, str]]:
-    """Each way of parting the words in two, either way round."""
-    halves = [(" ".join(words[:at]), " ".join(words[at:])) for at in range(1, len(words))]
-    return halves + [(second, first) for first, second in halves]

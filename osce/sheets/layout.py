@@ -1,6 +1,5 @@
 """From sheets to tables of marks: one for each sheet, or for each station where they stand side by side."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -16,14 +15,15 @@ from osce.sheets.body import Body, check_unheaded, find_body
 from osce.sheets.columns import Column, Columns, numbers
 from osce.sheets.grid import Sheet
 from osce.sheets.header import Header, find_header
+from osce.sheets.item_columns import ItemColumns
 from osce.sheets.labels import Labels, only_labels
 from osce.sheets.log import Log
-from osce.sheets.unfold import unfold
+from osce.sheets.unfold import check_maxima, unfold
+from osce.sheets.vocabulary import is_rater_name
 
 MAX_ENTRIES = 4_000_000
 _NUMBERS_IN_A_MARK_SHEET = 10
 _EXPECTED = "Expected headings such as candidate, station, rater, item, score, max and global."
-_RATER = re.compile(r"(dr|prof|mr|mrs|ms|rater|examiner|assessor|marker)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -48,12 +48,12 @@ def find_tables(sheets: list[Sheet], settings: SheetSettings, log: Log) -> tuple
         seen[sheet] = SheetSeen(
             file=sheet.file, name=sheet.name, title=sheet.title, state="unclear", header_row=header.row
         )
-        if why := _why_set_aside(sheet, header, choice):
+        if why := _why_set_aside(sheet, header, choice, sheets):
             log.note("sheet_set_aside", f"{sheet.title} {why} was set aside.", sheet.title)
             seen[sheet].state = "set aside"
             continue
         room = MAX_ENTRIES - sum(len(table.entries) for table in tables)
-        found = _read_sheet(sheet, header, choice, labels, room, log)
+        found = _read_sheet(sheet, header, settings, labels, room, log)
         tables += found
         _describe(seen[sheet], sheet, header, found)
     _name_stations(tables, log)
@@ -70,11 +70,14 @@ def _choice(sheet: Sheet, settings: SheetSettings) -> SheetChoice:
     return next((choices[name] for name in names if name in choices), SheetChoice())
 
 
-def _why_set_aside(sheet: Sheet, header: Header, choice: SheetChoice) -> str:
+def _why_set_aside(sheet: Sheet, header: Header, choice: SheetChoice, sheets: list[Sheet]) -> str:
     if choice.skip is not None:
         return "is not wanted, and" if choice.skip else ""
     if sheet.hidden:
         return "is hidden, and"
+    others = {name_key(other.name or PurePath(other.file).stem) for other in sheets if other is not sheet}
+    if len(others & {name_key(column.heading) for column in header.columns if column.role is None}) > 1:
+        return "sums up the other sheets, and"
     if sheet.name is None or "item" in header.roles or header.roles & {"score", "total", "marks"}:
         return ""
     unnamed = sheet.cells.drop(columns=[column.position for column in header.columns if column.role]).head(1000)
@@ -86,7 +89,9 @@ def _enough(header: Header) -> int:
     return 1 if header.is_known else _NUMBERS_IN_A_MARK_SHEET
 
 
-def _read_sheet(sheet: Sheet, header: Header, choice: SheetChoice, labels: Labels, room: int, log: Log) -> list[Table]:
+def _read_sheet(
+    sheet: Sheet, header: Header, settings: SheetSettings, labels: Labels, room: int, log: Log
+) -> list[Table]:
     shared = Columns(sheet, header.row, [column for column in header.columns if not column.block], log)
     if not header.is_known:
         found = listed(column.heading[:30] for column in header.columns) or "nothing"
@@ -102,7 +107,8 @@ def _read_sheet(sheet: Sheet, header: Header, choice: SheetChoice, labels: Label
     if not shared.settled or only_labels(shared):
         labels.note(shared, None)
         return []
-    body = find_body(shared, header.above | ({"station": choice.station} if choice.station else {}))
+    station = _choice(sheet, settings).station
+    body = find_body(shared, header.above | ({"station": station} if station else {}), settings.rows)
     if body.cells.empty:
         shared.refuse("no_marks", "There are no marks below the headings.")
         return []
@@ -115,31 +121,55 @@ def _read_sheet(sheet: Sheet, header: Header, choice: SheetChoice, labels: Label
 
 
 def _blocks(shared: Columns, header: Header, body: Body) -> list[tuple[Columns, Body]]:
-    blocks = list(dict.fromkeys(column.block for column in header.columns if column.block))
+    blocks = list(dict.fromkeys((column.block, column.rater) for column in header.columns if column.block))
     if not blocks:
         return [(shared, body)]
-    of: Role = "rater" if shared.find("station") or all(map(_RATER.match, blocks)) else "station"
-    shared.log.assume("blocks_assumed", f"In {shared.sheet.title}, these were taken as {of}s: {listed(blocks, 40)}.")
-    # What stands apart from every block, such as an overall total, is no part of any one.
-    for column in shared.all:
-        if column.role not in ("candidate", "station", "rater", "item", "label", "circuit", "max"):
-            column.role = "ignore"
+    names, kinds = list(dict.fromkeys(name for name, _ in blocks)), {column.scores_of for column in header.columns}
+    raters = "rater_score" in kinds or (
+        "station_score" not in kinds and (shared.find("station") or all(map(is_rater_name, names)))
+    )
+    of: Role = "rater" if raters else "station"
+    shared.log.assume("blocks_assumed", f"In {shared.sheet.title}, these were taken as {of}s: {listed(names, 40)}.")
+    _settle_leftovers(shared, header, body, keep="global" if raters else None)
     parts = []
-    for block in blocks:
-        own = [column for column in header.columns if column.block == block]
-        columns = replace(shared, all=[*(column for column in shared.all if column.role != "ignore"), *own])
-        columns.settle_headings()
-        parts.append((columns, replace(body, names=body.names | {of: block})))
+    for name, rater in blocks:
+        own = [column for column in header.columns if (column.block, column.rater) == (name, rater)]
+        columns = replace(shared, all=[*(column for column in shared.all if column.role not in (None, "ignore")), *own])
+        if columns.settled:
+            columns.settle_headings()
+        named: dict[Role, str] = {"rater": rater, of: name} if rater else {of: name}
+        parts.append((columns, replace(body, names=body.names | named)))
     return parts
 
 
+def _settle_leftovers(shared: Columns, header: Header, body: Body, keep: Role | None) -> None:
+    """What stands apart from every block is the whole exam's, unless it may be marks that would then be lost."""
+    items = ItemColumns(shared, body.cells)
+    inside = {name_key(column.heading) for column in header.columns if column.block and not column.scores_of}
+    for column in shared.having(None, "marks", "score", "total", "global"):
+        astray = column.role in (None, "marks") or (column.stated and column.role == "score")
+        before_its_name = name_key(column.heading) in inside and column.position < min(
+            c.position for c in header.columns if c.block
+        )
+        if (astray or (before_its_name and column.role == "score")) and items.is_numeric(column):
+            message = "It stands under no station. Put each name over its first column, or give this one a role."
+            shared.refuse("column_in_doubt", message, column, ask=True)
+        elif column.role is None or column.role != keep:
+            column.role = "ignore"
+
+
 def _read_table(columns: Columns, body: Body, room: int) -> Table | None:
+    width = 1 if columns.find("item") and columns.find("score") else max(1, len(columns.having("marks", None)))
+    if len(body.cells) * width > room:
+        columns.refuse("too_large", f"The upload has more than {MAX_ENTRIES:,} cells for marks, which is the limit.")
     if columns.settled:
-        columns.find_marks(body.cells, has_candidate=bool(columns.find("candidate")) or "candidate" in body.names)
+        ItemColumns(columns, body.cells).find(
+            has_candidate=bool(columns.find("candidate")) or "candidate" in body.names
+        )
     if columns.settled and not columns.having("marks", "score", "total"):
         columns.refuse("no_marks", f"No column holds marks. {_EXPECTED}", ask=True)
-    if len(body.cells) * max(1, len(columns.having("marks"))) > room:
-        columns.refuse("too_large", f"The upload has more than {MAX_ENTRIES:,} cells for marks, which is the limit.")
+    if columns.settled and not columns.find("item"):
+        check_maxima(columns, body)
     if not columns.settled:
         return None
     for column in columns.having(None) if columns.find("item") else columns.having(None, "label"):
@@ -162,8 +192,9 @@ def _describe(seen: SheetSeen, sheet: Sheet, header: Header, tables: list[Table]
             letter=xl_col_to_name(column.position),
             heading=column.heading,
             key=column.key,
-            block=column.block,
-            role=column.role,
+            block=None if column.scores_of else column.block,
+            own_key=column.own_key(sheet),
+            role=column.scores_of or column.role,
             in_doubt=column.in_doubt,
             examples=[tidy(text)[:40] for text in first_rows[column.position]],
         )

@@ -35,6 +35,12 @@ def read_marks(entries: Entries, settings: SheetSettings) -> tuple[pd.DataFrame,
 
     marks = _without_repeats(entries, rows[~is_total & ~is_derived])
     _check_totals(entries, marks, rows[is_total & rows["value"].notna()])
+    entries.refuse(
+        rows[is_total & each(rows["score"], is_absence)].merge(marks[RATING].drop_duplicates()),
+        "score",
+        "absent_but_marked",
+        lambda entry: f"The total says {entry.score} but there are marks, even if only zeros. Which is right?",
+    )
     marks = marks.assign(maximum=_maxima(entries, marks, settings))
     entries.refuse(
         marks[marks["value"] > marks["maximum"] + 1e-9],
@@ -136,11 +142,12 @@ def _maxima(entries: Entries, marks: pd.DataFrame, settings: SheetSettings) -> p
     )
     maxima = stated["value"].where(usable).groupby([marks["station"], marks["item"]]).transform("median")
     given = {name_key(station): maximum for station, maximum in settings.maxima.items()}
+    partly_stated = set(marks.loc[maxima.notna(), "station"].unique())
     maxima = _overridden(entries, marks, maxima, given)
     assumed: dict[float, list[str]] = {}
     for station, unstated in marks[maxima.isna()].groupby("station"):
         maximum = given.get(name_key(str(station)))
-        if maximum is None and (maximum := _shared_maximum(entries, unstated, marks)):
+        if maximum is None and (maximum := _shared_maximum(entries, unstated, station in partly_stated)):
             assumed.setdefault(maximum, []).append(str(station))
         maxima[unstated.index] = maximum or np.nan
     for maximum, stations in assumed.items():
@@ -162,14 +169,18 @@ def _overridden(entries: Entries, marks: pd.DataFrame, maxima: pd.Series, given:
     return maxima
 
 
-def _shared_maximum(entries: Entries, unstated: pd.DataFrame, marks: pd.DataFrame) -> float | None:
+def _shared_maximum(entries: Entries, unstated: pd.DataFrame, others_stated: bool) -> float | None:
     """Items share their station's highest mark, unless that guess could move the standard. Then ask."""
     first = unstated.iloc[0]
     station, highest = first["station"], unstated.groupby("item")["value"].max()
     graded = not each(entries.frame["grade"], is_no_mark).all()
     if (unstated["max"] == UNKNOWN).any():
         message = f"The maximum at {station} seems to be the whole station's. What is each item out of?"
-    elif len(highest) == 1 or highest.max() <= 0 or len(unstated) < (marks["station"] == station).sum():
+    elif (
+        others_stated
+        or highest.max() <= 0
+        or entries.frame.loc[entries.frame["station"] == station, "item"].nunique() == 1
+    ):
         message = f"What are the marks at {station} out of? Fill in a max column, or give the station's maximum."
     elif graded and highest.nunique() > 1:
         message = (

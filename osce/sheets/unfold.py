@@ -40,6 +40,21 @@ def unfold(columns: Columns, body: Body) -> pd.DataFrame:
     return pd.concat([*parts, under(total, item=TOTAL)] if total else parts)
 
 
+def check_maxima(columns: Columns, body: Body) -> None:
+    """Either of these would put every candidate's score over the wrong number."""
+    marks, total = columns.having("marks"), columns.find("total")
+    maxima = [number(_stated_maximum(column, body)) for column in marks]
+    for column, maximum in zip(marks, maxima, strict=True):
+        if maximum > 0 and not numbers(body.cells[column.position]).count() and _marks(columns, body).count().any():
+            message = "It has a maximum, but no one has a mark in it. Fill it in, or say that it is not used."
+            columns.refuse("empty_item", message, column, ask=True)
+    if marks and total and abs((stated := number(_stated_maximum(total, body))) - sum(maxima)) > 0.005:
+        message = (
+            f"It is out of {stated:g}, but the items' maxima add to {sum(maxima):g}. Correct one, or do not use it."
+        )
+        columns.refuse("wrong_total", message, total, ask=True)
+
+
 def _stated_maximum(column: Column, body: Body) -> str:
     return (tidy(body.maxima[column.position]) if body.maxima is not None else "") or column.maximum
 

@@ -16,10 +16,12 @@ _HEADINGS: dict[Role, str] = {
     "score": "score|mark|marks|checklist score|item score",
     "max": "marks available|available|possible|max"
     "|maximum|out of|max score|max mark|max marks|maximum score|maximum mark|maximum marks",
-    "global": "global|grade|global grade|global rating|global score|overall grade|overall global rating|classification",
+    "global": "grs|global rating scale"
+    "|global|grade|global grade|global rating|global score|overall grade|overall global rating|classification",
     "circuit": "circuit",
     "total": "total|sum|total score|total mark|total marks|station total|station score|checklist total",
     "ignore": "%|percent|percentage|total %|score %|mean|average|comment|comments|note|notes|remark|remarks|feedback"
+    "|start time|completion time|last modified time|submitted"
     "|timestamp|date|time|email|email address|name|first name|last name|surname|forename|result|rank",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split("|")}
@@ -34,23 +36,11 @@ _MAXIMUM = re.compile(
     re.IGNORECASE,
 )
 _NAMED_ROLES = {"candidate", "station", "rater", "item", "circuit"}
-_SUMMARIES = {
-    "mean",
-    "average",
-    "median",
-    "sd",
-    "std dev",
-    "stdev",
-    "min",
-    "minimum",
-    "total",
-    "totals",
-    "sum",
-    "count",
-    "highest",
-    "lowest",
-    "standard deviation",
-}
+_SUMMARY = re.compile(
+    r"sd|std( dev(iation)?)?|stdev|n|min(imum)?|(sub ?|grand )?totals?|sum|count|highest|lowest|pass (mark|rate)"
+    r"|cut( score)?|weight(ing)?|(\D+ )?(mean|average|median|standard deviation)( (score|mark))?"
+)
+_OUT_OF = re.compile(r"(max(imum)?|full|total|marks?|points)( (possible|available|marks?|points|score))+")
 _ABSENT = {"abs", "absent", "dna"}
 _NO_MARK = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "-1", "-1.0", "-1,0", *_ABSENT}
 # "1,234" is a thousand to some and a fraction to others, so it is no number here.
@@ -72,13 +62,22 @@ def role_of(heading: str) -> Role | None:
         role = _ROLES.get(re.sub(r" ?(id|no|number|code|name)$", "", words))
         if role in _NAMED_ROLES:
             return role
+        # A form numbers all its questions, the global grade among them.
+        if (
+            _ROLES.get(re.sub(r"^\d+\.? (?=global|overall grade)", "", heading.casefold())) == "global"
+            and "." in heading
+        ):
+            return "global"
     return None
 
 
 def split_maximum(heading: str) -> tuple[str, str]:
     """("Q1", "2") from "Q1 /2", "Q1 (2 marks)" or "Q1 (0-2)". With no maximum, the second is empty."""
     match = _MAXIMUM.fullmatch(heading) if len(heading) < 500 else None
-    return (match[1], match[2] or match[3]) if match and re.search(r"[^\W\d_]", match[1]) else (heading, "")
+    # "Pain 7/10" is part of what the item says.
+    if not match or not re.search(r"[^\W\d_]", match[1]) or re.search(r" \d+/\d+$", heading):
+        return heading, ""
+    return match[1], match[2] or match[3]
 
 
 def is_error(text: str) -> bool:
@@ -88,7 +87,22 @@ def is_error(text: str) -> bool:
 
 def is_summary(label: str) -> bool:
     """Whether a row with this label sums up the rows above it."""
-    return heading_words(label.casefold()) in _SUMMARIES
+    return bool(_SUMMARY.fullmatch(heading_words(label.casefold())))
+
+
+def gives_maxima(label: str) -> bool:
+    """Whether a row with this label says what the marks are out of."""
+    return role_of(label) == "max" or bool(_OUT_OF.fullmatch(heading_words(label.casefold())))
+
+
+def numbered_role(heading: str) -> Role | None:
+    """The role in "Station 3" or "Examiner 2"."""
+    match = re.match(r"(\D+?) ?\d+\b", heading_words(heading))
+    return role if match and (role := role_of(match[1])) in ("station", "rater") else None
+
+
+def is_rater_name(text: str) -> bool:
+    return bool(re.match(r"(dr|prof|mr|mrs|ms|rater|examiner|assessor|marker)\b", text, re.IGNORECASE))
 
 
 def is_no_mark(text: str) -> bool:

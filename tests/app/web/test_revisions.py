@@ -1,7 +1,7 @@
 import tomllib
 
 from osce.settings import Settings
-from tests.support import item_marks, totals, upload
+from tests.support import item_marks, totals, upload, workbook
 
 EXAM = "/api/v1/exams/1"
 
@@ -60,3 +60,13 @@ def test_only_what_was_changed_becomes_the_layout_file(client, post):
     layout = tomllib.loads(client.get("/exams/1/layout.toml").text)
     assert layout == {"sheets": {"columns": {"global": "ignore"}, "maxima": {"Station 1 / Q2": 3}}}
     assert Settings(**layout).model_dump() == client.get(EXAM).json()["settings"]
+
+
+def test_leaving_out_one_sheets_item_keeps_the_others(client, post):
+    station = [["ID", "Q1 /2", "Q2 /2", "Q3 /2"], ["1", 0, 1, 2], ["Mittel", 0, 1, 2]]
+    post(workbook(Knee=station, Neck=station), "/upload")
+    assert check(client, role_0_D="ignore", row_0="ignore")["problems"] == []
+    assert [list(items) for items in client.get(f"{EXAM}/reading").json()["maxima"].values()] == [
+        ["Q1", "Q2"],
+        ["Q1", "Q2", "Q3"],
+    ]

@@ -168,3 +168,97 @@ def test_an_absence_clears_one_rating_wherever_its_marks_are():
     absent = {"file": "marks.csv", "row": 3, "column": "E", "action": "absent", "reason": "Ill"}
     assert scores(marks, corrections=[absent]) == scores(marks.iloc[4:])
     assert problems(marks, corrections=[absent | {"row": 999}])[0].code == "bad_correction"
+
+
+def marks_of(text, **settings):
+    """Written on one line, with | between rows."""
+    return [
+        " ".join(filter(None, row[:4])) + f" {row[4]:g}/{row[5]:g}"
+        for row in scores(text.replace("|", "\n"), **settings)
+    ]
+
+
+MEANINGS = {
+    "Candidate,1. Greets,2. Washes,3. Global rating|Out of,2,2,5|1,1,2,Pass": [
+        "1 Station 1 1. Greets 1/2",
+        "1 Station 1 2. Washes 2/2",
+    ],
+    "Candidate,S1,S1 GRS,S2,s2 grade|Out of,20,,30,|1,12,Pass,13,Good": ["1 S1 12/20", "1 s2 13/30"],
+    "Candidate,Q1 /2,Q1 comment,Q2 /2|1,1,slow,2": ["1 Station 1 Q1 1/2", "1 Station 1 Q2 2/2"],
+    "Candidate,Score /20|1,12|Pass mark,11|Class average,12|Std. Deviation,0|N,1": ["1 Station 1 12/20"],
+    "Candidate,Name,Score|,Points possible,20|1,Ann,12|,Mean,12": ["1 Station 1 12/20"],
+    "Candidate,Station 1,Station 2,Total|Out of,20,30,50|1,11,21,32": ["1 Station 1 11/20", "1 Station 2 21/30"],
+    "Candidate,Examiner 1 /20,Examiner 2 /20|1,12,13": ["1 Station 1 Examiner 1 12/20", "1 Station 1 Examiner 2 13/20"],
+    ",Station 1,,Station 2,|Candidate,a,b,c,d|Out of,2,2,2,2|1,0,1,2,1": [
+        "1 Station 1 a 0/2",
+        "1 Station 1 b 1/2",
+        "1 Station 2 c 2/2",
+        "1 Station 2 d 1/2",
+    ],
+    ",Knee,Neck|,Dr A,Dr B|Candidate,Score /20,Score /20|1,12,13": ["1 Knee Dr A 12/20", "1 Neck Dr B 13/20"],
+    ",Knee,Neck,Overall result|Out of,20,30,50|Candidate,Score,Score,Score|1,12,13,25": [
+        "1 Knee 12/20",
+        "1 Neck 13/30",
+    ],
+    "ID,A score /9,A rater,B score /9,B rater,C score /5|1,1,x,2,y,3": ["1 A x 1/9", "1 B y 2/9", "1 C 3/5"],
+    "Candidate,Score /5|Station: A|1,1|Station: B|1,2": ["1 A 1/5", "1 B 2/5"],
+    "Station 1 - Knee|Examiner: Dr X|ID,Score /5|1,1|Station 2 - Neck|ID,Score /5|1,2": [
+        "1 Station 1 - Knee Dr X 1/5",
+        "1 Station 2 - Neck 2/5",
+    ],
+    "Candidate,Station,Score,Max|1,A,12,20|1,Total,12,20": ["1 A 12/20"],
+    "Candidate,Item,Score,Max|1,a,1,2|1,b,2,2|1,Subtotal,3,4": ["1 Station 1 a 1/2", "1 Station 1 b 2/2"],
+    "Station:,Knee,Examiner:,Dr A,ID:,77|Candidate,Score /5|1,3": ["1 Knee Dr A 3/5"],
+    "Candidate,Q1,Q2|,/2,/3|1,1,2": ["1 Station 1 Q1 1/2", "1 Station 1 Q2 2/3"],
+    "Candidate,Q1 Pain 7/10,Q2 BP 120/80|,Asks,Measures|1,1,2": [
+        "1 Station 1 Q1 Pain 7/10 1/2",
+        "1 Station 1 Q2 BP 120/80 2/2",
+    ],
+    "Candidate,Year,Intro,Consent,Total|Out of,,2,2,4|1,3,1,2,3": ["1 Station 1 Consent 2/2", "1 Station 1 Intro 1/2"],
+}
+DOUBTS = {
+    "Candidate,Q1a,Q1b,Q1 total,Q2a|1,1,2,3,1": "column_in_doubt",
+    "Candidate,Q1,Q1 max,Q2,Q2 max|1,1,2,3,4": "column_in_doubt",
+    "Candidate,Score /20|1,12|2,14|Mittelwert,13": "row_in_doubt",
+    "Candidate,Intro,Consent,Exam,Total|1,1,2,1,3|2,2,2,2,4": "column_in_doubt",
+    ",,Knee,,,Neck,|Candidate,Q1,Q2,Q3,Q1,Q2,Q3|1,1,1,1,2,2,2": "column_in_doubt",
+    ",Talk,,,Look,,,|Candidate,Q1,Q2,Total,Q3,Q4,Total,Global|1,1,1,2,2,2,4,Pass": "repeated_heading",
+    "Station: A|Out of,20|Candidate,Score|1,12|Station: B|Out of,30|Candidate,Score|1,14": "maxima_differ",
+    "ID,Candidate name,Score /5|1,Ann,1|2,Bob,2|3,Ann,2": "column_in_doubt",
+    "Item,Points,001,002|Q1,2,1,2|Q2,2,2,1": "column_in_doubt",
+    "Candidate,Q1,Q2,Total|1,1,2,3|2,0,0,ABS": "absent_but_marked",
+    "Candidate,Q1 /2,Q2 /2,Q3 /2|1,1,2,|2,2,1,": "empty_item",
+    "Candidate,Q1,Q2,Total|Out of,2,2,5|1,1,2,3": "wrong_total",
+}
+
+
+@pytest.mark.parametrize("sheet", MEANINGS)
+def test_a_sheet_is_read_as_it_is_meant(sheet):
+    assert marks_of(sheet) == MEANINGS[sheet]
+
+
+@pytest.mark.parametrize("sheet", DOUBTS)
+def test_a_sheet_that_could_be_misread_is_not_read(sheet):
+    assert problems(sheet.replace("|", "\n"))[0].code == DOUBTS[sheet]
+
+
+def test_rows_and_named_stations_can_be_mapped():
+    mapping = {
+        "rows": {"Maximal": "max", "Mittel": "ignore"},
+        "columns": dict.fromkeys(["Knie", "Hals"], "station_score"),
+    }
+    assert marks_of("ID,Knie,Hals|Maximal,9,8|1,3,4|Mittel,3,4", sheets=mapping) == ["1 Hals 4/8", "1 Knie 3/9"]
+
+
+def test_a_summary_sheet_is_no_station():
+    station = [["ID", "Score /5"], ["1", 3]]
+    assert read(
+        workbook(Knee=station, Neck=station, Summary=[["ID", "Knee", "Neck", "Total"], ["1", 3, 3, 6]])
+    ).stations == ["Knee", "Neck"]
+
+
+def test_one_items_maximum_can_be_set_and_the_rest_still_assumed():
+    assert marks_of("ID,Q1,Q2|1,1,2", sheets={"maxima": {"Station 1 / Q1": 3}}) == [
+        "1 Station 1 Q1 1/3",
+        "1 Station 1 Q2 2/2",
+    ]

@@ -18,10 +18,11 @@ from osce.sheets.header import Header, find_header
 from osce.sheets.item_columns import ItemColumns
 from osce.sheets.labels import Labels, only_labels
 from osce.sheets.log import Log
-from osce.sheets.unfold import check_maxima, unfold
+from osce.sheets.unfold import FIELDS, check_maxima, unfold
 from osce.sheets.vocabulary import is_rater_name
 
 MAX_ENTRIES = 4_000_000
+MAX_VARIETY = 100_000
 _NUMBERS_IN_A_MARK_SHEET = 10
 _EXPECTED = "Expected headings such as candidate, station, rater, item, score, max and global."
 
@@ -98,6 +99,7 @@ def _read_sheet(
         shared.refuse("no_header", f"No column is headed candidate. {_EXPECTED} This row has: {found}.", ask=True)
         return []
     shared.settle_headings()
+    _check_variety(shared)
     if (
         not shared.find("candidate")
         and "candidate" not in header.above
@@ -118,6 +120,14 @@ def _read_sheet(
     if tables and all(tables) and (unused := [c.heading for c in header.columns if c.role == "ignore"]):
         log.note("columns_set_aside", f"These columns were not used: {listed(dict.fromkeys(unused), 20)}.")
     return [table for table in tables if table]
+
+
+def _check_variety(columns: Columns) -> None:
+    """Each different text is looked at by itself, so far too many are refused before that begins."""
+    cells = columns.sheet.cells
+    for column in columns.having(*FIELDS) if len(cells) > MAX_VARIETY else ():
+        if cells[column.position].nunique() > MAX_VARIETY:
+            columns.refuse("too_large", f"It has over {MAX_VARIETY:,} different values, which is the limit.", column)
 
 
 def _blocks(shared: Columns, header: Header, body: Body) -> list[tuple[Columns, Body]]:

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from osce.problems import Refusal
-from osce.sheets import Upload, cells
+from osce.sheets import Upload, cells, layout
 from tests.support import analyse, item_marks, problems, read, upload, workbook
 
 HEADER = "candidate,station,rater,item,score,max,global\n"
@@ -69,6 +69,11 @@ def test_a_cell_in_the_far_corner_is_refused_before_the_sheet_is_laid_out():
         sheet.write("A1", "candidate")
         sheet.write("XFD1048576", 1)
     assert "limit" in problems(Upload("marks.xlsx", buffer.getvalue()))[0].message
+
+
+def test_too_many_candidates_are_refused():
+    rows = (f"{n},1,2" for n in range(layout.MAX_VARIETY + 1))
+    assert [problem.code for problem in problems("\n".join(["candidate,score,max", *rows]))] == ["too_large"]
 
 
 def test_too_many_files_are_refused():

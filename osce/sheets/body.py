@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -14,7 +15,16 @@ from osce.settings import Role, RowRole
 from osce.sheets.columns import Column, Columns, numbers
 from osce.sheets.header import stated_names
 from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND
-from osce.sheets.vocabulary import gives_maxima, heading_words, is_no_mark, is_summary, number, role_of, split_maximum
+from osce.sheets.vocabulary import (
+    gives_maxima,
+    heading_words,
+    is_no_mark,
+    is_statistic,
+    is_summary,
+    number,
+    role_of,
+    split_maximum,
+)
 
 _FOOTERS = (["max"], ["maximum"], ["total"])
 
@@ -41,6 +51,10 @@ class _Labels:
     def that(self, test: Callable[[str], object]) -> pd.Series:
         return pd.Series(np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes], index=self.rows)
 
+    @cached_property
+    def numbered(self) -> pd.Series:
+        return self.that(lambda text: any(map(str.isdigit, text)))
+
     def among(self, keys: set[str]) -> pd.Series:
         return self.that(lambda text: keys and name_key(text) in keys)
 
@@ -63,12 +77,7 @@ def find_body(columns: Columns, above: dict[Role, str], row_roles: dict[str, Row
     # Among the footers, Max is the highest mark that was given, which need not be the maximum.
     footer = (~out_of).cummax() & ~headings.shift(fill_value=False)
     highest = out_of & footer & ~told["max"] & labels.that(lambda text: heading_words(text).split()[:1] in _FOOTERS)
-    # Where the rows are items, one called Total is checked against the others later.
-    summaries = unrated & labels.that(
-        lambda text: is_summary(text) and (key.role == "candidate" or role_of(text) != "total")
-    )
-    if station := columns.find("station"):
-        summaries |= body[station.position].isin(list(filter(is_summary, body[station.position].unique())))
+    summaries = unrated & _summaries(columns, key, labels, body)
     subheading, slashes = _second_heading_row(columns, key, body)
     aside = (summaries & ~out_of) | headings | highest | told["ignore"] | body.index.isin([*titles, *subheading])
     if aside.any():
@@ -80,6 +89,19 @@ def find_body(columns: Columns, above: dict[Role, str], row_roles: dict[str, Row
         _ask_about_response_numbers(columns, key, body[kept])
     maxima = _maxima(columns, body[out_of & ~aside])
     return Body(body[kept], slashes if maxima is None else maxima, _names(above, titles, body.index[kept]))
+
+
+def _summaries(columns: Columns, key: Column, labels: _Labels, body: pd.DataFrame) -> pd.Series:
+    # Where the rows are items, one called Total is checked against the others later.
+    summaries = labels.that(lambda text: is_summary(text) and (key.role == "candidate" or role_of(text) != "total"))
+    if station := columns.find("station"):
+        summaries |= body[station.position].isin(list(filter(is_summary, body[station.position].unique())))
+    statistics = labels.that(is_statistic)
+    if key.role == "candidate" and labels.numbered[~statistics & ~summaries].mean() >= 0.5:
+        return summaries | statistics
+    # Among names, only a run of them that goes with a mean or a total.
+    run = (~(statistics | summaries)).cumsum()
+    return summaries | (statistics & summaries.groupby(run).transform("any"))
 
 
 def _second_heading_row(columns: Columns, key: Column, body: pd.DataFrame) -> tuple[list[int], pd.Series | None]:
@@ -107,7 +129,7 @@ def _ask_about_odd_rows(
     columns: Columns, labels: _Labels, body: pd.DataFrame, kept: pd.Series, unrated: pd.Series
 ) -> None:
     """Above or below numbered candidates, a word with no station or grade is more likely a footer in some language."""
-    numbered = kept & labels.that(lambda text: any(map(str.isdigit, text)))
+    numbered = kept & labels.numbered
     odd = kept & unrated & ~(numbered.cummax() & numbered[::-1].cummax()[::-1]) & ~labels.that(is_no_mark)
     for column in columns.having("station", "global"):
         # The mean of a column of grades has a fraction, which no grade has.

@@ -26,6 +26,8 @@ def read_marks(entries: Entries, settings: SheetSettings) -> tuple[pd.DataFrame,
     is_derived = each(rows["item"], lambda item: item == "%" or is_summary(item))
     _check_numbers(entries, rows[is_total | ~is_derived])
     is_derived &= ~is_total
+    if derived := list(rows.loc[is_derived, "item"].unique()):
+        entries.log.note("items_set_aside", f"These sum up other items, and were not used: {listed(derived)}.")
     # With no items beside it, a total is the station's score.
     is_total &= (rows["value"].notna() & ~is_total).groupby(rows["station"]).transform("any")
     # A total's formula gives 0 on an absent candidate's row, or an empty one, which needs no names.

@@ -37,8 +37,11 @@ _MAXIMUM = re.compile(
 )
 _NAMED_ROLES = {"candidate", "station", "rater", "item", "circuit"}
 _SUMMARY = re.compile(
-    r"sd|std( dev(iation)?)?|stdev|n|min(imum)?|(sub ?|grand )?totals?|sum|count|highest|lowest|pass (mark|rate)"
-    r"|cut( score)?|weight(ing)?|(\D+ )?(mean|average|median|standard deviation)( (score|mark))?"
+    r"(sub ?|grand )?totals?|sum|((class|item|station|overall) )?(mean|average|median)( score| mark)?"
+)
+_STATISTIC = re.compile(
+    r"sd|std( dev(iation)?)?|stdev|standard deviation|n|min(imum)?|count|highest|lowest|pass (mark|rate)"
+    r"|cut( score)?|weight(ing)?"
 )
 _OUT_OF = re.compile(r"(max(imum)?|full|total|marks?|points)( (possible|available|marks?|points|score))+")
 _ABSENT = {"abs", "absent", "dna"}
@@ -88,6 +91,11 @@ def is_error(text: str) -> bool:
 def is_summary(label: str) -> bool:
     """Whether a row with this label sums up the rows above it."""
     return bool(_SUMMARY.fullmatch(heading_words(label.casefold())))
+
+
+def is_statistic(label: str) -> bool:
+    """Whether it labels a footer, if it is one. Weight may be an item, N a station, and Min a candidate."""
+    return bool(_STATISTIC.fullmatch(heading_words(label.casefold())))
 
 
 def gives_maxima(label: str) -> bool:

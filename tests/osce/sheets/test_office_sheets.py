@@ -179,6 +179,8 @@ def marks_of(text, **settings):
 
 
 MEANINGS = {
+    "Candidate,Station,Item,Score,Max|M,N,Weight,1,2|N,N,Weight,2,2": ["M N Weight 1/2", "N N Weight 2/2"],
+    "Candidate,Score /9|Min,4|Ann,6|Mean,5|SD,1|Min,4": ["Ann Station 1 6/9", "Min Station 1 4/9"],
     "Candidate,1. Greets,2. Washes,3. Global rating|Out of,2,2,5|1,1,2,Pass": [
         "1 Station 1 1. Greets 1/2",
         "1 Station 1 2. Washes 2/2",

@@ -14,6 +14,7 @@ from app.store import exams
 from app.store.tables import Revision
 from osce.names import tidy
 from osce.sheets import Upload
+from osce.sheets.grid import told_apart
 
 
 def _session(request: Request) -> Iterator[Session]:
@@ -48,6 +49,6 @@ Latest = Annotated[Revision, Depends(_latest_revision)]
 def read_uploads(parts: Sequence[object]) -> list[Upload]:
     """A browser sends a nameless part when no file was chosen, and may send a file's whole path."""
     files = [part for part in parts if isinstance(part, UploadFile) and part.filename]
-    return [
+    return told_apart(
         Upload(tidy(PureWindowsPath(file.filename or "").name)[-200:] or "upload", file.file.read()) for file in files
-    ]
+    )

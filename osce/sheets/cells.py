@@ -10,7 +10,7 @@ from itertools import islice
 import charset_normalizer
 
 from osce.problems import Problem
-from osce.sheets.grid import MAX_CELLS, SAVE_AS, Sheet, Unreadable, Upload, grid
+from osce.sheets.grid import MAX_CELLS, SAVE_AS, Sheet, Unreadable, Upload, grid, told_apart
 from osce.sheets.log import Log
 from osce.sheets.workbooks import COMPOUND_FILE, ZIP, read_workbook
 
@@ -26,11 +26,8 @@ def read_sheets(uploads: Sequence[Upload], log: Log) -> list[Sheet]:
         limit = f"An upload may have at most {MAX_FILES} files and {MAX_UPLOAD_BYTES // 2**20} MB in all."
         log.problems.append(Problem(code="too_large", message=limit))
         return []
-    # A file's name may be its station, and is how a mark is traced.
-    for name in (name for name, count in Counter(upload.name for upload in uploads).items() if count > 1):
-        log.problems.append(Problem(code="same_file_name", message="Two files have this name. Rename one.", file=name))
     sheets: list[Sheet] = []
-    for upload in uploads:
+    for upload in told_apart(uploads):
         try:
             sheets += _read(upload, room=MAX_CELLS - sum(sheet.cells.size for sheet in sheets))
         except Unreadable as error:

@@ -1,5 +1,6 @@
 """A sheet: a grid of text, whatever file it came from."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -26,6 +27,18 @@ class Unreadable(Exception):
 class Upload:
     name: str
     content: bytes
+
+
+def told_apart(uploads: Iterable[Upload]) -> list[Upload]:
+    """Each circuit may send a marks.csv. A mark is traced by its file's name, so the second becomes 2/marks.csv."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for upload in uploads:
+        seen[upload.name] += 1
+        distinct.append(
+            upload if seen[upload.name] == 1 else Upload(f"{seen[upload.name]}/{upload.name}", upload.content)
+        )
+    return distinct
 
 
 @dataclass(frozen=True, eq=False)

@@ -264,3 +264,8 @@ def test_one_items_maximum_can_be_set_and_the_rest_still_assumed():
         "1 Station 1 Q1 1/3",
         "1 Station 1 Q2 2/2",
     ]
+
+
+def test_two_circuits_files_with_one_name():
+    ratings = read("ID,Score /5\n1,3\n", "ID,Score /5\n2,4\n")
+    assert (ratings.stations, list(ratings.cells["file"])) == (["marks"], ["marks.csv", "2/marks.csv"])

@@ -57,12 +57,13 @@ class Estimates:
 
     def added_to(self, model: RaterModel) -> RaterModel:
         ability = self._means.ability[:, 0]
+        effect = design_effect(self.posts, self._predictions)
         found = {
             "waic": self._predictions.waic,
             "ppp": self._predictions.ppp,
             "ability_range": (ability.min(), ability.max()),
-            "design_effect": design_effect(self.posts, self._predictions),
-            "separation": separation(self.posts, self._draws),
+            "design_effect": effect,
+            "separation": separation(self.posts, self._draws, effect),
             "ability_density": ability_density(ability),
             "test_error": self._test_error(ability_grid(ability)),
             "unexpected": surprises(self._design, self._predictions),

@@ -36,19 +36,21 @@ def design_effect(posts: Posts, predictions: Predictions) -> float | None:
     return float((totals**2).sum() / predictions.variance.sum() * len(totals) / freedom)
 
 
-def separation(posts: Posts, draws: Draws) -> Separation:
+def separation(posts: Posts, draws: Draws, design_effect: float | None) -> Separation:
     design = posts.design
     # Between raters who are not colleagues, severity is mostly item difficulty.
     colleagues = components(design.pair_rater, posts.pair_peers)[0]
     item_group = np.zeros(len(design.items), dtype=np.intp)
+    # Marks that move together leave candidates and raters less sure than the model thinks. Items share the movement.
+    inflation = max(1, design_effect or 1)
     return Separation(
-        candidates=separation_reliability(draws.ability, posts.candidate_group),
-        raters=separation_reliability(draws.severity, colleagues),
+        candidates=separation_reliability(draws.ability, posts.candidate_group, inflation),
+        raters=separation_reliability(draws.severity, colleagues, inflation),
         items=separation_reliability(draws.difficulty, item_group),
     )
 
 
-def separation_reliability(values: Floats, group: Indices) -> float | None:
+def separation_reliability(values: Floats, group: Indices, inflation: float = 1) -> float | None:
     """The variance of the estimates over that of the true values, within groups.
 
     Each draw is standardised first: doubt about the origin and the unit is no doubt about who is higher.
@@ -57,7 +59,7 @@ def separation_reliability(values: Floats, group: Indices) -> float | None:
         return None
     centred = values - group_means(values, group)[group]
     standardised = centred / np.sqrt((centred**2).mean(axis=0))
-    return float((standardised.mean(axis=1) ** 2).mean())
+    return max(0, 1 - inflation * float(standardised.var(axis=1).mean()))
 
 
 def surprises(design: Design, predictions: Predictions) -> list[Surprise]:

@@ -108,7 +108,7 @@ def _cautions(model: RaterModel, estimates: Estimates) -> Iterator[Finding]:
     if model.design_effect and model.design_effect >= NOTABLE_DESIGN_EFFECT:
         message = (
             "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
-            f"intervals for ability should be about {model.design_effect**0.5:.1f} times as wide. "
+            f"intervals and errors for ability should be about {model.design_effect**0.5:.1f} times as large. "
             "Raters' marks against colleagues already allow for this."
         )
         yield _finding("intervals_too_narrow", "warning", message)

@@ -47,6 +47,7 @@ def test_separation_is_the_share_of_true_variance_whatever_the_origin_and_unit()
     draws = rng.normal(0, 0.8**0.5, (2000, 1)) + rng.normal(0, 0.2**0.5, (2000, 400))
     moved = rng.lognormal(0, 0.5, 400) * draws + rng.normal(0, 1, 400)
     assert separation_reliability(moved, np.zeros(2000, dtype=int)) == approx(0.8, abs=0.02)
+    assert separation_reliability(moved, np.zeros(2000, dtype=int), inflation=2) == approx(0.6, abs=0.04)
     assert separation_reliability(moved[:2], np.array([0, 1])) is None
 
 

@@ -1,3 +1,8 @@
+// A reload would cancel a link that has been clicked but has not loaded yet.
+let leaving = false;
+addEventListener("beforeunload", () => (leaving = true));
+addEventListener("pageshow", () => (leaving = false));
+
 // Follows a job until it ends, then shows what it made.
 export function follow(panel) {
   const interval = panel.dataset.job === "standard" ? 250 : 1000;
@@ -27,10 +32,10 @@ export function follow(panel) {
 
   // A page that is not waiting for the job is not reloaded under its reader.
   function finish() {
-    if ("reload" in panel.dataset) return location.reload();
+    if ("reload" in panel.dataset && !leaving) return location.reload();
     const button = Object.assign(document.createElement("button"), { textContent: "Update this page" });
     button.addEventListener("click", () => location.reload());
-    panel.replaceChildren(Object.assign(document.createElement("p"), { textContent: "The fit has ended." }), button);
+    panel.replaceChildren(Object.assign(document.createElement("p"), { textContent: "This has ended." }), button);
   }
 
   setTimeout(look, interval);

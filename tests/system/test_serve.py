@@ -37,7 +37,7 @@ def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server)
 
 
 def test_a_fit_whose_stan_is_killed_fails_and_can_be_retried(server):
-    exam = server.post(item_marks(candidates=60))
+    exam = server.post(item_marks(candidates=200))
     stan(server.sampling(exam))[0].kill()
     assert server.result(exam)["rater_model"] is None
     assert "Stan stopped" in server.exam(exam)["progress"]["fit"]["error"]
@@ -58,7 +58,7 @@ def test_stopping_mid_fit_leaves_no_process_behind(tmp_path, stop):
 
 def test_a_fit_that_was_interrupted_is_finished_after_a_restart(tmp_path):
     with Server(tmp_path) as server:
-        exam = server.post(item_marks(candidates=60))
+        exam = server.post(item_marks(candidates=200))
         server.sampling(exam)
     with Server(tmp_path) as server:
         assert server.result(exam)["rater_model"]["converged"]

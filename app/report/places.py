@@ -25,10 +25,6 @@ def item_names(result: Result) -> dict[tuple[str, str], str]:
     return names | {(row.station, row.item): f"{row.item} · {row.label}" for row in result.labels}
 
 
-def items_path(model: RaterModel, station: str) -> str:
-    return f"items?station={list(stations(model).values()).index(station) + 1}"
-
-
 def curves_path(model: RaterModel, station: str, item: str, rater: str | None = None) -> str:
     number = [(row.station, row.item) for row in model.items].index((station, item)) + 1
     path = f"curves?station={list(stations(model).values()).index(station) + 1}&item={number}"

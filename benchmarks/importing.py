@@ -9,14 +9,12 @@ import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import xlsxwriter
-
 from benchmarks.study import print_headings, print_row
 from osce import analysis
 from osce.irt.simulate import Plan, simulate_exam
 from osce.ratings import RATING, Ratings
 from osce.settings import Settings
-from tests.support import on_disk, workbook
+from tests.support import far_corner, on_disk, workbook
 
 CAP = 2 * 2**30
 
@@ -39,11 +37,7 @@ def exams(times):
 
 
 def too_large():
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer) as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "candidate")
-        sheet.write("XFD1048576", 1)
+    buffer = io.BytesIO(far_corner().content)
     yield "one cell at the far corner", buffer.getvalue()
     with zipfile.ZipFile(buffer, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/large.xml", bytes(600 * 2**20))

@@ -40,6 +40,16 @@ def workbook(**sheets):
     return Upload("marks.xlsx", buffer.getvalue())
 
 
+def far_corner():
+    """A workbook of two cells, which spans a whole sheet."""
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "candidate")
+        sheet.write("XFD1048576", 1)
+    return Upload("marks.xlsx", buffer.getvalue())
+
+
 def read(*tables, **settings):
     return analysis.accept([upload(table) for table in tables], Settings(**settings))
 

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.jobs.queue import TIME_LIMIT
-from app.store import jobs
+from app.store import exams, jobs
 from app.store.database import Sessions
-from app.store.packing import unpack
 from app.store.tables import Job, now
 from osce.irt.sampler import Progress, Report, StanError
 from osce.ratings import Ratings
@@ -78,8 +77,9 @@ def attempt(sessions: Sessions, job_id: int, work: Work) -> None:
 def _inputs(sessions: Sessions, job_id: int) -> tuple[Ratings, Settings]:
     with sessions() as db:
         revision = db.get_one(Job, job_id).revision
-        assert revision.ratings is not None
-        return unpack(revision.ratings), parse_settings(revision.settings)
+        ratings = exams.ratings_of(revision)
+        assert ratings is not None
+        return ratings, parse_settings(revision.settings)
 
 
 def _explanation(job_id: int, error: Exception) -> str:

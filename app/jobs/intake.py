@@ -72,9 +72,11 @@ def start(db: Session, revision: Revision, ratings: Ratings | None = None) -> No
     held = next((earlier.fits for earlier in reversed(revision.exam.revisions) if earlier.jobs), [])
     settings = parse_settings(revision.settings)
     revision.jobs.append(Job(kind="standard"))
-    for kind in fits_wanted(ratings, settings):
+    wanted = fits_wanted(ratings, settings)
+    digest = Design.of(ratings).digest() if wanted else ""
+    for kind in wanted:
         model = settings.model.name if kind == "fit" else "comparison"
-        key: _FitKey = {"ratings_digest": Design.of(ratings).digest(), "model": model, "seed": settings.model.seed}
+        key: _FitKey = {"ratings_digest": digest, "model": model, "seed": settings.model.seed}
         _attach_fit(db, revision, kind, key)
     db.flush()
     # A fit that both revisions want stays as it is, even if it was cancelled.

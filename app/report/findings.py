@@ -58,7 +58,7 @@ def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bo
     kinds: dict[str, list[Finding]] = {}
     for finding in found:
         kinds.setdefault(finding.code, []).append(finding)
-    labels = {(row.station, row.item): f"Item {row.item}: {row.label}" for row in result.labels}
+    labels = {key: f"Item {key[1]}: {label}" for key, label in places.item_labels(result).items()}
 
     def instance(finding: Finding) -> Instance:
         named = (labels.get((finding.station or "", item)) for item in finding.items)

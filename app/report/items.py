@@ -61,7 +61,7 @@ def _map(result: Result, rows: list[ItemEstimate], slopes: bool) -> Figure:
 
 
 def _table(result: Result, model: RaterModel, rows: list[ItemEstimate], name: str) -> Table:
-    labels = {(row.station, row.item): row.label for row in result.labels}
+    labels = places.item_labels(result)
     table = [(Column("Item"), [Cell(r.item, path=places.curves_path(model, r.station, r.item)) for r in rows])]
     if labels:
         table.append((Column("Label"), [Cell(labels.get((r.station, r.item), "")) for r in rows]))

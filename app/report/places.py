@@ -18,11 +18,15 @@ def items_at(model: RaterModel, station: Choice) -> dict[int, ItemEstimate]:
     return {n: item for n, item in enumerate(model.items, 1) if item.station == station.shown}
 
 
+def item_labels(result: Result) -> dict[tuple[str, str], str]:
+    return {(row.station, row.item): row.label for row in result.labels}
+
+
 def item_names(result: Result) -> dict[tuple[str, str], str]:
     """By station and item: its name, with its label if it has one."""
     items = result.rater_model.items if result.rater_model else []
     names = {(item.station, item.item): item.item for item in items}
-    return names | {(row.station, row.item): f"{row.item} · {row.label}" for row in result.labels}
+    return names | {key: f"{key[1]} · {label}" for key, label in item_labels(result).items()}
 
 
 def curves_path(model: RaterModel, station: str, item: str, rater: str | None = None) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from osce.names import name_key
@@ -43,6 +44,7 @@ def rename(entries: Entries, renames: list[Rename]) -> None:
 def record_absences(entries: Entries, corrections: list[Correction]) -> None:
     """The rating that a cell belongs to loses all its marks and its grade."""
     frame = entries.frame
+    absent = np.zeros(len(frame), dtype=bool)
     for correction in (correction for correction in corrections if correction.action == "absent"):
         position = _position(correction)
         tables = [
@@ -58,10 +60,11 @@ def record_absences(entries: Entries, corrections: list[Correction]) -> None:
             _refuse(correction, "it is not one candidate's mark at one station", entries.log)
             continue
         whose = ratings.iloc[0]
-        absent = (frame[RATING] == whose).all(axis=1)
+        absent |= (frame[RATING] == whose).all(axis=1).to_numpy()
+        _record(correction, f"{whose['candidate']} was recorded as absent from {whose['station']}", entries.log)
+    if absent.any():
         for field, text in (("score", "ABS"), ("grade", "")):
             frame[field] = one_spelling(frame[field].astype(object).mask(absent, text))
-        _record(correction, f"{whose['candidate']} was recorded as absent from {whose['station']}", entries.log)
 
 
 def _position(correction: Correction) -> int:

@@ -8,15 +8,15 @@ import pandas as pd
 from osce.findings import listed
 from osce.names import name_key, tidy
 from osce.ratings import ITEM, ItemLabel
-from osce.sheets.columns import Columns
+from osce.sheets.columns import Column, Columns
 from osce.sheets.log import Log
 
 MAX_LABEL_LENGTH = 300
 _ANY_STATION = ""
 
 
-def only_labels(columns: Columns) -> bool:
-    return {"item", "label"} <= {column.role for column in columns.all} <= {"station", "item", "label", "ignore"}
+def only_labels(columns: list[Column]) -> bool:
+    return {"item", "label"} <= {column.role for column in columns} <= {"station", "item", "label", "ignore"}
 
 
 @dataclass

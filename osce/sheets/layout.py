@@ -106,7 +106,7 @@ def _read_sheet(
         and (shared.find("score") or not shared.find("item"))
     ):
         shared.refuse("no_header", f"No column is headed candidate. {_EXPECTED}", ask=True)
-    if not shared.settled or only_labels(shared):
+    if not shared.settled or only_labels(shared.all):
         labels.note(shared, None)
         return []
     station = _choice(sheet, settings).station
@@ -190,13 +190,10 @@ def _read_table(columns: Columns, body: Body, room: int) -> Table | None:
 
 def _describe(seen: SheetSeen, sheet: Sheet, header: Header, tables: list[Table]) -> None:
     first_rows = sheet.cells.loc[header.row + 1 :].head(4)
-    seen.state = (
-        "marks"
-        if tables
-        else "labels"
-        if header.roles <= {"station", "item", "label"} and "label" in header.roles
-        else "unclear"
-    )
+    if tables:
+        seen.state = "marks"
+    elif only_labels(header.columns):
+        seen.state = "labels"
     seen.columns = [
         ColumnSeen(
             letter=xl_col_to_name(column.position),

@@ -1,13 +1,10 @@
-import io
-
 import pytest
-import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from osce.problems import Refusal
-from osce.sheets import Upload, cells, layout
-from tests.support import analyse, item_marks, problems, read, upload, workbook
+from osce.sheets import cells, layout
+from tests.support import analyse, far_corner, item_marks, problems, read, upload, workbook
 
 HEADER = "candidate,station,rater,item,score,max,global\n"
 
@@ -63,12 +60,7 @@ def test_a_file_that_cannot_be_read_says_why(content, words):
 
 
 def test_a_cell_in_the_far_corner_is_refused_before_the_sheet_is_laid_out():
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer) as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "candidate")
-        sheet.write("XFD1048576", 1)
-    assert "limit" in problems(Upload("marks.xlsx", buffer.getvalue()))[0].message
+    assert "limit" in problems(far_corner())[0].message
 
 
 def test_too_many_candidates_are_refused():

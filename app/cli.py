@@ -1,6 +1,7 @@
 """The `osce` command. Each subcommand imports what it needs, so that the quick ones stay quick."""
 
 import json
+import os
 import signal
 import sys
 import tomllib
@@ -17,9 +18,9 @@ from osce.settings import MAX_SEED, ModelName, Settings, parse_settings
 
 if TYPE_CHECKING:
     from osce.analysis import FitKind
+    from osce.irt.choice import Choice
+    from osce.irt.fitting import Fitted
     from osce.irt.sampler import Progress
-    from osce.ratings import Ratings
-    from osce.results import Fit
 
 REFUSED, FAILED = 2, 1
 
@@ -74,24 +75,29 @@ def analyse(
     except Refusal as refusal:
         _exit(str(refusal), REFUSED)
     result = analysis.analyse(ratings, chosen)
-    for kind in analysis.fits_wanted(ratings, chosen):
-        result = result.with_fit(_fit(kind, ratings, chosen))
+    for kind, choice in analysis.fits_wanted(ratings, chosen).items():
+        fitted = _fit(kind, choice, chosen.model.seed)
+        result = result.with_fit(fitted.fit).with_fit(analysis.adjustment(result, ratings, fitted.shifts))
     typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
 
 
-def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings) -> "Fit":
-    from osce.irt.comparison import compare_models
-    from osce.irt.fitting import fit_rater_model
+def _fit(kind: "FitKind", choice: "Choice", seed: int) -> "Fitted":
+    from osce.irt.fitting import Fitted, fit_rater_model
+    from osce.irt.inference import Sampler
     from osce.irt.sampler import StanError
     from osce.results import Fit
 
-    inputs = (ratings, settings.model, Config().cache_dir, _ProgressLines())
+    sampler = Sampler(seed, Config().cache_dir, _ProgressLines())
     try:
-        return fit_rater_model(*inputs)[0] if kind == "fit" else compare_models(*inputs)
+        if kind == "fit":
+            return fit_rater_model(choice, sampler)
+        from osce.irt.comparison import compare_models
+
+        return Fitted(compare_models(choice, sampler))
     except StanError as error:
         failed = Fit.failed(str(error), comparison=kind == "comparison")
         typer.echo(failed.findings[0].message, err=True)
-        return failed
+        return Fitted(failed)
 
 
 @cli.command()
@@ -106,6 +112,7 @@ def simulate(
     values: Annotated[
         Literal["typical", "priors"], typer.Option(help="Like a real exam's, or from the priors.")
     ] = "typical",
+    luck: Annotated[float, typer.Option(help="The SD of a performance about the candidate's ability.")] = 0,
     seed: int = 1,
 ) -> None:
     """Write a simulated exam, with its true values."""
@@ -161,13 +168,13 @@ def migrate() -> None:
 
 @cli.command()
 def prepare() -> None:
-    """Install CmdStan and compile the model now, not at the first fit."""
+    """Install CmdStan and compile the models now, not at the first fit."""
     from osce.irt import sampler
-    from osce.irt.fitting import program
 
     lines = _ProgressLines(skip="Starting Stan")
     try:
-        sampler.prepare(program(), Config().cache_dir, lines)
+        for program in sampler.PROGRAMS:
+            sampler.prepare(program, Config().cache_dir, lines)
     except sampler.StanError as error:
         _exit(f"{error}\nPass marks work without Stan. Each fit will try again.", FAILED)
     if lines.last:
@@ -219,6 +226,8 @@ def _exit(message: str, code: int) -> NoReturn:
 
 def main() -> None:
     configure_logging()
+    # Stan needs the cores, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwind, so that Stan is stopped and its scratch folder removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     cli(prog_name="osce")

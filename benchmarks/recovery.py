@@ -34,7 +34,7 @@ def errors(candidates, items, raters, repeat):
     seed = int(f"{candidates}{items}{raters:02d}{repeat:03d}")
     sizes = {"candidates": candidates, "items": items, "raters": raters, "marked_by": raters}
     exam = simulate_exam(Plan(stations=1, values="priors", seed=seed, **sizes))
-    found = fit(exam.scores.drop(columns="global")).rater_model.model_dump()
+    found = fit(exam.scores.drop(columns="global"), name="interaction").rater_model.model_dump()
     if not found["converged"]:
         return None
     differences = [

@@ -37,11 +37,15 @@ READINGS = [
 
 def table_3(folder, scores):
     start = time.perf_counter()
-    compared = quietly(compare_models, read(scores))
+    compared = quietly(compare_models, read(scores), "interaction")
     seconds = time.perf_counter() - start
     published = pd.read_csv(folder / "table3-models.csv", index_col="model")
     print_headings("model", "WAIC", "WBIC", "LOO", "accuracy, 20 scores", "accuracy, 40 scores", "p, 20 and 40")
-    for ours in compared.comparison:
+    pooled, *papers = compared.comparison
+    criteria = (f"{value:.1f}" for value in (pooled.waic, pooled.wbic, pooled.loo))
+    print_row("`pooled`", *criteria, f"{pooled.accuracy_20:.3f}", f"{pooled.accuracy_40:.3f}", "")
+    yield "pooled has a lower WAIC than the paper's best", pooled.waic < published["waic"]["interaction"]
+    for ours in papers:
         paper, criteria = published.loc[ours.model], ["", "", ""]
         if ours.model != "averaging":
             criteria = [f"{paper.waic} / {ours.waic:.1f}", f"{paper.wbic} / {ours.wbic:.1f}", f"{ours.loo:.1f}"]
@@ -56,7 +60,7 @@ def table_3(folder, scores):
         )
         off = np.abs(np.subtract([ours.accuracy_20, ours.accuracy_40], ACCURACIES[ours.model]))
         yield f"{ours.model} accuracy", all(off <= [0.025, 0.012])
-    accuracies = np.array([[row.accuracy_20, row.accuracy_40] for row in compared.comparison])
+    accuracies = np.array([[row.accuracy_20, row.accuracy_40] for row in papers])
     yield "interaction the most accurate", not accuracies.argmax(axis=0).any()
     print(f"\n{compared.findings[0].message}\nThe comparison took {seconds:.0f} s.")
 

@@ -1,17 +1,62 @@
 """What the studies share."""
 
+import os
+import runpy
+import subprocess
+import time
+from contextlib import suppress
+
+import pandas as pd
+import psutil
+
 from app.config import Config
+from osce.irt.choice import choose
 from osce.irt.fitting import fit_rater_model
-from osce.settings import ModelSettings
-from tests.support import read
+from osce.irt.inference import Sampler
+from tests.support import ROOT, read
 
 
-def quietly(work, ratings, **model):
-    return work(ratings, ModelSettings(**model), Config().cache_dir, lambda _: None)
+def quietly(work, ratings, name="auto", seed=1):
+    return work(choose(ratings, name), Sampler(seed, Config().cache_dir, lambda _: None))
 
 
 def fit(table, **model):
-    return quietly(fit_rater_model, read(table), **model)[0]
+    return quietly(fit_rater_model, read(table), **model).fit
+
+
+def make_exam(**options):
+    """Simulated scores and their truth, from a simulator that is independent of the product's."""
+    return runpy.run_path(ROOT.parent / "shared" / "tools" / "make_exam.py")["simulate"](**options)
+
+
+def against_truth(scores, truth, model):
+    """Tables of candidates and of raters: each estimate beside the truth, centred and scaled, and the raw mean."""
+    candidates = pd.DataFrame(model["candidates"]).set_index("candidate").rename(columns={"ability": "estimate"})
+    candidates["truth"] = pd.Series(truth["ability"]).pipe(lambda ability: ability - ability.mean()) * truth["unit"]
+    candidates["raw"] = scores.groupby("candidate")["score"].mean()
+    raters = pd.DataFrame(model["raters"]).set_index("rater").rename(columns={"severity": "estimate"})
+    raters[["low", "high"]] = [interval or (None, None) for interval in raters["severity_interval"]]
+    marked = scores.groupby("rater").agg(station=("station", "first"), raw=("score", "mean"))
+    marked = marked.assign(truth=pd.Series(truth["severity"]) * truth["unit"], raw=-marked["raw"])
+    raters[["truth", "raw"]] = marked[["truth", "raw"]] - marked.groupby("station")[["truth", "raw"]].transform("mean")
+    return candidates, raters
+
+
+def covered(table):
+    return table["truth"].between(table["low"], table["high"]).mean()
+
+
+def measured(command, **options):
+    """Seconds, CPU seconds and peak bytes, of a command with all its children."""
+    start, before, peak = time.perf_counter(), os.times(), 0
+    with subprocess.Popen(command, **options) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                root = psutil.Process(process.pid)
+                peak = max(peak, sum(each.memory_info().rss for each in (root, *root.children(recursive=True))))
+            time.sleep(0.2)
+    assert process.returncode == 0
+    return time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4]), peak
 
 
 def print_row(*cells):

@@ -3,18 +3,27 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from osce.findings import Finding, listed, worst_first
-from osce.irt.design import obstacles
-from osce.irt.linking import linking_findings, rater_groups
+import numpy as np
+
+from osce.difference import Decided
+from osce.findings import Finding, worst_first
+from osce.irt.choice import Choice, choose
+from osce.irt.grouping import Floats
+from osce.irt.linking import check_linking, linking_findings, rater_groups
+from osce.irt.posts import Posts
 from osce.problems import Problem, Refusal
+from osce.raters import describe_raters
 from osce.ratings import ITEM, Ratings
 from osce.reading import Reading
-from osce.results import Counts, Linking, Rater, Result
+from osce.results import Counts, Fit, Result
+from osce.selection import select
 from osce.settings import Settings
 from osce.sheets import Upload, read_upload
+from osce.standard.adjustment import rater_effect
 from osce.standard.cautions import cautions
-from osce.standard.decisions import rule_problems
+from osce.standard.metrics import quality, quality_findings
 from osce.standard.quality import station_findings
+from osce.standard.rule_words import rule_sentence
 from osce.standard.scores import Scores
 from osce.standard.setting import set_standard
 
@@ -24,7 +33,12 @@ FitKind = Literal["fit", "comparison"]
 def check(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading, Ratings | list[Problem]]:
     """What was understood, with either ratings that can be analysed under these settings or why there are none."""
     reading, ratings = read_upload(uploads, settings)
-    return reading, (isinstance(ratings, Ratings) and rule_problems(settings.rule, ratings.stations)) or ratings
+    try:
+        if isinstance(ratings, Ratings):
+            select(ratings, settings)
+    except Refusal as refusal:
+        return reading, refusal.problems
+    return reading, ratings
 
 
 def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
@@ -34,72 +48,80 @@ def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
     return ratings
 
 
-def fits_wanted(ratings: Ratings, settings: Settings) -> list[FitKind]:
+def fits_wanted(ratings: Ratings, settings: Settings) -> dict[FitKind, Choice]:
     """The slow work that these ratings allow and these settings ask for."""
     asked: dict[FitKind, bool] = {"fit": settings.model.name != "none", "comparison": settings.model.compare}
-    return [] if obstacles(ratings) else [kind for kind, wanted in asked.items() if wanted]
+    choices = {kind: choice_for(kind, ratings, settings) for kind, wanted in asked.items() if wanted}
+    return {kind: choice for kind, choice in choices.items() if not choice.obstacle}
+
+
+def choice_for(kind: FitKind, ratings: Ratings, settings: Settings) -> Choice:
+    """Every model in a comparison is of items, and so takes the same scores as `interaction`."""
+    return choose(select(ratings, settings), settings.model.name if kind == "fit" else "interaction")
+
+
+def decide(ratings: Ratings, settings: Settings) -> Decided:
+    """The standard and the decisions alone, which is all that a what-if needs."""
+    counted = select(ratings, settings).counted()
+    setting = set_standard(Scores.of(counted, settings, ratings), counted.scale, settings)
+    return Decided(settings, setting.standard, setting.candidates)
 
 
 def analyse(ratings: Ratings, settings: Settings) -> Result:
     """Everything that needs no Stan. A fit is attached with `Result.with_fit`."""
-    scores = Scores.of(ratings, settings.standard)
-    setting = set_standard(scores, ratings.scale, settings.rule)
-    groups = rater_groups(ratings)
-    count = len(set(groups.values()))
+    selected = select(ratings, settings)
+    counted, choice = selected.counted(), choose(selected, settings.model.name)
+    scores = Scores.of(counted, settings, ratings)
+    setting, measures = set_standard(scores, counted.scale, settings), quality(counted, scores)
+    linked = choice.scores if len(choice.scores) else selected.rated_scores
+    posts = Posts.of(linked) if len(linked) else None
+    linking = check_linking(posts) if posts else None
+    groups = dict(zip(posts.raters, (rater_groups(posts) + 1).tolist(), strict=True)) if posts else {}
     findings = [
-        *cautions(scores, setting, settings.standard.blank_items),
+        *cautions(scores, setting, settings),
         *station_findings(setting.regressions),
-        *linking_findings(groups),
-        *(obstacles(ratings) or _not_modelled(ratings, settings)),
+        *quality_findings(measures, scores),
+        *linking_findings(linking),
+        *(choice.findings(selected.stations) if choice.obstacle or settings.model.name != "none" else []),
         *ratings.findings,
     ]
     return Result(
         settings=settings,
-        counts=_counts(ratings),
+        rule=rule_sentence(settings),
+        counts=_counts(selected, counted),
+        stations=counted.stations,
         standard=setting.standard,
         regressions=setting.regressions,
+        quality=measures,
         candidates=setting.candidates,
-        raters=_raters(ratings, groups),
-        linking=Linking(linked=count == 1, groups=count) if groups else None,
+        raters=describe_raters(selected, scores.ratings, groups),
+        linking=linking,
         labels=ratings.labels,
         findings=worst_first(findings),
     )
 
 
-def _not_modelled(ratings: Ratings, settings: Settings) -> list[Finding]:
-    modelled = set(ratings.item_scores["station"].unique())
-    if settings.model.name == "none" or not (left_out := [name for name in ratings.stations if name not in modelled]):
-        return []
-    message = f"The rater model leaves out {listed(left_out)}, for want of item marks from named raters."
-    return [Finding(code="stations_not_modelled", level="info", topic="model", message=message)]
+def adjustment(result: Result, ratings: Ratings, shifts: Floats | None) -> Fit:
+    """Whether raters decided anyone's result. It needs both the pass rule and a fit's `shifts`."""
+    if shifts is None or result.standard is None or result.standard.pass_mark is None or result.linking is None:
+        return Fit()
+    if result.linking.clusters > 1 and not result.settings.linking.allocated_at_random:
+        why = "the raters are not firmly linked. If circuits were drawn by lot, say so in the settings"
+    elif result.linking.clusters == 1 and np.abs(shifts).max() < 1e-9:
+        why = "no station has two raters to compare"
+    else:
+        scores = Scores.of(select(ratings, result.settings).counted(), result.settings, ratings)
+        return Fit(rater_effect=rater_effect(scores, result, shifts))
+    message = f"Whether raters decided anyone's result cannot be shown, since {why}."
+    return Fit(findings=[Finding(code="no_rater_effect", level="info", topic="adjustment", message=message)])
 
 
-def _counts(ratings: Ratings) -> Counts:
-    scores = ratings.scores
+def _counts(selected: Ratings, counted: Ratings) -> Counts:
+    scores = selected.scores
     return Counts(
-        candidates=len(ratings.candidates),
-        stations=len(ratings.stations),
-        raters=ratings.rated_scores["rater"].nunique(),
+        candidates=len(counted.candidates),
+        stations=len(counted.stations),
+        raters=selected.rated_scores["rater"].nunique(),
         items=len(scores.loc[scores["item"] != "", ITEM].drop_duplicates()),
         scores=len(scores),
     )
-
-
-def _raters(ratings: Ratings, groups: dict[str, int]) -> list[Rater]:
-    scores = ratings.rated_scores
-    stations = scores[["rater", "station"]].drop_duplicates().sort_values("station").astype({"station": object})
-    names = stations.groupby("rater")["station"].agg(list)
-    sums = scores.groupby("rater").agg(
-        candidates=("candidate", "nunique"), scores=("score", "size"), given=("score", "sum"), available=("max", "sum")
-    )
-    return [
-        Rater(
-            rater=name,
-            stations=names[name],
-            candidates=candidates,
-            scores=count,
-            mean_score=100 * given / available,
-            group=groups.get(name),
-        )
-        for name, candidates, count, given, available in sums.itertuples()
-    ]

@@ -1,13 +1,30 @@
 """Things that a committee should know, in words."""
 
 import math
+import re
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
+
+from osce.problems import Place
 
 Level = Literal["info", "warning", "blocker"]
-Topic = Literal["input", "assumption", "standard", "linking", "model", "comparison", "station", "rater", "item"]
+Topic = Literal[
+    "input",
+    "assumption",
+    "board",
+    "standard",
+    "linking",
+    "model",
+    "adjustment",
+    "comparison",
+    "station",
+    "rater",
+    "item",
+]
+# These separators count as spaces, so no name has them.
+_NAMED = re.compile("\x1e([^\x1f]*)\x1f([^\x1e]*)\x1e")
 _WORST_FIRST: tuple[Level, ...] = ("blocker", "warning", "info")
 
 
@@ -21,6 +38,21 @@ class Finding(BaseModel, frozen=True):
     items: tuple[str, ...] = Field(default=(), description="The items concerned, the most affected first.")
     size: float | None = Field(default=None, description="What is at stake, in percentage points of a station score.")
     advice: str | None = Field(default=None, description="What to do next.")
+    cell: Place | None = Field(default=None, description="The cell concerned.")
+    raters_named: tuple[tuple[int, int, str], ...] = Field(
+        default=(), description="In a fit's message, where each rater's name starts and ends."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _locate_names(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict) or not _NAMED.search(message := fields.get("message", "")):
+            return fields
+        spans = []
+        while named := _NAMED.search(message):
+            spans.append((named.start(), named.start() + len(named[2]), named[1]))
+            message = message[: named.start()] + named[2] + message[named.end() :]
+        return fields | {"message": message, "raters_named": tuple(spans)}
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -42,6 +74,11 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def named(name: str, noun: str = "") -> str:
+    """A rater's name in a fit's message. A fit is made once for all readers, and some must not see the name."""
+    return f"\x1e{name}\x1f{called(noun, name) if noun else name}\x1e"
 
 
 def called(noun: str, name: str) -> str:

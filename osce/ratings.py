@@ -1,6 +1,6 @@
 """An exam's marks, checked and in one shape, whatever the files looked like."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from pydantic import BaseModel, Field
@@ -37,6 +37,7 @@ class TracedScore(BaseModel, frozen=True):
     score: float
     max: float
     cell: Place
+    counted: bool = Field(description="False if the board dropped it, or it is only for linking.")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Ratings:
     """file, sheet, row, column: where each score was read, row for row. A text file's sheet is empty."""
     grades: pd.DataFrame
     """candidate, station, rater, grade: the value of each global grade given."""
+    context: pd.DataFrame
+    """candidate, station, rater, circuit, linking_only: one row for each rating. A circuit may be missing."""
     scale: GradeScale | None
     labels: list[ItemLabel]
     findings: list[Finding]
@@ -76,9 +79,39 @@ class Ratings:
         rated = self.rated_scores
         return rated[rated["item"] != ""]
 
-    def traced(self, candidate: str) -> list[TracedScore]:
+    @property
+    def videos(self) -> list[str]:
+        """The candidates whose ratings are all only for linking."""
+        only = self.context.groupby("candidate")["linking_only"].all()
+        return list(only.index[only])
+
+    def keeping(self, ratings: pd.Series) -> "Ratings":
+        """Given a truth for each row of `context`."""
+        if ratings.all():
+            return self
+        wanted = pd.MultiIndex.from_frame(self.context.loc[ratings, RATING])
+        scores, grades = (pd.MultiIndex.from_frame(table[RATING]).isin(wanted) for table in (self.scores, self.grades))
+        tables = {"scores": self.scores[scores], "cells": self.cells[scores], "grades": self.grades[grades]}
+        return replace(self, **tables, context=self.context[ratings])  # type: ignore[arg-type]
+
+    def unlisting(self, column: str, names: list[str]) -> "Ratings":
+        """Without these candidates or stations, not even as absentees."""
+        if not names:
+            return self
+        kept = self.keeping(~self.context[column].isin(names))
+        tables = {name: getattr(kept, name) for name in ("scores", "grades", "context")}
+        return replace(
+            kept, **{n: t.assign(**{column: t[column].cat.remove_categories(names)}) for n, t in tables.items()}
+        )
+
+    def counted(self) -> "Ratings":
+        """Those that count towards a score and a cut."""
+        return self.keeping(~self.context["linking_only"]).unlisting("candidate", self.videos)
+
+    def traced(self, candidate: str, counted: "Ratings") -> list[TracedScore]:
         own = self.scores["candidate"] == candidate
-        rows = zip(self.scores[own].to_dict("records"), self.cells[own].to_dict("records"), strict=True)
+        scores = self.scores[own].assign(counted=self.scores.index[own].isin(counted.scores.index))
+        rows = zip(scores.to_dict("records"), self.cells[own].to_dict("records"), strict=True)
         return [
             TracedScore.model_validate(score | {"cell": cell | {"sheet": cell["sheet"] or None}})
             for score, cell in rows
@@ -88,7 +121,7 @@ class Ratings:
         return self.scores.groupby(ITEM)["max"].first().groupby("station", observed=False).sum()
 
     def percentages(self, blank_items: BlankItems) -> pd.DataFrame:
-        """One row a rating, with its `percent` and `grade`. By default a blank item leaves no percent."""
+        """One row a rating, with its `percent`, `grade` and `circuit`. By default a blank item leaves no percent."""
         totals = self.scores.groupby(RATING, as_index=False).agg(
             score=("score", "sum"), max=("max", "sum"), items=("score", "size")
         )
@@ -97,4 +130,5 @@ class Ratings:
         if blank_items == "zero":
             totals["max"] = self.station_maxima().reindex(totals["station"]).to_numpy()
         totals["percent"] = (100 * totals["score"] / totals["max"]).where(complete | (blank_items != "no_decision"))
-        return totals[[*RATING, "percent"]].assign(complete=complete).merge(self.grades, on=RATING, how="left")
+        rated = totals[[*RATING, "percent"]].assign(complete=complete).merge(self.grades, on=RATING, how="left")
+        return rated.merge(self.context[[*RATING, "circuit"]], on=RATING, how="left")

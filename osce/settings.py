@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from osce.changes import Change
 from osce.problems import Place, Problem, Refusal
 
 Role = Literal[
@@ -16,6 +17,7 @@ Role = Literal[
     "max",
     "global",
     "circuit",
+    "linking",
     "total",
     "marks",
     "station_score",
@@ -25,7 +27,9 @@ Role = Literal[
 RowRole = Literal["candidate", "max", "ignore"]
 Identifier = Literal["candidate", "station", "rater"]
 BlankItems = Literal["no_decision", "zero", "prorate"]
-ModelName = Literal["interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"]
+ModelName = Literal[
+    "auto", "pooled", "totals", "interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"
+]
 Weighting = Literal["mean_percent", "sum_of_marks"]
 MAX_SEED = 2**31 - 1
 
@@ -75,16 +79,28 @@ class StandardSettings(_Section):
     )
     weighting: Weighting = "mean_percent"
     blank_items: BlankItems = Field(default="no_decision", description="For scores; the rater model leaves a gap.")
+    angoff: float | None = Field(default=None, ge=0, le=100, description="A panel's standard, as a cross-check.")
 
 
 class Rule(_Section):
     sem_added: float = Field(default=0, ge=-5, le=5, description="SEMs added to the standard.")
     minimum_stations: int = Field(default=0, ge=0, description="Stations that a candidate must pass.")
     critical_stations: list[str] = Field(default=[], description="Stations that every candidate must pass.")
+    decimal_places: int | None = Field(default=None, ge=0, le=4, description="By default, nothing is rounded.")
+    rounded: Literal["both", "scores", "pass_mark"] = Field(default="both", description="What is rounded.")
+    round_stations: bool = Field(default=False, description="Whether station scores and cuts are rounded likewise.")
+
+
+class LinkingSettings(_Section):
+    """A rating that is only for linking enters the rater model, and no score, cut or decision."""
+
+    candidates: list[str] = Field(default=[], description="Those who are only for linking, such as videos.")
+    raters: list[str] = Field(default=[], description="Those whose marks are only for linking.")
+    allocated_at_random: bool = Field(default=False, description="Whether candidates were put in circuits by lot.")
 
 
 class ModelSettings(_Section):
-    name: ModelName = "interaction"
+    name: ModelName = "auto"
     seed: int = Field(default=1, ge=0, le=MAX_SEED)
     compare: bool = Field(default=False, description="Whether to fit every model, and compare them.")
 
@@ -93,7 +109,9 @@ class Settings(_Section):
     sheets: SheetSettings = SheetSettings()
     standard: StandardSettings = StandardSettings()
     rule: Rule = Rule()
+    linking: LinkingSettings = LinkingSettings()
     model: ModelSettings = ModelSettings()
+    changes: list[Change] = Field(default=[], max_length=1000)
     corrections: list[Correction] = Field(default=[], max_length=1000)
     renames: list[Rename] = Field(default=[], max_length=1000)
 

@@ -1,7 +1,7 @@
 // The five rater models of Uto et al. (2024), with the priors of their equation 5.
 //
 // In each, a threshold is a sum of effects (beta and d) and a log slope is a sum of log alphas.
-// The models differ only in which effects there are, so that is data: see osce/irt/coordinates.py.
+// The models differ only in which effects there are, so that is data: see osce/irt/facets.py.
 //
 // Some directions leave the likelihood unchanged and are held by the priors alone. Each of these
 // ridges has a parameter of its own and the rest is sampled centred, which leaves the posterior
@@ -10,21 +10,14 @@ functions {
   #include functions.stan
 }
 data {
-  int<lower=1> N, J, C, T;  // scores, candidates, rater and item pairs, thresholds
-  array[N] int<lower=0> score;
-  array[N] int<lower=1, upper=J> candidate;
-  array[C] int<lower=1> pair_scores, pair_steps;
-  real<lower=0, upper=1> temperature;  // 1, except for WBIC
-
-  int<lower=0> E, E_free, E_ridge;  // effects: the J abilities, then every beta and d
+  #include scores.stan
+  int<lower=0> E, E_free, E_ridge;  // effects: the abilities, then every beta and d
   int<lower=0> A, A_free, A_ridge;  // log alphas
-  array[6] int<lower=0> filled;
-  tuple(vector[filled[1]], array[filled[1]] int, array[E + 1] int) effect_basis;
-  tuple(vector[filled[2]], array[filled[2]] int, array[E + 1] int) effect_ridges;
-  tuple(vector[filled[3]], array[filled[3]] int, array[T + 1] int) effect_sums;
-  tuple(vector[filled[4]], array[filled[4]] int, array[A + 1] int) log_alpha_basis;
-  tuple(vector[filled[5]], array[filled[5]] int, array[A + 1] int) log_alpha_ridges;
-  tuple(vector[filled[6]], array[filled[6]] int, array[C + 1] int) log_alpha_sums;
+  array[4, 2] int<lower=0> n;
+  tuple(vector[n[1, 1]], array[n[1, 1]] int, array[n[1, 2]] int) effect_basis;
+  tuple(vector[n[2, 1]], array[n[2, 1]] int, array[n[2, 2]] int) effect_ridges;
+  tuple(vector[n[3, 1]], array[n[3, 1]] int, array[n[3, 2]] int) log_alpha_basis;
+  tuple(vector[n[4, 1]], array[n[4, 1]] int, array[n[4, 2]] int) log_alpha_ridges;
 }
 parameters {
   vector[E_free] effect_free;
@@ -43,7 +36,5 @@ model {
   target += E_free * log_unit;
 
   // The likelihood sees only the centred parts.
-  target += temperature * partial_credit_log_lik(
-    score, candidate, pair_scores, pair_steps,
-    head(effect, J), 1.7 * exp(times(log_alpha_sums, log_alpha)), times(effect_sums, effect));
+  target += temperature * partial_credit_log_lik(scores, sums, append_row(effect, log_alpha));
 }

@@ -1,16 +1,17 @@
-/**
- * Log likelihood of the generalised partial credit model, which every rater model reduces to.
- * For a score on rater and item pair c,
- *   log P(k) / P(k - 1) = slope[c] * (ability - threshold[c, k]).
- * Scores count from 0 and are sorted by pair; thresholds are laid end to end, pair by pair.
- * Defined, with its gradient, in partial_credit.hpp.
- */
-real partial_credit_log_lik(array[] int score, array[] int candidate, array[] int pair_scores,
-                            array[] int pair_steps, vector ability, vector slope, vector threshold);
+// These are defined, with their gradients, in functions.hpp.
+// A sparse matrix is its values, their columns and the start of each row, all from 0.
 
-/** A sparse matrix, as its values, their columns and the start of each row, times a vector. */
-vector times(data tuple(vector, array[] int, array[] int) sparse, vector x) {
-  int height = size(sparse.3) - 1;
-  if (rows(sparse.1) == 0) return zeros_vector(height);
-  return csr_matrix_times_vector(height, rows(x), sparse.1, sparse.2, sparse.3, x);
-}
+/**
+ * Log likelihood of the generalised partial credit model, which every model of items reduces to.
+ * For a score on rater and item pair c,
+ *   log P(k) / P(k - 1) = 1.7 * exp(log_slope[c]) * (ability - threshold[c, k]).
+ * Each of the three is a sum of effects. `sums` has a row for each ability, then each log slope, then each threshold.
+ */
+real partial_credit_log_lik(data tuple(array[,] int, array[] int, vector, vector) scores,
+                            data tuple(vector, array[] int, array[] int) sums, vector effects);
+
+/** sparse * x */
+vector times(data tuple(vector, array[] int, array[] int) sparse, vector x);
+
+/** a * y + sparse' * x, in one pass over what may be a long vector. */
+vector plus_transposed(real a, vector y, data tuple(vector, array[] int, array[] int) sparse, vector x);

@@ -2,148 +2,137 @@
 //
 // A pair's logits are k * slope * ability - offset[k]. With u = exp(slope * ability) the normaliser
 // is a polynomial in u, so a score costs one exp however many categories it has.
+// A block's pairs go through its candidates together, one pair in each lane of a SIMD register.
 #include <stan/math.hpp>
 
-#include <algorithm>
-#include <ostream>
-#include <vector>
+#include "lanes.hpp"
 
 namespace partial_credit {
 
-constexpr int kLanes = 8;               // scores handled at once, in SIMD registers
-constexpr int kMaxCategories = 30;      // MAX_CATEGORIES in osce/irt/design.py
-constexpr double kSafeLogit = 300.0;    // below this, no term of the polynomial overflows a double
-constexpr double kSafeProduct = 1e150;  // below this, one more normaliser can be multiplied in
+using simd::kLanes, simd::kLargestLog, simd::kZeros, simd::Lanes;
+constexpr int kBlockPairs = 8;      // BLOCK_PAIRS in osce/irt/blocks.py
+constexpr int kMaxCategories = 30;  // MAX_CATEGORIES in osce/irt/design.py
+constexpr double kD = 1.7;
 
-using Lanes = Eigen::Array<double, kLanes, 1>;
-constexpr double kPresent[2 * kLanes] = {1, 1, 1, 1, 1, 1, 1, 1};
+// A register's worth of pairs with one rater and as many steps, and a row for each candidate whom they marked.
+struct Block {
+  int pairs, steps, rows;
+  const int* who;       // each row's place among the abilities
+  const double* score;  // kBlockPairs to a row; -1 for none
+  const double *log_slope, *threshold, *reached;
+  double *d_log_slope, *d_threshold;
 
-struct Pair {
-  int scores, steps;
-  const int* score;
-  const int* candidate;  // from 1, as in Stan
-  double slope;
-  const double* threshold;
-};
-
-// One pair's category probabilities, for a block of scores at a time.
-struct Categories {
-  int steps;
-  double offset[kMaxCategories], weight[kMaxCategories];
-  bool polynomial_is_safe;
-
-  Categories(const Pair& pair, double largest_ability) : steps(pair.steps) {
-    double largest_offset = offset[0] = 0;
-    for (int k = 1; k <= steps; ++k) {
-      offset[k] = offset[k - 1] + pair.slope * pair.threshold[k - 1];
-      weight[k] = std::exp(-offset[k]);
-      largest_offset = std::max(largest_offset, std::abs(offset[k]));
-    }
-    polynomial_is_safe = steps * std::abs(pair.slope) * largest_ability + largest_offset < kSafeLogit;
+  // Of values that are laid out pair by pair. A lane with no pair repeats the last, and has no scores.
+  Lanes load(const double* values, int stride) const {
+    Lanes lanes = kZeros;
+    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = values[std::min(lane, pairs - 1) * stride];
+    return lanes;
   }
 
-  // Fills term[1..steps] with unnormalised probabilities and `total` with their normaliser.
-  // Returns the log of the factor that was taken out of both to keep them finite.
-  Lanes terms(const Lanes& x, Lanes* term, Lanes& total) const {
-    if (polynomial_is_safe) {
-      const Lanes u = x.exp();
-      Lanes power = total = Lanes::Ones();
-      for (int k = 1; k <= steps; ++k) {
-        power *= u;
-        total += term[k] = weight[k] * power;
+  void store(Lanes lanes, double* values, int stride) const {
+    for (int lane = 0; lane < pairs; ++lane) values[lane * stride] = lanes[lane];
+  }
+};
+
+// Returns a block's log likelihood and fills in its gradient. Every derivative is a residual: what was
+// observed less what was expected. With kSteps known, and not 0, the sums stay in registers.
+template <int kSteps>
+[[gnu::flatten]] double accumulate(const Block block, const double* ability, double largest_ability, double* d_ability) {
+  constexpr int kSize = kSteps ? kSteps : kMaxCategories;
+  const int steps = kSteps ? kSteps : block.steps;
+  const Lanes slope = kD * simd::exp(block.load(block.log_slope, 1));
+  Lanes height[kSize], offset[kSize], weight[kSize], term[kSize], expected[kSize], largest_offset = kZeros;
+  for (int k = 0; k < steps; ++k) {
+    height[k] = slope * block.load(block.threshold + k, steps);
+    offset[k] = k ? offset[k - 1] + height[k] : height[k];
+    weight[k] = simd::exp(-offset[k]);
+    expected[k] = kZeros;
+    largest_offset = simd::max(largest_offset, simd::max(offset[k], -offset[k]));
+  }
+  // A log costs more than the rest together, so normalisers are multiplied up while that cannot overflow.
+  const double largest_log_total = simd::largest(steps * largest_ability * slope + largest_offset) + 4;
+  const bool polynomial_is_safe = largest_log_total < kLargestLog;
+  const int rows_per_log = polynomial_is_safe ? static_cast<int>(kLargestLog / largest_log_total) : 1;
+
+  Lanes log_lik = kZeros, d_log_slope = kZeros;
+  for (int first = 0; first < block.rows; first += rows_per_log) {
+    Lanes normaliser = kZeros + 1;
+    for (int row = first; row < std::min(first + rows_per_log, block.rows); ++row) {
+      const Lanes given = simd::load(block.score + row * kBlockPairs), x = slope * ability[block.who[row]];
+      Lanes residual = simd::max(given, kZeros), total = kZeros + 1;
+      const Lanes present = given + 1 - residual;
+      log_lik += residual * x;
+      if (polynomial_is_safe) {
+        const Lanes u = simd::small_exp(x);
+        Lanes power = u;
+        for (int k = 0; k < steps; ++k, power *= u) total += term[k] = weight[k] * power;
+      } else {
+        Lanes top = kZeros;
+        for (int k = 0; k < steps; ++k) top = simd::max(top, (k + 1.0) * x - offset[k]);
+        total = simd::exp(-top);
+        for (int k = 0; k < steps; ++k) total += term[k] = simd::exp((k + 1.0) * x - offset[k] - top);
+        log_lik -= present * top;
       }
-      return Lanes::Zero();
+      normaliser *= 1 + present * (total - 1);
+      const Lanes share = present / total;
+      for (int k = 0; k < steps; ++k) {
+        const Lanes probability = term[k] * share;
+        expected[k] += probability;
+        residual -= (k + 1.0) * probability;
+      }
+      d_log_slope += residual * x;
+      d_ability[block.who[row]] += simd::sum(residual * slope);
     }
-    Lanes top = Lanes::Zero();
-    for (int k = 1; k <= steps; ++k) top = top.max(k * x - offset[k]);
-    total = (-top).exp();
-    for (int k = 1; k <= steps; ++k) total += term[k] = (k * x - offset[k] - top).exp();
-    return top;
+    log_lik -= simd::log(normaliser);
   }
-};
 
-// One pair's values, score by score, with room for the last block to overrun.
-struct Scratch {
-  std::vector<double> ability, score, residual;
-  explicit Scratch(int scores) : ability(scores + kLanes), score(ability), residual(ability) {}
-};
-
-// Returns one pair's log likelihood and adds its gradient to the d_ arguments.
-// Every derivative is a residual: what was observed less what was expected.
-inline double accumulate(const Pair& pair, const double* ability, double largest_ability, Scratch& scratch,
-                         double* d_ability, double& d_slope, double* d_threshold) {
-  // Gathering and scattering have loops of their own, so that the one between runs on whole registers.
-  int count[kMaxCategories] = {};
-  for (int n = 0; n < pair.scores; ++n) {
-    scratch.ability[n] = ability[pair.candidate[n] - 1];
-    scratch.score[n] = pair.score[n];
-    ++count[pair.score[n]];
+  Lanes expected_to_reach = kZeros, has_pair = kZeros;
+  for (int lane = 0; lane < block.pairs; ++lane) has_pair[lane] = 1;
+  for (int k = steps - 1; k >= 0; --k) {
+    const Lanes reached = has_pair * block.load(block.reached + k, steps);
+    const Lanes excess = reached - (expected_to_reach += expected[k]);
+    log_lik -= reached * height[k];
+    d_log_slope -= excess * height[k];
+    block.store(-slope * excess, block.d_threshold + k, steps);
   }
-  const Categories categories(pair, largest_ability);
-  Lanes term[kMaxCategories], expected_count[kMaxCategories];
-  for (int k = 1; k <= pair.steps; ++k) expected_count[k].setZero();
-  // A log costs as much as the rest together, so normalisers are multiplied up and logged once.
-  Lanes log_lik = Lanes::Zero(), normaliser = Lanes::Ones(), slope_gradient = Lanes::Zero();
-
-  for (int first = 0; first < pair.scores; first += kLanes) {
-    const Lanes present = Lanes::Map(kPresent + std::max(0, first + kLanes - pair.scores));
-    const Lanes theta = present * Lanes::Map(&scratch.ability[first]), score = Lanes::Map(&scratch.score[first]);
-    const Lanes x = pair.slope * theta;
-    Lanes total;
-    const Lanes log_factor = categories.terms(x, term, total);
-    log_lik += score * x - present * log_factor;
-    normaliser *= present * total + (1 - present);
-    if (normaliser.maxCoeff() > kSafeProduct) log_lik -= normaliser.log(), normaliser.setOnes();
-
-    const Lanes share = present / total;
-    Lanes residual = score;
-    for (int k = 1; k <= pair.steps; ++k) {
-      const Lanes probability = term[k] * share;
-      expected_count[k] += probability;
-      residual -= k * probability;
-    }
-    slope_gradient += residual * theta;
-    Lanes::Map(&scratch.residual[first]) = residual;
-  }
-  for (int n = 0; n < pair.scores; ++n) d_ability[pair.candidate[n] - 1] += pair.slope * scratch.residual[n];
-
-  double result = (log_lik - normaliser.log()).sum(), excess_above = 0;
-  d_slope = slope_gradient.sum();
-  for (int k = pair.steps; k >= 1; --k) {
-    result -= count[k] * categories.offset[k];
-    excess_above += count[k] - expected_count[k].sum();
-    d_threshold[k - 1] = -pair.slope * excess_above;
-    d_slope -= pair.threshold[k - 1] * excess_above;
-  }
-  return result;
+  block.store(d_log_slope, block.d_log_slope, 1);
+  return simd::sum(log_lik);
 }
+
+constexpr std::array kUnrolled{accumulate<0>, accumulate<1>, accumulate<2>, accumulate<3>, accumulate<4>};
 
 }  // namespace partial_credit
 
-template <typename Ability, typename Slope, typename Threshold>
-stan::return_type_t<Ability, Slope, Threshold> partial_credit_log_lik(
-    const std::vector<int>& score, const std::vector<int>& candidate,
-    const std::vector<int>& pair_scores, const std::vector<int>& pair_steps,
-    const Ability& ability_in, const Slope& slope_in, const Threshold& threshold_in, std::ostream*) {
+template <typename Scores, typename Sums, typename Effects>
+stan::return_type_t<Effects> partial_credit_log_lik(const Scores& scores, const Sums& sums, const Effects& effects_in,
+                                                    std::ostream*) {
   using namespace stan::math;
-  check_less("partial_credit_log_lik", "pair_steps", pair_steps, partial_credit::kMaxCategories);
-  const auto& ability = to_ref(ability_in);
-  const auto& slope = to_ref(slope_in);
-  const auto& threshold = to_ref(threshold_in);
-  const Eigen::VectorXd theta = value_of(ability), a = value_of(slope), b = value_of(threshold);
-  Eigen::VectorXd d_theta = Eigen::VectorXd::Zero(theta.size()), d_a(a.size()), d_b(b.size());
+  using namespace partial_credit;
+  const auto& [shapes, who, score, reached] = scores;
+  const auto& effects = to_ref(effects_in);
+  const sparse::Matrix adding = sparse::matrix(sums, effects.size());
+  const Eigen::VectorXd value = adding * value_of(effects).eval();
+  Eigen::VectorXd gradient = Eigen::VectorXd::Zero(value.size());
 
-  partial_credit::Scratch scratch(*std::max_element(pair_scores.begin(), pair_scores.end()));
-  const double largest_ability = theta.cwiseAbs().maxCoeff();
+  // The sums are the abilities, then the pairs' log slopes, then the thresholds.
+  const int first_threshold = value.size() - reached.size();
+  int row = 0, c = first_threshold, t = first_threshold;
+  for (const auto& shape : shapes) c -= shape[0];
+  const double largest_ability = value.head(c).cwiseAbs().maxCoeff();
   double log_lik = 0;
-  for (int c = 0, n = 0, t = 0; c < a.size(); n += pair_scores[c], t += pair_steps[c], ++c) {
-    const partial_credit::Pair pair{pair_scores[c], pair_steps[c], &score[n], &candidate[n], a[c], &b[t]};
-    log_lik += partial_credit::accumulate(pair, theta.data(), largest_ability, scratch, d_theta.data(), d_a[c], &d_b[t]);
+  for (const auto& shape : shapes) {
+    const int steps = shape[1], rows = shape[2];
+    check_less("partial_credit_log_lik", "steps", steps, kMaxCategories);
+    for (int first = 0; first < shape[0]; first += kLanes) {
+      const Block block{std::min(kLanes, shape[0] - first), steps, rows, &who[row], &score[row * kBlockPairs + first],
+                        &value[c], &value[t], &reached[t - first_threshold], &gradient[c], &gradient[t]};
+      log_lik += kUnrolled[steps < kUnrolled.size() ? steps : 0](block, value.data(), largest_ability, gradient.data());
+      c += block.pairs, t += block.pairs * steps;
+    }
+    row += rows;
   }
 
-  auto result = make_partials_propagator(ability, slope, threshold);
-  if constexpr (stan::is_autodiff_v<Ability>) partials<0>(result) = d_theta;
-  if constexpr (stan::is_autodiff_v<Slope>) partials<1>(result) = d_a;
-  if constexpr (stan::is_autodiff_v<Threshold>) partials<2>(result) = d_b;
+  auto result = make_partials_propagator(effects);
+  if constexpr (stan::is_autodiff_v<Effects>) partials<0>(result) = (adding.transpose() * gradient).eval();
   return result.build(log_lik);
 }

@@ -5,8 +5,9 @@ from hypothesis import settings
 
 from app.config import Config
 from app.store import database
+from osce import analysis
 from osce.irt.fitting import fit_rater_model
-from osce.settings import ModelSettings
+from osce.irt.inference import Sampler
 from tests.support import ROOT, analyse, on_disk, read
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -35,9 +36,11 @@ def cache():
 def fitted(cache):
     """The whole result for some marks, with real Stan."""
 
-    def fit(*tables, **model):
-        fit, _ = fit_rater_model(read(*tables), ModelSettings(**model), cache, lambda _: None)
-        return analyse(*tables, model=model).with_fit(fit)
+    def fit(*tables, settings=None, **model):
+        ratings, result = read(*tables), analyse(*tables, model=model, **settings or {})
+        sampler = Sampler(result.settings.model.seed, cache, lambda _: None)
+        found = fit_rater_model(analysis.choice_for("fit", ratings, result.settings), sampler)
+        return result.with_fit(found.fit).with_fit(analysis.adjustment(result, ratings, found.shifts))
 
     return fit
 

@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 
 from osce import analysis
+from osce.irt.design import Design
 from osce.problems import Refusal
 from osce.settings import Settings
 from osce.sheets import Upload
@@ -64,8 +65,15 @@ def problems(*tables, **settings):
     return refusal.value.problems
 
 
+def design(*tables):
+    return Design.of(read(*tables).item_scores)
+
+
 def codes(result):
     return {finding.code for finding in result.findings}
+
+
+NO_MODEL = '{"model": {"name": "none"}}'
 
 
 def totals(seed=0, candidates=40, stations=3, raters=3):

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.orm import Session
 
 from app.jobs.queue import TIME_LIMIT
 from app.store import exams, jobs
@@ -15,7 +16,7 @@ from osce.ratings import Ratings
 from osce.settings import Settings, parse_settings
 
 HEARTBEAT_SECONDS = 1
-Save = Callable[[Job], None]
+Save = Callable[[Session, Job], None]
 Work = Callable[[Ratings, Settings, Report], Save]
 """Computes with no transaction open, and returns what stores the outcome."""
 
@@ -60,10 +61,12 @@ def attempt(sessions: Sessions, job_id: int, work: Work) -> None:
     heartbeat = _Heartbeat(sessions, claim)
     heartbeat.start()
     try:
-        save = work(*_inputs(sessions, job_id), heartbeat.report)
+        exam_id, ratings, settings = _inputs(sessions, job_id)
+        save = work(ratings, settings, heartbeat.report)
         with sessions.begin() as db:
+            exams.lock(db, exam_id)
             if claim.finish(db):
-                save(db.get_one(Job, job_id))
+                save(db, db.get_one(Job, job_id))
     except _Interrupted:
         with sessions.begin() as db:
             claim.give_back(db)
@@ -74,12 +77,12 @@ def attempt(sessions: Sessions, job_id: int, work: Work) -> None:
         heartbeat.over.set()
 
 
-def _inputs(sessions: Sessions, job_id: int) -> tuple[Ratings, Settings]:
+def _inputs(sessions: Sessions, job_id: int) -> tuple[int, Ratings, Settings]:
     with sessions() as db:
         revision = db.get_one(Job, job_id).revision
         ratings = exams.ratings_of(revision)
         assert ratings is not None
-        return ratings, parse_settings(revision.settings)
+        return revision.exam_id, ratings, parse_settings(revision.settings)
 
 
 def _explanation(job_id: int, error: Exception) -> str:

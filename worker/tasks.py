@@ -3,15 +3,19 @@
 from functools import partial
 from pathlib import Path
 
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
 from app.store import exams
-from app.store.tables import Job, JobKind
-from osce.analysis import analyse
+from app.store.packing import pack_array, unpack_array
+from app.store.tables import Job, JobKind, Revision
+from osce import analysis
 from osce.irt.comparison import compare_models
-from osce.irt.fitting import fit_rater_model
-from osce.irt.posterior import Draws
+from osce.irt.fitting import Fitted, fit_rater_model
+from osce.irt.inference import Sampler
 from osce.irt.sampler import Report
 from osce.ratings import Ratings
-from osce.results import Fit
+from osce.results import Result
 from osce.settings import Settings
 from worker.attempt import Save, Work
 
@@ -21,18 +25,37 @@ def by_kind(cache: Path) -> dict[JobKind, Work]:
 
 
 def _set_standard(ratings: Ratings, settings: Settings, _: Report) -> Save:
-    result = analyse(ratings, settings)
-    return lambda job: exams.save_result(job.revision, result)
+    result = analysis.analyse(ratings, settings)
+
+    def save(_: Session, job: Job) -> None:
+        exams.save_result(job.revision, result)
+        _adjust(job.revision)
+
+    return save
 
 
 def _fit_model(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
-    return partial(_save_fit, *fit_rater_model(ratings, settings.model, cache, report))
+    choice = analysis.choice_for("fit", ratings, settings)
+    return partial(_save_fit, fit_rater_model(choice, Sampler(settings.model.seed, cache, report)))
 
 
 def _compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
-    return partial(_save_fit, compare_models(ratings, settings.model, cache, report), None)
+    choice = analysis.choice_for("comparison", ratings, settings)
+    return partial(_save_fit, Fitted(compare_models(choice, Sampler(settings.model.seed, cache, report))))
 
 
-def _save_fit(fit: Fit, draws: Draws | None, job: Job) -> None:
+def _save_fit(fitted: Fitted, db: Session, job: Job) -> None:
     assert job.fit is not None
-    job.fit.result, job.fit.draws = fit.model_dump_json(), draws.to_bytes() if draws else None
+    job.fit.result, job.fit.draws = fitted.fit.model_dump_json(), fitted.draws
+    job.fit.shifts = None if fitted.shifts is None else pack_array(fitted.shifts)
+    for revision in db.scalars(select(Revision).filter_by(fit_id=job.fit.id)):
+        _adjust(revision)
+
+
+def _adjust(revision: Revision) -> None:
+    """Done by whichever of the standard and the fit ends last. The exam's lock makes them end in turn."""
+    if revision.result and revision.fit and revision.fit.shifts and (ratings := exams.ratings_of(revision)):
+        found = analysis.adjustment(
+            Result.model_validate_json(revision.result), ratings, unpack_array(revision.fit.shifts)
+        )
+        revision.adjustment = found.model_dump_json()

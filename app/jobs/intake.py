@@ -15,7 +15,6 @@ from app.store.packing import pack
 from app.store.tables import Exam, File, Job, JobKind, Revision, StoredFit
 from osce.analysis import FitKind, check, fits_wanted
 from osce.findings import Finding, listed
-from osce.irt.design import Design
 from osce.irt.simulate import Plan, simulate_exam
 from osce.names import tidy
 from osce.problems import Problem, Refusal
@@ -46,7 +45,7 @@ def create_exam(db: Session, name: str, uploads: Sequence[Upload], settings: str
 
 
 def create_example(db: Session) -> Revision:
-    upload = Upload("simulated-example.csv", simulate_exam(Plan()).scores.to_csv(index=False).encode())
+    upload = Upload("simulated-example.csv", simulate_exam(Plan(luck=0.5)).scores.to_csv(index=False).encode())
     revision = create_exam(db, "Example OSCE (simulated)", [upload], "{}")
     revision.exam.simulated = True
     return revision
@@ -72,11 +71,9 @@ def start(db: Session, revision: Revision, ratings: Ratings | None = None) -> No
     held = next((earlier.fits for earlier in reversed(revision.exam.revisions) if earlier.jobs), [])
     settings = parse_settings(revision.settings)
     revision.jobs.append(Job(kind="standard"))
-    wanted = fits_wanted(ratings, settings)
-    digest = Design.of(ratings).digest() if wanted else ""
-    for kind in wanted:
-        model = settings.model.name if kind == "fit" else "comparison"
-        key: _FitKey = {"ratings_digest": digest, "model": model, "seed": settings.model.seed}
+    for kind, choice in fits_wanted(ratings, settings).items():
+        model = choice.model if kind == "fit" else "comparison"
+        key: _FitKey = {"ratings_digest": choice.digest(), "model": model, "seed": settings.model.seed}
         _attach_fit(db, revision, kind, key)
     db.flush()
     # A fit that both revisions want stays as it is, even if it was cancelled.

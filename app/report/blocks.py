@@ -1,6 +1,6 @@
 """What a report is made of. Every string in a block is plain text; a renderer escapes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -34,6 +34,13 @@ class Text:
 @dataclass(frozen=True)
 class Notes:
     findings: Sequence[Finding]
+    advice: bool = False
+    """Whether to give what each says to do, in place of what it found."""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    lines: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -156,4 +163,12 @@ class Section:
     folded: bool = False
 
 
-Block = Answer | Text | Notes | Empty | Concern | Headlines | Table | Figure | Panels | Picker | Section
+Block = Answer | Text | Notes | Bullets | Empty | Concern | Headlines | Table | Figure | Panels | Picker | Section
+
+
+def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
+    """With what is inside each section and set of panels."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Section | Panels):
+            yield from flattened(block.blocks if isinstance(block, Section) else block.figures)

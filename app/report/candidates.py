@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from app.report import verdict
+from app.report import places, verdict
 from app.report.blocks import Block, Cell, Column, Notes, Table
-from app.report.formats import MISSING, about, coded, estimate_cell, number_cell
+from app.report.formats import DECISIONS, MISSING, about, coded, estimate_cell, number_cell
 from osce.results import Result
 from osce.results.model import Ability
 from osce.results.standard import Candidate
-
-_DECISIONS = {"pass": "Pass", "fail": "Fail", "none": "No decision"}
 
 
 def candidates(result: Result) -> Iterator[Block]:
@@ -20,15 +18,14 @@ def candidates(result: Result) -> Iterator[Block]:
         yield Notes(about(result, "linking"))
     notes = ["Margin is the score less the pass mark."] if result.standard else []
     if abilities:
-        source = "rater model's estimate, allowing for raters and items" if verdict.estimates(result) else "mean mark"
+        source = "rater model's estimate, allowing for raters" if verdict.severities(result) else "mean mark"
         notes.append(f"Ability is the {source}, with its 95% interval. It decides nothing.")
         yield Notes(coded(result, "intervals_too_narrow"))
     yield replace(candidate_table(result.candidates, result, abilities), note=" ".join(notes), searchable=True)
 
 
 def candidate_table(rows: Sequence[Candidate], result: Result, abilities: dict[str, Ability] | None = None) -> Table:
-    numbers = {row.candidate: number for number, row in enumerate(result.candidates, start=1)}
-    table = [(Column("Candidate"), [Cell(row.candidate, path=f"candidates/{numbers[row.candidate]}") for row in rows])]
+    table = [(Column("Candidate"), places.candidate_cells(result, [row.candidate for row in rows]))]
     table.append((Column("Score (%)", True), [number_cell(row.score) for row in rows]))
     if result.standard is not None and result.standard.pass_mark is not None:
         table.append((Column("Margin", True), [number_cell(row.margin, signed=True) for row in rows]))
@@ -37,8 +34,8 @@ def candidate_table(rows: Sequence[Candidate], result: Result, abilities: dict[s
         found = [abilities.get(row.candidate) for row in rows]
         cells = [estimate_cell(a.ability, (a.low, a.high)) if a else Cell(MISSING) for a in found]
         table.append((Column("Ability", True), cells))
-        if result.linking and not result.linking.linked:
+        if result.linking and result.linking.clusters > 1:
             table.append((Column("Group", True), [number_cell(a.group if a else None, 0) for a in found]))
-    table.append((Column("Decision"), [Cell(_DECISIONS[row.decision], tone=row.decision) for row in rows]))
+    table.append((Column("Decision"), [Cell(DECISIONS[row.decision], tone=row.decision) for row in rows]))
     table.append((Column("Why"), [Cell(" ".join(row.reasons)) for row in rows]))
     return Table.by_columns("candidates", table)

@@ -56,7 +56,7 @@ class Points:
 
 @dataclass(frozen=True)
 class Line:
-    x: Numbers
+    x: Sequence[float | None]
     y: Sequence[float | None]
     name: str = ""
     colour: str = INK
@@ -64,6 +64,8 @@ class Line:
     """None for no line, only crosses."""
     on_right_axis: bool = False
     dots: bool = False
+    width: float | None = None
+    """Given only for lines that join other things up, and have no values of their own."""
 
 
 @dataclass(frozen=True)

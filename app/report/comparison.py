@@ -10,13 +10,13 @@ from osce.irt.models import MODELS
 from osce.results import Result
 from osce.results.comparison import Accuracy, Compared
 
-_WHAT = "It fits all five rater models of Uto et al. to these marks, and says which predicts them best."
+_WHAT = "It fits the pooled model and the five of Uto et al. to these marks, and says which predicts them best."
 
 
-def comparison(result: Result) -> Iterator[Block]:
-    if reasons := coded(result, "no_rater_model"):
-        yield Empty("No models to compare", reasons[0].message)
-    elif not result.settings.model.compare:
+def comparison(result: Result, asked: bool) -> Iterator[Block]:
+    if not (result.counts.items and result.raters):
+        yield Empty("No models to compare", "The comparison needs a mark for each item, from named raters.")
+    elif not asked:
         text = f"{_WHAT} That takes about ten times as long as one fit, and changes no decision."
         yield Empty("The models have not been compared", text, action=Link("Compare the models", "compare"))
     elif not result.comparison:
@@ -29,7 +29,8 @@ def _compared(result: Result) -> Iterator[Block]:
     rows, preferred = result.comparison, coded(result, "preferred_model")
     yield Answer(preferred[0].message if preferred else "Too few models converged to prefer one.")
     yield Notes([finding for finding in about(result, "comparison") if finding not in preferred])
-    yield Text(f"This exam's pages use {result.settings.model.name}.", Link("Change the model", "settings#model"))
+    used = result.rater_model.model if result.rater_model else result.settings.model.name
+    yield Text(f"This exam's pages use {used}.", Link("Change the model", "settings#model"))
     yield Panels(list(_figures(rows)))
     yield _criteria([row for row in rows if row.model in MODELS])
     if measured := [row for row in rows if row.accuracies]:

@@ -2,17 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from app.report.blocks import Block, Cell, Column, Section, Table
-
-
-def tables(blocks: Iterable[Block]) -> Iterator[Table]:
-    for block in blocks:
-        if isinstance(block, Table):
-            yield block
-        elif isinstance(block, Section):
-            yield from tables(block.blocks)
+from app.report.blocks import Cell, Column, Table
 
 
 def as_csv(table: Table) -> bytes:

@@ -14,6 +14,7 @@ from osce.results.model import PairEstimate, RaterModel
 
 _TOP_STANDARD_ERROR = 5
 _MOST_PANELS = 48
+_MOST_OPEN = 8
 
 
 def curves(result: Result, station: int | None, item: int | None, rater: int | None) -> Iterator[Block]:
@@ -46,7 +47,7 @@ def curves(result: Result, station: int | None, item: int | None, rater: int | N
 
 
 def _answer(model: RaterModel, pair: PairEstimate) -> Answer:
-    counts = [sum(column) for column in zip(*(band.counts for band in pair.observed), strict=True)]
+    counts = [sum(column) for column in zip(*pair.counts, strict=True)]
     favourite = pair_curves(model, pair).marks[counts.index(max(counts))]
     return Answer(
         f"On item {pair.item}, {called('rater', pair.rater)} most often gave {favourite:g}.",
@@ -73,11 +74,10 @@ def _large(model: RaterModel, pair: PairEstimate) -> Chart:
     drawn = pair_curves(model, pair)
     observed = [
         Points(
-            x=[band.ability for band in pair.observed],
-            y=[band.counts[k] / sum(band.counts) for band in pair.observed],
+            x=pair.bands,
+            y=[band[k] / sum(band) for band in pair.counts],
             hover=[
-                f"Mark {mark:g}: {band.counts[k]} of {sum(band.counts)} ({share(band.counts[k] / sum(band.counts), 0)})"
-                for band in pair.observed
+                f"Mark {mark:g}: {band[k]} of {sum(band)} ({share(band[k] / sum(band), 0)})" for band in pair.counts
             ],
             colour=distinct_colour(k),
         )
@@ -107,4 +107,8 @@ def _small_multiples(title: str, model: RaterModel, pairs: list[tuple[str, PairE
         chart = Chart(x, y, _layers(model, drawn), height=170, right=right)
         figures.append(Figure(name, chart, path=places.curves_path(model, pair.station, pair.item, pair.rater)))
     rest = f" Choose above for the other {len(pairs) - _MOST_PANELS:,}." if len(pairs) > _MOST_PANELS else ""
-    return Section(title, [Text(f"Axes and colours are as in the large chart.{rest}"), Panels(figures, small=True)])
+    return Section(
+        title,
+        [Text(f"Axes and colours are as in the large chart.{rest}"), Panels(figures, small=True)],
+        folded=len(figures) > _MOST_OPEN,
+    )

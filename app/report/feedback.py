@@ -6,10 +6,11 @@ from app.report import places, verdict
 from app.report.blocks import Answer, Block, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.findings import concerns
 from app.report.formats import about, coded, decimal, marks, percent, share, span
-from app.report.raters import GAP_AXIS, interval_chart, shares_chart
+from app.report.grading import marks_by_grade
+from app.report.raters import GAP_AXIS, has_slopes, interval_chart, shares_chart
 from osce.findings import Finding, called, counted, listed
 from osce.irt.models import MODELS
-from osce.irt.rater_findings import NOTABLE_POINTS
+from osce.irt.severity import NOTABLE_POINTS
 from osce.results import Rater, Result
 from osce.results.model import Gap, RaterEstimate, RaterModel, ScaleUse
 
@@ -26,19 +27,28 @@ def feedback(result: Result, rater: Rater) -> Iterator[Block]:
             f"{called('Rater', rater.rater)} gave {workload}.", f"Their mean mark was {percent(rater.mean_score, 1)}."
         )
         left_out = coded(result, "stations_not_modelled")
-        yield Notes(left_out) if left_out else verdict.no_estimates(result, "Comparisons with colleagues")
+        yield from _grades(result, rater)
+        yield Notes(left_out) if left_out else verdict.no_estimates(result, "Estimates of severity")
         return
     name, found = called("Rater", rater.rater), [f for f in about(result, "rater") if f.subject == rater.rater]
-    slopes = MODELS[model.model].slopes and result.counts.raters > 1
-    yield Answer(_severity(name, estimate.gap, found), f"This rests on {workload}. {_how_sure(estimate.gap)}")
+    slopes = has_slopes(result)
+    yield Answer(_severity(name, estimate.gap, found), f"This rests on {workload}. {_how_sure(estimate)}")
     yield Headlines(list(_headlines(rater, estimate, slopes)))
     yield Notes(about(result, "linking"))
     if found:
         yield Section("Worth a look", concerns(result, found, linked=False))
+    yield from _grades(result, rater)
+    if not model.items:
+        return
     if slopes:
         yield Section("Consistency", [Text(_consistency(estimate, found))])
-    yield Section("Use of the scale", [block for use in estimate.scales for block in _scale_use(name, use)], "scale")
+    yield Section("Use of the scale", [block for use in estimate.scales for block in scale_use(name, use)], "scale")
     yield Section("Item by item", list(_by_item(result, model, rater)), "items")
+
+
+def _grades(result: Result, rater: Rater) -> Iterator[Block]:
+    if blocks := list(marks_by_grade(result, rater, called("Rater", rater.rater), "this rater's")):
+        yield Section("Marks for each global grade", blocks, "grades")
 
 
 def _severity(name: str, gap: Gap | None, found: list[Finding]) -> str:
@@ -57,9 +67,14 @@ def _severity(name: str, gap: Gap | None, found: list[Finding]) -> str:
     return f"{name} marks slightly {side} than colleagues, by too little to matter."
 
 
-def _how_sure(gap: Gap | None) -> str:
-    if gap is None:
+def _how_sure(estimate: RaterEstimate) -> str:
+    if estimate.gap is None:
         return "No colleague who marked the same items is linked to them through shared candidates."
+    if estimate.by_own_cluster:
+        return (
+            "No colleague at the station is firmly linked to them, so the points are against what the same candidates' "
+            "other stations would lead one to expect. What all those raters share cannot be known."
+        )
     return (
         "Points are percentage points, against what colleagues would give the same candidates on the same items. "
         "Only colleagues who are linked through shared candidates count."
@@ -71,23 +86,26 @@ def _headlines(rater: Rater, estimate: RaterEstimate, slopes: bool) -> Iterator[
         yield Headline(
             "Against colleagues", f"{decimal(gap.points, 1, True)} points", f"likely {span(gap.interval, 1)}"
         )
-    if slopes:
+    if estimate.own_share is not None:
+        rest = "the rest is the typical rater"
+        yield Headline(f"From their own {counted(rater.candidates, 'candidate')}", share(estimate.own_share, 0), rest)
+    if slopes and estimate.consistency_interval:
         yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
     yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))
 
 
 def _consistency(estimate: RaterEstimate, found: list[Finding]) -> str:
     meaning = "Consistency is how closely a rater's marks follow the candidates' ability; the typical rater scores 1."
-    if estimate.gap is None:
+    if estimate.gap is None or estimate.by_own_cluster:
         return f"{meaning} With no colleague to compare, it mostly reflects the station and its candidates."
-    if estimate.consistency_interval[0] > 1:
+    if estimate.consistency_interval and estimate.consistency_interval[0] > 1:
         return f"{meaning} These marks tell stronger from weaker candidates more sharply than most."
     if any(finding.code == "rater_inconsistent" for finding in found):
         return f"{meaning} These marks do so less than most, so similar candidates may get different marks."
     return f"{meaning} Nothing about the consistency of these marks stands out."
 
 
-def _scale_use(name: str, use: ScaleUse) -> Iterator[Block]:
+def scale_use(name: str, use: ScaleUse) -> Iterator[Block]:
     rows = [(name, use.shares)]
     favourite = use.shares.index(max(use.shares))
     text = f"The mark given most often was {use.marks[favourite]:g} ({share(use.shares[favourite], 0)} of scores)."

@@ -8,11 +8,13 @@ from app.report.formats import about, number_cell
 from osce.findings import Finding, counted
 from osce.results import Result
 
-_TITLES = {
+TITLES = {
     "station_low_r2": "Checklist and global grade disagree",
     "station_steep": "A steep line",
     "station_few_points": "A line that rests on a few ratings",
     "station_too_perfect": "Grades that copy the marks",
+    "station_circuits_differ": "Circuits differ",
+    "station_lowers_alpha": "A station that lowers reliability",
     "rater_severe": "Severe marking",
     "rater_lenient": "Lenient marking",
     "rater_inconsistent": "Inconsistent marking",
@@ -41,16 +43,16 @@ def findings(result: Result) -> Iterator[Block]:
     if found:
         headline = f"{counted(len(found), 'finding')}, of which {serious or 'none'} could bear on this exam's results."
         yield Answer(headline, "No finding changes a decision by itself.")
-    elif verdict.estimates(result):
+    elif verdict.severities(result):
         yield Answer("Nothing stands out.", "A rater is named only where the evidence is both strong and large.")
     elif result.standard:
         yield Answer("No station stands out.", "Raters and items have not been judged.")
-    yield Notes(about(result, "linking", "model") if verdict.estimates(result) else [])
+    yield Notes(about(result, "linking", "model") if verdict.severities(result) else [])
     yield from concerns(result, found)
-    if not verdict.estimates(result):
+    if not verdict.severities(result):
         yield verdict.no_estimates(result, "Findings about raters and items")
     if found:
-        yield Section("As a table", [_table(found)], folded=True)
+        yield Section("As a table", [findings_table(found)], folded=True)
 
 
 def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bool = True) -> list[Concern]:
@@ -59,14 +61,17 @@ def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bo
     for finding in found:
         kinds.setdefault(finding.code, []).append(finding)
     labels = {key: f"Item {key[1]}: {label}" for key, label in places.item_labels(result).items()}
+    raters = places.rater_numbers(result)
 
     def instance(finding: Finding) -> Instance:
         named = (labels.get((finding.station or "", item)) for item in finding.items)
-        return Instance(finding.message, list(filter(None, named)), _picture(result, finding) if linked else None)
+        return Instance(
+            finding.message, list(filter(None, named)), picture(result, finding, raters) if linked else None
+        )
 
     return [
         Concern(
-            title=_TITLES[code],
+            title=TITLES[code],
             count=counted(
                 len({(finding.subject, finding.topic == "item" and finding.station) for finding in kind}), kind[0].topic
             ),
@@ -79,20 +84,22 @@ def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bo
     ]
 
 
-def _picture(result: Result, finding: Finding) -> Link:
+def picture(result: Result, finding: Finding, raters: dict[str, int]) -> Link:
     subject, model = finding.subject or "", result.rater_model
+    if finding.code in ("station_circuits_differ", "station_lowers_alpha"):
+        return Link("See the stations' quality", "quality")
     if finding.topic == "station":
         return Link("See the line", f"standard#{places.station_anchor(result, subject)}")
     if finding.topic == "rater":
-        return Link("See the rater's page", places.rater_path(result, subject) + _RATER_ANCHORS.get(finding.code, ""))
+        return Link("See the rater's page", f"raters/{raters[subject]}{_RATER_ANCHORS.get(finding.code, '')}")
     assert model is not None and finding.station is not None
     return Link("See the curves", places.curves_path(model, finding.station, subject))
 
 
-def _table(found: list[Finding]) -> Table:
+def findings_table(found: list[Finding]) -> Table:
     columns = [Column("Kind"), Column("About"), Column("Size (points)", True), Column("Evidence"), Column("What to do")]
     rows = [
-        [Cell(_TITLES[f.code]), Cell(f.subject or ""), number_cell(f.size, 1), Cell(f.message), Cell(f.advice or "")]
+        [Cell(TITLES[f.code]), Cell(f.subject or ""), number_cell(f.size, 1), Cell(f.message), Cell(f.advice or "")]
         for f in found
     ]
     return Table("findings", columns, rows, note="Size is what is at stake, in percentage points of a station's score.")

@@ -9,6 +9,7 @@ from osce.results import Result
 from osce.results.model import Interval
 
 MISSING = "\N{EN DASH}"
+DECISIONS = {"pass": "Pass", "fail": "Fail", "none": "No decision"}
 
 
 def decimal(value: float | None, places: int = 2, signed: bool = False) -> str:
@@ -44,7 +45,9 @@ def number_cell(value: float | None, places: int = 2, signed: bool = False) -> C
     return Cell(decimal(value, places, signed), value)
 
 
-def estimate_cell(value: float, interval: Interval, places: int = 2, signed: bool = False) -> Cell:
+def estimate_cell(value: float | None, interval: Interval | None, places: int = 2, signed: bool = False) -> Cell:
+    if interval is None:
+        return Cell(MISSING)
     return Cell(decimal(value, places, signed), value, interval, span(interval, places))
 
 

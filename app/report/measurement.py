@@ -15,13 +15,17 @@ from osce.results import Result
 from osce.results.model import ItemEstimate, RaterModel
 
 _WELL, _MODERATELY = 0.8, 0.6
-_WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1, 2)
+_WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 5, 10)
 
 
 def measurement(result: Result, station: int | None) -> Iterator[Block]:
     if (model := verdict.estimates(result)) is None:
-        yield verdict.no_estimates(result, "Abilities, their error and the checks on the fit")
-        if result.rater_model and not result.rater_model.converged:
+        if totals := verdict.severities(result):
+            yield Answer("Abilities are estimated from station totals.", "They are in percentage points from the mean.")
+            yield _abilities(totals)
+        else:
+            yield verdict.no_estimates(result, "Abilities, their error and the checks on the fit")
+        if result.rater_model and result.rater_model.draws:
             yield model_checks(result.rater_model)
         return
     yield from _summary(model)
@@ -88,7 +92,9 @@ def _test_error(model: RaterModel) -> Figure:
 
 def _wright_map(model: RaterModel, items: list[ItemEstimate], raters: set[str]) -> Figure:
     assert model.ability_range is not None
-    severities = {rater.rater: rater.severity for rater in model.raters if rater.rater in raters}
+    severities = {
+        rater.rater: rater.severity for rater in model.raters if rater.rater in raters and rater.severity is not None
+    }
     difficulties = {item.item: item.difficulty for item in items}
     width = _bin_width([*model.ability_range, *severities.values(), *difficulties.values()], 26)
     middles, counts, hover = _histogram(model, width)

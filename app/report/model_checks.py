@@ -21,9 +21,14 @@ def model_checks(model: RaterModel) -> Section:
         ("Posterior predictive p-value", number_cell(model.ppp), "Between 0.05 and 0.95; a weak check"),
         ("Design effect", number_cell(model.design_effect), "Near 1 or below, if marks are independent given ability"),
     )
-    note = f"The {model.model} model of Uto et al. (2024), seed {model.seed}, CmdStan {model.software['cmdstan']}."
+    note = f"The {model.model} model, seed {model.seed}, CmdStan {model.software['cmdstan']}."
     columns = [Column("Check"), Column("Value", True), Column("Should be")]
-    table = Table("checks", columns, [[Cell(name), value, Cell(target)] for name, value, target in checks], note=note)
+    table = Table(
+        "checks",
+        columns,
+        [[Cell(name), value, Cell(aim)] for name, value, aim in checks if value.value is not None],
+        note=note,
+    )
     title = "Checks on the fit: it converged" if model.converged else "Checks on the fit: it did not converge"
     return Section(title, [table], folded=model.converged)
 
@@ -31,14 +36,14 @@ def model_checks(model: RaterModel) -> Section:
 def fit_tables(result: Result, model: RaterModel, items: list[ItemEstimate], raters: set[str]) -> Iterator[Block]:
     """For one station's items and raters."""
     names, here = places.item_names(result), [rater for rater in model.raters if rater.rater in raters]
-    erratic = [called("rater", rater.rater) for rater in here if _is_erratic(rater.fit)]
+    erratic = [called("rater", rater.rater) for rater in here if rater.fit and _is_erratic(rater.fit)]
     erratic += [f"item {item.item}" for item in items if _is_erratic(item.fit)]
     yield Text(
         (f"The marks are erratic for {listed(erratic)}. " if erratic else "No rater or item here is erratic. ")
         + f"Infit and outfit are near 1, or somewhat below, where marks scatter as the model expects. {ERRATIC} or "
         "more is erratic. A few odd scores can raise outfit; infit needs many."
     )
-    yield _fit_table("Rater", [(rater.rater, rater.fit, rater.scales) for rater in here])
+    yield _fit_table("Rater", [(rater.rater, rater.fit, rater.scales) for rater in here if rater.fit])
     item_table = _fit_table("Item", [(names[item.station, item.item], item.fit, [item]) for item in items])
     yield Section(f"The fit of {counted(len(items), 'item')}", [item_table], folded=True)
     if model.unexpected:

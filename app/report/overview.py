@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.report import verdict
-from app.report.blocks import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.blocks import Block, Bullets, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.borderline import raters_verdict
 from app.report.candidates import candidate_table
 from app.report.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
 from app.report.findings import concerns, reviewed
@@ -21,11 +22,13 @@ _MOST_CONCERNS = 5
 
 def overview(result: Result) -> Iterator[Block]:
     yield verdict.answer(result)
-    yield Headlines(list(_headlines(result)))
+    yield Headlines(list(headlines(result)))
     if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
         yield Section("Before you rely on it", [Notes(doubts)])
+    if changes := about(result, "board"):
+        yield Section("Changes by the board", [Bullets([change.message for change in changes])])
     if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
-        yield _distribution(result, scores)
+        yield distribution(result, scores)
     if found := reviewed(result):
         more = Text("", Link(f"See {'all ' if len(found) > 1 else 'the '}{counted(len(found), 'finding')}", "findings"))
         yield Section("What matters most", [*concerns(result, found, most=1)[:_MOST_CONCERNS], more])
@@ -41,14 +44,14 @@ def overview(result: Result) -> Iterator[Block]:
     yield Section("What was read", [read, Notes([note for note in about(result, "input") if note.level == "info"])])
 
 
-def _headlines(result: Result) -> Iterator[Headline]:
+def headlines(result: Result) -> Iterator[Headline]:
     standard, counts = result.standard, result.counts
     if standard is None or standard.pass_mark is None:
         for noun, count in (("Candidates", counts.candidates), ("Raters", counts.raters), ("Items", counts.items)):
             yield Headline(noun, f"{count:,}")
         yield Headline("Scores", f"{counts.scores:,}")
         return
-    yield Headline("Pass mark", percent(standard.pass_mark), f"RMSE {decimal(standard.rmse)} points")
+    yield Headline("Pass mark", percent(standard.pass_mark), verdict.error(standard))
     yield Headline(
         "Pass rate", share(standard.pass_rate), f"{standard.passed:,} of {standard.passed + standard.failed:,}"
     )
@@ -58,7 +61,7 @@ def _headlines(result: Result) -> Iterator[Headline]:
     )
 
 
-def _distribution(result: Result, scores: list[float]) -> Figure:
+def distribution(result: Result, scores: list[float]) -> Figure:
     """One bin edge is the pass mark, so no bar holds scores from both sides of it."""
     pass_mark = result.standard.pass_mark if result.standard else None
     margins = [candidate.margin for candidate in result.candidates if candidate.margin is not None] or scores
@@ -89,7 +92,7 @@ def _not_passing(result: Result) -> Iterator[Block]:
 
 
 def _model_summary(result: Result) -> Iterator[Block]:
-    if (model := verdict.estimates(result)) is None:
+    if (model := verdict.severities(result)) is None:
         yield verdict.no_estimates(result, "Rater feedback, item curves and abilities")
         yield Notes(about(result, "linking"))
         return
@@ -103,4 +106,6 @@ def _model_summary(result: Result) -> Iterator[Block]:
     else:
         text = "No rater has a linked colleague on the same items, so severity cannot be compared."
     yield Text(f"{text} The rater model informs the board; it changes no decision.", Link("See the raters", "raters"))
+    if result.rater_effect:
+        yield Text(raters_verdict(result.rater_effect), Link("See who", "borderline#raters"))
     yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow", "stations_not_modelled")])

@@ -1,6 +1,6 @@
 """Where a station, a rater or an item is shown. Addresses use numbers, so that no name reaches a log."""
 
-from app.report.blocks import Choice
+from app.report.blocks import Cell, Choice
 from osce.results import Result
 from osce.results.model import ItemEstimate, RaterModel
 
@@ -35,10 +35,14 @@ def curves_path(model: RaterModel, station: str, item: str, rater: str | None = 
     return f"{path}&rater={[row.rater for row in model.raters].index(rater) + 1}" if rater else path
 
 
-def rater_path(result: Result, rater: str) -> str:
-    return f"raters/{[row.rater for row in result.raters].index(rater) + 1}"
+def rater_numbers(result: Result) -> dict[str, int]:
+    return {row.rater: number for number, row in enumerate(result.raters, start=1)}
+
+
+def candidate_cells(result: Result, names: list[str]) -> list[Cell]:
+    numbers = {row.candidate: number for number, row in enumerate(result.candidates, start=1)}
+    return [Cell(name, path=f"candidates/{numbers[name]}") for name in names]
 
 
 def station_anchor(result: Result, station: str) -> str:
-    assert result.regressions is not None
-    return f"station-{[row.station for row in result.regressions.stations].index(station) + 1}"
+    return f"station-{result.stations.index(station) + 1}"

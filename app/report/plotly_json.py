@@ -81,7 +81,11 @@ def _line(line: Line) -> Json:
         "y": list(line.y),
         "name": _text(line.name),
         "showlegend": bool(line.name),
-        "line": {"color": line.colour, "dash": line.dash or "solid", "width": 1.5 if line.dots else 2.2},
+        "line": {
+            "color": line.colour,
+            "dash": line.dash or "solid",
+            "width": line.width or (1.5 if line.dots else 2.2),
+        },
         "yaxis": "y2" if line.on_right_axis else "y",
         "hoverinfo": "x+y+name" if line.name else "skip",
         "xhoverformat": ".2f",

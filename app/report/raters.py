@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from app.report import verdict
+from app.report import places, verdict
 from app.report.blocks import Answer, Block, Cell, Choice, Column, Empty, Figure, Notes, Panels, Picker, Section, Table
 from app.report.charts import Axis, Bars, Chart, Points, Rule, ordered_colour, rows_height
 from app.report.findings import concerns
@@ -19,7 +19,6 @@ GAP_AXIS = "Percentage points: lower marks ← → higher marks"
 
 @dataclass(frozen=True)
 class _Row:
-    number: int
     rater: Rater
     label: str
 
@@ -30,22 +29,26 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
         return
     estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
     yield _answer(result, list(estimates.values()))
-    yield Notes([*about(result, "linking"), *coded(result, "stations_not_modelled")])
+    yield Notes([*about(result, "linking"), *coded(result, "stations_not_modelled", "raters_with_few_candidates")])
     rows, picker = _at_station(result, station)
     yield from picker
     modelled = [(row.label, estimates[row.rater.rater]) for row in rows if row.rater.rater in estimates]
     model = verdict.estimates(result)
-    if model and modelled:
-        yield Panels([_severity(modelled), *([_consistency(modelled)] if MODELS[model.model].slopes else [])])
+    if modelled:
+        yield Panels([*_severity(modelled), *(_consistency(modelled) if has_slopes(result) else [])])
         yield Panels(list(_scale_use(modelled)))
     elif not estimates:
         yield verdict.no_estimates(result, "Severity, consistency and use of the scale")
-    yield Section("Each rater", [_table(result, rows, estimates)])
+    yield Section("Each rater", [rater_table(result, [row.rater for row in rows])])
     shown = {row.rater.rater for row in rows}
     if found := [finding for finding in about(result, "rater") if finding.subject in shown]:
         yield Section("Raters to talk to", concerns(result, found))
     if model and modelled:
         yield Section("The model's parameters", [_parameters(model, [rater for _, rater in modelled])], folded=True)
+
+
+def has_slopes(result: Result) -> bool:
+    return (model := verdict.estimates(result)) is not None and MODELS[model.model].slopes and len(model.raters) > 1
 
 
 def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
@@ -60,8 +63,12 @@ def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
     if unjudged := result.counts.raters - len(gaps):
         details.append(f"{counted(unjudged, 'other rater')} could not be compared with anyone.")
     severe, lenient = ({f.subject for f in coded(result, code)} for code in ("rater_severe", "rater_lenient"))
-    if any(rater.colleagues == 1 and rater.rater in severe | lenient for rater in estimates):
+    if any(
+        rater.colleagues == 1 and not rater.by_own_cluster and rater.rater in severe | lenient for rater in estimates
+    ):
         details.append("Where only two raters can be compared, the marks cannot show which of them is out of line.")
+    if any(rater.by_own_cluster for rater in estimates):
+        details.append("Gaps leave out whatever a rater's whole group shares.")
     count = counted(len(gaps), "rater")
     if not severe and not lenient:
         return Answer(
@@ -74,8 +81,8 @@ def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
 def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[Picker]]:
     unlinked = result.linking is not None and not result.linking.linked
     rows = [
-        _Row(number, rater, f"Group {rater.group} · {rater.rater}" if unlinked and rater.group else rater.rater)
-        for number, rater in enumerate(result.raters, start=1)
+        _Row(rater, f"Group {rater.group} · {rater.rater}" if unlinked and rater.group else rater.rater)
+        for rater in result.raters
     ]
     rows.sort(key=lambda row: row.rater.group or 0)
     stations = dict(enumerate(dict.fromkeys(name for rater in result.raters for name in rater.stations), start=1))
@@ -97,24 +104,28 @@ def interval_chart(rows: Sequence[tuple[str, float, Interval]], axis: str, centr
     return Chart(Axis(axis, (min(ends) - room, max(ends) + room)), Axis.of_rows(names), layers, rows_height(len(rows)))  # type: ignore[arg-type]
 
 
-def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Figure:
+def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
     if gaps := [(label, rater.gap.points, rater.gap.interval) for label, rater in modelled if rater.gap]:
         caption = "Marks given, less what colleagues would give the same candidates. Lines are 95% intervals."
         if alone := len(modelled) - len(gaps):
             caption += f" Not shown: {counted(alone, 'rater')} with no linked colleague."
-        return Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1), caption)
-    rows = [(label, rater.severity, rater.severity_interval) for label, rater in modelled]
+        yield Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1), caption)
+        return
+    rows = [(label, r.severity or 0, r.severity_interval) for label, r in modelled if r.severity_interval]
     caption = (
         "Not a ranking of raters: each figure includes the difficulty of the rater's items, and the strength "
         "of their candidates. Lines are 95% intervals."
     )
-    return Figure("Severity, with item difficulty", interval_chart(rows, "Higher marks ← → lower marks", 0, 2), caption)
+    if rows:
+        yield Figure(
+            "Severity, with item difficulty", interval_chart(rows, "Higher marks ← → lower marks", 0, 2), caption
+        )
 
 
-def _consistency(modelled: list[tuple[str, RaterEstimate]]) -> Figure:
-    rows = [(label, rater.consistency, rater.consistency_interval) for label, rater in modelled]
+def _consistency(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
+    rows = [(label, r.consistency or 1, r.consistency_interval) for label, r in modelled if r.consistency_interval]
     caption = "How closely the marks follow the candidates' ability. The typical rater is 1. Lines are 95% intervals."
-    return Figure("Consistency", interval_chart(rows, "Less consistent ← → more consistent", 1, 2), caption)
+    yield Figure("Consistency", interval_chart(rows, "Less consistent ← → more consistent", 1, 2), caption)
 
 
 def _scale_use(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
@@ -147,22 +158,23 @@ def shares_chart(scale: Sequence[float], rows: Sequence[tuple[str, list[float]]]
     )
 
 
-def _table(result: Result, rows: list[_Row], estimates: dict[str, RaterEstimate]) -> Table:
-    people = [row.rater for row in rows]
-    table = [(Column("Rater"), [Cell(row.rater.rater, path=f"raters/{row.number}") for row in rows])]
+def rater_table(result: Result, people: list[Rater]) -> Table:
+    numbers = places.rater_numbers(result)
+    estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
+    table = [(Column("Rater"), [Cell(rater.rater, path=f"raters/{numbers[rater.rater]}") for rater in people])]
     if result.counts.stations > 1:
         table.append((Column("Station"), [Cell(listed(rater.stations, 3)) for rater in people]))
     if result.linking and not result.linking.linked:
         table.append((Column("Group", True), [number_cell(rater.group, 0) for rater in people]))
     table.append((Column("Candidates", True), [number_cell(rater.candidates, 0) for rater in people]))
     table.append((Column("Mean mark (%)", True), [number_cell(rater.mean_score, 1) for rater in people]))
-    note = "Choose a rater for their feedback page. A mean mark also reflects whom the rater saw."
+    note = "A mean mark also reflects whom the rater saw."
     if estimates:
         found = [estimates.get(rater.rater) for rater in people]
         gaps = [estimate_cell(e.gap.points, e.gap.interval, 1, True) if e and e.gap else Cell(MISSING) for e in found]
         consistency = [estimate_cell(e.consistency, e.consistency_interval) if e else Cell(MISSING) for e in found]
         table.append((Column("Against colleagues (points)", True), gaps))
-        if MODELS[result.settings.model.name].slopes:
+        if has_slopes(result):
             table.append((Column("Consistency", True), consistency))
         note += " Ranges are 95% intervals."
     return Table.by_columns("raters", table, note=note)
@@ -181,7 +193,9 @@ def _parameters(model: RaterModel, estimates: list[RaterEstimate]) -> Table:
         cells = [estimate_cell(u.steps[k], u.step_intervals[k]) if k < len(u.steps) else Cell(MISSING) for _, u in rows]
         table.append((Column(f"Step {k + 2}", True), cells))
     note = "As Table 4 of Uto et al., with 95% intervals."
-    if effects.interaction:
+    if model.spreads:
+        note += " Severity is against the other raters of the station."
+    elif effects.interaction:
         note += " Severity includes the mean difficulty of the rater's items."
     if effects.rater_steps:
         note += " Step 2 leads to the scale's second mark. Steps far apart mean the mark between them is used often."

@@ -8,29 +8,42 @@ from typing import Literal
 
 from app.report import places, verdict
 from app.report.blocks import Answer, Block, Cell, Column, Empty, Figure, Notes, Panels, Section, Table, Text
+from app.report.certainty import cross_checks, precision
 from app.report.charts import BLUE, RED, Axis, Chart, Layer, Line, Points, Rule
 from app.report.findings import concerns
-from app.report.formats import about, coded, decimal, number_cell, percent, share
+from app.report.formats import about, coded, decimal, number_cell, percent
 from osce.findings import counted
 from osce.ratings import GradeScale
 from osce.results import Result
-from osce.results.standard import Outcomes, Point, Regression, Regressions, Standard
+from osce.results.standard import Point, Regression, Regressions, Standard, StationCut
 
+_SOURCES = {"regression": "", "hand": "cut set by hand", "earlier_exam": "cut from an earlier exam"}
 _LABEL_HEIGHT = 5
 """In percentage points: counts closer than this would overprint."""
 
 
 def standard(result: Result) -> Iterator[Block]:
     regressions, found = result.regressions, result.standard
-    if regressions is None:
+    if regressions is None and found is None:
         yield Empty("No standard for this exam", coded(result, "no_global_grades")[0].message)
         return
     if found and found.pass_mark is not None:
         yield Answer(f"The pass mark is {percent(found.pass_mark)}.", verdict.rule(result))
     else:
         yield verdict.answer(result)
-    yield Notes(about(result, "standard"))
-    guide = Text(
+    yield Notes(about(result, "board", "standard"))
+    yield Section("Each station's cut", [*station_lines(result), station_table(result)])
+    if doubts := about(result, "station"):
+        yield Section("Stations to look at", concerns(result, doubts))
+    if found:
+        yield Section("How exact it is", list(precision(found)))
+        yield Section("By other methods", list(cross_checks(found)), "cross-checks")
+
+
+def station_lines(result: Result) -> Iterator[Block]:
+    if (regressions := result.regressions) is None:
+        return
+    yield Text(
         "Each line is the checklist score regressed on the global grade. The cut is its height at the borderline "
         "grade. Where ratings coincide, the point is larger and the number beside it says how many."
     )
@@ -39,12 +52,8 @@ def standard(result: Result) -> Iterator[Block]:
         for station in regressions.stations
     ]
     if len(figures) > 1 and regressions.total:
-        figures.append(_total_figure(regressions, found))
-    yield Section("Each station's cut", [guide, Panels(figures), _station_table(regressions.stations)])
-    if doubts := about(result, "station"):
-        yield Section("Stations to look at", concerns(result, doubts))
-    if found:
-        yield Section("How exact it is", list(_precision(found)))
+        figures.append(_total_figure(regressions, result.standard))
+    yield Panels(figures)
 
 
 def _station_figure(station: Regression, scale: GradeScale, anchor: str) -> Figure:
@@ -99,14 +108,17 @@ def _label_sides(points: list[Point]) -> list[Literal["left", "right"]]:
     return sides
 
 
-def _station_table(stations: list[Regression]) -> Table:
-    table = [(Column("Station"), [Cell(station.station) for station in stations])]
+def station_table(result: Result, brief: bool = False) -> Table:
+    source = result.regressions or result.standard
+    stations: Sequence[StationCut] = source.stations if source else []
+    table = [(Column("Station"), [Cell(s.station, aside=_SOURCES[s.source]) for s in stations])]
     for heading, field, digits in (
         ("Ratings", "n", 0),
         ("Mean (%)", "mean", 1),
         ("SD", "sd", 1),
         ("Cut (%)", "cut", 2),
         ("SE of cut", "se", 2),
+        ("SE with raters", "se_with_raters", 2),
         ("Failures", "failures", 0),
         ("Intercept", "intercept", 2),
         ("Slope", "slope", 2),
@@ -115,47 +127,9 @@ def _station_table(stations: list[Regression]) -> Table:
         ("Quadratic R²", "r2_quadratic", 3),
         ("Cubic R²", "r2_cubic", 3),
     ):
-        table.append((Column(heading, True), [number_cell(getattr(station, field), digits) for station in stations]))
-    note = (
-        "Failures are candidates below the station's cut. Slope is the points gained for each grade. "
-        "A quadratic or cubic R² well above R² means that the scores bend away from the line."
-    )
+        if not (brief and field.startswith(("r2_", "intercept"))):
+            table.append((Column(heading, True), [number_cell(getattr(s, field), digits) for s in stations]))
+    note = "Failures are candidates below the station's cut. Slope is the points gained for each grade."
+    if not brief:
+        note += " A quadratic or cubic R² well above R² means that the scores bend away from the line."
     return Table.by_columns("stations", table, "Stations", note)
-
-
-def _precision(found: Standard) -> Iterator[Block]:
-    if found.lower and found.upper and found.pass_mark is not None:
-        as_set = Outcomes(
-            pass_mark=found.pass_mark, passed=found.passed, failed=found.failed, pass_rate=found.pass_rate
-        )
-        cases = {"1.96 RMSE lower": found.lower, "As set": as_set, "1.96 RMSE higher": found.upper}
-        yield Table(
-            "pass-rates",
-            [Column("Pass mark"), *(Column(heading, True) for heading in ("Mark (%)", "Pass", "Fail", "Pass rate"))],
-            [
-                [
-                    Cell(name),
-                    number_cell(o.pass_mark),
-                    number_cell(o.passed, 0),
-                    number_cell(o.failed, 0),
-                    Cell(share(o.pass_rate), o.pass_rate),
-                ]
-                for name, o in cases.items()
-            ],
-            "If the pass mark were off by its error",
-        )
-    errors = (
-        ("Standard", found.cut, "The mean of the cuts, before anything that the pass rule adds."),
-        ("RMSE", found.rmse, "How exact the standard is, if every rating were independent (Hejri et al.)."),
-        (
-            "SE with raters",
-            found.se_with_raters,
-            "How far the standard might move with other raters. Rough if they are few.",
-        ),
-        ("SEM", found.sem, "How exact one candidate's score is. It is not the error of the standard."),
-        ("Alpha", found.alpha, "How consistently the stations rank the candidates; 1 is perfect."),
-    )
-    rows = [[Cell(name), number_cell(value), Cell(meaning)] for name, value, meaning in errors]
-    yield Table(
-        "errors", [Column("Figure"), Column("Value", True), Column("What it tells you")], rows, "Errors and reliability"
-    )

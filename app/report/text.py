@@ -21,7 +21,7 @@ def summary(result: Result) -> str:
         parts.append(_columns([["Station", "Cut", "SE", "Slope", "R²", "Failures"], *stations]))
         not_passed = [row for row in result.candidates if row.decision != "pass"]
         parts.append("\n".join(f"{row.candidate}: {row.decision}. {' '.join(row.reasons)}" for row in not_passed))
-    if model := verdict.estimates(result):
+    if model := verdict.severities(result):
         parts.append(_raters(model))
     if result.comparison:
         parts.append(_comparison(result.comparison))

@@ -1,38 +1,81 @@
-"""One candidate's marks, each with the cell that it was read from."""
+"""One candidate's decision, followed back through the rule and the station scores to the cells of the files."""
 
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from app.report.blocks import Answer, Block, Cell, Column, Empty, Notes, Table
-from app.report.formats import coded
+from app.report.blocks import Answer, Block, Cell, Column, Empty, Notes, Section, Table, Text
+from app.report.formats import MISSING, about, number_cell
+from osce.findings import Finding
 from osce.ratings import TracedScore
-from osce.reading import Reading
 from osce.results import Result
 from osce.results.standard import Candidate
 
-_DECISIONS = {"pass": "passes", "fail": "fails", "none": "has no decision"}
+_VERDICTS = {"pass": "passes", "fail": "fails", "none": "has no decision"}
+Sheets = list[tuple[str, str | None]]
 
 
-def trace(result: Result, candidate: Candidate, scores: list[TracedScore], reading: Reading) -> Iterator[Block]:
-    yield Answer(f"Candidate {candidate.candidate} {_DECISIONS[candidate.decision]}.", " ".join(candidate.reasons))
-    if not scores:
+def trace(result: Result, candidate: Candidate, scores: list[TracedScore], sheets: Sheets | None) -> Iterator[Block]:
+    """With the `sheets` of the files, each cell leads to its correction."""
+    yield Answer(f"Candidate {candidate.candidate} {_VERDICTS[candidate.decision]}.", " ".join(candidate.reasons))
+    yield Section("The rule", [Text(result.rule), Notes(about(result, "board"))])
+    yield Section("Station scores", [station_scores(result, candidate)])
+    if corrections := [finding for finding in about(result, "input") if _concerns(finding, candidate, scores)]:
+        yield Section("Corrections", [Notes(corrections)])
+    if scores:
+        yield Section("Each mark, and its cell", [_marks(scores, sheets)])
+    else:
         yield Empty("No marks", "The files list this candidate, but give them no mark.")
-        return
-    places = tuple(f"{score.cell.place}:" for score in scores)
-    yield Notes([finding for finding in coded(result, "corrected") if finding.message.startswith(places)])
-    sheets = [(sheet.file, sheet.name) for sheet in reading.sheets]
 
-    def correct(score: TracedScore) -> str:
+
+def station_scores(result: Result, candidate: Candidate) -> Table:
+    table = [
+        (Column("Station"), [Cell(station) for station in result.stations]),
+        (Column("Score (%)", True), [number_cell(score) for score in candidate.stations]),
+    ]
+    if result.standard and candidate.stations_passed is not None:
+        outcomes = [
+            Cell(MISSING)
+            if score is None
+            else Cell("Fail", tone="fail")
+            if station in candidate.stations_failed
+            else Cell("Pass", tone="pass")
+            for station, score in zip(result.stations, candidate.stations, strict=True)
+        ]
+        table += [
+            (Column("Cut (%)", True), [number_cell(s.cut) for s in result.standard.stations]),
+            (Column("Result"), outcomes),
+        ]
+    return Table.by_columns(
+        "station-scores", table, note="A station's score is the mean over the candidate's raters there."
+    )
+
+
+def _concerns(finding: Finding, candidate: Candidate, scores: list[TracedScore]) -> bool:
+    """A correction names its candidate where that is known, and otherwise lies in a row that holds their marks."""
+    if finding.code not in ("corrected", "renamed"):
+        return False
+    rows = {(score.cell.file, score.cell.sheet, score.cell.row) for score in scores}
+    cell = finding.cell
+    return finding.subject == candidate.candidate or (cell is not None and (cell.file, cell.sheet, cell.row) in rows)
+
+
+def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:
+    def source(score: TracedScore) -> Cell:
         cell = score.cell
+        if sheets is None:
+            return Cell(cell.place)
         query = {"any-sheet": sheets.index((cell.file, cell.sheet)), "any-cell": f"{cell.column}{cell.row}"}
-        return f"check?{urlencode(query)}#corrections"
+        return Cell(cell.place, path=f"check?{urlencode(query)}#corrections")
 
     table = [
         (Column("Station"), [Cell(score.station) for score in scores]),
         (Column("Rater"), [Cell(score.rater) for score in scores]),
         (Column("Item"), [Cell(score.item or "Total") for score in scores]),
-        (Column("Mark", True), [Cell(f"{score.score:g}", score.score) for score in scores]),
+        (
+            Column("Mark", True),
+            [Cell(f"{s.score:g}", s.score, aside="" if s.counted else "not counted") for s in scores],
+        ),
         (Column("Out of", True), [Cell(f"{score.max:g}", score.max) for score in scores]),
-        (Column("Read from"), [Cell(score.cell.place, path=correct(score)) for score in scores]),
+        (Column("Read from"), [source(score) for score in scores]),
     ]
-    yield Table.by_columns("marks", table, note="Choose a cell to correct it.")
+    return Table.by_columns("marks", table, note="" if sheets is None else "Choose a cell to correct it.")

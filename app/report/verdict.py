@@ -13,7 +13,9 @@ def answer(result: Result) -> Answer:
     if standard is None or standard.pass_mark is None:
         if blockers := [finding.subject for finding in coded(result, "no_cut")]:
             return Answer("There is no pass mark yet.", f"No cut could be set at {listed(blockers)}.")
-        return Answer("There is no pass mark.", coded(result, "no_global_grades", "no_sem")[0].message)
+        return Answer(
+            "There is no pass mark.", coded(result, "no_global_grades", "no_error_to_move_by", "no_sem")[0].message
+        )
     parts = [f"{standard.passed:,} {_agree(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
     parts.append(f"{standard.failed:,} {_agree(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails")
     if standard.undecided:
@@ -23,35 +25,47 @@ def answer(result: Result) -> Answer:
 
 
 def rule(result: Result) -> str:
-    assert result.regressions is not None
-    settings, stations = result.settings, result.counts.stations
-    mean = "mean" if settings.standard.weighting == "mean_percent" else "mean, weighted by marks,"
-    cuts = f"the {mean} of {stations} station cuts" if stations > 1 else "the station's cut"
-    sem = settings.rule.sem_added
-    added = f", {'plus' if sem > 0 else 'less'} {abs(sem):g} SEM" if sem else ""
-    borderline = result.regressions.scale.borderline_label
-    text = f"It is {cuts}, set by borderline regression (borderline grade: {borderline}){added}."
-    also = []
-    if settings.rule.minimum_stations:
-        also.append(f"at least {counted(settings.rule.minimum_stations, 'station')}")
-    if settings.rule.critical_stations:
-        also.append(listed(settings.rule.critical_stations, 40))
-    return f"{text} Candidates must also pass {', including '.join(also)}." if also else text
+    regressed = result.standard and any(station.source == "regression" for station in result.standard.stations)
+    if not (regressed and result.regressions):
+        return result.rule
+    return (
+        f"{result.rule} Cuts are set by borderline regression (borderline grade: "
+        f"{result.regressions.scale.borderline_label})."
+    )
+
+
+def error(standard: Standard) -> str:
+    """The one that allows for raters, where there is one."""
+    if standard.se_with_raters is not None:
+        return f"standard error {decimal(standard.se_with_raters)} points"
+    return "" if standard.rmse is None else f"RMSE {decimal(standard.rmse)} points"
 
 
 def sensitivity(standard: Standard) -> str:
-    if not (standard.lower and standard.upper and standard.rmse is not None):
+    if not (standard.at_low and standard.at_high and standard.interval):
         return ""
+    if standard.se_with_raters is None:
+        lead = f"The standard's RMSE is {decimal(standard.rmse)} points, which does not allow for raters."
+    else:
+        lead = (
+            "Allowing for raters, "
+            f"the standard's error is {decimal(standard.se_with_raters)} points (RMSE {decimal(standard.rmse)})."
+        )
     return (
-        f"The standard's RMSE is {decimal(standard.rmse)} points. With the pass mark 1.96 RMSE lower "
-        f"({percent(standard.lower.pass_mark)}) the pass rate would be {share(standard.lower.pass_rate)}; "
-        f"1.96 RMSE higher ({percent(standard.upper.pass_mark)}), {share(standard.upper.pass_rate)}."
+        f"{lead} Across its 95% interval, the pass mark runs from {percent(standard.at_low.pass_mark, 1)} to "
+        f"{percent(standard.at_high.pass_mark, 1)}, and the pass rate from {share(standard.at_low.pass_rate)} to "
+        f"{share(standard.at_high.pass_rate)}."
     )
 
 
 def estimates(result: Result) -> RaterModel | None:
     """The rater model, if it has estimates for raters and items."""
     return result.rater_model if result.rater_model and result.rater_model.items else None
+
+
+def severities(result: Result) -> RaterModel | None:
+    """The rater model, if it has estimates for raters. The model of totals has them too."""
+    return result.rater_model if result.rater_model and result.rater_model.raters else None
 
 
 def no_estimates(result: Result, what: str) -> Empty:
@@ -62,6 +76,8 @@ def no_estimates(result: Result, what: str) -> Empty:
     if coded(result, "averaging"):
         text = f"{what} need a rater model, and this exam is set to score averaging."
         return Empty("Score averaging has no raters or items", text, Link("Change the settings", "settings#model"))
+    if result.rater_model and result.rater_model.model == "totals" and result.rater_model.converged:
+        return Empty("The rater model is of station totals", f"{what} need a model of each item's marks.")
     if reasons := coded(result, "not_converged"):
         link = Link("Fit again with another seed", "settings#model")
         return Empty("The estimates are withheld", reasons[0].message, link)

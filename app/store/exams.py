@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload, selectinload
 
 from app.store.packing import unpack
@@ -33,6 +33,11 @@ def latest_revisions(db: Session, exam_id: int | None = None) -> Sequence[Revisi
     return db.scalars(
         select(Revision).where(Revision.id.in_(latest)).order_by(Revision.exam_id.desc()).options(*loads)
     ).all()
+
+
+def lock(db: Session, exam_id: int) -> None:
+    """Until the commit, any other writer to this exam waits. An UPDATE does that in SQLite too."""
+    db.execute(update(Exam).where(Exam.id == exam_id).values(simulated=Exam.simulated))
 
 
 def keep_file(exam: Exam, upload: Upload) -> File:
@@ -86,4 +91,4 @@ def result_of(revision: Revision) -> Result | None:
             result = result.with_fit(Fit.model_validate_json(fit.result))
         elif fit.job.error:
             result = result.with_fit(Fit.failed(fit.job.error, comparison=fit is revision.comparison))
-    return result
+    return result.with_fit(Fit.model_validate_json(revision.adjustment)) if revision.adjustment else result

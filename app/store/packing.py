@@ -7,9 +7,10 @@ import pandas as pd
 from pydantic import BaseModel
 
 from osce.findings import Finding
+from osce.irt.grouping import Floats
 from osce.ratings import GradeScale, ItemLabel, Ratings
 
-_TABLES = ("scores", "cells", "grades")
+_TABLES = ("scores", "cells", "grades", "context")
 
 
 class _Header(BaseModel):
@@ -24,7 +25,8 @@ def pack(ratings: Ratings) -> bytes:
     """NumPy's .npz, with an array for each column and JSON for the rest."""
     names = {
         str(column): list(values.cat.categories)
-        for column, values in pd.concat([ratings.scores, ratings.cells], axis=1).select_dtypes("category").items()
+        for table in _TABLES
+        for column, values in getattr(ratings, table).select_dtypes("category").items()
     }
     header = _Header(scale=ratings.scale, labels=ratings.labels, findings=ratings.findings, names=names)
     arrays = {
@@ -45,4 +47,14 @@ def unpack(packed: bytes) -> Ratings:
         table, column = key.split(".")
         names = header.names.get(column)
         tables[table][column] = values if names is None else pd.Categorical.from_codes(values, pd.Index(names))
-    return Ratings(tables["scores"], tables["cells"], tables["grades"], header.scale, header.labels, header.findings)
+    return Ratings(**tables, scale=header.scale, labels=header.labels, findings=header.findings)
+
+
+def pack_array(values: Floats) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, values.astype(np.float32))
+    return buffer.getvalue()
+
+
+def unpack_array(packed: bytes) -> Floats:
+    return np.asarray(np.load(io.BytesIO(packed)), dtype=float)

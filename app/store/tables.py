@@ -123,6 +123,8 @@ class Revision(Base):
     fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
     comparison_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
     result: Mapped[str | None] = mapped_column(deferred=True)
+    adjustment: Mapped[str | None] = mapped_column(deferred=True)
+    """Whether raters decided anyone's result, which takes both the result and the fit."""
     # Copied from the result, so that listing exams need not open each one.
     candidates: Mapped[int | None]
     pass_mark: Mapped[float | None]
@@ -152,6 +154,7 @@ class StoredFit(Base):
     seed: Mapped[int]
     result: Mapped[str | None] = mapped_column(deferred=True)
     draws: Mapped[bytes | None] = mapped_column(deferred=True)
+    shifts: Mapped[bytes | None] = mapped_column(deferred=True)
 
     job: Mapped["Job"] = relationship(back_populates="fit")
 

@@ -14,6 +14,8 @@ from app.web.schemas import Error, Exam, Refused
 from osce.ratings import TracedScore
 from osce.reading import Reading
 from osce.results import Result
+from osce.selection import select
+from osce.settings import parse_settings
 
 Responses = dict[int | str, dict[str, Any]]
 Only = Annotated[JobKind | None, Query(description="Act on this job alone.")]
@@ -76,7 +78,7 @@ def get_scores(revision: Latest, candidate: str) -> list[TracedScore]:
         raise HTTPException(409, "There are no scores until the draft's problems are put right.")
     if candidate not in ratings.candidates:
         raise HTTPException(404, "This exam has no such candidate.")
-    return ratings.traced(candidate)
+    return ratings.traced(candidate, select(ratings, parse_settings(revision.settings)).counted())
 
 
 @router.get("/exams/{exam_id}/result", responses=_MISSING | _NOT_NOW)

@@ -28,6 +28,7 @@ ROLES = {
     "total": "Total of the items",
     "global": "Global grade",
     "circuit": "Circuit",
+    "linking": "Only for linking?",
     "ignore": "Not used",
 }
 MOST_FIXES = 100

@@ -8,15 +8,18 @@ from fastapi.responses import RedirectResponse
 
 from app.jobs import intake
 from app.report import csv_file
-from app.report.blocks import Block
+from app.report.blocks import Block, Table, flattened
+from app.report.borderline import borderline
 from app.report.candidates import candidates
 from app.report.comparison import comparison
 from app.report.curves import curves
 from app.report.feedback import feedback
 from app.report.findings import findings
 from app.report.items import items
+from app.report.linking import linking
 from app.report.measurement import measurement
 from app.report.overview import overview
+from app.report.quality import quality
 from app.report.raters import raters
 from app.report.standard import standard
 from app.report.trace import trace
@@ -26,9 +29,22 @@ from app.web.dependencies import Commit, Db, Latest
 from app.web.rendering import download, page
 from app.web.schemas import Exam
 from osce.results import Result
+from osce.selection import select
 
 Tab = Literal[
-    "", "findings", "standard", "candidates", "raters", "items", "curves", "measurement", "comparison", "check"
+    "",
+    "findings",
+    "standard",
+    "candidates",
+    "raters",
+    "items",
+    "curves",
+    "measurement",
+    "comparison",
+    "check",
+    "borderline",
+    "quality",
+    "linking",
 ]
 Only = Annotated[JobKind | None, Form()]
 router = APIRouter(prefix="/exams/{exam_id}")
@@ -49,6 +65,21 @@ def standard_page(request: Request, revision: Latest) -> Response:
     return _report(request, revision, "standard", standard)
 
 
+@router.get("/borderline")
+def borderline_page(request: Request, revision: Latest) -> Response:
+    return _report(request, revision, "borderline", borderline)
+
+
+@router.get("/quality")
+def quality_page(request: Request, revision: Latest, station: int | None = None) -> Response:
+    return _report(request, revision, "quality", lambda result: quality(result, station))
+
+
+@router.get("/linking")
+def linking_page(request: Request, revision: Latest) -> Response:
+    return _report(request, revision, "linking", linking)
+
+
 @router.get("/candidates")
 def candidates_page(request: Request, revision: Latest) -> Response:
     return _report(request, revision, "candidates", candidates)
@@ -60,7 +91,12 @@ def trace_page(request: Request, revision: Latest, number: int) -> Response:
         if not 1 <= number <= len(result.candidates) or (ratings := exams.ratings_of(revision)) is None:
             raise HTTPException(404, "This exam has no such candidate.")
         candidate = result.candidates[number - 1]
-        return trace(result, candidate, ratings.traced(candidate.candidate), exams.reading_of(revision))
+        return trace(
+            result,
+            candidate,
+            ratings.traced(candidate.candidate, select(ratings, result.settings).counted()),
+            [(s.file, s.name) for s in exams.reading_of(revision).sheets],
+        )
 
     return _report(request, revision, "candidates", blocks, back="All candidates")
 
@@ -99,7 +135,7 @@ def measurement_page(request: Request, revision: Latest, station: int | None = N
 
 @router.get("/comparison")
 def comparison_page(request: Request, revision: Latest) -> Response:
-    return _report(request, revision, "comparison", comparison)
+    return _report(request, revision, "comparison", lambda result: comparison(result, revision.comparison is not None))
 
 
 @router.post("/compare")
@@ -132,7 +168,9 @@ def _report(
     result = exams.result_of(revision)
     blocks = list(write(result)) if result else None
     if name := request.query_params.get("csv"):
-        if table := next((table for table in csv_file.tables(blocks or []) if table.name == name), None):
+        if table := next(
+            (table for table in flattened(blocks or []) if isinstance(table, Table) and table.name == name), None
+        ):
             return download(f"exam-{revision.exam_id}-{name}.csv", csv_file.as_csv(table))
         raise HTTPException(404, "This page has no such table.")
     query = dict(request.query_params)

@@ -15,7 +15,10 @@ Typed = Mapping[str, str]
 Values = dict[str, Any]
 """Settings as plain data, not yet checked."""
 
-MODEL_CHOICES = {name: f"{name}: {model.title}" for name, model in MODELS.items()} | {
+MODEL_CHOICES = {
+    "auto": "Whichever suits the marks",
+    **{name: f"{name}: {model.title}" for name, model in MODELS.items()},
+    "totals": "totals: Station totals, with raters pooled",
     "averaging": "averaging: Mean marks, with no model",
     "none": "none: The pass mark only",
 }
@@ -27,6 +30,13 @@ _PLACES = {
     "sem_added": ("rule", "sem_added"),
     "minimum_stations": ("rule", "minimum_stations"),
     "critical_stations": ("rule", "critical_stations"),
+    "decimal_places": ("rule", "decimal_places"),
+    "rounded": ("rule", "rounded"),
+    "round_stations": ("rule", "round_stations"),
+    "angoff": ("standard", "angoff"),
+    "linking_candidates": ("linking", "candidates"),
+    "linking_raters": ("linking", "raters"),
+    "allocated_at_random": ("linking", "allocated_at_random"),
     "model": ("model", "name"),
     "seed": ("model", "seed"),
     "compare": ("model", "compare"),
@@ -75,7 +85,7 @@ def _as_text(value: object) -> str:
 
 def _from_text(name: str, text: str) -> object:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    if name == "critical_stations":
+    if name in ("critical_stations", "linking_candidates", "linking_raters"):
         return lines
     if name == "grades":
         # One grade is no scale, so a single line must be a list.

@@ -65,6 +65,7 @@ def upgrade() -> None:
         sa.Column("seed", sa.Integer(), nullable=False),
         sa.Column("result", sa.Text(), nullable=True),
         sa.Column("draws", sa.LargeBinary(), nullable=True),
+        sa.Column("shifts", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["exam_id"], ["exams.id"], name=op.f("fk_fits_exam_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_fits")),
         sa.UniqueConstraint(
@@ -84,6 +85,7 @@ def upgrade() -> None:
         sa.Column("fit_id", sa.Integer(), nullable=True),
         sa.Column("comparison_id", sa.Integer(), nullable=True),
         sa.Column("result", sa.Text(), nullable=True),
+        sa.Column("adjustment", sa.Text(), nullable=True),
         sa.Column("candidates", sa.Integer(), nullable=True),
         sa.Column("pass_mark", sa.Double(), nullable=True),
         sa.Column("pass_rate", sa.Double(), nullable=True),

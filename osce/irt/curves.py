@@ -27,14 +27,14 @@ def category_probabilities(ability: ArrayLike, slope: ArrayLike, thresholds: Arr
 
 def category_moments(probabilities: Floats) -> tuple[Floats, Floats]:
     """The mean and the variance of the category."""
-    categories = np.arange(len(probabilities)).reshape(-1, *[1] * (probabilities.ndim - 1))
+    categories = np.arange(len(probabilities), dtype=probabilities.dtype).reshape(-1, *[1] * (probabilities.ndim - 1))
     mean = (categories * probabilities).sum(axis=0)
     return mean, ((categories - mean) ** 2 * probabilities).sum(axis=0)
 
 
 def draw_categories(probabilities: Floats, rng: np.random.Generator) -> Floats:
-    left = rng.random(probabilities.shape[1:])
-    category = np.zeros_like(left)
+    left = rng.random(probabilities.shape[1:], dtype=np.float32)
+    category = np.zeros(left.shape)
     for probability in probabilities[:-1]:
         left -= probability
         category += left >= 0
@@ -58,7 +58,7 @@ def ability_grid(abilities: ArrayLike, points: int = 121) -> Floats:
 
 def ability_density(abilities: Floats) -> Curve | None:
     """A Gaussian kernel estimate, with Scott's bandwidth."""
-    if (width := abilities.std(ddof=1) * len(abilities) ** -0.2) < 1e-6:
+    if len(abilities) < 2 or (width := abilities.std(ddof=1) * len(abilities) ** -0.2) < 1e-6:
         return None
     grid = np.linspace(abilities.min() - 3 * width, abilities.max() + 3 * width, 121)
     kernels = np.exp(-0.5 * ((grid[:, None] - abilities) / width) ** 2) / (width * np.sqrt(2 * np.pi))
@@ -80,7 +80,7 @@ def pair_curves(model: RaterModel, pair: PairEstimate, points: int = 121) -> Cur
     rater_steps = next(scale.steps for scale in rater.scales if scale.marks == item.marks)
     # A yes/no item has no steps: its one threshold is the location.
     thresholds = pair.severity + np.add(item.steps or [0.0], rater_steps or [0.0])
-    slope = D * item.discrimination * rater.consistency
+    slope = D * item.discrimination * (rater.consistency or 1)
     ability = ability_grid(model.ability_range or 0, points)
     probabilities = category_probabilities(ability, slope, thresholds[:, None])
     return Curves(item.marks, ability, probabilities, standard_error(fisher_information(probabilities, slope)))

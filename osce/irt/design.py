@@ -1,45 +1,21 @@
 """Ratings as the model sees them: numbered candidates, items, raters, and the pairs of the last two."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from osce.findings import Finding, listed
-from osce.irt.grouping import Floats, Indices
-from osce.irt.linking import components
-from osce.ratings import ITEM, Ratings
+from osce.irt.direct import Direct
+from osce.irt.grouping import Floats, Indices, combinations, components
+from osce.irt.posts import Posts
 
 MAX_CATEGORIES = 30
-MAX_PAIRS = 50_000
-MAX_POSTS = 3_000
 Marks = tuple[float, ...]
 """A scale: the mark of each category, lowest first."""
 
 
-def obstacles(ratings: Ratings) -> list[Finding]:
-    """Why these ratings cannot have a rater model. Empty if they can."""
-    scores = ratings.item_scores
-    if ratings.rated_scores.empty:
-        reason = "the files name no raters. Add a column headed rater to get one"
-    elif scores.empty:
-        reason = "it needs a mark for each item, and the files have only station totals"
-    elif scores["candidate"].nunique() < 2:
-        reason = "it needs at least two candidates"
-    elif scores.groupby([*ITEM, "rater"]).ngroups > MAX_PAIRS:
-        reason = f"it takes at most {MAX_PAIRS:,} pairs of a rater and an item"
-    elif scores.groupby(["station", "rater"]).ngroups > MAX_POSTS:
-        reason = f"it takes at most {MAX_POSTS:,} raters, counting each once for each of their stations"
-    elif long := [station for (station, _), marks in _scales(scores).items() if len(marks) > MAX_CATEGORIES]:
-        reason = f"it takes at most {MAX_CATEGORIES} different marks on an item, and {listed(long)} has more"
-    else:
-        return []
-    return [Finding(code="no_rater_model", level="info", topic="model", message=f"There is no rater model: {reason}.")]
-
-
-def _scales(scores: pd.DataFrame) -> dict[tuple[str, float], Marks]:
+def scales_of(scores: pd.DataFrame) -> dict[tuple[str, float], Marks]:
     """A station's items with one maximum share a scale, so an item keeps the categories that it never used."""
     given = scores[["station", "max", "score"]].drop_duplicates()
     scales: dict[tuple[str, float], set[float]] = {}
@@ -59,55 +35,79 @@ def runs(starts: Indices, sizes: Indices) -> Indices:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Indices count from 0. Scores are sorted by pair, and pairs by item."""
+    """Indices count from 0. Scores are sorted by pair, and pairs by post and then by their number of steps."""
 
-    candidates: list[str]
-    raters: list[str]
+    posts: Posts
     items: list[tuple[str, str]]
     scales: list[Marks]
+    item_station: Indices
     item_scale: Indices
     pair_item: Indices
-    pair_rater: Indices
+    pair_post: Indices
     pair: Indices
-    candidate: Indices
     category: Indices
 
     @classmethod
-    def of(cls, ratings: Ratings) -> "Design":
-        scores = ratings.item_scores.sort_values([*ITEM, "rater", "candidate"], ignore_index=True)
-        candidate, candidates = pd.factorize(scores["candidate"], sort=True)
-        rater, raters = pd.factorize(scores["rater"], sort=True)
-        item, pair = (np.asarray(scores.groupby(keys).ngroup(), np.intp) for keys in (ITEM, [*ITEM, "rater"]))
-        items, first_of_pair = scores.drop_duplicates(ITEM), np.unique(pair, return_index=True)[1]
-
-        station_scales = _scales(scores)
+    def of(cls, scores: pd.DataFrame) -> "Design":
+        """From rows of `Ratings.scores`."""
+        station, rater, name = (pd.factorize(scores[column], sort=True)[0] for column in ("station", "rater", "item"))
+        item, item_station, _ = combinations(station, name)
+        items = scores.iloc[np.unique(item, return_index=True)[1]]
+        station_scales = scales_of(scores)
         scales = sorted(set(station_scales.values()))
         item_scale = np.array(
             [scales.index(station_scales[key]) for key in zip(items["station"], items["max"], strict=True)]
         )
+        categories = np.array([len(marks) for marks in scales])[item_scale]
+        order = np.lexsort((item, categories[item], rater, station))
+        scores, item, posts = scores.iloc[order], item[order], Posts.of(scores.iloc[order])
+        post = posts.rating_post[posts.score_rating]
+        first_of_pair = (np.diff(post, prepend=-1) != 0) | (np.diff(item, prepend=-1) != 0)
+
         category = np.empty(len(scores), dtype=np.intp)
         for scale, marks in enumerate(scales):
             on_scale = item_scale[item] == scale
             category[on_scale] = np.searchsorted(marks, scores["score"][on_scale])
         return cls(
-            candidates=list(candidates),
-            raters=list(raters),
+            posts=posts,
             items=list(zip(items["station"], items["item"], strict=True)),
             scales=scales,
+            item_station=item_station,
             item_scale=item_scale,
             pair_item=item[first_of_pair],
-            pair_rater=rater[first_of_pair],
-            pair=pair,
-            candidate=candidate,
+            pair_post=post[first_of_pair],
+            pair=np.cumsum(first_of_pair) - 1,
             category=category,
         )
 
-    def digest(self) -> str:
-        """The same for the same ratings, however their files were laid out."""
-        digest = hashlib.sha256(repr((self.candidates, self.raters, self.items, self.scales)).encode())
-        for indices in (self.item_scale, self.pair_item, self.pair_rater, self.pair, self.candidate, self.category):
-            digest.update(indices.astype("<i8").tobytes())
-        return digest.hexdigest()
+    @property
+    def candidates(self) -> list[str]:
+        return self.posts.candidates
+
+    @property
+    def raters(self) -> list[str]:
+        return self.posts.raters
+
+    @cached_property
+    def direct(self) -> Direct:
+        return Direct(self.posts)
+
+    @cached_property
+    def candidate(self) -> Indices:
+        return self.posts.rating_candidate[self.posts.score_rating]
+
+    @cached_property
+    def performance(self) -> Indices:
+        return self.posts.rating_performance[self.posts.score_rating]
+
+    @cached_property
+    def pair_rater(self) -> Indices:
+        return self.posts.rater[self.pair_post]
+
+    @cached_property
+    def pair_peers(self) -> Indices:
+        """The same for the pairs of one item in one cluster."""
+        return combinations(self.pair_item, self.direct.cluster[self.pair_post])[0]
 
     @cached_property
     def pair_scores(self) -> Indices:
@@ -159,17 +159,37 @@ class Design:
         return self.scale_steps[self.uses[:, 1]]
 
     @cached_property
+    def pair_steps(self) -> Indices:
+        return self.item_steps[self.pair_item]
+
+    @property
+    def threshold_pair(self) -> Indices:
+        """Thresholds are laid end to end, pair by pair."""
+        return np.repeat(np.arange(len(self.pair_item)), self.pair_steps)
+
+    @property
+    def threshold_item_step(self) -> Indices:
+        return runs(run_starts(self.item_steps)[self.pair_item], self.pair_steps)
+
+    @property
+    def threshold_rater_step(self) -> Indices:
+        return runs(run_starts(self.use_steps)[self.pair_use], self.pair_steps)
+
+    def step_shifts(self) -> tuple[Indices, Indices]:
+        """Items and raters who are joined by one scale can trade a shift for each of its free steps."""
+        use_set, item_set = components(self.pair_use, self.pair_item)
+        shifts = np.zeros(item_set.max() + 1, dtype=np.intp)
+        shifts[item_set] = self.item_steps - 1
+        return runs(run_starts(shifts)[item_set], shifts[item_set]), runs(run_starts(shifts)[use_set], shifts[use_set])
+
+    @cached_property
     def _groups(self) -> tuple[Indices, Indices]:
         return components(self.pair_rater[self.pair], self.candidate)
 
     @property
     def rater_group(self) -> Indices:
-        """Groups are those of `linking`."""
+        """Raters with no candidate in common, even through others, are in different groups."""
         return self._groups[0]
-
-    @property
-    def pair_group(self) -> Indices:
-        return self.rater_group[self.pair_rater]
 
     @property
     def candidate_group(self) -> Indices:

@@ -1,106 +1,73 @@
-"""Posterior means and 95% intervals, with the names attached."""
+"""What a model of items found: posterior means and 95% intervals, with the names attached."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from osce.irt import summary
 from osce.irt.colleagues import Colleagues, Marking
-from osce.irt.curves import ability_density, ability_grid, category_probabilities, fisher_information, standard_error
+from osce.irt.curves import ability_grid, category_probabilities, fisher_information, standard_error
 from osce.irt.design import Design
 from osce.irt.fit_statistics import design_effect, mean_squares, separation, surprises
-from osce.irt.grouping import Floats, group_sums
+from osce.irt.grouping import Floats, group_sums, means_of
+from osce.irt.models import MODELS
+from osce.irt.pooled import SPREADS
 from osce.irt.posterior import Draws
-from osce.irt.posts import Posts
 from osce.irt.predictions import Predictions
-from osce.results.model import (
-    Ability,
-    Curve,
-    Gap,
-    Interval,
-    ItemEstimate,
-    Observed,
-    PairEstimate,
-    RaterEstimate,
-    RaterModel,
-    ScaleUse,
-)
+from osce.irt.severity import Severity
+from osce.irt.summary import Summary
+from osce.results.model import Curve, ItemEstimate, PairEstimate, RaterEstimate, ScaleUse
 
 _SCORES_IN_A_BAND = 5
 _MOST_BANDS = 5
-
-
-@dataclass(frozen=True)
-class _Summary:
-    means: list[float]
-    intervals: list[Interval]
-
-    @classmethod
-    def of(cls, draws: Floats) -> "_Summary":
-        low, high = np.quantile(draws, [0.025, 0.975], axis=1).tolist()
-        return cls(draws.mean(axis=1).tolist(), list(zip(low, high, strict=True)))
-
-    def steps(self, run: slice) -> "_Summary":
-        """A yes/no scale's one step is fixed at zero, and is not reported."""
-        return _Summary(self.means[run], self.intervals[run]) if run.stop - run.start > 1 else _Summary([], [])
-
-    def gap(self, index: int) -> Gap | None:
-        return None if np.isnan(self.means[index]) else Gap(points=self.means[index], interval=self.intervals[index])
+_MANY_PAIRS = 500
 
 
 class Estimates:
-    def __init__(self, design: Design, draws: Draws, seed: int) -> None:
-        self._design, self._draws, self._means = design, draws, draws.mean()
-        kept, self.posts = draws.thinned(), Posts(design)
+    def __init__(self, design: Design, draws: Draws, model: str, seed: int) -> None:
+        self.design, self.model, self._draws, self._means = design, MODELS[model], draws, draws.mean()
         self._predictions = Predictions.of(design, draws.affordable(design), seed)
-        self.marking = Marking.of(self.posts, kept)
-        self.colleagues = Colleagues(self.posts, kept, self.marking)
+        kept = draws.thinned(1000 if len(design.pair_item) < _MANY_PAIRS else 400)
+        self.marking = Marking.of(design, kept)
+        self.severity = Severity(design.direct, self.marking.post_levels(design))
+        self.colleagues = Colleagues(design, kept, self.marking, self.severity)
 
-    def added_to(self, model: RaterModel) -> RaterModel:
-        ability = self._means.ability[:, 0]
-        effect = design_effect(self.posts, self._predictions)
-        found = {
+    def fields(self) -> dict[str, Any]:
+        """Of a `RaterModel`."""
+        design, draws = self.design, self._draws
+        # A model of performances has already allowed for marks that move together.
+        effect = None if len(draws.performance) else design_effect(design.posts, self._predictions)
+        spreads = dict(zip(SPREADS, self._means.spreads[:, 0].tolist(), strict=False))
+        if not len(draws.performance):
+            spreads.pop("performance", None)
+        return {
             "waic": self._predictions.waic,
             "ppp": self._predictions.ppp,
-            "ability_range": (ability.min(), ability.max()),
             "design_effect": effect,
-            "separation": separation(self.posts, self._draws, effect),
-            "ability_density": ability_density(ability),
-            "test_error": self._test_error(ability_grid(ability)),
-            "unexpected": surprises(self._design, self._predictions),
-            "candidates": self._abilities(),
+            "spreads": spreads,
+            "separation": separation(design, draws.thinned(1000), effect),
+            "test_error": self._test_error(ability_grid(self._means.ability), spreads.get("performance", 0)),
+            "unexpected": surprises(design, self._predictions),
             "raters": self._raters(),
             "items": self._items(),
             "pairs": self._pairs(),
         }
-        return RaterModel.model_validate(dict(model) | found)
 
-    def _test_error(self, grid: Floats) -> Curve:
-        """For a candidate with the average share of each rater's marks on each item."""
-        design, information = self._design, np.zeros_like(grid)
-        for pair, scores in enumerate(design.pair_scores):
+    def _test_error(self, grid: Floats, luck: float) -> Curve:
+        """For a candidate with the average share of each rater's marks. However many, they show one performance."""
+        design, takers = self.design, np.bincount(self.design.posts.performance_station)[:, None]
+        information = np.zeros((len(takers), len(grid)))
+        for pair, station in enumerate(design.item_station[design.pair_item]):
             slope, thresholds = self._means.curve(design, pair)
             chances = category_probabilities(grid, slope, thresholds[:, 0])
-            information += scores / len(design.candidates) * fisher_information(chances, slope[0])
-        return Curve(ability=grid.tolist(), value=standard_error(information).tolist())
-
-    def _abilities(self) -> list[Ability]:
-        ability, sd = _Summary.of(self._draws.ability), self._draws.ability.std(axis=1, ddof=1)
-        return [
-            Ability(
-                candidate=name,
-                ability=ability.means[j],
-                sd=sd[j],
-                low=ability.intervals[j][0],
-                high=ability.intervals[j][1],
-                group=self._design.candidate_group[j] + 1,
-            )
-            for j, name in enumerate(self._design.candidates)
-        ]
+            information[station] += design.pair_scores[pair] * fisher_information(chances, slope[0])
+        whole = (information / (1 + luck**2 * information / takers)).sum(axis=0) / len(design.candidates)
+        return Curve(ability=grid.tolist(), value=standard_error(whole).tolist())
 
     def _items(self) -> list[ItemEstimate]:
-        design, draws = self._design, self._draws
-        difficulty, steps = _Summary.of(draws.difficulty), _Summary.of(draws.item_step)
-        discrimination = _Summary.of(np.exp(draws.log_discrimination))
+        design, draws = self.design, self._draws
+        difficulty, steps = Summary.of(draws.difficulty), Summary.of(draws.item_step)
+        discrimination = Summary.of(np.exp(draws.log_discrimination))
         given = group_sums(design.pair_counts, design.pair_item)
         expected = group_sums(self._predictions.expected_counts, design.pair_item)
         fits = mean_squares(self._predictions, design.pair_item[design.pair])
@@ -123,55 +90,51 @@ class Estimates:
         ]
 
     def _pairs(self) -> list[PairEstimate]:
-        design = self._design
-        location, gap = _Summary.of(self._draws.location), _Summary.of(self.colleagues.pair_level.gap)
+        design, seen = self.design, self._means.performances(self.design)[:, 0]
+        location, gap = Summary.of(self._draws.location), Summary.of(self.colleagues.pair_level.gap)
         return [
             PairEstimate(
-                station=design.items[item][0],
-                item=design.items[item][1],
-                rater=design.raters[rater],
+                station=design.items[design.pair_item[c]][0],
+                item=design.items[design.pair_item[c]][1],
+                rater=design.raters[design.pair_rater[c]],
                 severity=location.means[c],
                 severity_interval=location.intervals[c],
                 gap=gap.gap(c),
-                observed=self._observed(c),
+                **self._observed(c, seen),
             )
-            for c, (item, rater) in enumerate(zip(design.pair_item, design.pair_rater, strict=True))
+            for c in np.lexsort((design.pair_rater, design.pair_item)).tolist()
         ]
 
-    def _observed(self, pair: int) -> list[Observed]:
-        design = self._design
-        scores, categories = design.pair_score_slices[pair], len(design.marks(pair))
-        ability, given = self._means.ability[design.candidate[scores], 0], design.category[scores]
-        bands = np.array_split(np.argsort(ability), np.clip(len(given) // _SCORES_IN_A_BAND, 1, _MOST_BANDS))
-        return [
-            Observed(ability=ability[band].mean(), counts=np.bincount(given[band], minlength=categories).tolist())
-            for band in bands
-        ]
+    def _observed(self, pair: int, seen: Floats) -> dict[str, Any]:
+        design = self.design
+        scores, categories = design.pair_score_slices[pair], design.pair_steps[pair] + 1
+        ability, given = seen[design.performance[scores]], design.category[scores]
+        bands = min(max(len(given) // _SCORES_IN_A_BAND, 1), _MOST_BANDS)
+        band = np.argsort(np.argsort(ability)) * bands // len(given)
+        counts = np.bincount(band * categories + given, minlength=bands * categories).reshape(bands, categories)
+        return {"bands": means_of(ability, band).round(3).tolist(), "counts": counts.tolist()}
 
     def _raters(self) -> list[RaterEstimate]:
-        design, draws = self._design, self._draws
-        severity, consistency = _Summary.of(draws.severity), _Summary.of(np.exp(draws.log_consistency))
-        gap, scales = _Summary.of(self.colleagues.level.gap), self._scale_uses()
+        design, draws = self.design, self._draws
+        consistency, scales = Summary.of(np.exp(draws.log_consistency)), self._scale_uses()
         fits = mean_squares(self._predictions, design.pair_rater[design.pair])
+        spread = draws.spreads[SPREADS.index("severity")] if len(draws.spreads) else None
         return [
-            RaterEstimate(
-                rater=name,
-                severity=severity.means[r],
-                severity_interval=severity.intervals[r],
-                consistency=consistency.means[r],
-                consistency_interval=consistency.intervals[r],
-                steps=scales[r][0].steps,
-                scales=scales[r],
-                gap=gap.gap(r),
-                colleagues=len(self.posts.colleagues(r)),
-                fit=fits[r],
+            rater.model_copy(
+                update={
+                    "consistency": consistency.means[r],
+                    "consistency_interval": consistency.intervals[r],
+                    "steps": scales[r][0].steps,
+                    "scales": scales[r],
+                    "fit": fits[r],
+                }
             )
-            for r, name in enumerate(design.raters)
+            for r, rater in enumerate(summary.raters(self.severity, draws.severity, spread))
         ]
 
     def _scale_uses(self) -> list[list[ScaleUse]]:
         """Each rater's scales, the most used first."""
-        design, steps = self._design, _Summary.of(self._draws.rater_step)
+        design, steps = self.design, Summary.of(self._draws.rater_step)
         given = group_sums(design.pair_counts, design.pair_use)
         on_same_items = group_sums(design.pair_counts, design.pair_item)[design.pair_item]
         others = group_sums(on_same_items, design.pair_use) - given

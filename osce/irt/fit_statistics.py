@@ -3,8 +3,7 @@
 import numpy as np
 
 from osce.irt.design import Design
-from osce.irt.grouping import Floats, Indices, group_means
-from osce.irt.linking import components
+from osce.irt.grouping import Floats, Indices, components, group_means
 from osce.irt.posterior import Draws
 from osce.irt.posts import Posts
 from osce.irt.predictions import Predictions
@@ -30,21 +29,20 @@ def design_effect(posts: Posts, predictions: Predictions) -> float | None:
     """
     totals = np.bincount(posts.score_rating, predictions.residual)
     # Each ability, and each rater's level at a station, has used up one rating.
-    freedom = len(totals) - len(posts.design.candidates) - posts.of_pair.max()
+    freedom = len(totals) - len(posts.candidates) - len(posts) + 1
     if freedom < 10:
         return None
     return float((totals**2).sum() / predictions.variance.sum() * len(totals) / freedom)
 
 
-def separation(posts: Posts, draws: Draws, design_effect: float | None) -> Separation:
-    design = posts.design
+def separation(design: Design, draws: Draws, design_effect: float | None) -> Separation:
     # Between raters who are not colleagues, severity is mostly item difficulty.
-    colleagues = components(design.pair_rater, posts.pair_peers)[0]
+    colleagues = components(design.pair_rater, design.pair_peers)[0]
     item_group = np.zeros(len(design.items), dtype=np.intp)
     # Marks that move together leave candidates and raters less sure than the model thinks. Items share the movement.
     inflation = max(1, design_effect or 1)
     return Separation(
-        candidates=separation_reliability(draws.ability, posts.candidate_group, inflation),
+        candidates=separation_reliability(draws.ability, design.direct.candidate_cluster, inflation),
         raters=separation_reliability(draws.severity, colleagues, inflation),
         items=separation_reliability(draws.difficulty, item_group),
     )
@@ -58,7 +56,9 @@ def separation_reliability(values: Floats, group: Indices, inflation: float = 1)
     if len(group) == group.max() + 1:
         return None
     centred = values - group_means(values, group)[group]
-    standardised = centred / np.sqrt((centred**2).mean(axis=0))
+    if not (spread := np.sqrt((centred**2).mean(axis=0))).all():
+        return None
+    standardised = centred / spread
     return max(0, 1 - inflation * float(standardised.var(axis=1).mean()))
 
 

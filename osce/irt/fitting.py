@@ -1,129 +1,136 @@
-"""Fit a rater model: sample, check, sample longer if need be, then report or withhold."""
+"""Fit the chosen rater model, then report it or withhold it."""
 
-from collections.abc import Callable, Iterator
+import io
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from osce.findings import Finding, Level, listed
+from osce.irt import summary
 from osce.irt.averaging import average
-from osce.irt.coordinates import SAMPLED, Coordinates
+from osce.irt.choice import Choice
+from osce.irt.curves import ability_density
 from osce.irt.design import Design
-from osce.irt.diagnostics import Convergence, convergence
+from osce.irt.direct import Direct
 from osce.irt.estimates import Estimates
 from osce.irt.grouping import Floats
+from osce.irt.inference import Posterior, Sampler, coordinates_of
 from osce.irt.item_findings import item_findings
-from osce.irt.models import MODELS
-from osce.irt.posterior import Draws
+from osce.irt.posterior import evenly
+from osce.irt.posts import Posts
 from osce.irt.rater_findings import rater_findings
-from osce.irt.sampler import Effort, Progress, Report, sample
-from osce.ratings import Ratings
+from osce.irt.sampler import Progress
+from osce.irt.severity import Severity
+from osce.irt.totals import Totals, TotalsDraws
 from osce.results import Fit
-from osce.results.model import RaterModel
-from osce.settings import ModelSettings
-from osce.shipped import shipped
+from osce.results.model import Ability, RaterModel
 
-EFFORTS = (Effort(warmup=250, draws=750, accept=0.8), Effort(warmup=1000, draws=2500, accept=0.95))
 NOTABLE_DESIGN_EFFECT = 1.5
-
-
-def program() -> Path:
-    return shipped("stan") / "facets.stan"
+KEPT_DRAWS = 250
 
 
 @dataclass(frozen=True)
-class Posterior:
-    draws: Draws
-    reported: list[Floats]
-    checks: Convergence
-    software: dict[str, str]
+class Fitted:
+    fit: Fit
+    draws: bytes | None = None
+    """Thinned draws of the reported parameters, as NumPy's .npz."""
+    shifts: Floats | None = None
+    """For each of `rater_model.posts`, thinned draws of how far it marks above its panel, in percentage points."""
 
 
-def sample_posterior(
-    design: Design,
-    settings: ModelSettings,
-    cache: Path,
-    report: Report,
-    efforts: tuple[Effort, ...] = EFFORTS,
-    temperature: float = 1,
-    reported: Callable[[Draws], list[Floats]] = lambda draws: list(vars(draws).values()),
-) -> Posterior:
-    """The first run in which all that is `reported` converges, or else the last."""
-    coordinates = Coordinates(design, MODELS[settings.name])
-    data = coordinates.stan_data(temperature)
-    for effort in efforts:
-        label = "Sampling" if effort is efforts[0] else "Sampling again, for longer"
-        run = sample(program(), data, SAMPLED, effort, settings.seed, cache, report, label)
-        report(Progress("Checking convergence"))
-        draws = coordinates.draws(run.draws)
-        values = reported(draws)
-        checks = convergence(values, effort.chains, run.divergences)
-        if not checks.faults:
-            break
-    return Posterior(draws, values, checks, run.software)
+@dataclass(frozen=True)
+class _Found:
+    fields: dict[str, Any]
+    severity: Severity
+    findings: list[Finding]
 
 
-def fit_rater_model(
-    ratings: Ratings, settings: ModelSettings, cache: Path, report: Report, efforts: tuple[Effort, ...] = EFFORTS
-) -> tuple[Fit, Draws | None]:
-    """The fit and its thinned draws. `report` is called often, and may raise to stop the fit."""
-    design = Design.of(ratings)
-    if settings.name == "averaging":
+def fit_rater_model(choice: Choice, sampler: Sampler) -> Fitted:
+    if choice.model == "averaging":
         message = "Abilities are mean marks, in percent. Score averaging has no estimates for raters or items."
-        return Fit(rater_model=average(design, settings.seed), findings=[_finding("averaging", "info", message)]), None
-    posterior = sample_posterior(design, settings, cache, report, efforts)
-    checks, kept = posterior.checks, posterior.draws.thinned()
-    model = RaterModel(
-        model=settings.name,
-        seed=settings.seed,
-        software=posterior.software,
-        converged=not checks.faults,
-        **vars(checks),
+        model = average(Design.of(choice.scores), sampler.seed)
+        model = RaterModel.model_validate(dict(model) | {"candidates": _sitting(model.candidates, choice)})
+        return Fitted(Fit(rater_model=model, findings=[_finding("averaging", "info", message)]))
+    design = None if choice.model == "totals" else Design.of(choice.scores)
+    direct = design.direct if design else Direct(Posts.of(choice.scores))
+    posterior: Posterior[Any] = sampler.posterior(coordinates_of(design, choice.model) if design else Totals(direct))
+    faults = posterior.checks.faults
+    checked = vars(posterior.checks) | {"converged": not faults, "software": posterior.software}
+    checked |= {"model": choice.model, "seed": sampler.seed}
+    if faults:
+        return Fitted(Fit(rater_model=RaterModel(**checked), findings=[_not_converged(faults)]), _kept(posterior))
+
+    sampler.report(Progress("Summarising"))
+    found = (
+        _of_items(Estimates(design, posterior.draws, choice.model, sampler.seed))
+        if design
+        else _of_totals(direct, posterior.draws)
     )
-    if checks.faults:
-        return Fit(rater_model=model, findings=[_not_converged(checks)]), kept
-    report(Progress("Summarising"))
-    estimates = Estimates(design, posterior.draws, settings.seed)
-    model = estimates.added_to(model)
+    candidates = _sitting(summary.abilities(direct, posterior.draws.ability), choice)
+    ability = np.array([row.ability for row in candidates])
+    model = RaterModel(
+        **checked,
+        **found.fields,
+        candidates=candidates,
+        ability_range=(ability.min(), ability.max()),
+        ability_density=ability_density(ability),
+        posts=summary.posts(found.severity),
+    )
+    findings = [*found.severity.cautions(pooled=bool(model.spreads)), *found.severity.findings(), *found.findings]
+    return Fitted(
+        Fit(rater_model=model, findings=findings), _kept(posterior), evenly(found.severity.shifts, KEPT_DRAWS)
+    )
+
+
+def _of_items(estimates: Estimates) -> _Found:
+    fields = estimates.fields()
     findings = [
-        *_cautions(model, estimates),
-        *rater_findings(estimates.posts, model, estimates.colleagues),
-        *item_findings(design, model.items, estimates.marking),
+        *_cautions(fields["design_effect"]),
+        *rater_findings(estimates, fields["raters"]),
+        *item_findings(estimates.design, fields["items"], estimates.marking),
     ]
-    return Fit(rater_model=model, findings=findings), kept
+    return _Found(fields, estimates.severity, findings)
+
+
+def _of_totals(direct: Direct, draws: TotalsDraws) -> _Found:
+    severity, (ability, spread, *noise) = Severity(direct, -draws.severity), draws.spreads.mean(axis=1).tolist()
+    fields = {
+        "raters": summary.raters(severity, direct.over_posts @ draws.severity, draws.spreads[1]),
+        "spreads": {"ability": ability, "severity": spread, "noise": float(np.mean(noise))},
+    }
+    return _Found(fields, severity, [])
+
+
+def _sitting(candidates: list[Ability], choice: Choice) -> list[Ability]:
+    videos = set(choice.videos)
+    return [row for row in candidates if row.candidate not in videos] or candidates
+
+
+def _kept(posterior: Posterior[Any]) -> bytes:
+    buffer, arrays = io.BytesIO(), vars(posterior.draws)
+    np.savez(buffer, allow_pickle=False, **{n: evenly(v, KEPT_DRAWS) for n, v in arrays.items() if n != "performance"})
+    return buffer.getvalue()
 
 
 def _finding(code: str, level: Level, message: str) -> Finding:
     return Finding(code=code, level=level, topic="model", message=message)
 
 
-def _not_converged(checks: Convergence) -> Finding:
+def _not_converged(faults: list[str]) -> Finding:
     message = (
-        f"The rater model did not converge, even on a longer run: {listed(checks.faults)}. "
+        f"The rater model did not converge, even on a longer run: {listed(faults)}. "
         "Its estimates are withheld. The pass mark and the decisions do not depend on it."
     )
     return _finding("not_converged", "warning", message)
 
 
-def _cautions(model: RaterModel, estimates: Estimates) -> Iterator[Finding]:
-    if model.design_effect and model.design_effect >= NOTABLE_DESIGN_EFFECT:
+def _cautions(design_effect: float | None) -> Iterator[Finding]:
+    if design_effect and design_effect >= NOTABLE_DESIGN_EFFECT:
         message = (
             "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
-            f"intervals and errors for ability should be about {model.design_effect**0.5:.1f} times as large. "
+            f"intervals and errors for ability should be about {design_effect**0.5:.1f} times as large. "
             "Raters' marks against colleagues already allow for this."
         )
         yield _finding("intervals_too_narrow", "warning", message)
-    posts = estimates.posts
-    thin = [rater.rater for rater, thin in zip(model.raters, estimates.colleagues.thinly_linked, strict=True) if thin]
-    if thin or posts.group.max() > posts.design.candidate_group.max():
-        how = (
-            f"Few candidates link {listed(thin)} to colleagues"
-            if thin
-            else "Only raters who changed station link some circuits"
-        )
-        message = (
-            f"{how}. So abilities in different circuits rest partly on the assumption that the circuits are alike."
-        )
-        yield Finding(code="raters_weakly_linked", level="warning", topic="linking", message=message)
-    if alone := [rater.rater for rater in model.raters if rater.gap is None]:
-        message = f"No linked colleague marked the same items as {listed(alone)}, so their severity cannot be judged."
-        yield _finding("no_colleagues", "info", message)

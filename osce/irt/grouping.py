@@ -1,10 +1,12 @@
 """Sparse matrices for values that fall into numbered groups."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import block_diag, csr_array, hstack
+from scipy.sparse import block_diag, coo_array, csr_array, diags_array, hstack
+from scipy.sparse.csgraph import connected_components
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -15,6 +17,46 @@ def membership(group: Indices, groups: int | None = None) -> Sparse:
     """A row for each member, with a 1 in its group's column."""
     shape = (len(group), int(group.max(initial=-1)) + 1 if groups is None else groups)
     return csr_array((np.ones(len(group)), (np.arange(len(group)), group)), shape=shape)
+
+
+def averaging(group: Indices, groups: int | None = None) -> Sparse:
+    """A row for each group, which takes its members' mean."""
+    members = membership(group, groups)
+    return csr_array(diags_array(1 / np.maximum(members.sum(axis=0), 1)) @ members.T)
+
+
+def combinations(left: Indices, right: Indices) -> tuple[Indices, Indices, Indices]:
+    """Numbers the combinations that occur, in order. Returns each member's number, and each number's two halves."""
+    width = int(right.max()) + 1
+    found, number = np.unique(left.astype(np.intp) * width + right, return_inverse=True)
+    return number, found // width, found % width
+
+
+def components(left: Indices, right: Indices) -> tuple[Indices, Indices]:
+    """The connected group of each node of a two-sided graph, given as the two ends of each edge."""
+    lefts, nodes = left.max() + 1, left.max() + right.max() + 2
+    edges = coo_array((np.ones(len(left)), (left, right + lefts)), shape=(nodes, nodes))
+    labels = connected_components(edges, directed=False)[1].astype(np.intp)
+    return labels[:lefts], labels[lefts:]
+
+
+def laid_out(matrix: Sparse) -> tuple[Any, Any, Any]:
+    """As stan/functions.stan takes a sparse matrix."""
+    return matrix.data, matrix.indices, matrix.indptr
+
+
+def for_stan(matrices: dict[str, Sparse]) -> dict[str, Any]:
+    """With `n`, the lengths of their parts in the order given, which must be the order that Stan declares them in."""
+    lengths = [[matrix.nnz, matrix.shape[0] + 1] for matrix in matrices.values()]
+    return {name: laid_out(matrix) for name, matrix in matrices.items()} | {"n": lengths}
+
+
+def means_of(values: Floats | Indices, group: Indices) -> Floats:
+    return np.bincount(group, values) / np.bincount(group)
+
+
+def times(matrix: Sparse, values: Floats) -> Floats:
+    return np.asarray(matrix @ values)
 
 
 def group_sums(rows: Floats, group: Indices) -> Floats:
@@ -31,6 +73,10 @@ def contrasts(group: Indices) -> Sparse:
         return csr_array((0, 0))
     by_group = csr_array(block_diag([_halves(size) for size in np.bincount(group).tolist()]))
     return by_group[np.argsort(np.argsort(group, kind="stable"))]
+
+
+def zero_sum_runs(sizes: Indices) -> Sparse:
+    return contrasts(np.repeat(np.arange(len(sizes)), sizes))
 
 
 @cache

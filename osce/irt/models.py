@@ -1,4 +1,4 @@
-"""The rater models: which effects each has. docs/methods.md has their formulas."""
+"""The models of items: which effects each has. docs/methods.md has their formulas."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -18,6 +18,7 @@ class Model:
 
 
 MODELS = {
+    "pooled": Model("A whole OSCE, with raters pooled"),
     "interaction": Model("Rater and item interaction"),
     "additive": Model("One severity for each rater", interaction=False),
     "no-item-steps": Model("Interaction without item steps", item_steps="none"),

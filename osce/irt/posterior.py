@@ -1,6 +1,5 @@
-"""Draws of the paper's parameters, in one shape for every model."""
+"""Draws of the paper's parameters, in one shape for every model of items."""
 
-import io
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +8,12 @@ from osce.irt.curves import D
 from osce.irt.design import Design
 from osce.irt.grouping import Floats
 
-KEPT_DRAWS = 1000
 _AFFORDABLE = 30_000_000
+
+
+def evenly(draws: Floats, most: int) -> Floats:
+    count = draws.shape[1]
+    return draws if count <= most else np.take(draws, np.arange(most) * count // most, axis=1)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Draws:
     log_consistency: Floats
     item_step: Floats
     rater_step: Floats
+    performance: Floats
+    """Of each candidate at each station. It is empty where the scores see ability itself."""
+    spreads: Floats
+    """The SDs that `pooled` estimates."""
 
     @property
     def count(self) -> int:
@@ -38,19 +45,15 @@ class Draws:
             means[name] = np.log(np.exp(getattr(self, name)).mean(axis=1, keepdims=True))
         return Draws(**means)
 
-    def affordable(self, design: Design) -> "Draws":
-        """For work on every score in every draw. A small exam needs them all, or its WAIC is noisy."""
-        return self.thinned(max(KEPT_DRAWS, _AFFORDABLE // len(design.category)))
+    def affordable(self, design: Design, fewest: int = 250) -> "Draws":
+        """For work on every score in every draw. A small exam needs thousands, or its WAIC is noisy."""
+        return self.thinned(min(max(fewest, _AFFORDABLE // len(design.category)), 3000))
 
-    def thinned(self, most: int = KEPT_DRAWS) -> "Draws":
-        every = -(-self.count // most)
-        return Draws(**{name: np.ascontiguousarray(values[:, ::every]) for name, values in vars(self).items()})
+    def thinned(self, most: int) -> "Draws":
+        return Draws(**{name: evenly(values, most) for name, values in vars(self).items()})
 
-    def to_bytes(self) -> bytes:
-        """As NumPy's .npz, in single precision."""
-        buffer = io.BytesIO()
-        np.savez(buffer, **{name: values.astype(np.float32) for name, values in vars(self).items()})
-        return buffer.getvalue()
+    def performances(self, design: Design) -> Floats:
+        return self.performance if len(self.performance) else self.ability[design.posts.performance_candidate]
 
     def curve(self, design: Design, pair: int) -> tuple[Floats, Floats]:
         """A pair's slope and thresholds, shaped to broadcast against abilities by draws."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
 
 from osce.irt.curves import category_moments, draw_categories, log_probabilities
 from osce.irt.design import Design
@@ -27,17 +26,19 @@ class Chunk:
 
 def chunks(design: Design, draws: Draws) -> Iterator[Chunk]:
     """A few scores at a time: every score's likelihood in every draw would not fit in memory."""
+    seen = draws.performances(design)
     for pair, run in enumerate(design.pair_score_slices):
         curve = draws.curve(design, pair)
         for start in range(run.start, run.stop, _CHUNK):
             scores = slice(start, min(start + _CHUNK, run.stop))
-            logs = log_probabilities(draws.ability[design.candidate[scores]], *curve)
+            logs = log_probabilities(seen[design.performance[scores]], *curve)
             yield Chunk(pair, scores, logs, logs[design.category[scores], np.arange(logs.shape[1])])
 
 
 def pointwise_waic(log_likelihood: Floats) -> Floats:
     """On the deviance scale (Watanabe 2010)."""
-    log_mean = logsumexp(log_likelihood, axis=1) - np.log(log_likelihood.shape[1])
+    top = log_likelihood.max(axis=1)
+    log_mean = top + np.log(np.exp(log_likelihood - top[:, None]).mean(axis=1))
     return np.asarray(-2 * (log_mean - log_likelihood.var(axis=1, ddof=1)))
 
 

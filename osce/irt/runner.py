@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import cmdstanpy
-import numpy as np
 
 from osce.conda import InstallError
-from osce.irt.sampler import DATA, DRAWS, FAILURE, JOB, OUTCOME, STAGE
+from osce.irt.sampler import DATA, FAILURE, JOB, METRIC, OUTCOME, STAGE
 from osce.irt.toolchain import compiled
 
 
@@ -25,25 +24,22 @@ def _cores() -> int:
 
 
 def _sample(executable: Path, job: dict[str, Any], folder: Path) -> None:
-    model = cmdstanpy.CmdStanModel(exe_file=executable)
+    model, chains = cmdstanpy.CmdStanModel(exe_file=executable), job["options"]["chains"]
     fit = model.sample(
         data=folder / DATA,
+        inv_metric=str(folder / METRIC),
         output_dir=folder,
-        parallel_chains=min(job["options"]["chains"], _cores()),
+        # On three cores, four chains at once end sooner than three and then one.
+        parallel_chains=chains if chains % _cores() else _cores(),
         show_console=True,
         **job["options"],
     )
-    # Chains one after another, with a row for each parameter. Stan writes nothing for a vector of none.
-    draws = fit.stan_variables()
-    none = np.empty((fit.chains * fit.num_draws_sampling, 0))
-    np.savez(folder / DRAWS, allow_pickle=False, **{name: draws.get(name, none).T for name in job["keep"]})
     info = model.exe_info()
     software = {
         "cmdstan": ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch")),
         "cmdstanpy": version("cmdstanpy"),
     }
-    divergences = int(fit.method_variables()["divergent__"].sum())
-    (folder / OUTCOME).write_text(json.dumps({"divergences": divergences, "software": software}))
+    (folder / OUTCOME).write_text(json.dumps({"files": fit.csv_files, "software": software}))
 
 
 def main(folder: Path) -> None:
@@ -51,7 +47,7 @@ def main(folder: Path) -> None:
     job = json.loads((folder / JOB).read_text())
     doing = "The Stan model could not be compiled."
     try:
-        executable = compiled(Path(job["program"]), Path(job["cache"]), _announce)
+        executable = compiled(job["program"], Path(job["cache"]), _announce)
         doing = "Stan stopped before it had finished."
         if "options" in job:
             _sample(executable, job, folder)

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,8 +19,9 @@ from stanio import write_stan_json
 from osce.tether import Tethered
 
 # The files and the console prefix by which this module and `runner` talk.
-JOB, DATA, DRAWS, OUTCOME, FAILURE = "job.json", "data.json", "draws.npz", "outcome.json", "failure.txt"
+JOB, DATA, METRIC, OUTCOME, FAILURE = "job.json", "data.json", "metric.json", "outcome.json", "failure.txt"
 STAGE = "Stage: "
+PROGRAMS = ("pooled", "facets", "totals")
 _ITERATION = re.compile(r"Chain \[(\d+)\] Iteration:\s*(\d+) / (\d+)")
 
 
@@ -51,16 +53,16 @@ class Run:
     software: dict[str, str]
 
 
-def prepare(program: Path, cache: Path, report: Report) -> None:
+def prepare(program: str, cache: Path, report: Report) -> None:
     """Install and compile ahead of the first fit."""
     with _scratch() as folder:
-        _run({"program": str(program), "cache": str(cache)}, folder, report, _Console("", 1))
+        _run({"program": program, "cache": str(cache)}, folder, report, _Console("", 1))
 
 
 def sample(
-    program: Path,
+    program: str,
     data: dict[str, Any],
-    keep: list[str],
+    variances: NDArray[np.float64],
     effort: Effort,
     seed: int,
     cache: Path,
@@ -75,17 +77,35 @@ def sample(
         "seed": seed,
         # Stan's default of ±2 starts slopes up to 400 times too steep, and warm-up is spent coming back.
         "inits": 0.3,
-        # So the chains have settled long before Stan's default of 75 iterations.
-        "adapt_init_phase": 25,
+        # From there, and with a guess at the variances, chains settle in a few steps, and one long window is best.
+        "adapt_init_phase": effort.warmup // 5,
+        "adapt_metric_window": effort.warmup - effort.warmup // 5 - effort.warmup // 4,
+        "adapt_step_size": effort.warmup // 4,
+        "metric": "diag_e",
         "sig_figs": 6,
-        "refresh": 10,
+        "refresh": max(5, effort.draws // 50),
     }
     with _scratch() as folder:
         write_stan_json(str(folder / DATA), data)
-        job = {"program": str(program), "cache": str(cache), "options": options, "keep": keep}
+        write_stan_json(str(folder / METRIC), {"inv_metric": variances})
+        job = {"program": program, "cache": str(cache), "options": options}
         _run(job, folder, report, _Console(label, effort.chains))
-        with np.load(folder / DRAWS) as draws:
-            return Run(dict(draws), **json.loads((folder / OUTCOME).read_text()))
+        outcome = json.loads((folder / OUTCOME).read_text())
+        draws = _read(list(map(Path, outcome["files"])), effort.draws)
+    return Run(draws, int(draws["divergent__"].sum()), outcome["software"])
+
+
+def _read(files: list[Path], draws: int) -> dict[str, NDArray[np.float64]]:
+    """Chains one after another, with a row for each value. CmdStanPy's reader takes four times the memory."""
+    for chain, path in enumerate(files):
+        with path.open() as file:
+            lines = (line for line in file if not line.startswith("#"))
+            names = [column.partition(".")[0] for column in next(lines).strip().split(",")]
+            if chain == 0:
+                values: Any = np.empty((len(files), draws, len(names)), np.float32)
+            values[chain] = np.loadtxt(lines, np.float32, delimiter=",")
+    counts = Counter(names)
+    return dict(zip(counts, np.split(values.reshape(-1, len(names)).T, np.cumsum(list(counts.values()))), strict=False))
 
 
 @contextmanager
@@ -113,7 +133,9 @@ def _run(job: dict[str, Any], folder: Path, report: Report, console: _Console) -
     command = [sys.executable, "-P", "-u", "-m", "osce.irt.runner", str(folder)]
     log = folder / "console.txt"
     with log.open("wb") as output, log.open(errors="replace") as lines:
-        runner = Tethered(command, os.environ | {"TMPDIR": str(folder)}, output, scratch=folder)
+        runner = Tethered(
+            command, os.environ | {"TMPDIR": str(folder), "OPENBLAS_NUM_THREADS": "1"}, output, scratch=folder
+        )
         try:
             while (code := runner.wait(0.2)) is None:
                 for line in lines.readlines():

@@ -24,6 +24,7 @@ class Plan(BaseModel, frozen=True):
     marked_by: int = Field(default=1, ge=1, description="How many of a station's raters mark each candidate.")
     categories: int = Field(default=4, ge=2, le=MAX_CATEGORIES)
     values: Literal["typical", "priors"] = "typical"
+    luck: float = Field(default=0, ge=0, le=5, description="The SD of a performance about the ability.")
     seed: int = Field(default=4, ge=0)
 
     @model_validator(mode="after")
@@ -106,7 +107,7 @@ class _Station:
         """Candidates are regrouped at each station, which links the raters."""
         plan, rng = self.plan, self.rng
         rater = ((rng.permutation(plan.candidates)[:, None] + np.arange(plan.marked_by)) % plan.raters).ravel()
-        seen = np.repeat(ability, plan.marked_by)
+        seen = np.repeat(rng.normal(ability, plan.luck) if plan.luck else ability, plan.marked_by)
         impression = seen - 0.5 * self.harshness[rater] + rng.normal(0, 0.35, len(seen))
         rating = {"candidate": np.repeat(names, plan.marked_by), "station": self.name, "rater": self.raters[rater]}
         frames = []

@@ -19,36 +19,36 @@ from osce.conda import InstallError, Package
 from osce.shipped import shipped
 
 CMDSTAN = Package("CmdStan and its compiler", "cmdstan 2.39.*", "cmdstan-2.39")
-_HEADER = "partial_credit.hpp"
-_SHARED_SOURCES = ("functions.stan", _HEADER)
+_HEADER = "functions.hpp"
+_INCLUDED = ("functions.stan", "scores.stan", "pooling.stan", _HEADER, "sparse.hpp", "lanes.hpp", "partial_credit.hpp")
 # CmdStan's main.o comes prebuilt for any x86 CPU, and takes minutes to rebuild. Wider vectors would
 # change how Eigen allocates, and the two halves of the program would free each other's memory
 # wrongly, so Eigen is held to plain malloc. (Its matrix-matrix products assume more: use none.)
 _NATIVE = "-march=native -DEIGEN_MAX_ALIGN_BYTES=16 -DEIGEN_MALLOC_ALREADY_ALIGNED=1"
 
 
-def compiled(program: Path, cache: Path, announce: Callable[[str], None]) -> Path:
+def compiled(program: str, cache: Path, announce: Callable[[str], None]) -> Path:
     """The program's executable, built under a lock if the cache lacks it."""
     if " " in str(cache):
         raise InstallError(f"Stan cannot build in “{cache}”. Set OSCE_CACHE_DIR to a path with no spaces.")
-    _activate(cache, announce)
-    sources = [program, *(shipped("stan") / name for name in _SHARED_SOURCES)]
-    folder = cache / "models" / f"{program.stem}-{_build_key(sources)}"
-    executable, complete = folder / program.stem, folder / ".complete"
+    activate(cache, announce)
+    sources = [shipped("stan") / name for name in (f"{program}.stan", *_INCLUDED)]
+    folder = cache / "models" / f"{program}-{_build_key(sources)}"
+    executable, complete = folder / program, folder / ".complete"
     if complete.exists():
         return executable
-    announce("Compiling the Stan model (first use only, about a minute)")
+    announce(f"Compiling the Stan program “{program}” (first use only, about a minute)")
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         if not complete.exists():
             for source in sources:
                 shutil.copyfile(source, folder / source.name)
-            cmdstanpy.compile_stan_file(folder / program.name, force=True, user_header=folder / _HEADER)
+            cmdstanpy.compile_stan_file(folder / sources[0].name, force=True, user_header=folder / _HEADER)
             complete.touch()
     return executable
 
 
-def _activate(cache: Path, announce: Callable[[str], None]) -> None:
+def activate(cache: Path, announce: Callable[[str], None]) -> None:
     """A CmdStan that the user has configured is used as it is, with their compiler."""
     if os.environ.get("CMDSTAN"):
         return

@@ -7,9 +7,10 @@ from pydantic import Field
 from osce.findings import Finding, worst_first
 from osce.ratings import ItemLabel
 from osce.results.comparison import Compared
+from osce.results.linking import Linking
 from osce.results.model import RaterModel
 from osce.results.part import Part
-from osce.results.standard import Candidate, Regressions, Standard
+from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Standard
 from osce.settings import Settings
 
 
@@ -21,6 +22,16 @@ class Counts(Part):
     scores: int
 
 
+class GradeMarks(Part):
+    """The mean percentage that a rater gave along with one global grade."""
+
+    station: str
+    grade: float
+    ratings: int
+    mean: float
+    colleagues: float | None = Field(description="The same, for the station's other raters.")
+
+
 class Rater(Part):
     """What a rater did, with no model."""
 
@@ -30,19 +41,17 @@ class Rater(Part):
     scores: int
     mean_score: float = Field(description="The percentage of the available marks that they gave.")
     group: int | None = Field(description="Raters can be compared only within one linked group, from 1.")
-
-
-class Linking(Part):
-    linked: bool
-    groups: int
+    grades: list[GradeMarks]
+    above_colleagues: float | None = Field(description="Their marks less colleagues' for the same grade, on average.")
 
 
 class Fit(Part):
-    """What Stan adds to a result: one model, or a comparison. It is stored apart, as it outlives a new pass rule."""
+    """What Stan adds to a result: a model, its effect on the decisions, or a comparison. Each is stored apart."""
 
     rater_model: RaterModel | None = None
+    rater_effect: RaterEffect | None = None
     comparison: list[Compared] = []
-    findings: list[Finding]
+    findings: list[Finding] = []
 
     @classmethod
     def failed(cls, why: str, comparison: bool = False) -> "Fit":
@@ -60,20 +69,25 @@ class Result(Part):
 
     version: Literal[1] = 1
     settings: Settings
+    rule: str = Field(description="The pass rule, as a sentence.")
     counts: Counts
+    stations: list[str]
     standard: Standard | None
     regressions: Regressions | None
+    quality: Quality
     candidates: list[Candidate]
     raters: list[Rater]
     linking: Linking | None = Field(description="Null where the files name no rater.")
     labels: list[ItemLabel]
     rater_model: RaterModel | None = None
+    rater_effect: RaterEffect | None = None
     comparison: list[Compared] = []
     findings: list[Finding]
 
     def with_fit(self, fit: Fit) -> "Result":
         added = {
             "rater_model": fit.rater_model or self.rater_model,
+            "rater_effect": fit.rater_effect or self.rater_effect,
             "comparison": fit.comparison or self.comparison,
             "findings": worst_first([*self.findings, *fit.findings]),
         }

@@ -14,7 +14,7 @@ class Ability(Part):
     sd: float
     low: float
     high: float
-    group: int = Field(description="Abilities can be compared only within one linked group, from 1.")
+    group: int = Field(description="Abilities can be compared only within one cluster, from 1.")
 
 
 class Gap(Part):
@@ -29,13 +29,6 @@ class MeanSquares(Part):
 
     infit: float
     outfit: float
-
-
-class Observed(Part):
-    """The marks given to a band of candidates of like ability."""
-
-    ability: float
-    counts: list[int]
 
 
 class Surprise(Part):
@@ -75,16 +68,31 @@ class ScaleUse(Part):
 
 
 class RaterEstimate(Part):
+    """The model of totals has no consistency, steps, scales or fit."""
+
     rater: str
-    severity: float = Field(description="Equation 6 of Uto et al. It includes the difficulty of the rater's items.")
-    severity_interval: Interval
-    consistency: float
-    consistency_interval: Interval
-    steps: list[float] = Field(description="For the scale that they used most.")
-    scales: list[ScaleUse]
-    gap: Gap | None = Field(description="Null where no linked colleague marked the same items.")
+    severity: float | None = Field(
+        description="Under `pooled` and `totals`, against the station's raters; null for a rater who has no `gap`. "
+        "Under the paper's models it includes the difficulty of the rater's items."
+    )
+    severity_interval: Interval | None
+    gap: Gap | None = Field(description="Null where the design cannot show it.")
     colleagues: int
-    fit: MeanSquares
+    by_own_cluster: bool = Field(
+        description="Whether the gap is only against the same candidates' other stations, as no colleague is linked."
+    )
+    own_share: float | None = Field(description="How far a pooled severity rests on their own marks, 0 to 1.")
+    consistency: float | None = None
+    consistency_interval: Interval | None = None
+    steps: list[float] = Field(default=[], description="For the scale that they used most.")
+    scales: list[ScaleUse] = []
+    fit: MeanSquares | None = None
+
+
+class PostEstimate(Part):
+    station: str
+    rater: str
+    gap: Gap | None
 
 
 class ItemEstimate(Part):
@@ -109,7 +117,8 @@ class PairEstimate(Part):
     severity: float = Field(description="The rater's severity on this item: beta_ir.")
     severity_interval: Interval
     gap: Gap | None
-    observed: list[Observed]
+    bands: list[float] = Field(description="The mean ability of each band of like candidates.")
+    counts: list[list[int]] = Field(description="How often each band was given each mark.")
 
 
 class RaterModel(Part):
@@ -129,11 +138,13 @@ class RaterModel(Part):
     design_effect: float | None = Field(
         default=None, description="How far the marks of one rating move together, beyond ability. 1 is not at all."
     )
+    spreads: dict[str, float] = Field(default={}, description="The SDs that `pooled` and `totals` estimate.")
     separation: Separation | None = None
     ability_density: Curve | None = None
     test_error: Curve | None = Field(default=None, description="The standard error of ability, from a whole exam.")
     unexpected: list[Surprise] = Field(default=[], description="The scores with the largest residuals.")
     candidates: list[Ability] = []
     raters: list[RaterEstimate] = []
+    posts: list[PostEstimate] = []
     items: list[ItemEstimate] = []
     pairs: list[PairEstimate] = []

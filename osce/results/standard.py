@@ -8,6 +8,10 @@ from osce.ratings import GradeScale
 from osce.results.part import Part
 
 Decision = Literal["pass", "fail", "none"]
+Doubt = Literal["standard", "station_cut", "own_score"]
+Quartiles = tuple[float, float, float] | None
+"""Of the scores. Null for a group so small that they would give its members' away."""
+Method = Literal["borderline_group", "contrasting_groups", "cohen", "angoff"]
 
 
 class Outcomes(Part):
@@ -22,6 +26,7 @@ class Outcomes(Part):
 class StationCut(Part):
     station: str
     n: int = Field(description="Ratings in the regression.")
+    raters: int
     intercept: float | None
     slope: float | None
     mean: float | None = Field(description="Of the ratings' checklist scores.")
@@ -31,7 +36,9 @@ class StationCut(Part):
     r2_quadratic: float | None = Field(description="With a squared term too. It needs three different grades.")
     r2_cubic: float | None = Field(description="With squared and cubed terms. It needs four different grades.")
     cut: float | None
+    source: Literal["regression", "hand", "earlier_exam"] = "regression"
     se: float | None
+    se_with_raters: float | None
     failures: int | None
 
 
@@ -53,26 +60,98 @@ class Regressions(Part):
     total: list[Point] = Field(description="Each candidate's mean grade and exam score.")
 
 
+class CrossCheck(Part):
+    method: Method
+    cut: float | None
+    outcomes: Outcomes | None = Field(description="Under the same pass rule.")
+    why_not: str | None = None
+
+
 class Standard(Part):
     cut: float
     rmse: float | None = Field(description="The standard's error, taking ratings as independent.")
     se_with_raters: float | None = Field(description="The standard's error, by leaving out one rater at a time.")
-    pass_mark: float | None
-    pass_rate: float | None = Field(description="0 to 1, among candidates who have a decision.")
-    passed: int
-    failed: int
+    interval: tuple[float, float] | None = Field(description="95%, from `se_with_raters` or else from `rmse`.")
+    pass_mark: float | None = Field(default=None, description="Rounded, if the rule rounds it.")
+    pass_rate: float | None = Field(default=None, description="0 to 1, among candidates who have a decision.")
+    passed: int = 0
+    failed: int = 0
     undecided: int
-    lower: Outcomes | None = Field(description="With the pass mark 1.96 RMSE lower.")
-    upper: Outcomes | None = Field(description="With the pass mark 1.96 RMSE higher.")
+    lower: Outcomes | None = Field(default=None, description="With the pass mark 1.96 RMSE lower.")
+    upper: Outcomes | None = Field(default=None, description="With the pass mark 1.96 RMSE higher.")
+    at_low: Outcomes | None = Field(default=None, description="With the standard at the low end of `interval`.")
+    at_high: Outcomes | None = Field(default=None, description="With the standard at its high end.")
     alpha: float | None = Field(description="Cronbach's alpha over stations.")
     sem: float | None = Field(description="The standard error of a candidate's score.")
     stations: list[StationCut]
+    cross_checks: list[CrossCheck] = []
 
 
 class Candidate(Part):
     candidate: str
     score: float | None
-    margin: float | None = Field(description="The score less the pass mark.")
-    stations_passed: int | None
+    stations: list[float | None] = Field(description="The score at each of the result's `stations`.")
+    pass_mark: float | None = Field(default=None, description="The exam's, unless they were judged on fewer stations.")
+    margin: float | None = Field(default=None, description="The score less the pass mark, after any rounding.")
+    stations_passed: int | None = None
+    stations_failed: list[str] = []
     decision: Decision
     reasons: list[str]
+    doubts: list[Doubt] = Field(
+        default=[],
+        description="The decision would differ with the standard, or one station's cut, elsewhere in its 95% "
+        "interval; or with their own score one SEM away.",
+    )
+
+
+class StationQuality(Part):
+    station: str
+    quartiles: Quartiles
+    alpha_without: float | None
+    circuits: int
+    between_circuits: float | None = Field(description="The share of the variance in scores, 0 to 1.")
+
+
+class ItemQuality(Part):
+    station: str
+    item: str
+    scores: int
+    facility: float = Field(description="The mean mark over the maximum.")
+    item_rest: float | None = Field(description="Its correlation with the rest of the station.")
+
+
+class Generalisability(Part):
+    """Variances are in squared percentage points. The lists are for an exam of 1, 2, 3 ... stations."""
+
+    candidates: int
+    candidate_variance: float
+    station_variance: float
+    residual_variance: float = Field(description="Candidate by station, with raters and everything else.")
+    relative: list[float] = Field(description="G, for ranking candidates.")
+    absolute: list[float] = Field(description="Phi, which also counts how stations differ in difficulty.")
+    stations_needed: int | None = Field(description="For a G of 0.8.")
+
+
+class Quality(Part):
+    quartiles: Quartiles
+    alpha: float | None
+    stations: list[StationQuality]
+    items: list[ItemQuality]
+    generalisability: Generalisability | None
+
+
+class Adjusted(Part):
+    candidate: str
+    decision: Decision
+    score: float
+    adjusted_score: float
+    adjusted_decision: Decision
+    probability: float = Field(description="That the decision would differ.")
+
+
+class RaterEffect(Part):
+    """The exam with raters' severity taken off and the cuts derived again. It changes no decision."""
+
+    cut: float
+    outcomes: Outcomes
+    candidates: list[Adjusted] = Field(description="Those whose decision may differ, the likeliest first.")

@@ -7,6 +7,7 @@ from osce.ratings import Ratings
 from osce.reading import Reading
 from osce.settings import Settings
 from osce.sheets.cells import read_sheets
+from osce.sheets.context import read_context
 from osce.sheets.corrections import correct_cells, record_absences, rename
 from osce.sheets.entries import Entries
 from osce.sheets.grades import read_grades
@@ -31,8 +32,11 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
     record_absences(entries, settings.corrections)
     scores, cells = read_marks(entries, settings.sheets)
     grades, log.reading.scale = read_grades(entries, scores, settings.standard)
+    context = read_context(entries, scores)
     if not scores.empty and all(problem.code != "too_large" for problem in log.problems):
-        survey(entries, scores)
+        survey(entries, scores, context)
     if log.problems:
         return log.reading, log.problems_in_file_order()
-    return log.reading, Ratings(scores, cells, grades, log.reading.scale, labels.of(scores, log), log.reading.findings)
+    return log.reading, Ratings(
+        scores, cells, grades, context, log.reading.scale, labels.of(scores, log), log.reading.findings
+    )

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from xlsxwriter.utility import xl_cell_to_rowcol
 
+from osce.findings import Finding
 from osce.names import name_key
-from osce.problems import Problem
+from osce.problems import Place, Problem
 from osce.ratings import RATING
 from osce.settings import Correction, Rename
 from osce.sheets.entries import Entries, one_spelling
@@ -38,7 +39,7 @@ def rename(entries: Entries, renames: list[Rename]) -> None:
         names = entries.frame[change.of].astype(object)
         if found := [name for name in names.unique() if name_key(name) == name_key(change.name)]:
             entries.frame[change.of] = one_spelling(names.replace(found[0], change.to))
-            entries.log.note("renamed", f"The {change.of} “{change.name}” was taken to be “{change.to}”.")
+            entries.log.note("renamed", f"The {change.of} “{change.name}” was taken to be “{change.to}”.", change.to)
 
 
 def record_absences(entries: Entries, corrections: list[Correction]) -> None:
@@ -61,7 +62,12 @@ def record_absences(entries: Entries, corrections: list[Correction]) -> None:
             continue
         whose = ratings.iloc[0]
         absent |= (frame[RATING] == whose).all(axis=1).to_numpy()
-        _record(correction, f"{whose['candidate']} was recorded as absent from {whose['station']}", entries.log)
+        _record(
+            correction,
+            f"{whose['candidate']} was recorded as absent from {whose['station']}",
+            entries.log,
+            whose["candidate"],
+        )
     if absent.any():
         for field, text in (("score", "ABS"), ("grade", "")):
             frame[field] = one_spelling(frame[field].astype(object).mask(absent, text))
@@ -71,8 +77,11 @@ def _position(correction: Correction) -> int:
     return int(xl_cell_to_rowcol(f"{correction.column}1")[1])
 
 
-def _record(correction: Correction, what: str, log: Log) -> None:
-    log.note("corrected", f"{correction.place}: {what}. Reason: {correction.reason}", correction.file)
+def _record(correction: Correction, what: str, log: Log, whose: str | None = None) -> None:
+    message, cell = f"{correction.place}: {what}. Reason: {correction.reason}", Place(**correction.model_dump())
+    log.reading.findings.append(
+        Finding(code="corrected", level="info", topic="input", subject=whose or cell.file, message=message, cell=cell)
+    )
 
 
 def _refuse(correction: Correction, why: str, log: Log) -> None:

@@ -20,9 +20,11 @@ MOST_LISTED = 100
 _MOST_COMPARED = 4000
 
 
-def survey(entries: Entries, scores: pd.DataFrame) -> None:
+def survey(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> None:
     reading = entries.log.reading
     present = scores.groupby(["candidate", "station"], observed=False).size().unstack(fill_value=0) > 0
+    only_linking = context.groupby("candidate")["linking_only"].all()
+    present = present.drop(only_linking.index[only_linking])
     maxima = scores.groupby(ITEM)["max"].first()
     reading.counts = {
         "score": len(scores),

@@ -9,7 +9,7 @@ from osce.sheets.body import Body
 from osce.sheets.columns import Column, Columns, numbers
 from osce.sheets.vocabulary import UNKNOWN, number
 
-FIELDS: tuple[Role, ...] = ("candidate", "station", "rater", "item", "score", "max", "global")
+FIELDS: tuple[Role, ...] = ("candidate", "station", "rater", "item", "score", "max", "global", "circuit", "linking")
 TOTAL = "Total"
 
 

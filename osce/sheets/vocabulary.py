@@ -19,6 +19,7 @@ _HEADINGS: dict[Role, str] = {
     "global": "grs|global rating scale"
     "|global|grade|global grade|global rating|global score|overall grade|overall global rating|classification",
     "circuit": "circuit",
+    "linking": "linking|linking only|link only",
     "total": "total|sum|total score|total mark|total marks|station total|station score|checklist total",
     "ignore": "%|percent|percentage|total %|score %|mean|average|comment|comments|note|notes|remark|remarks|feedback"
     "|start time|completion time|last modified time|submitted"

@@ -1,33 +1,38 @@
 """Findings about the standard: why a number is missing, and where one should be doubted."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 from osce.findings import Finding, Level, counted, listed
 from osce.results.standard import Regression, Regressions, Standard
-from osce.settings import BlankItems
+from osce.settings import Settings
 from osce.standard.scores import Scores
 from osce.standard.setting import Setting
 
 FEW_RATINGS = 50
 
 
-def cautions(scores: Scores, setting: Setting, blank_items: BlankItems) -> Iterator[Finding]:
+def cautions(scores: Scores, setting: Setting, settings: Settings) -> Iterator[Finding]:
+    for change in settings.changes:
+        yield Finding(code="board_change", level="info", topic="board", message=f"{change} Reason: {change.reason}")
     yield from _gaps(scores)
+    blank_items = settings.standard.blank_items
     if blank_items != "no_decision" and (names := scores.ratings.query("not complete")["candidate"].unique().tolist()):
         how = "counted as zero" if blank_items == "zero" else "left out, and the station was scored on the rest"
         yield _finding(
             "blank_items_settled", "warning", f"As the settings say, blank items were {how}, for {listed(names)}."
         )
+    if setting.standard:
+        yield from _missing_figures(setting.standard, settings)
     if setting.regressions is None:
-        message = "The files have no global grades, so no pass mark can be set. Add a column headed global to get one."
-        yield _finding("no_global_grades", "info", message)
+        if setting.standard is None:
+            message = "The files have no global grades, so no pass mark can be set. Add a column headed global"
+            yield _finding("no_global_grades", "info", f"{message}, or give each station a cut.")
         return
     if ungraded := int((scores.ratings["percent"].notna() & scores.ratings["grade"].isna()).sum()):
         message = f"No global grade came with {counted(ungraded, 'rating')}."
         yield _finding("missing_grades", "warning", f"{message} The marks count for the candidate, not for the cut.")
     yield from _stations(setting.regressions)
-    if setting.standard:
-        yield from _missing_figures(setting.standard)
 
 
 def _finding(code: str, level: Level, message: str, subject: str | None = None) -> Finding:
@@ -35,12 +40,12 @@ def _finding(code: str, level: Level, message: str, subject: str | None = None) 
 
 
 def _gaps(scores: Scores) -> Iterator[Finding]:
-    absent = (scores.stations.isna() & ~scores.unfinished).any(axis=1)
+    unsettled = ~scores.zeroed & ~scores.excused
     for code, lacking, what in (
-        ("missing_stations", absent, "A station is missing"),
-        ("blank_items", scores.unfinished.any(axis=1), "An item was left blank"),
+        ("missing_stations", (scores.absent | scores.withdrawn) & unsettled, "A station is missing"),
+        ("blank_items", scores.unfinished, "An item was left blank"),
     ):
-        if names := list(lacking.index[lacking]):
+        if names := list(compress(scores.candidates, lacking.sum(axis=1))):
             message = f"{what} for {counted(len(names), 'candidate')}: {listed(names)}."
             yield _finding(code, "warning", f"{message} That is not counted as zero, so they have no exam score.")
 
@@ -51,13 +56,13 @@ def _stations(regressions: Regressions) -> Iterator[Finding]:
         grades = [point.grade for point in station.points]
         if station.cut is None:
             message = f"{station.station} has no cut, so the exam has no standard: {_why_no_cut(station)}."
-            advice = "Check its marks and grades, or upload the exam without it."
+            advice = "Check its marks and grades, drop it, or give it a cut."
             yield _finding("no_cut", "blocker", f"{message} {advice}", station.station)
-        elif not min(grades) <= scale.borderline <= max(grades):
+        elif station.source == "regression" and not min(grades) <= scale.borderline <= max(grades):
             side = "low" if scale.borderline < min(grades) else "high"
             message = f"No one at {station.station} was graded as {side} as borderline, so its cut is extrapolated."
             yield _finding("borderline_outside_grades", "warning", message, station.station)
-    if few := [station.station for station in regressions.stations if 0 < station.n < FEW_RATINGS]:
+    if few := [s.station for s in regressions.stations if s.source == "regression" and 0 < s.n < FEW_RATINGS]:
         message = f"Fewer than {FEW_RATINGS} ratings set the cut at {listed(few)}, so a few candidates can move it."
         yield _finding("few_ratings", "warning", message)
     if scale.borderline > (scale.grades[0].value + scale.grades[-1].value) / 2:
@@ -74,17 +79,26 @@ def _why_no_cut(station: Regression) -> str:
     return "its marks do not rise with the global grade"
 
 
-def _missing_figures(standard: Standard) -> Iterator[Finding]:
-    if standard.rmse is None:
+def _missing_figures(standard: Standard, settings: Settings) -> Iterator[Finding]:
+    given = [station.station for station in standard.stations if station.source != "regression"]
+    if len(given) == len(standard.stations):
+        yield _finding("no_rmse", "info", "The standard has no error of its own, since the board gave every cut.")
+    elif standard.rmse is None:
         yield _finding("no_rmse", "warning", "The standard has no RMSE: that needs three ratings at every station.")
-    if standard.se_with_raters is None:
+    elif given:
+        message = f"The standard's error leaves out {listed(given)}, where the board gave the cut."
+        yield _finding("error_of_some_stations", "info", message)
+    if standard.se_with_raters is None and len(given) < len(standard.stations):
         message = (
             "The standard's error cannot allow for raters: that needs a line at each station without any one rater."
         )
         yield _finding("no_se_with_raters", "info", message)
     if standard.sem is None:
         message = "Alpha and the SEM need two stations, and candidates with different scores who took them all."
-        if standard.pass_mark is None:
+        if settings.rule.sem_added:
             yield _finding("no_sem", "blocker", f"There is no pass mark, since the rule adds the SEM. {message}")
-        else:
-            yield _finding("no_sem", "info", message)
+            return
+        yield _finding("no_sem", "info", message)
+    if standard.pass_mark is None:
+        message = "There is no pass mark, since it is to be moved by the standard's error, which is not known."
+        yield _finding("no_error_to_move_by", "blocker", message)

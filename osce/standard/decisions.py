@@ -1,129 +1,124 @@
-"""Who passes, and why."""
+"""Each candidate's decision, with its reasons in words and how near it came to going the other way."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from osce.findings import counted, listed
-from osce.names import name_key
-from osce.problems import Problem
-from osce.results.standard import Candidate, Outcomes
-from osce.settings import Rule
+from osce.results.standard import Candidate, Decision, Doubt
+from osce.standard.judge import FAIL, PASS, TIE, UNDECIDED, Judge
 from osce.standard.regression import Floats
-from osce.standard.scores import Scores
+from osce.standard.scores import Scores, Truths
 
-# Far above floating-point error, and far below any difference that marks can make.
-_TIE = 1e-9
-
-
-def reaches(scores: Floats, mark: float | Floats) -> NDArray[np.bool_]:
-    """A score equal to the mark reaches it, whatever floating point makes of the two."""
-    return scores >= mark - _TIE
-
-
-def rule_problems(rule: Rule, stations: list[str]) -> list[Problem]:
-    known = set(map(name_key, stations))
-    messages = [
-        f"The critical station “{station}” is not in the files, which have {listed(stations)}."
-        for station in rule.critical_stations
-        if name_key(station) not in known
-    ]
-    if rule.minimum_stations > len(stations):
-        messages.append(f"The rule asks for {rule.minimum_stations} stations passed, but there are {len(stations)}.")
-    return [Problem(code="bad_setting", message=message) for message in messages]
-
-
-@dataclass(frozen=True)
-class Judge:
-    """Applies the pass rule to everyone, at a given pass mark."""
-
-    scores: Scores
-    cuts: Floats
-    rule: Rule
-
-    def outcomes(self, pass_mark: float) -> Outcomes:
-        decided = int((~np.isnan(self.scores.exam)).sum())
-        passed = int(self._passes(pass_mark).sum())
-        rate = passed / decided if decided else None
-        return Outcomes(pass_mark=pass_mark, passed=passed, failed=decided - passed, pass_rate=rate)
-
-    def decide(self, pass_mark: float) -> list[Candidate]:
-        stations = self.scores.stations.columns.to_numpy()
-        failed_critical = self._critical() & ~self._stations_passed()
-        rows = zip(
-            undecided(self.scores), self._passes(pass_mark), self._stations_passed(), failed_critical, strict=True
-        )
-        return [
-            candidate
-            if candidate.score is None
-            else Candidate(
-                candidate=candidate.candidate,
-                score=candidate.score,
-                margin=_margin(candidate.score, pass_mark),
-                stations_passed=passed.sum(),
-                decision="pass" if passes else "fail",
-                reasons=self._reasons(candidate.score, pass_mark, int(passed.sum()), list(stations[critical])),
-            )
-            for candidate, passes, passed, critical in rows
-        ]
-
-    def _stations_passed(self) -> NDArray[np.bool_]:
-        return reaches(self.scores.stations.to_numpy(), self.cuts)
-
-    def _critical(self) -> NDArray[np.bool_]:
-        critical = set(map(name_key, self.rule.critical_stations))
-        return np.array([name_key(station) in critical for station in self.scores.stations.columns])
-
-    def _passes(self, pass_mark: float) -> NDArray[np.bool_]:
-        passed = self._stations_passed()
-        enough = passed.sum(axis=1) >= self.rule.minimum_stations
-        return np.asarray(reaches(self.scores.exam, pass_mark) & enough & passed[:, self._critical()].all(axis=1))
-
-    def _reasons(self, score: float, pass_mark: float, passed: int, failed_critical: list[str]) -> list[str]:
-        reasons = [_against_pass_mark(score, pass_mark)]
-        if minimum := self.rule.minimum_stations:
-            verdict = "meeting" if passed >= minimum else "fewer than"
-            reasons.append(f"Passed {counted(passed, 'station')}, {verdict} the {minimum} required.")
-        if failed_critical:
-            reasons.append(f"Failed {listed(failed_critical)}, which must be passed.")
-        elif self.rule.critical_stations:
-            reasons.append("Passed every critical station.")
-        return reasons
+DECISIONS: dict[int, Decision] = {PASS: "pass", FAIL: "fail", UNDECIDED: "none"}
 
 
 def undecided(scores: Scores) -> list[Candidate]:
-    """Everyone's score, with no decision yet."""
-    stations = scores.stations.columns.to_numpy()
-    unfinished = scores.unfinished.to_numpy()
-    missing = scores.stations.isna().to_numpy() & ~unfinished
+    """Everyone's score, where there is no pass mark."""
+    return [_undecided(scores, j) for j in range(len(scores.candidates))]
+
+
+def _undecided(scores: Scores, j: int) -> Candidate:
+    return Candidate(
+        candidate=scores.candidates[j],
+        score=_number(scores.exam[j]),
+        stations=[_number(score) for score in scores.counted[j].tolist()],
+        decision="none",
+        reasons=list(_gaps(scores, j)) if math.isnan(scores.exam[j]) else ["There is no pass mark."],
+    )
+
+
+def decide(judge: Judge, doubts: dict[Doubt, Truths]) -> list[Candidate]:
+    scores, verdicts = judge.scores, judge.verdicts().tolist()
     return [
-        Candidate(
+        _undecided(scores, j)
+        if math.isnan(scores.exam[j])
+        else Candidate(
             candidate=name,
-            score=None if math.isnan(score) else score,
-            margin=None,
-            stations_passed=None,
-            decision="none",
-            reasons=_gaps(list(stations[absent]), list(stations[blank])) or ["There is no pass mark."],
+            score=scores.exam[j],
+            stations=[_number(score) for score in scores.counted[j].tolist()],
+            pass_mark=judge.own_marks[j],
+            margin=_margin(judge.own_scores[j], judge.own_marks[j]),
+            stations_passed=judge.stations_passed[j].sum(),
+            stations_failed=list(compress(scores.stations, ~judge.stations_passed[j] & ~scores.excused[j])),
+            decision=DECISIONS[verdicts[j]],
+            reasons=[_against_pass_mark(judge, j), *_station_clauses(judge, j), *_gaps(scores, j)],
+            doubts=[doubt for doubt, whose in doubts.items() if whose[j]],
         )
-        for name, score, absent, blank in zip(scores.stations.index, scores.exam, missing, unfinished, strict=True)
+        for j, name in enumerate(scores.candidates)
     ]
 
 
-def _gaps(missing: list[str], unfinished: list[str]) -> list[str]:
-    gaps = (("No marks at", missing), ("An item was left blank at", unfinished))
-    return [f"{what} {listed(stations)}." for what, stations in gaps if stations]
+def doubts(judge: Judge, cut_reach: float | None, station_reaches: Floats, sem: float | None) -> dict[Doubt, Truths]:
+    """Whose decision would differ with the standard, one station's cut, or their own score off by its error."""
+    verdicts, passed = judge.verdicts(), judge.stations_passed
+
+    def within(reach: float | None) -> Truths:
+        return np.not_equal(judge.moved(-(reach or 0)).verdicts(), judge.moved(reach or 0).verdicts())
+
+    near = (np.abs(judge.scores.marked - judge.cuts) <= station_reaches) & (station_reaches > 0)
+    by_station = np.zeros(len(verdicts), dtype=bool)
+    for station in np.eye(len(judge.cuts), dtype=bool) if judge.rule.minimum_stations or judge.critical.any() else ():
+        by_station |= judge.verdicts(passed ^ (near & station)) != verdicts
+    return {"standard": within(cut_reach), "station_cut": by_station, "own_score": within(sem)}
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else value
+
+
+def _gaps(scores: Scores, j: int) -> Iterator[str]:
+    if not np.isnan(scores.marked[j]).any():
+        return
+    ruled = scores.zeroed[j] | scores.excused[j]
+    for words, where in (
+        ("No marks at {}.", scores.absent[j] & ~ruled),
+        ("The marks at {} were dropped with their rater's.", scores.withdrawn[j] & ~ruled),
+        ("An item was left blank at {}.", scores.unfinished[j]),
+        ("Given zero for absence at {}.", scores.zeroed[j]),
+        ("Judged without {}, against the cuts of the rest.", scores.excused[j] & ~scores.excused[j].all()),
+        ("No station was taken.", scores.excused[j] & scores.excused[j].all()),
+    ):
+        if where.any():
+            yield words.format(listed(compress(scores.stations, where)))
+
+
+def _station_clauses(judge: Judge, j: int) -> Iterator[str]:
+    passed, required, excused = int(judge.stations_passed[j].sum()), judge.required[j], judge.scores.excused[j]
+    if required:
+        verdict = "meeting" if passed >= required else "fewer than"
+        yield f"Passed {counted(passed, 'station')}, {verdict} the {required} required."
+    if not judge.rule.critical_stations:
+        return
+    failed, missed = judge.critical & ~judge.stations_passed[j] & ~excused, judge.critical & excused
+    for words, where in (("Failed", failed), ("Has no result at", missed)):
+        if where.any():
+            yield f"{words} {listed(compress(judge.scores.stations, where))}, which must be passed."
+    if not (failed | missed).any():
+        yield "Passed every critical station."
 
 
 def _margin(score: float, pass_mark: float) -> float:
-    return 0.0 if abs(score - pass_mark) <= _TIE else score - pass_mark
+    return 0.0 if abs(score - pass_mark) <= TIE else score - pass_mark
 
 
-def _against_pass_mark(score: float, pass_mark: float) -> str:
-    margin = _margin(score, pass_mark)
+def _against_pass_mark(judge: Judge, j: int) -> str:
+    exact, score, mark = judge.scores.exam[j], judge.own_scores[j], judge.own_marks[j]
+    margin, whose = _margin(score, mark), "their" if judge.scores.excused[j].any() else "the"
+    scored = "Scored"
+    if abs(exact - score) > TIE:
+        # Cut short, or 49.4996 would be shown as "49.50%, rounded to 49%".
+        more = (judge.rule.decimal_places or 0) + 2
+        scored = f"Scored {math.floor((exact + TIE) * 10**more) / 10**more:.{more}f}%, rounded to"
+    fewest = judge.rule.decimal_places if judge.rule.decimal_places is not None else 2
+    if judge.rule.rounded != "both":
+        fewest = max(fewest, 2)
     if margin == 0:
-        return f"Scored {score:.2f}%, exactly the pass mark."
+        return f"{scored} {score:.{fewest}f}%, exactly {whose} pass mark."
     # Never "37.53%, below the pass mark of 37.53%".
-    places = next((places for places in range(2, 10) if f"{score:.{places}f}" != f"{pass_mark:.{places}f}"), 10)
-    return f"Scored {score:.{places}f}%, {'above' if margin > 0 else 'below'} the pass mark of {pass_mark:.{places}f}%."
+    places = next((places for places in range(fewest, 10) if f"{score:.{places}f}" != f"{mark:.{places}f}"), 10)
+    return (
+        f"{scored} {score:.{places}f}%, {'above' if margin > 0 else 'below'} {whose} pass mark of {mark:.{places}f}%."
+    )

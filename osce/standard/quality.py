@@ -46,7 +46,12 @@ def station_findings(regressions: Regressions | None) -> Iterator[Finding]:
     for found in regressions.stations:
         points = np.array([(point.grade, point.score) for point in found.points]).reshape(-1, 2)
         grades, scores = np.repeat(points, [point.count for point in found.points], axis=0).T
-        if found.cut is not None and found.n >= FEWEST_RATINGS and (line := least_squares(grades, scores)):
+        if (
+            found.cut is not None
+            and found.source == "regression"
+            and found.n >= FEWEST_RATINGS
+            and (line := least_squares(grades, scores))
+        ):
             station = _Station(found.station, grades, scores, line, regressions.scale)
             yield from filter(None, (check(station) for check in (_low_r2, _steep, _few_points, _too_perfect)))
 

@@ -74,8 +74,3 @@ def jackknife_variance(grades: Floats, scores: Floats, raters: NDArray[np.intege
     if len(cuts) < max(2, len(lines)):
         return None
     return (len(cuts) - 1) * float(np.var(cuts))
-
-
-def combined_error(variances: list[float | None], weights: Floats) -> float | None:
-    """The error of a weighted mean of independent cuts. With equal weights, Hejri's RMSE."""
-    return None if None in variances else math.sqrt(weights**2 @ np.array(variances))

@@ -1,40 +1,96 @@
 """Each candidate's score at each station and in the exam."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from osce.changes import Absence, DropRater
+from osce.names import name_key
 from osce.ratings import Ratings
-from osce.settings import StandardSettings
+from osce.settings import Settings
 from osce.standard.regression import Floats
+
+Truths = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Scores:
+    """Arrays are candidates by stations."""
+
     ratings: pd.DataFrame
-    """One row a rating, with its percent and grade."""
-    stations: pd.DataFrame
-    """Candidates by stations: the mean over raters. NaN where a rating is missing or has a blank item."""
-    unfinished: pd.DataFrame
-    """Candidates by stations: whether a blank item has left a rating with no percent."""
+    """One row a rating, with its percent, grade and circuit."""
+    candidates: list[str]
+    stations: list[str]
+    marked: Floats
+    """The mean over raters. NaN where a rating is missing or has a blank item."""
+    unfinished: Truths
+    """Whether a blank item has left a rating with no percent."""
+    withdrawn: Truths
+    """Whether the board has dropped the only marks there were."""
+    zeroed: Truths
+    excused: Truths
+    """Whether the candidate is judged without this station."""
     weights: Floats
 
     @classmethod
-    def of(cls, ratings: Ratings, settings: StandardSettings) -> "Scores":
-        rated = ratings.percentages(settings.blank_items)
+    def of(cls, ratings: Ratings, settings: Settings, before_changes: Ratings) -> "Scores":
+        rated = ratings.percentages(settings.standard.blank_items)
         cells = rated.groupby(["candidate", "station"], observed=False)["percent"]
-        unfinished = (cells.size() > cells.count()).unstack()
+        given, unfinished = cells.size().unstack(), (cells.size() > cells.count()).unstack().to_numpy()
         maxima = ratings.station_maxima().to_numpy()
-        weights = maxima if settings.weighting == "sum_of_marks" else np.ones(len(maxima))
-        return cls(rated, cells.mean().unstack().mask(unfinished), unfinished, weights / weights.sum())
+        weights = maxima if settings.standard.weighting == "sum_of_marks" else np.ones(len(maxima))
+        marked = np.where(unfinished, np.nan, cells.mean().unstack().to_numpy())
+        rulings = _rulings(given == 0, settings, before_changes.context)
+        return cls(rated, ratings.candidates, ratings.stations, marked, unfinished, *rulings, weights / weights.sum())
 
-    @property
+    @cached_property
+    def absent(self) -> Truths:
+        return np.asarray(np.isnan(self.marked) & ~self.unfinished & ~self.withdrawn)
+
+    @cached_property
+    def counted(self) -> Floats:
+        return np.where(self.zeroed, 0, self.marked)
+
+    @cached_property
+    def own_weights(self) -> Floats:
+        weights = np.where(self.excused, 0, self.weights)
+        return np.asarray(weights / np.where(weights.any(axis=1), weights.sum(axis=1), np.nan)[:, None])
+
+    @cached_property
     def exam(self) -> Floats:
-        """NaN for a candidate who lacks a station."""
-        return np.asarray((self.stations.to_numpy() * self.weights).sum(axis=1))
+        """NaN for a candidate who lacks a station, until the board rules on it."""
+        return np.asarray((np.where(self.excused, 0, self.counted) * self.own_weights).sum(axis=1))
 
-    @property
-    def complete_parts(self) -> Floats:
-        """What each station adds to the exam score, for candidates who have them all."""
-        return np.asarray(self.stations.dropna().to_numpy() * self.weights)
+    @cached_property
+    def complete(self) -> Floats:
+        """The rows of candidates who were marked at every station."""
+        return np.asarray(self.marked[~np.isnan(self.marked).any(axis=1)])
+
+
+def _rulings(lacking: pd.DataFrame, settings: Settings, context: pd.DataFrame) -> tuple[Truths, Truths, Truths]:
+    """Withdrawn, zeroed and excused. A ruling on one candidate outranks one on everyone, and a later an earlier."""
+    withdrawn, zeroed, excused = np.zeros((3, *lacking.shape), dtype=bool)
+    for change in settings.changes:
+        if isinstance(change, DropRater):
+            theirs = _named(context["rater"], change.rater) & _named(context["station"], change.station)
+            seen = pd.crosstab(context.loc[theirs, "candidate"], context.loc[theirs, "station"])
+            lost = (seen.reindex_like(lacking) > 0).to_numpy() & lacking.to_numpy()
+            withdrawn |= lost
+            excused[lost] = change.prorate
+    absences = [change for change in settings.changes if isinstance(change, Absence)]
+    for ruling in sorted(absences, key=lambda ruling: ruling.candidate is not None):
+        theirs = _named(lacking.index.to_series(), ruling.candidate)[:, None] & lacking.to_numpy()
+        # Whoever lost their marks to a dropped rater was not absent, and is never given zero for it.
+        if ruling.action == "zero":
+            theirs &= ~withdrawn
+        zeroed[theirs], excused[theirs] = ruling.action == "zero", ruling.action == "prorate"
+    return withdrawn, zeroed, excused
+
+
+def _named(names: pd.Series, wanted: str | None) -> Truths:
+    """Everyone, if no one is named."""
+    key = wanted and name_key(wanted)
+    return names.isin([name for name in names.unique() if not key or name_key(name) == key]).to_numpy()

@@ -1,104 +1,87 @@
-"""From scores and grades to each station's cut, the standard and the decisions."""
+"""From scores and grades to the standard, the pass mark and the decisions."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from osce.changes import BorrowCuts, MovePassMark
+from osce.names import name_key
 from osce.ratings import GradeScale
 from osce.results.standard import Candidate, Point, Regression, Regressions, Standard, StationCut
-from osce.settings import Rule
-from osce.standard.decisions import Judge, reaches, undecided
-from osce.standard.regression import combined_error, jackknife_variance, least_squares, polynomial_r2
+from osce.settings import Settings
+from osce.standard.cross_checks import cross_checks
+from osce.standard.cuts import Z_95, Errors, coinciding, station_cuts
+from osce.standard.decisions import decide, doubts, undecided
+from osce.standard.judge import Judge
 from osce.standard.reliability import cronbach_alpha, standard_error_of_measurement
 from osce.standard.scores import Scores
-
-Z_95 = 1.96
 
 
 @dataclass(frozen=True)
 class Setting:
+    stations: list[Regression]
     regressions: Regressions | None
     standard: Standard | None
     candidates: list[Candidate]
 
 
-def set_standard(scores: Scores, scale: GradeScale | None, rule: Rule) -> Setting:
-    if scale is None:
-        return Setting(None, None, undecided(scores))
-    points = {str(name): rows for name, rows in scores.ratings.dropna().groupby("station", observed=False)}
-    stations = [_regress(name, rows, scores.stations[name], scale.borderline) for name, rows in points.items()]
-    regressions = Regressions(scale=scale, stations=stations, total=_total_points(scores))
+def set_standard(scores: Scores, scale: GradeScale | None, settings: Settings) -> Setting:
+    stations = station_cuts(scores, scale, settings)
+    regressions = Regressions(scale=scale, stations=stations, total=_total_points(scores)) if scale else None
     if any(station.cut is None for station in stations):
-        return Setting(regressions, None, undecided(scores))
+        return Setting(stations, regressions, None, undecided(scores))
 
-    cuts = np.array([station.cut for station in stations])
-    cut, sem = float(cuts @ scores.weights), standard_error_of_measurement(scores.complete_parts)
-    rmse = combined_error([None if station.se is None else station.se**2 for station in stations], scores.weights)
-    pass_mark = _pass_mark(cut, sem, rule)
-    judge = Judge(scores, cuts, rule)
-    outcomes = None if pass_mark is None else judge.outcomes(pass_mark)
-    lower, upper = (
-        None if pass_mark is None or rmse is None else judge.outcomes(pass_mark + z * rmse) for z in (-Z_95, Z_95)
-    )
-    passed, failed = (outcomes.passed, outcomes.failed) if outcomes else (0, 0)
-    standard = Standard(
-        cut=cut,
-        rmse=rmse,
-        se_with_raters=combined_error([_rater_variance(rows, scale) for rows in points.values()], scores.weights),
-        pass_mark=pass_mark,
-        pass_rate=outcomes.pass_rate if outcomes else None,
-        passed=passed,
-        failed=failed,
-        undecided=len(scores.stations) - passed - failed,
-        lower=lower,
-        upper=upper,
-        alpha=cronbach_alpha(scores.complete_parts),
-        sem=sem,
-        stations=[StationCut(**station.model_dump(exclude={"points"})) for station in stations],
-    )
-    return Setting(regressions, standard, undecided(scores) if pass_mark is None else judge.decide(pass_mark))
+    cuts, errors = np.array([station.cut for station in stations]), Errors.of(stations, scores.weights)
+    cut, sem = float(cuts @ scores.weights), sem_of(scores, settings)
+    found: dict[str, object] = {
+        "cut": cut,
+        "rmse": errors.rmse,
+        "se_with_raters": errors.with_raters,
+        "interval": None if errors.reach is None else (cut - errors.reach, cut + errors.reach),
+        "alpha": cronbach_alpha(scores.complete * scores.weights),
+        "sem": sem,
+        "stations": [StationCut(**station.model_dump(exclude={"points"})) for station in stations],
+    }
+    if (added := addition(settings, sem, errors.leading)) is None:
+        standard = Standard.model_validate(found | {"undecided": len(scores.candidates)})
+        return Setting(stations, regressions, standard, undecided(scores))
 
-
-def _pass_mark(cut: float, sem: float | None, rule: Rule) -> float | None:
-    if not rule.sem_added:
-        return cut
-    return None if sem is None else cut + rule.sem_added * sem
+    judge = Judge(scores, cuts, added, settings.rule)
+    outcomes = judge.outcomes()
+    found |= dict(outcomes) | {"undecided": len(scores.candidates) - outcomes.passed - outcomes.failed}
+    found["cross_checks"] = list(cross_checks(judge, scale, settings.standard.angoff))
+    if errors.rmse is not None and errors.reach is not None:
+        moves = {
+            "lower": -Z_95 * errors.rmse,
+            "upper": Z_95 * errors.rmse,
+            "at_low": -errors.reach,
+            "at_high": errors.reach,
+        }
+        found |= {name: judge.moved(by).outcomes() for name, by in moves.items()}
+    reaches = Z_95 * np.array([station.se_with_raters or station.se or 0 for station in stations])
+    candidates = decide(judge, doubts(judge, errors.reach, reaches, sem))
+    return Setting(stations, regressions, Standard.model_validate(found), candidates)
 
 
-def _regress(station: str, points: pd.DataFrame, station_scores: pd.Series, borderline: float) -> Regression:
-    grades, percents = points["grade"].to_numpy(), points["percent"].to_numpy()
-    line = least_squares(grades, percents)
-    cut = line.at(borderline) if line and line.rises else None
-    return Regression(
-        station=station,
-        n=len(points),
-        intercept=line.intercept if line else None,
-        slope=line.slope if line else None,
-        mean=percents.mean() if len(points) else None,
-        sd=percents.std(ddof=1) if len(points) > 1 else None,
-        r2=line.r2 if line else None,
-        r2_adjusted=line.r2_adjusted if line else None,
-        r2_quadratic=polynomial_r2(grades, percents, 2),
-        r2_cubic=polynomial_r2(grades, percents, 3),
-        cut=cut,
-        se=line.standard_error(borderline) if line and line.rises else None,
-        failures=None if cut is None else int((~reaches(station_scores.dropna().to_numpy(), cut)).sum()),
-        points=_coinciding(points),
-    )
+def sem_of(scores: Scores, settings: Settings) -> float | None:
+    """A resit is too small and too narrow to have one of its own."""
+    for change in reversed(settings.changes):
+        if isinstance(change, BorrowCuts) and set(map(name_key, change.cuts)) == set(map(name_key, scores.stations)):
+            if change.sem is not None:
+                return change.sem
+            break
+    return standard_error_of_measurement(scores.complete * scores.weights)
 
 
-def _rater_variance(points: pd.DataFrame, scale: GradeScale) -> float | None:
-    raters = points["rater"].cat.codes.to_numpy()
-    return jackknife_variance(points["grade"].to_numpy(), points["percent"].to_numpy(), raters, scale.borderline)
+def addition(settings: Settings, sem: float | None, error: float | None) -> float | None:
+    """What turns the standard into the pass mark. None if it needs an error that is not known."""
+    moves = sum(change.errors for change in settings.changes if isinstance(change, MovePassMark))
+    terms = [(times, size) for times, size in ((settings.rule.sem_added, sem), (moves, error)) if times]
+    return None if any(size is None for _, size in terms) else sum(times * (size or 0) for times, size in terms)
 
 
 def _total_points(scores: Scores) -> list[Point]:
     grades = scores.ratings.groupby(["candidate", "station"], observed=False)["grade"].mean().unstack()
     mean_grade = (grades.to_numpy() * scores.weights).sum(axis=1)
-    return _coinciding(pd.DataFrame({"grade": mean_grade, "percent": scores.exam}).dropna())
-
-
-def _coinciding(points: pd.DataFrame) -> list[Point]:
-    distinct, counts = np.unique(points[["grade", "percent"]].to_numpy().round(9), axis=0, return_counts=True)
-    return [Point(grade=grade, score=score, count=n) for (grade, score), n in zip(distinct, counts, strict=True)]
+    return coinciding(pd.DataFrame({"grade": mean_grade, "percent": scores.exam}).dropna())

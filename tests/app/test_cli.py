@@ -17,13 +17,15 @@ def osce(tmp_path, monkeypatch):
 
 def test_json_is_the_result_alone_and_settings_come_from_toml(osce, tmp_path):
     (tmp_path / "rule.toml").write_text("[rule]\nsem_added = 1.0\n")
-    ran = osce("analyse", "totals.csv", "--settings", "rule.toml", "--json")
+    ran = osce("analyse", "totals.csv", "--settings", "rule.toml", "--json", "--model", "none")
     assert ran.exit_code == 0
-    assert Result.model_validate_json(ran.stdout) == analyse(totals(), rule={"sem_added": 1})
+    assert Result.model_validate_json(ran.stdout) == analyse(totals(), rule={"sem_added": 1}, model={"name": "none"})
 
 
 def test_the_summary_gives_the_answer_first(osce):
-    assert osce("analyse", "totals.csv").stdout.startswith(f"The pass mark is {analyse(totals()).standard.cut:.2f}%.")
+    assert osce("analyse", "totals.csv", "--model", "none").stdout.startswith(
+        f"The pass mark is {analyse(totals()).standard.cut:.2f}%."
+    )
 
 
 def test_a_fit_reports_progress_on_standard_error_and_can_be_skipped(osce):

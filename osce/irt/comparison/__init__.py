@@ -1,24 +1,24 @@
 """Fit every model to the same scores, and compare them as Table 3 of Uto et al. does."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from osce.irt.choice import Choice
 from osce.irt.comparison import accuracy
 from osce.irt.comparison.criteria import Criteria, difference_error, log_likelihoods, wbic_temperature
 from osce.irt.comparison.preference import comparison_findings
 from osce.irt.design import Design
-from osce.irt.fitting import EFFORTS, sample_posterior
 from osce.irt.grouping import Floats
+from osce.irt.inference import Posterior, Sampler, coordinates_of
 from osce.irt.models import MODELS
+from osce.irt.posterior import Draws
 from osce.irt.sampler import Effort, Progress, Report
-from osce.ratings import Ratings
 from osce.results import Fit
 from osce.results.comparison import Accuracy, Compared
-from osce.settings import ModelSettings
 
-_WBIC_EFFORT = Effort(warmup=200, draws=450, accept=0.8)
+_EFFORT = Effort(warmup=150, draws=750, accept=0.8)
+_WBIC_EFFORT = Effort(warmup=150, draws=600, accept=0.8)
 
 
 @dataclass(frozen=True)
@@ -28,15 +28,18 @@ class _Fitted:
     estimator: accuracy.Estimator
 
 
-def compare_models(ratings: Ratings, settings: ModelSettings, cache: Path, report: Report) -> Fit:
-    design, fitted = Design.of(ratings), {}
+def compare_models(choice: Choice, sampler: Sampler) -> Fit:
+    design, fitted = Design.of(choice.scores), {}
     for number, name in enumerate(MODELS):
-        stages = [_stage(report, f"Fitting {name}{what}", 2 * number + n) for n, what in enumerate(("", " for WBIC"))]
-        if fit := _fit(design, settings.model_copy(update={"name": name}), cache, *stages):
+        plain, tempered = (
+            replace(sampler, report=_stage(sampler.report, f"Fitting {name}{what}", 2 * number + n), first=effort)
+            for n, (what, effort) in enumerate((("", _EFFORT), (" for WBIC", _WBIC_EFFORT)))
+        )
+        if fit := _fit(design, name, plain, tempered):
             fitted[name] = fit
-    report(Progress("Running the accuracy experiment"))
+    sampler.report(Progress("Running the accuracy experiment"))
     estimators = {name: fit.estimator for name, fit in fitted.items()} | {"averaging": accuracy.by_averaging(design)}
-    accuracies = accuracy.experiment(design, estimators, settings.seed)
+    accuracies = accuracy.experiment(design, estimators, sampler.seed)
     best = min((fit.criteria.loo for fit in fitted.values()), key=np.sum, default=np.empty(0))
     rows = [_row(design, name, fitted.get(name), best, accuracies.get(name, [])) for name in [*MODELS, "averaging"]]
     return Fit(comparison=rows, findings=list(comparison_findings(rows, len(design.category))))
@@ -54,25 +57,17 @@ def _stage(report: Report, name: str, done: int) -> Report:
     return within
 
 
-def _fit(design: Design, settings: ModelSettings, cache: Path, report: Report, report_wbic: Report) -> _Fitted | None:
-    posterior = sample_posterior(design, settings, cache, report)
+def _fit(design: Design, name: str, plain: Sampler, tempered: Sampler) -> _Fitted | None:
+    posterior: Posterior[Draws] = plain.posterior(coordinates_of(design, name))
     if posterior.checks.faults:
         return None
-    criteria, estimator = (
-        Criteria.of(design, posterior.draws.affordable(design)),
-        accuracy.by_model(design, posterior.draws.mean()),
-    )
+    criteria = Criteria.of(design, posterior.draws.affordable(design, fewest=1000))
+    estimator = accuracy.by_model(design, posterior.draws.mean())
     # Only the mean log likelihood is reported from this run, so only that need converge.
-    tempered = sample_posterior(
-        design,
-        settings,
-        cache,
-        report_wbic,
-        efforts=(_WBIC_EFFORT, EFFORTS[-1]),
-        temperature=wbic_temperature(design),
-        reported=lambda draws: [log_likelihoods(design, draws)[None]],
+    posterior = tempered.posterior(
+        coordinates_of(design, name, wbic_temperature(design)), lambda draws: [log_likelihoods(design, draws)[None]]
     )
-    return _Fitted(criteria, None if tempered.checks.faults else -float(tempered.reported[0].mean()), estimator)
+    return _Fitted(criteria, None if posterior.checks.faults else -float(posterior.reported[0].mean()), estimator)
 
 
 def _row(design: Design, name: str, fit: _Fitted | None, best: Floats, accuracies: list[Accuracy]) -> Compared:

@@ -11,7 +11,7 @@ from scipy.stats import dunnett
 from osce.irt.averaging import percentages
 from osce.irt.curves import log_probabilities
 from osce.irt.design import Design, run_starts
-from osce.irt.grouping import Floats, Indices
+from osce.irt.grouping import Floats, Indices, group_sums, times
 from osce.irt.posterior import Draws
 from osce.results.comparison import Accuracy
 
@@ -28,15 +28,21 @@ class Estimator:
 
 
 def by_model(design: Design, means: Draws) -> Estimator:
-    """The posterior mean under the N(0, 1) prior, with raters and items fixed at their estimates."""
+    """The posterior mean with everything but the candidate fixed at its estimate."""
     curves = (means.curve(design, pair) for pair in range(len(design.pair_item)))
     logs = np.concatenate([log_probabilities(_GRID, slope, thresholds[:, 0]) for slope, thresholds in curves])
-    row = run_starts(design.item_steps[design.pair_item] + 1)[design.pair] + design.category
+    row = run_starts(design.pair_steps + 1)[design.pair] + design.category
+    spread, luck = means.spreads[:2, 0] if len(means.spreads) else (1, 0)
+    blur = softmax(-0.5 * ((_GRID[:, None] - _GRID) / max(luck, 1e-3)) ** 2, axis=0)
 
     def from_some(scores: Indices) -> Floats:
-        shape = (len(design.candidates), len(logs))
-        given = csr_array((np.ones(len(scores)), (design.candidate[scores], row[scores])), shape=shape)
-        return np.asarray(softmax(given @ logs - _GRID**2 / 2, axis=1) @ _GRID)
+        seen, performance = np.unique(design.performance[scores], return_inverse=True)
+        given = csr_array((np.ones(len(scores)), (performance, row[scores])), shape=(len(seen), len(logs)))
+        found = times(given, logs)
+        if len(means.performance):
+            found = np.log(softmax(found, axis=1) @ blur + 1e-300)
+        found = group_sums(found, design.posts.performance_candidate[seen])
+        return np.asarray(softmax(found - (_GRID / spread) ** 2 / 2, axis=1) @ _GRID)
 
     return Estimator(means.ability[:, 0], from_some)
 

@@ -24,7 +24,7 @@ class Criteria:
         waic, loo, pareto_k = np.empty((3, len(design.category)))
         for chunk in chunks(design, draws):
             waic[chunk.scores] = pointwise_waic(chunk.log_likelihood)
-            loo[chunk.scores], pareto_k[chunk.scores] = pointwise_loo(chunk.log_likelihood)
+            loo[chunk.scores], pareto_k[chunk.scores] = pointwise_loo(chunk.log_likelihood.astype(float))
         # The limit of Vehtari et al. (2024), which is stricter than 0.7 below 2,200 draws.
         limit = min(0.7, 1 - 1 / np.log10(draws.count))
         largest = float(pareto_k.max()) if np.isfinite(pareto_k.max()) else None
@@ -45,7 +45,7 @@ def wbic_temperature(design: Design) -> float:
 
 def log_likelihoods(design: Design, draws: Draws) -> Floats:
     """Of all the scores, in each draw."""
-    return np.asarray(sum(chunk.log_likelihood.sum(axis=0) for chunk in chunks(design, draws)))
+    return np.asarray(sum(chunk.log_likelihood.sum(axis=0, dtype=float) for chunk in chunks(design, draws)))
 
 
 def difference_error(differences: Floats, candidate: Indices) -> float:

@@ -7,12 +7,12 @@ from sqlalchemy import update
 
 from app.store import jobs
 from app.store.tables import Base, Job, now
-from tests.support import totals
+from tests.support import NO_MODEL, totals
 
 
 @pytest.fixture
 def db(sessions, post):
-    post(totals())
+    post(totals(), settings=NO_MODEL)
     with sessions() as db:
         yield db
 

@@ -3,18 +3,20 @@ import json
 from app.logs import WithoutValues
 from osce.irt.sampler import StanError
 from osce.results import Result
-from tests.support import analyse, item_marks, totals
+from tests.support import NO_MODEL, analyse, item_marks, totals
 
 EXAM = "/api/v1/exams/1"
 
 
 def test_an_upload_is_queued_and_then_gives_the_same_result_as_the_library(client, post, work):
-    response = post(totals(), name="Finals", settings='{"rule": {"sem_added": 1}}')
+    response = post(totals(), name="Finals", settings='{"rule": {"sem_added": 1}, "model": {"name": "none"}}')
     assert (response.status_code, response.json()["id"], response.json()["status"]) == (202, 1, "queued")
     assert client.get(f"{EXAM}/result").status_code == 409
     work("standard")
     assert [(exam["name"], exam["status"]) for exam in client.get("/api/v1/exams").json()] == [("Finals", "done")]
-    assert Result(**client.get(f"{EXAM}/result").json()) == analyse(totals(), rule={"sem_added": 1})
+    assert Result(**client.get(f"{EXAM}/result").json()) == analyse(
+        totals(), rule={"sem_added": 1}, model={"name": "none"}
+    )
 
 
 def test_bad_input_is_kept_as_a_draft_with_every_problem_and_no_result(client, post, work):
@@ -86,7 +88,7 @@ def test_a_fault_puts_no_marks_in_the_log(client, post, work, caplog):
 
 
 def test_what_cannot_be_done_is_an_error_in_json(client, post):
-    post(totals())
+    post(totals(), settings=NO_MODEL)
     assert client.get("/api/v1/exams/2").status_code == client.get("/api/v1/exams/x").status_code == 404
     assert client.post(f"{EXAM}/cancel").status_code == client.post(f"{EXAM}/retry").status_code == 409
     assert client.post("/api/v1/exams").json()["problems"][0]["message"] == "files: Field required."

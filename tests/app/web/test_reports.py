@@ -33,7 +33,7 @@ def table(client, address):
     return pd.read_csv(io.BytesIO(client.get(address).content), dtype={0: str})
 
 
-@pytest.mark.parametrize(("model", "fewest"), [("interaction", 40), ("mfrm", 40), ("averaging", 15)])
+@pytest.mark.parametrize(("model", "fewest"), [("pooled", 40), ("totals", 30), ("mfrm", 40), ("averaging", 15)])
 def test_every_link_leads_somewhere(client, post, work, model, fewest):
     marks = item_marks(candidates=20, items=3, raters=3)
     marks.loc[marks["item"] == "Q1", "score"] = 2

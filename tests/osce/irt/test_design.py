@@ -1,29 +1,35 @@
 import numpy as np
+import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from osce.irt.design import Design
+from osce.irt.choice import choose
 from osce.irt.grouping import contrasts, membership
+from tests import support
 from tests.support import analyse, codes, item_marks, ragged_marks, read
 
 
 def test_items_keep_the_categories_that_they_never_used():
     marks = item_marks()
     marks.loc[marks["item"] == "Q1", "score"] = 2
-    assert Design.of(read(marks)).scales == [(0, 1, 2)]
+    assert support.design(marks).scales == [(0, 1, 2)]
 
 
 def test_half_marks_and_uneven_scales_are_ordered_categories():
-    assert Design.of(read(ragged_marks())).scales == [(0, 0.5, 1), (0, 1), (0, 1, 2), (0, 1, 2, 3), (0, 2, 3, 4)]
+    assert support.design(ragged_marks()).scales == [(0, 0.5, 1), (0, 1), (0, 1, 2), (0, 1, 2, 3), (0, 2, 3, 4)]
+
+
+def digest_of(marks):
+    return choose(read(marks), "auto").digest()
 
 
 def test_the_digest_follows_the_marks_and_not_their_order():
     marks = item_marks()
-    digest = Design.of(read(marks)).digest()
-    assert Design.of(read(marks[::-1])).digest() == digest
+    digest = digest_of(marks)
+    assert digest_of(marks[::-1]) == digest
     marks.loc[0, "score"] += 1
-    assert Design.of(read(marks)).digest() != digest
+    assert digest_of(marks) != digest
 
 
 def test_raters_are_linked_through_a_chain_of_shared_candidates():
@@ -39,9 +45,20 @@ def test_raters_are_linked_through_a_chain_of_shared_candidates():
     assert (result.linking.linked, result.linking.groups) == (False, 2)
 
 
-def test_more_than_thirty_categories_leave_the_standard_but_no_model():
+def test_the_model_follows_the_marks():
+    def chosen(*tables, name="auto"):
+        return choose(read(*tables), name).model
+
+    by_totals = support.totals(candidates=24)
+    assert [chosen(marks) for marks in (item_marks(), ragged_marks(), by_totals)] == ["interaction", "pooled", "totals"]
+    assert chosen(by_totals, name="pooled") == chosen(pd.concat([item_marks(), by_totals])) == "totals"
+
+
+def test_more_than_thirty_categories_leave_the_standard_and_the_model_of_totals():
     marks = item_marks()
-    result = analyse(marks.assign(score=marks["score"] * 20 + np.arange(len(marks)) % 20, max=60))
+    marks = marks.assign(score=marks["score"] * 20 + np.arange(len(marks)) % 20, max=60)
+    assert choose(read(marks), "auto").model == "totals"
+    result = analyse(marks, model={"name": "interaction"})
     assert "no_rater_model" in codes(result)
     assert result.standard is not None
 

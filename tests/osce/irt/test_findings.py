@@ -8,8 +8,8 @@ import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
 
-from osce.irt.design import Design
-from osce.irt.posts import Posts, direct_gaps
+from osce.irt.direct import Direct
+from osce.irt.posts import Posts
 from osce.irt.simulate import Plan, simulate_exam
 from tests.support import item_marks, read
 
@@ -108,7 +108,7 @@ def test_the_findings_agree_with_uto_et_al(paper):
     assert subjects(paper, "rater_severe") == subjects(paper, "rater_lenient") == set()
 
 
-def two_circuits(shift=lambda station, circuit: 0):
+def unequal_circuits(shift=lambda station, circuit: 0, stations="ABC", circuits=2):
     """Identical raters, unless shifted, and an abler first circuit."""
     rng = np.random.default_rng(2)
     rows = [
@@ -120,8 +120,8 @@ def two_circuits(shift=lambda station, circuit: 0):
             2 + ability + shift(station, j // 40) + rng.normal(0, 0.7),
             4,
         )
-        for j, ability in enumerate(rng.normal(np.repeat([0.4, -0.4], 40), 0.6))
-        for station in "ABC"
+        for j, ability in enumerate(rng.normal(np.repeat(np.linspace(0.4, -0.4, circuits), 40), 0.6))
+        for station in stations
         for i in range(4)
     ]
     marks = pd.DataFrame(rows, columns=["candidate", "station", "rater", "item", "score", "max"])
@@ -129,7 +129,7 @@ def two_circuits(shift=lambda station, circuit: 0):
 
 
 def test_one_shared_candidate_does_not_turn_an_abler_circuit_into_lenient_raters(fitted):
-    marks = two_circuits()
+    marks = unequal_circuits()
     marks.loc[(marks["candidate"] == "c0") & (marks["station"] == "A"), "rater"] = "A1"
     result = fitted(marks)
     assert result.linking.linked
@@ -138,9 +138,20 @@ def test_one_shared_candidate_does_not_turn_an_abler_circuit_into_lenient_raters
     assert subjects(result, "raters_weakly_linked")
 
 
+@pytest.mark.parametrize("name", ["pooled", "totals"])
+def test_in_unlinked_circuits_a_severe_rater_is_found_and_no_one_else(fitted, name):
+    result = fitted(
+        unequal_circuits(lambda station, circuit: -0.8 * ((station, circuit) == ("B", 0)), "ABCD", 4), name=name
+    )
+    assert (subjects(result, "rater_severe"), subjects(result, "rater_lenient")) == ({"B0"}, set())
+    assert "at their other stations" in next(f.message for f in result.findings if f.code == "rater_severe")
+    assert result.rater_effect is None
+
+
 def test_a_rater_who_changes_station_makes_no_colleagues(fitted):
-    result = fitted(two_circuits().replace({"C1": "A0"}), name="mfrm")
-    assert [rater.gap for rater in result.rater_model.raters] == [None] * 5
+    result = fitted(unequal_circuits().replace({"C1": "A0"}), name="mfrm")
+    assert all(rater.by_own_cluster for rater in result.rater_model.raters)
+    assert subjects(result, "rater_severe") == subjects(result, "rater_lenient") == set()
     assert subjects(result, "raters_weakly_linked")
 
 
@@ -159,8 +170,9 @@ def test_direct_gaps_agree_with_statsmodels():
     ratings = marks.groupby(["candidate", "rater"], as_index=False)["score"].sum().eval("percent = 100 * score / 24")
     fit = smf.ols("percent ~ 0 + rater + candidate", ratings).fit()
     theirs = fit.t_test(np.pad([1, -0.5, -0.5], (0, len(fit.params) - 3)))
-    _, ours = direct_gaps(Posts(Design.of(read(marks))))
-    assert ours.gap[0] == approx(theirs.effect[0])
+    direct = Direct(Posts.of(read(marks).scores))
+    gap, error = direct.estimate(direct.over_posts @ direct.post_gaps)
+    assert gap[0] == approx(theirs.effect[0])
     # Ours is a little larger, by its one extra rating.
-    assert 1 < ours.error[0] / theirs.sd[0, 0] < 1.1
-    assert not ours.thinly_linked.any()
+    assert 1 < error[0] / theirs.sd[0, 0] < 1.1
+    assert not direct.cluster.any()

@@ -5,16 +5,23 @@ import tempfile
 import numpy as np
 import psutil
 import pytest
+from arviz_stats.base import array_stats
 from pytest import approx
+from scipy.signal import lfilter
 
+from osce.irt.choice import choose
 from osce.irt.curves import category_probabilities, fisher_information, pair_curves
-from osce.irt.diagnostics import convergence
+from osce.irt.diagnostics import convergence, rhat_and_ess
 from osce.irt.fitting import fit_rater_model
+from osce.irt.inference import Sampler
 from osce.irt.sampler import Effort, StanError
-from osce.settings import ModelSettings
 from tests.support import codes, is_alive, item_marks, ragged_marks, read
 
 SMALL = item_marks(candidates=12, items=3)
+
+
+def fit_with(marks, *options):
+    return fit_rater_model(choose(read(marks), "auto"), Sampler(1, *options)).fit
 
 
 def test_a_seed_gives_the_same_fit_and_another_seed_does_not(fitted):
@@ -40,6 +47,7 @@ def test_a_rater_who_marks_one_lower_is_found_to(fitted):
 def test_raters_are_compared_only_with_linked_colleagues(fitted):
     result = fitted(ragged_marks())
     assert [rater.rater for rater in result.rater_model.raters if rater.gap] == ["R1", "R2", "R3"]
+    assert [rater.rater for rater in result.rater_model.raters if rater.severity is None] == ["R4", "R5", "R6"]
     assert {"no_colleagues", "raters_not_linked"} <= codes(result)
     assert [len(item.steps) for item in result.rater_model.items] == [0, 3, 3, 2, 3, 2, 2]
 
@@ -47,7 +55,7 @@ def test_raters_are_compared_only_with_linked_colleagues(fitted):
 def test_a_fit_that_does_not_converge_is_run_again_and_then_withheld(cache):
     stages = set()
     efforts = (Effort(100, 20, 0.8), Effort(100, 30, 0.8))
-    fit, _ = fit_rater_model(read(SMALL), ModelSettings(), cache, lambda progress: stages.add(progress.stage), efforts)
+    fit = fit_with(SMALL, cache, lambda progress: stages.add(progress.stage), *efforts)
     model = fit.rater_model
     assert (model.converged, model.draws, model.raters, model.candidates, model.waic) == (False, 120, [], [], None)
     assert model.ess_min < 400
@@ -64,7 +72,7 @@ def test_stopping_a_fit_leaves_no_process_or_file(cache, tmp_path, monkeypatch):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fit_rater_model(read(item_marks(candidates=200)), ModelSettings(), cache, stop_while_sampling)
+        fit_with(item_marks(candidates=200), cache, stop_while_sampling)
     assert len(running) >= 3
     assert [process for process in running if is_alive(process)] == []
     assert list(tmp_path.iterdir()) == []
@@ -72,7 +80,7 @@ def test_stopping_a_fit_leaves_no_process_or_file(cache, tmp_path, monkeypatch):
 
 def test_a_cache_that_stan_cannot_use_says_so(tmp_path):
     with pytest.raises(StanError, match="no spaces"):
-        fit_rater_model(read(SMALL), ModelSettings(), tmp_path / "my cache", lambda _: None)
+        fit_with(SMALL, tmp_path / "my cache", lambda _: None)
 
 
 def test_each_check_of_convergence_can_fail():
@@ -81,6 +89,15 @@ def test_each_check_of_convergence_can_fail():
     assert "diverged" in convergence([draws], 4, divergences=20).faults[0]
     assert "R-hat" in convergence([draws + np.repeat([0, 0, 0, 1], 1000)], 4, 0).faults[0]
     assert "effective sample size" in convergence([draws[:, :200]], 4, 0).faults[-1]
+
+
+@pytest.mark.parametrize("correlation", [-0.4, 0, 0.5, 0.95])
+def test_rhat_and_ess_are_arvizs(correlation):
+    chains = lfilter([1], [1, -correlation], np.random.default_rng(0).normal(size=(20, 4, 601)))
+    chains[:5, 0] *= 1.5
+    rhat, ess = rhat_and_ess(chains)
+    assert rhat == approx(array_stats.rhat(chains), abs=1e-3)
+    assert ess == approx(array_stats.ess(chains), rel=0.03)
 
 
 def test_a_yes_or_no_item_is_the_two_parameter_logistic_model():

@@ -10,12 +10,11 @@ import pytest
 from pytest import approx
 from scipy.special import logsumexp
 
-from osce.irt.coordinates import SAMPLED, Coordinates
-from osce.irt.design import Design
-from osce.irt.fitting import program
+from osce.irt.facets import Facets
 from osce.irt.models import MODELS
 from osce.irt.toolchain import compiled
-from tests.support import item_marks, ragged_marks, read
+from tests import support
+from tests.support import item_marks, ragged_marks
 
 
 def long_scale():
@@ -24,6 +23,8 @@ def long_scale():
     return marks.assign(score=rng.permutation(len(marks)) % 30, max=29)
 
 
+SAMPLED = ["effect_free", "effect_ridge", "log_alpha_free", "log_alpha_ridge"]
+PAPERS = [name for name in MODELS if name != "pooled"]
 EXAMS = {
     "ragged": ragged_marks(),
     "one rater": item_marks(raters=1, candidates=8),
@@ -34,16 +35,16 @@ EXAMS = {
 @pytest.fixture(scope="module")
 def stan(cache):
     with mock.patch.dict(os.environ):
-        yield cmdstanpy.CmdStanModel(exe_file=compiled(program(), cache, print))
+        yield cmdstanpy.CmdStanModel(exe_file=compiled("facets", cache, print))
 
 
 class Case:
     """One model of one exam, as a function of the vector that Stan samples."""
 
     def __init__(self, marks, name, temperature=1):
-        self.name, self.design = name, Design.of(read(marks))
-        self.coordinates = Coordinates(self.design, MODELS[name])
-        self.data = self.coordinates.stan_data(temperature)
+        self.name, self.design = name, support.design(marks)
+        self.coordinates = Facets(self.design, MODELS[name], temperature)
+        self.data = self.coordinates.stan_data()
         self.sizes = [self.data[size] for size in ("E_free", "E_ridge", "A_free", "A_ridge")]
 
     def point(self, seed, spread=0.5):
@@ -99,14 +100,14 @@ class Case:
 
 
 @pytest.mark.parametrize("exam", EXAMS)
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", PAPERS)
 def test_centring_leaves_the_posterior_as_the_papers(stan, name, exam):
     case = Case(EXAMS[exam], name)
     constants = [case.by_stan(stan, point)[0] - case.log_posterior(point) for point in map(case.point, range(3))]
     assert constants == approx([constants[0]] * 3, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", PAPERS)
 def test_the_coordinates_reach_exactly_what_the_constraints_allow(name):
     case = Case(EXAMS["ragged"], name)
     design, point = case.design, case.point(0)
@@ -129,7 +130,7 @@ def test_the_coordinates_reach_exactly_what_the_constraints_allow(name):
     assert np.linalg.matrix_rank(case.jacobian(point), tol=1e-6) == len(point) == free
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", PAPERS)
 def test_the_scores_cannot_see_the_ridges(name):
     case = Case(EXAMS["ragged"], name)
     point = case.point(0)

@@ -9,12 +9,12 @@ from osce.irt.comparison import accuracy
 from osce.irt.comparison.criteria import difference_error, pointwise_loo
 from osce.irt.comparison.preference import comparison_findings
 from osce.irt.curves import ability_density
-from osce.irt.design import Design
 from osce.irt.fit_statistics import mean_squares, separation_reliability
 from osce.irt.posterior import Draws
 from osce.irt.predictions import Predictions, pointwise_waic
 from osce.results.comparison import Compared
-from tests.support import item_marks, on_disk, ragged_marks, read
+from tests import support
+from tests.support import item_marks, on_disk, ragged_marks
 
 
 def test_loo_and_waic_against_exact_leave_one_out_for_a_normal_mean():
@@ -35,10 +35,10 @@ def test_pareto_k_is_high_for_a_score_that_carries_its_own_parameter():
 
 def test_infit_and_outfit_by_hand():
     """Two yes/no scores of 1, whose chances were 1/2 and 1/5."""
-    design = Design.of(read("candidate,rater,item,score,max\na,R,Q,1,1\nb,R,Q,1,1\n"))
+    design = support.design("candidate,rater,item,score,max\na,R,Q,1,1\nb,R,Q,1,1\n")
     zero = np.zeros((1, 2))
     ability = np.array([[0, 0], [np.log(1 / 4) / 1.7] * 2])
-    (fit,) = mean_squares(Predictions.of(design, Draws(ability, *[zero] * 7), 0), np.array([0, 0]))
+    (fit,) = mean_squares(Predictions.of(design, Draws(ability, *[zero] * 7, zero[:0], zero[:0]), 0), np.array([0, 0]))
     assert (fit.infit, fit.outfit) == approx(((0.25 + 0.64) / (0.25 + 0.16), (0.25 / 0.25 + 0.64 / 0.16) / 2))
 
 
@@ -77,24 +77,26 @@ def test_the_preferred_model_and_whether_its_lead_is_noise(behind, error, words)
 
 
 def test_the_experiment_is_scaled_down_for_short_exams():
-    sizes = [accuracy.sample_sizes(Design.of(read(item_marks(items=items)))) for items in (1, 6, 30, 45)]
+    sizes = [accuracy.sample_sizes(support.design(item_marks(items=items))) for items in (1, 6, 30, 45)]
     assert sizes == [[], [3, 6], [15, 30], [20, 40]]
 
 
 def test_each_candidate_keeps_so_many_random_scores():
-    candidate = Design.of(read(ragged_marks())).candidate
+    candidate = support.design(ragged_marks()).candidate
     kept = accuracy.random_scores(candidate, 5, np.random.default_rng(0))
     assert len(set(kept)) == len(kept)
     assert list(np.bincount(candidate[kept])) == list(np.minimum(np.bincount(candidate), 5))
 
 
 def test_the_accuracy_experiment_of_uto_et_al(shared, paper):
-    design, model = Design.of(read(*on_disk(shared / "uto2024" / "scores.csv"))), paper.rater_model
+    design, model = support.design(*on_disk(shared / "uto2024" / "scores.csv")), paper.rater_model
     estimates = {
         "ability": [row.ability for row in model.candidates],
         "severity": [row.severity for row in model.raters],
         "difficulty": [row.difficulty for row in model.items],
-        "location": [row.severity for row in model.pairs],
+        "location": [row.severity for row in sorted(model.pairs, key=lambda pair: int(pair.rater))],
+        "performance": [],
+        "spreads": [],
         "log_discrimination": np.log([row.discrimination for row in model.items]),
         "log_consistency": np.log([row.consistency for row in model.raters]),
         "item_step": [row.steps for row in model.items],
@@ -102,7 +104,7 @@ def test_the_accuracy_experiment_of_uto_et_al(shared, paper):
     }
     means = Draws(**{name: np.reshape(values, (-1, 1)) for name, values in estimates.items()})
     estimators = {"interaction": accuracy.by_model(design, means), "averaging": accuracy.by_averaging(design)}
-    found = accuracy.experiment(design, estimators, seed=1)
+    runs = [accuracy.experiment(design, estimators, seed) for seed in range(4)]
     for name, published in (("interaction", (0.893, 0.956)), ("averaging", (0.809, 0.914))):
-        assert [row.mean for row in found[name]] == approx(published, abs=0.012)
-    assert all(row.p_value < 0.01 for row in found["averaging"])
+        assert np.mean([[row.mean for row in run[name]] for run in runs], axis=0) == approx(published, abs=0.012)
+    assert all(row.p_value < 0.01 for row in runs[0]["averaging"])

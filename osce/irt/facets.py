@@ -8,15 +8,23 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array, diags_array, eye_array, hstack, vstack
+from scipy.sparse import block_array, block_diag, csr_array, diags_array, eye_array, hstack, vstack
 
+from osce.irt.blocks import score_data
 from osce.irt.design import Design, run_starts, runs
-from osce.irt.grouping import Floats, Indices, Sparse, contrasts, group_means, membership
-from osce.irt.linking import components
+from osce.irt.grouping import (
+    Floats,
+    Indices,
+    Sparse,
+    components,
+    contrasts,
+    for_stan,
+    group_means,
+    membership,
+    zero_sum_runs,
+)
 from osce.irt.models import Model
 from osce.irt.posterior import Draws
-
-SAMPLED = ["effect_free", "effect_ridge", "log_alpha_free", "log_alpha_ridge"]
 
 
 @dataclass(frozen=True)
@@ -57,13 +65,17 @@ class _Stack:
         constrained = np.repeat([float(facet.sums_to_zero) for facet in facets], [facet.size for facet in facets])
         return ridges @ _keeping_zero(constrained @ ridges)
 
-    def stan_data(self, name: str, size: str) -> dict[str, Any]:
-        unused = {facet_name: csr_array((self.sums, facet.size)) for facet_name, facet in self.facets.items()}
+    def sizes(self, size: str) -> dict[str, int]:
+        return {size: self.basis.shape[0], f"{size}_free": self.basis.shape[1], f"{size}_ridge": self.ridges.shape[1]}
+
+    def matrices(self, name: str) -> dict[str, Sparse]:
+        return {f"{name}_basis": self.basis, f"{name}_ridges": self.ridges}
+
+    @property
+    def adding(self) -> Sparse:
+        unused = {name: csr_array((self.sums, facet.size)) for name, facet in self.facets.items()}
         used = {n: membership(f.used_by, f.size) for n, f in self.facets.items() if f.used_by is not None}
-        sums = csr_array(hstack([csr_array((self.sums, 0)), *(unused | used).values()]))
-        matrices = {f"{name}_basis": self.basis, f"{name}_ridges": self.ridges, f"{name}_sums": sums}
-        sizes = {size: self.basis.shape[0], f"{size}_free": self.basis.shape[1], f"{size}_ridge": self.ridges.shape[1]}
-        return sizes | {key: (m.data, m.indices + 1, m.indptr + 1) for key, m in matrices.items()}
+        return csr_array(hstack([csr_array((self.sums, 0)), *(unused | used).values()]))
 
     def values(self, centred: Floats, ridge: Floats) -> dict[str, Floats]:
         ends = np.cumsum([facet.size for facet in self.facets.values()])
@@ -79,31 +91,32 @@ def _keeping_zero(change: Floats) -> Sparse:
     return csr_array(hstack([membership(harmless, len(change)).T, membership(moving, len(change)).T @ balanced]))
 
 
-class Coordinates:
-    def __init__(self, design: Design, model: Model) -> None:
-        self.design, self.model = design, model
-        self._pair_steps = design.item_steps[design.pair_item]
+class Facets:
+    program = "facets"
+
+    def __init__(self, design: Design, model: Model, temperature: float = 1) -> None:
+        self.design, self.model, self.temperature = design, model, temperature
         self._members = {"item": design.pair_item, "rater": design.pair_rater}
         # A panel is a set of raters and the items that they share.
         self._panels = dict(zip(self._members, components(*self._members.values()), strict=True))
-        self._effects = _Stack(self._locations() | self._steps(), int(self._pair_steps.sum()))
-        self._log_alphas = _Stack(self._slopes(), len(self._pair_steps))
+        self._effects = _Stack(self._locations() | self._steps(), int(design.pair_steps.sum()))
+        self._log_alphas = _Stack(self._slopes(), len(design.pair_steps))
 
-    def stan_data(self, temperature: float = 1) -> dict[str, Any]:
-        design = self.design
-        matrices = self._effects.stan_data("effect", "E") | self._log_alphas.stan_data("log_alpha", "A")
-        return matrices | {
-            "filled": [len(value[0]) for value in matrices.values() if isinstance(value, tuple)],
-            "N": len(design.category),
-            "J": len(design.candidates),
-            "C": len(self._pair_steps),
-            "T": self._effects.sums,
-            "score": design.category,
-            "candidate": design.candidate + 1,
-            "pair_scores": design.pair_scores,
-            "pair_steps": self._pair_steps,
-            "temperature": temperature,
-        }
+    def stan_data(self) -> dict[str, Any]:
+        abilities = eye_array(len(self.design.candidates), self._effects.basis.shape[0])
+        rows: list[list[Any]] = [[abilities, None], [None, self._log_alphas.adding], [self._effects.adding, None]]
+        sums = csr_array(block_array(rows))
+        return (
+            score_data(self.design, self.design.candidate, sums, self.temperature)
+            | self._effects.sizes("E")
+            | self._log_alphas.sizes("A")
+            | for_stan(self._effects.matrices("effect") | self._log_alphas.matrices("log_alpha"))
+        )
+
+    def variances(self) -> Floats:
+        """A first guess at each sampled value's, so that warm-up need not start by crawling."""
+        effects, log_alphas = self._effects, self._log_alphas
+        return np.full(sum(m.shape[1] for s in (effects, log_alphas) for m in (s.basis, s.ridges)), 0.05)
 
     def draws(self, sampled: dict[str, Floats]) -> Draws:
         """An effect that the model lacks is zero."""
@@ -128,18 +141,22 @@ class Coordinates:
             log_consistency=log_alphas.get("rater", np.zeros((len(design.raters), count))),
             item_step=effects.get("item_step", np.zeros((design.item_steps.sum(), count))),
             rater_step=effects.get("rater_step", np.zeros((design.use_steps.sum(), count))),
+            performance=np.empty((0, count)),
+            spreads=np.empty((0, count)),
         )
 
     def _locations(self) -> dict[str, _Facet]:
         """Each linked group's abilities can move with its locations, and a panel's raters against its items."""
         design = self.design
-        pair = np.repeat(np.arange(len(self._pair_steps)), self._pair_steps)
+        pair = design.threshold_pair
         facets = {
             "ability": _Facet(contrasts(design.candidate_group), None, {"origin": membership(design.candidate_group)})
         }
         if self.model.interaction:
             return facets | {
-                "pair": _Facet(_free(len(design.pair_item)), pair, {"origin": membership(design.pair_group)})
+                "pair": _Facet(
+                    _free(len(design.pair_item)), pair, {"origin": membership(design.rater_group[design.pair_rater])}
+                )
             }
         ridges = {
             "item": {"panel": -membership(self._panels["item"])},
@@ -167,15 +184,14 @@ class Coordinates:
 
     def _steps(self) -> dict[str, _Facet]:
         design, model = self.design, self.model
-        item_step = runs(run_starts(design.item_steps)[design.pair_item], self._pair_steps)
-        rater_step = runs(run_starts(design.use_steps)[design.pair_use], self._pair_steps)
+        item_step, rater_step = design.threshold_item_step, design.threshold_rater_step
         if model.item_steps == "shared":
             used_by = self._shared_steps(design.item_scale[design.pair_item])
-            return {"shared_step": _Facet(_zero_sum_runs(design.scale_steps), used_by)}
+            return {"shared_step": _Facet(zero_sum_runs(design.scale_steps), used_by)}
         if model.item_steps == "none":
-            return {"rater_step": _Facet(_zero_sum_runs(design.use_steps), rater_step)}
-        item_shift, rater_shift = self._shifts()
-        items, raters = _zero_sum_runs(design.item_steps), _zero_sum_runs(design.use_steps)
+            return {"rater_step": _Facet(zero_sum_runs(design.use_steps), rater_step)}
+        item_shift, rater_shift = design.step_shifts()
+        items, raters = zero_sum_runs(design.item_steps), zero_sum_runs(design.use_steps)
         return {
             "item_step": _Facet(items, item_step, {"shift": items @ membership(item_shift)}),
             "rater_step": _Facet(
@@ -186,18 +202,6 @@ class Coordinates:
     def _shared_steps(self, scale: Indices) -> Indices:
         return runs(run_starts(self.design.scale_steps)[scale], self.design.scale_steps[scale])
 
-    def _shifts(self) -> tuple[Indices, Indices]:
-        """Items and raters who are joined by one scale can trade a shift for each of its free steps."""
-        design = self.design
-        use_set, item_set = components(design.pair_use, design.pair_item)
-        shifts = np.zeros(item_set.max() + 1, dtype=np.intp)
-        shifts[item_set] = design.item_steps - 1
-        return runs(run_starts(shifts)[item_set], shifts[item_set]), runs(run_starts(shifts)[use_set], shifts[use_set])
-
 
 def _free(size: int) -> Sparse:
     return csr_array(eye_array(size))
-
-
-def _zero_sum_runs(sizes: Indices) -> Sparse:
-    return contrasts(np.repeat(np.arange(len(sizes)), sizes))

@@ -1,0 +1,90 @@
+"""What differs between two sets of decisions: a what-if and the exam as it stands, or any two revisions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from osce.results.part import Part
+from osce.results.standard import Candidate, Decision, Standard
+from osce.settings import Settings
+from osce.standard.rule_words import rule_sentence
+
+
+@dataclass(frozen=True)
+class Decided:
+    settings: Settings
+    standard: Standard | None
+    candidates: list[Candidate]
+
+
+class Flip(Part):
+    """A decision is null where the candidate is not in that version at all."""
+
+    candidate: str
+    before: Decision | None
+    after: Decision | None
+    score_before: float | None
+    score_after: float | None
+    margin_after: float | None
+    reasons: list[str] = Field(description="For the new decision.")
+
+
+class Difference(Part):
+    changes: list[str] = Field(description="What differs in the settings, in words.")
+    before: Standard | None
+    after: Standard | None
+    flips: list[Flip] = Field(description="Everyone whose decision differs.")
+    scores_changed: int
+
+
+def difference(before: Decided, after: Decided) -> Difference:
+    old, new = ({row.candidate: row for row in side.candidates} for side in (before, after))
+    pairs = [(name, old.get(name), new.get(name)) for name in old | new]
+    flips = [
+        Flip(
+            candidate=name,
+            before=was.decision if was else None,
+            after=now.decision if now else None,
+            score_before=was.score if was else None,
+            score_after=now.score if now else None,
+            margin_after=now.margin if now else None,
+            reasons=now.reasons if now else [],
+        )
+        for name, was, now in pairs
+        if not (was and now and was.decision == now.decision)
+    ]
+    return Difference(
+        changes=list(_in_words(before.settings, after.settings)),
+        before=before.standard,
+        after=after.standard,
+        flips=flips,
+        scores_changed=sum(_rounded(was) != _rounded(now) for _, was, now in pairs),
+    )
+
+
+def _rounded(candidate: Candidate | None) -> float | None:
+    return round(candidate.score, 7) if candidate and candidate.score is not None else None
+
+
+def _in_words(before: Settings, after: Settings) -> Iterator[str]:
+    if rule_sentence(before) != rule_sentence(after):
+        yield f"The rule becomes: {rule_sentence(after)}"
+    yield from (f"Undone: {change}" for change in before.changes if change not in after.changes)
+    yield from (f"{change} Reason: {change.reason}" for change in after.changes if change not in before.changes)
+    yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c not in after.corrections)
+    yield from (f"{c.place} is corrected. Reason: {c.reason}" for c in after.corrections if c not in before.corrections)
+    for section in ("standard", "linking", "model"):
+        yield from _fields(section, getattr(before, section), getattr(after, section))
+    if (before.sheets, before.renames) != (after.sheets, after.renames):
+        yield "The files are read differently."
+
+
+def _fields(section: str, before: BaseModel, after: BaseModel) -> Iterator[str]:
+    for (name, was), (_, now) in zip(before, after, strict=True):
+        if was != now and name != "weighting":
+            shown = [
+                ", ".join(map(str, v)) or "none" if isinstance(v, list) else "not set" if v is None else v
+                for v in (was, now)
+            ]
+            yield f"The setting {section}.{name} goes from {shown[0]} to {shown[1]}."

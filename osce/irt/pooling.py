@@ -1,0 +1,33 @@
+"""Partial centring, as stan/pooling.stan does it, for every draw at once."""
+
+import numpy as np
+import scipy.linalg
+from scipy.sparse import csr_array, diags_array
+
+from osce.irt.grouping import Floats, Indices, Sparse, membership
+
+
+def width(spread: Floats, information: Floats | float) -> Floats:
+    return np.asarray((spread**-2 + information) ** -0.5)
+
+
+def pooled(raw: Floats, unseen: Sparse, spread: Floats, information: Floats | float) -> Floats:
+    narrow = width(spread, information)
+    return np.asarray(narrow * raw + unseen.T @ ((spread - narrow) * (unseen @ raw)))
+
+
+def centred(values: Floats) -> Floats:
+    return np.asarray(values - values.mean(axis=0))
+
+
+def levels(group: Indices, groups: int | None = None) -> Sparse:
+    """Orthonormal rows, each of which moves one group's members together."""
+    members = membership(group, groups)
+    return csr_array(diags_array(np.maximum(members.sum(axis=0), 1) ** -0.5) @ members.T)
+
+
+def unseen_severity(panel: Indices, cluster_means: Sparse) -> Sparse:
+    """What a panel's raters share goes into its items, and what a cluster's share into its candidates."""
+    if cluster_means.shape[0] == 1:
+        return levels(panel)
+    return csr_array(scipy.linalg.orth(np.vstack([levels(panel).toarray(), cluster_means.toarray()]).T).T)

@@ -1,0 +1,80 @@
+"""The model of station totals: what stan/totals.stan samples, and its estimates in percentage points."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from osce.irt.direct import Direct
+from osce.irt.grouping import Floats, averaging, contrasts, for_stan, membership, times
+from osce.irt.pooling import centred, levels, pooled, unseen_severity
+
+
+@dataclass(frozen=True)
+class TotalsDraws:
+    ability: Floats
+    severity: Floats
+    """Of each post: only what can be known of it."""
+    spreads: Floats
+    """Of ability and severity, then each station's noise."""
+
+
+class Totals:
+    program = "totals"
+
+    def __init__(self, direct: Direct) -> None:
+        self.direct, posts = direct, direct.posts
+        self._unit = max(float(posts.rating_score.std()), 1)
+        self._cluster, self._post = direct.candidate_cluster, membership(posts.rating_post)
+        cluster_posts = csr_array(averaging(self._cluster[posts.rating_candidate]) @ self._post)
+        self._matrices = {
+            "unseen_ability": levels(self._cluster),
+            "unseen_severity": unseen_severity(posts.station, cluster_posts),
+            "cluster_candidates": averaging(self._cluster),
+            "cluster_posts": cluster_posts,
+        }
+        # As if noise were half of the variance.
+        ratings = len(posts.rating_post)
+        self._information = {"on_ability": 2 * ratings / len(posts.candidates), "on_severity": 2 * ratings / len(posts)}
+
+    def stan_data(self) -> dict[str, Any]:
+        posts = self.direct.posts
+        means, within = averaging(posts.rating_performance), csr_array(contrasts(posts.rating_performance).T)
+        raters, scores = np.bincount(posts.rating_performance), posts.rating_score / self._unit
+        matrices = {
+            "station_posts": averaging(posts.station),
+            "performance_posts": csr_array(means @ self._post),
+            "contrast_posts": csr_array(within @ self._post),
+        }
+        data = {
+            "J": len(posts.candidates),
+            "G": self._cluster.max() + 1,
+            "S": len(posts.stations),
+            "Q": len(posts),
+            "P": len(raters),
+            "K": within.shape[0],
+            "candidate_cluster": self._cluster + 1,
+            "candidate": posts.performance_candidate + 1,
+            "station": posts.performance_station + 1,
+            "contrast_station": np.repeat(posts.performance_station, raters - 1) + 1,
+            "mean_score": means @ scores,
+            "raters": raters,
+            "contrast": within @ scores,
+        }
+        return data | self._information | for_stan(self._matrices | matrices)
+
+    def variances(self) -> Floats:
+        posts = self.direct.posts
+        sizes, clusters = np.array([len(posts.candidates), len(posts)]), self._cluster.max() + 1
+        stations, cluster = 0.5 / np.bincount(posts.performance_station), 0.5 * clusters / len(posts.rating_post)
+        return np.concatenate([1 / sizes, stations, [0.3], np.ones(sizes.sum()), [cluster] * (clusters - 1), stations])
+
+    def draws(self, sampled: dict[str, Floats]) -> TotalsDraws:
+        matrices, on, spread = self._matrices, self._information, sampled["spread"]
+        severity = pooled(sampled["severity_raw"], matrices["unseen_severity"], spread[1], on["on_severity"])
+        ability = pooled(sampled["ability_raw"], matrices["unseen_ability"], spread[0], on["on_ability"])
+        cluster_mean = sampled["cluster_level"] + centred(times(matrices["cluster_posts"], severity))
+        ability += (cluster_mean - matrices["cluster_candidates"] @ ability)[self._cluster]
+        found = (centred(ability), self.direct.knowable @ severity, np.vstack([spread, sampled["noise"]]))
+        return TotalsDraws(*(self._unit * values for values in found))

@@ -1,0 +1,96 @@
+"""The pass rule, applied to everyone at once."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osce.irt.grouping import Indices
+from osce.names import name_key
+from osce.results.standard import Outcomes
+from osce.settings import Rule
+from osce.standard.regression import Floats
+from osce.standard.scores import Scores, Truths
+
+# Far above floating-point error, and far below any difference that marks can make.
+TIE = 1e-9
+FAIL, UNDECIDED, PASS = -1, 0, 1
+
+
+def reaches(scores: Floats, mark: float | Floats) -> Truths:
+    """A score equal to the mark reaches it, whatever floating point makes of the two."""
+    return scores >= mark - TIE
+
+
+def rounded(values: ArrayLike, places: int | None) -> Floats:
+    """Halves go away from zero, as regulations and spreadsheets have it, even where floating point falls just short."""
+    values = np.asarray(values, dtype=float)
+    if places is None:
+        return values
+    return np.asarray(np.sign(values) * np.floor((np.abs(values) + TIE) * 10**places + 0.5) / 10**places)
+
+
+@dataclass(frozen=True)
+class Judge:
+    scores: Scores
+    cuts: Floats
+    added: float
+    """To the standard, to make the pass mark."""
+    rule: Rule
+
+    def moved(self, by: float) -> "Judge":
+        return replace(self, added=self.added + by)
+
+    def _score(self, values: ArrayLike) -> Floats:
+        return rounded(values, None if self.rule.rounded == "pass_mark" else self.rule.decimal_places)
+
+    def _mark(self, values: ArrayLike) -> Floats:
+        return rounded(values, None if self.rule.rounded == "scores" else self.rule.decimal_places)
+
+    @property
+    def pass_mark(self) -> float:
+        return float(self._mark(self.cuts @ self.scores.weights + self.added))
+
+    @cached_property
+    def own_marks(self) -> Floats:
+        """The pass mark, except for those who are judged on fewer stations."""
+        prorated = self._mark(self.scores.own_weights @ self.cuts + self.added)
+        return np.where(self.scores.excused.any(axis=1), prorated, self.pass_mark)
+
+    @cached_property
+    def own_scores(self) -> Floats:
+        return self._score(self.scores.exam)
+
+    @cached_property
+    def stations_passed(self) -> Truths:
+        scores, cuts = self.scores.counted, self.cuts
+        if self.rule.round_stations:
+            scores, cuts = self._score(scores), self._mark(cuts)
+        return reaches(scores, cuts) & ~self.scores.zeroed
+
+    @cached_property
+    def required(self) -> Indices:
+        """Stations to pass. With fewer taken it is the same share of them, rounded up."""
+        taken = (~self.scores.excused).sum(axis=1)
+        return np.asarray(-(-self.rule.minimum_stations * taken // len(self.cuts)))
+
+    @cached_property
+    def critical(self) -> Truths:
+        critical = set(map(name_key, self.rule.critical_stations))
+        return np.array([name_key(station) in critical for station in self.scores.stations])
+
+    def verdicts(self, stations_passed: Truths | None = None) -> Indices:
+        """Pro-rating cannot stand in for a critical station, so whoever missed one can fail but not yet pass."""
+        passed = self.stations_passed if stations_passed is None else stations_passed
+        excused = self.scores.excused[:, self.critical]
+        holds = reaches(self.own_scores, self.own_marks) & (passed.sum(axis=1) >= self.required)
+        holds &= (passed[:, self.critical] | excused).all(axis=1)
+        undecided = np.isnan(self.own_scores) | (holds & excused.any(axis=1))
+        return np.where(undecided, UNDECIDED, np.where(holds, PASS, FAIL))
+
+    def outcomes(self) -> Outcomes:
+        verdicts = self.verdicts()
+        passed, failed = int((verdicts == PASS).sum()), int((verdicts == FAIL).sum())
+        rate = passed / (passed + failed) if passed + failed else None
+        return Outcomes(pass_mark=self.pass_mark, passed=passed, failed=failed, pass_rate=rate)

@@ -1,0 +1,9 @@
+// The functions that functions.stan declares.
+//
+// Every index comes from osce/irt, and none from a user. Checking each on every gradient is a tenth of the work.
+#define EIGEN_NO_DEBUG
+#define STAN_NO_RANGE_CHECKS
+
+#include "sparse.hpp"
+
+#include "partial_credit.hpp"

@@ -1,6 +1,9 @@
 """The analysis, start to end. The workers and `osce analyse` both run this."""
 
+import platform
 from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
 from typing import Literal
 
 import numpy as np
@@ -86,6 +89,7 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
         *ratings.findings,
     ]
     return Result(
+        software=_software(),
         settings=settings,
         rule=rule_sentence(settings),
         counts=_counts(selected, counted),
@@ -114,6 +118,12 @@ def adjustment(result: Result, ratings: Ratings, shifts: Floats | None) -> Fit:
         return Fit(rater_effect=rater_effect(scores, result, shifts))
     message = f"Whether raters decided anyone's result cannot be shown, since {why}."
     return Fit(findings=[Finding(code="no_rater_effect", level="info", topic="adjustment", message=message)])
+
+
+@cache
+def _software() -> dict[str, str]:
+    packages = ("osce-board", "numpy", "pandas", "scipy", "python-calamine")
+    return {name: version(name) for name in packages} | {"python": platform.python_version()}
 
 
 def _counts(selected: Ratings, counted: Ratings) -> Counts:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
+from osce.proposal import NO_REASON_YET
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Standard
 from osce.settings import Settings
+from osce.standard.judge import TIE
 from osce.standard.rule_words import rule_sentence
 
 
@@ -55,7 +57,7 @@ def difference(before: Decided, after: Decided) -> Difference:
         if not (was and now and was.decision == now.decision)
     ]
     return Difference(
-        changes=list(_in_words(before.settings, after.settings)),
+        changes=list(in_words(before.settings, after.settings)),
         before=before.standard,
         after=after.standard,
         flips=flips,
@@ -63,20 +65,46 @@ def difference(before: Decided, after: Decided) -> Difference:
     )
 
 
+def disagreements(signed: Decided, again: Decided) -> Iterator[str]:
+    """Every decision must be the same, and every score and cut the same but for another CPU's last digits."""
+    for flip in difference(signed, again).flips:
+        yield f"Candidate {flip.candidate} was signed as {flip.before}, and comes out as {flip.after}."
+    figures = [dict(_figures(side)) for side in (signed, again)]
+    for name, was in figures[0].items():
+        now = figures[1].get(name)
+        if was != now and (was is None or now is None or abs(was - now) > TIE):
+            yield f"{name} was signed as {was}, and comes out as {now}."
+
+
+def _figures(decided: Decided) -> Iterator[tuple[str, float | None]]:
+    if standard := decided.standard:
+        yield from (("The standard", standard.cut), ("The pass mark", standard.pass_mark))
+        yield from ((f"The cut at {station.station}", station.cut) for station in standard.stations)
+    for row in decided.candidates:
+        yield f"The score of candidate {row.candidate}", row.score
+        yield from (
+            (f"Station score {n} of candidate {row.candidate}", score) for n, score in enumerate(row.stations, 1)
+        )
+
+
 def _rounded(candidate: Candidate | None) -> float | None:
     return round(candidate.score, 7) if candidate and candidate.score is not None else None
 
 
-def _in_words(before: Settings, after: Settings) -> Iterator[str]:
+def in_words(before: Settings, after: Settings) -> Iterator[str]:
     if rule_sentence(before) != rule_sentence(after):
         yield f"The rule becomes: {rule_sentence(after)}"
     yield from (f"Undone: {change}" for change in before.changes if change not in after.changes)
-    yield from (f"{change} Reason: {change.reason}" for change in after.changes if change not in before.changes)
+    for change in after.changes:
+        if change not in before.changes:
+            yield str(change) if change.reason == NO_REASON_YET else f"{change} Reason: {change.reason}"
     yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c not in after.corrections)
-    yield from (f"{c.place} is corrected. Reason: {c.reason}" for c in after.corrections if c not in before.corrections)
+    yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c not in before.corrections)
     for section in ("standard", "linking", "model"):
         yield from _fields(section, getattr(before, section), getattr(after, section))
-    if (before.sheets, before.renames) != (after.sheets, after.renames):
+    yield from (f"The {r.of} “{r.name}” is taken to be “{r.to}”." for r in after.renames if r not in before.renames)
+    yield from (f"Undone: the renaming of “{r.name}”." for r in before.renames if r not in after.renames)
+    if before.sheets != after.sheets:
         yield "The files are read differently."
 
 

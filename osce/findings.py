@@ -26,6 +26,27 @@ Topic = Literal[
 # These separators count as spaces, so no name has them.
 _NAMED = re.compile("\x1e([^\x1f]*)\x1f([^\x1e]*)\x1e")
 _WORST_FIRST: tuple[Level, ...] = ("blocker", "warning", "info")
+_TITLES = {
+    "station_low_r2": "Checklist and global grade disagree",
+    "station_steep": "A steep line",
+    "station_few_points": "A line that rests on a few ratings",
+    "station_too_perfect": "Grades that copy the marks",
+    "station_circuits_differ": "Circuits differ",
+    "station_lowers_alpha": "A station that lowers reliability",
+    "rater_severe": "Severe marking",
+    "rater_lenient": "Lenient marking",
+    "rater_inconsistent": "Inconsistent marking",
+    "rater_restricted_range": "Little of the scale used",
+    "rater_severe_on_items": "Severe on particular items",
+    "rater_lenient_on_items": "Lenient on particular items",
+    "item_too_easy": "Too easy",
+    "item_too_hard": "Too hard",
+    "item_weakly_discriminating": "Weakly discriminating",
+    "item_category_overused": "One category overused",
+    "no_se_with_raters": "No error that allows for raters",
+    "no_rmse": "No RMSE",
+    "no_sem": "No SEM",
+}
 
 
 class Finding(BaseModel, frozen=True):
@@ -42,6 +63,10 @@ class Finding(BaseModel, frozen=True):
     raters_named: tuple[tuple[int, int, str], ...] = Field(
         default=(), description="In a fit's message, where each rater's name starts and ends."
     )
+
+    @property
+    def title(self) -> str:
+        return _TITLES.get(self.code, self.code.replace("_", " ").capitalize())
 
     @model_validator(mode="before")
     @classmethod

@@ -54,3 +54,9 @@ class Refusal(Exception):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
         super().__init__("\n".join(map(str, self.problems)))
+
+
+def require(*checks: tuple[object, str]) -> None:
+    """Each is something that must be true, and what to say if it is not."""
+    if messages := [message for holds, message in checks if not holds]:
+        raise Refusal(Problem(code="bad_request", message=message) for message in messages)

@@ -1,6 +1,7 @@
 """An exam's marks, checked and in one shape, whatever the files looked like."""
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import pandas as pd
 from pydantic import BaseModel, Field
@@ -36,7 +37,7 @@ class TracedScore(BaseModel, frozen=True):
     item: str = Field(description="Empty for a station total.")
     score: float
     max: float
-    cell: Place
+    cell: Place | None = Field(description="Null under pseudonyms.")
     counted: bool = Field(description="False if the board dropped it, or it is only for linking.")
 
 
@@ -111,11 +112,9 @@ class Ratings:
     def traced(self, candidate: str, counted: "Ratings") -> list[TracedScore]:
         own = self.scores["candidate"] == candidate
         scores = self.scores[own].assign(counted=self.scores.index[own].isin(counted.scores.index))
-        rows = zip(scores.to_dict("records"), self.cells[own].to_dict("records"), strict=True)
-        return [
-            TracedScore.model_validate(score | {"cell": cell | {"sheet": cell["sheet"] or None}})
-            for score, cell in rows
-        ]
+        cells = [cell | {"sheet": cell["sheet"] or None} for cell in self.cells[own].to_dict("records")]
+        rows = zip_longest(scores.to_dict("records"), cells)
+        return [TracedScore.model_validate(score | {"cell": cell}) for score, cell in rows]
 
     def station_maxima(self) -> pd.Series:
         return self.scores.groupby(ITEM)["max"].first().groupby("station", observed=False).sum()

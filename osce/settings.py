@@ -63,6 +63,10 @@ class Correction(Place, frozen=True, extra="forbid"):
     value: str = Field(default="", coerce_numbers_to_str=True, description="What `set` puts in the cell.")
     reason: str = Field(pattern=r"\S")
 
+    def __str__(self) -> str:
+        done = {"set": f"is corrected to “{self.value}”", "absent": "is an absence", "omit_row": "has its row left out"}
+        return f"{self.place} {done[self.action]}"
+
 
 class Rename(_Section):
     of: Identifier
@@ -114,6 +118,11 @@ class Settings(_Section):
     changes: list[Change] = Field(default=[], max_length=1000)
     corrections: list[Correction] = Field(default=[], max_length=1000)
     renames: list[Rename] = Field(default=[], max_length=1000)
+
+    @property
+    def for_reading(self) -> tuple[object, ...]:
+        """What the same files need, to give the same ratings."""
+        return self.sheets, self.corrections, self.renames, self.standard.grades, self.standard.borderline_grade
 
 
 def parse_settings(text: str) -> Settings:

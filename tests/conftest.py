@@ -8,6 +8,7 @@ from app.store import database
 from osce import analysis
 from osce.irt.fitting import fit_rater_model
 from osce.irt.inference import Sampler
+from tests.postgres import Postgres
 from tests.support import ROOT, analyse, on_disk, read
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
@@ -50,12 +51,21 @@ def paper(shared, fitted):
     return fitted(*on_disk(shared / "uto2024" / "scores.csv"))
 
 
+@pytest.fixture(scope="session")
+def postgres(cache):
+    with Postgres(cache) as server:
+        yield server
+
+
 @pytest.fixture
-def config(tmp_path):
-    return Config(data_dir=tmp_path / "data")
+def config(request, tmp_path):
+    """On SQLite, unless the test is marked `on_both_databases`."""
+    url = request.getfixturevalue("postgres").new_database() if getattr(request, "param", "") == "postgresql" else None
+    return Config(data_dir=tmp_path / "data", database_url=url)
 
 
 @pytest.fixture
 def sessions(config):
     database.migrate(config)
-    return database.sessions(config)
+    yield (made := database.sessions(config))
+    made.kw["bind"].dispose()

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import psutil
+import pypdfium2
 import pytest
 import xlsxwriter
 
@@ -17,6 +18,7 @@ from osce.settings import Settings
 from osce.sheets import Upload
 
 ROOT = Path(__file__).resolve().parents[1]
+on_both_databases = pytest.mark.parametrize("config", ["sqlite", "postgresql"], indirect=True)
 
 
 def upload(table, name="marks.csv"):
@@ -123,6 +125,10 @@ def ragged_marks(seed=0):
         if rng.random() > 0.1
     ]
     return pd.DataFrame(rows, columns=["candidate", "station", "rater", "item", "score", "max"])
+
+
+def pdf_text(content):
+    return "\n".join(page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(content))
 
 
 def is_alive(process):

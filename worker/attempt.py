@@ -3,11 +3,15 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
 from sqlalchemy.orm import Session
+from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from app.jobs.queue import TIME_LIMIT
+from app.logs import logging_about
 from app.store import exams, jobs
 from app.store.database import Sessions
 from app.store.tables import Job, now
@@ -16,6 +20,7 @@ from osce.ratings import Ratings
 from osce.settings import Settings, parse_settings
 
 HEARTBEAT_SECONDS = 1
+Done = TypeVar("Done")
 Save = Callable[[Session, Job], None]
 Work = Callable[[Ratings, Settings, Report], Save]
 """Computes with no transaction open, and returns what stores the outcome."""
@@ -43,7 +48,7 @@ class _Heartbeat(threading.Thread):
                     if not self.claim.beat(db, self.progress.stage, self.progress.fraction):
                         self.over.set()
             except SQLAlchemyError:
-                log.warning("Job %d could not reach the database.", self.claim.job_id)
+                log.warning("The database cannot be reached.", extra={"job_id": self.claim.job_id})
 
     def report(self, progress: Progress) -> None:
         self.progress = progress
@@ -54,41 +59,57 @@ class _Heartbeat(threading.Thread):
 
 
 def attempt(sessions: Sessions, job_id: int, work: Work) -> None:
-    with sessions.begin() as db:
-        claim = jobs.claim(db, job_id)
-    if claim is None:
-        return
-    heartbeat = _Heartbeat(sessions, claim)
-    heartbeat.start()
+    with logging_about(job_id=job_id):
+        with sessions.begin() as db:
+            claim = jobs.claim(db, job_id)
+        if claim is not None:
+            heartbeat = _Heartbeat(sessions, claim)
+            heartbeat.start()
+            try:
+                _run(sessions, claim, work, heartbeat.report)
+            finally:
+                heartbeat.over.set()
+
+
+def _run(sessions: Sessions, claim: jobs.Claim, work: Work, report: Report) -> None:
+    def finish(db: Session) -> None:
+        exams.lock(db, exam_id)
+        if claim.finish(db):
+            save(db, db.get_one(Job, claim.job_id))
+
+    log.info("Job started.")
     try:
-        exam_id, ratings, settings = _inputs(sessions, job_id)
-        save = work(ratings, settings, heartbeat.report)
-        with sessions.begin() as db:
-            exams.lock(db, exam_id)
-            if claim.finish(db):
-                save(db, db.get_one(Job, job_id))
+        exam_id, ratings, settings = _patiently(sessions, partial(_inputs, claim.job_id))
+        save = work(ratings, settings, report)
+        _patiently(sessions, finish)
+        log.info("Job done.")
     except _Interrupted:
-        with sessions.begin() as db:
-            claim.give_back(db)
+        _patiently(sessions, claim.give_back)
+        log.info("Job stopped.")
     except Exception as error:
-        with sessions.begin() as db:
-            claim.fail(db, _explanation(job_id, error))
-    finally:
-        heartbeat.over.set()
+        log.exception("Job failed.")
+        _patiently(sessions, partial(claim.fail, error=_explanation(error)))
 
 
-def _inputs(sessions: Sessions, job_id: int) -> tuple[int, Ratings, Settings]:
-    with sessions() as db:
-        revision = db.get_one(Job, job_id).revision
-        ratings = exams.ratings_of(revision)
-        assert ratings is not None
-        return revision.exam_id, ratings, parse_settings(revision.settings)
+@retry(retry=retry_if_exception_type(OperationalError), wait=wait_fixed(1), stop=stop_after_delay(20), reraise=True)
+def _patiently(sessions: Sessions, step: Callable[[Session], Done]) -> Done:
+    """An hour's fit should not be lost to a database that takes a few seconds to restart."""
+    with sessions.begin() as db:
+        return step(db)
 
 
-def _explanation(job_id: int, error: Exception) -> str:
-    log.error("Job %d failed.", job_id, exc_info=error)
+def _inputs(job_id: int, db: Session) -> tuple[int, Ratings, Settings]:
+    revision = db.get_one(Job, job_id).revision
+    ratings = exams.ratings_of(revision)
+    assert ratings is not None
+    return revision.exam_id, ratings, parse_settings(revision.settings)
+
+
+def _explanation(error: Exception) -> str:
     if isinstance(error, StanError):
         return str(error)
+    if isinstance(error, OperationalError):
+        return "The database could not be written to. Its disk may be full."
     if isinstance(error, OSError) and error.strerror:
         return f"The server reported: {error.strerror}."
     return f"OSCE Board met a fault of its own ({type(error).__name__}). The server's log has the details."

@@ -9,8 +9,11 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 
 from app.config import Config
-from app.jobs.queue import Queue, celery_app
+from app.jobs.queue import celery_app
 from app.store import database
+from app.store.tables import Queue
+from osce.irt.sampler import SCRATCH
+from osce.scratch import sweep
 from worker import tasks
 from worker.attempt import Work, attempt, shutting_down
 from worker.recovery import recover_forever
@@ -18,9 +21,12 @@ from worker.recovery import recover_forever
 
 def run(config: Config, broker_url: str, name: Queue) -> None:
     sessions, queue = database.sessions(config), celery_app(broker_url)
+    with sessions() as db:
+        database.check_schema(db.connection())
     if name != "standard":
         # The pages and the standard come first when cores are short. Stan inherits this.
         os.nice(15)
+        sweep(SCRATCH)
     for kind, work in tasks.by_kind(config.cache_dir).items():
         queue.task(name=kind)(_task(sessions, work))
     # Any receiver of this signal stops Celery from replacing the program's own logging.
@@ -28,10 +34,10 @@ def run(config: Config, broker_url: str, name: Queue) -> None:
     signals.worker_shutting_down.connect(lambda **_: shutting_down.set(), weak=False)
     # Run as root, Celery advises an option that `osce` does not have.
     warnings.simplefilter("ignore", SecurityWarning)
-    threading.Thread(target=recover_forever, args=(sessions, queue), daemon=True).start()
+    threading.Thread(target=recover_forever, args=(sessions, queue, name, config.lost_after), daemon=True).start()
     # One job at a time, in this process: Stan has processes of its own, and takes every core.
     options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-    queue.worker_main(["--quiet", "worker", f"--queues={name}", f"--hostname={name}@%h", *options])
+    queue.worker_main(["--quiet", "worker", f"--queues={name}", f"--hostname={name}-{os.getpid()}@%h", *options])
 
 
 def _task(sessions: database.Sessions, work: Work) -> Callable[[int], None]:

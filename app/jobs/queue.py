@@ -2,17 +2,15 @@
 
 import logging
 from datetime import timedelta
-from typing import Literal
 
 from celery import Celery
 from kombu.exceptions import OperationalError
 from sqlalchemy.orm import Session
 
 from app.store import jobs
-from app.store.tables import JobKind
+from app.store.tables import JobKind, Queue
 
 TIME_LIMIT = timedelta(hours=12)
-Queue = Literal["standard", "fit"]
 # Whatever runs Stan takes every core, and so waits its turn in one queue.
 QUEUES: dict[JobKind, Queue] = {"standard": "standard", "fit": "fit", "comparison": "fit"}
 log = logging.getLogger(__name__)
@@ -48,5 +46,6 @@ def commit_and_send(db: Session, queue: Celery) -> None:
         with queue.connection_for_write(transport_options={"max_retries": 0, "socket_timeout": 2}) as connection:
             for job_id, kind in unsent:
                 queue.send_task(kind, args=[job_id], queue=QUEUES[kind], connection=connection)
+                log.info("Job sent.", extra={"job_id": job_id})
     except OperationalError:
         log.warning("Redis cannot be reached. Queued jobs will be sent again.")

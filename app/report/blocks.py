@@ -161,6 +161,8 @@ class Section:
     blocks: Sequence["Block"] = field(default_factory=list)
     anchor: str = ""
     folded: bool = False
+    new_page: bool = False
+    """On paper."""
 
 
 Block = Answer | Text | Notes | Bullets | Empty | Concern | Headlines | Table | Figure | Panels | Picker | Section

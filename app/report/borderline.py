@@ -16,7 +16,7 @@ def borderline(result: Result) -> Iterator[Block]:
         return
     if standard.interval:
         within = counted(len(in_doubt(result, "standard")), "decision")
-        yield Answer(f"{within} would differ if the standard were off by its error.", verdict.sensitivity(standard))
+        yield Answer(f"{within} could differ if the standard were off by its error.", verdict.sensitivity(standard))
     else:
         yield Answer("The standard has no error to judge close decisions by.")
     yield from close_decisions(result, standard)

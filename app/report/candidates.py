@@ -1,5 +1,6 @@
 """Each candidate's score, decision and ability."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -24,7 +25,19 @@ def candidates(result: Result) -> Iterator[Block]:
     yield replace(candidate_table(result.candidates, result, abilities), note=" ".join(notes), searchable=True)
 
 
-def candidate_table(rows: Sequence[Candidate], result: Result, abilities: dict[str, Ability] | None = None) -> Table:
+def not_passed(result: Result) -> list[Candidate]:
+    """The nearest misses first."""
+    rows = [row for row in result.candidates if row.decision != "pass"]
+    return sorted(rows, key=lambda row: math.inf if row.score is None else -row.score)
+
+
+def candidate_table(
+    rows: Sequence[Candidate],
+    result: Result,
+    abilities: dict[str, Ability] | None = None,
+    name: str = "candidates",
+    reasons: bool = True,
+) -> Table:
     table = [(Column("Candidate"), places.candidate_cells(result, [row.candidate for row in rows]))]
     table.append((Column("Score (%)", True), [number_cell(row.score) for row in rows]))
     if result.standard is not None and result.standard.pass_mark is not None:
@@ -37,5 +50,6 @@ def candidate_table(rows: Sequence[Candidate], result: Result, abilities: dict[s
         if result.linking and result.linking.clusters > 1:
             table.append((Column("Group", True), [number_cell(a.group if a else None, 0) for a in found]))
     table.append((Column("Decision"), [Cell(DECISIONS[row.decision], tone=row.decision) for row in rows]))
-    table.append((Column("Why"), [Cell(" ".join(row.reasons)) for row in rows]))
-    return Table.by_columns("candidates", table)
+    if reasons:
+        table.append((Column("Why"), [Cell(" ".join(row.reasons)) for row in rows]))
+    return Table.by_columns(name, table)

@@ -22,6 +22,10 @@ def distinct_dash(index: int) -> Dash:
     return _DASHES[index % len(_DASHES)]
 
 
+def legible_on(colour: str) -> str:
+    return "#000000" if int(colour[3:5], 16) > 125 else "#ffffff"
+
+
 def ordered_colour(index: int, count: int) -> str:
     """From pale to dark blue."""
     share = index / max(count - 1, 1)
@@ -52,6 +56,7 @@ class Points:
     labels: Sequence[str] | None = None
     label_sides: Sequence[Literal["left", "right"]] | None = None
     x_intervals: Sequence[tuple[float, float]] | None = None
+    name: str = ""
 
 
 @dataclass(frozen=True)

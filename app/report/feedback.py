@@ -88,7 +88,9 @@ def _headlines(rater: Rater, estimate: RaterEstimate, slopes: bool) -> Iterator[
         )
     if estimate.own_share is not None:
         rest = "the rest is the typical rater"
-        yield Headline(f"From their own {counted(rater.candidates, 'candidate')}", share(estimate.own_share, 0), rest)
+        yield Headline(
+            f"Rests on their own {counted(rater.candidates, 'candidate')}", share(estimate.own_share, 0), rest
+        )
     if slopes and estimate.consistency_interval:
         yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
     yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))

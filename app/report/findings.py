@@ -8,24 +8,6 @@ from app.report.formats import about, number_cell
 from osce.findings import Finding, counted
 from osce.results import Result
 
-TITLES = {
-    "station_low_r2": "Checklist and global grade disagree",
-    "station_steep": "A steep line",
-    "station_few_points": "A line that rests on a few ratings",
-    "station_too_perfect": "Grades that copy the marks",
-    "station_circuits_differ": "Circuits differ",
-    "station_lowers_alpha": "A station that lowers reliability",
-    "rater_severe": "Severe marking",
-    "rater_lenient": "Lenient marking",
-    "rater_inconsistent": "Inconsistent marking",
-    "rater_restricted_range": "Little of the scale used",
-    "rater_severe_on_items": "Severe on particular items",
-    "rater_lenient_on_items": "Lenient on particular items",
-    "item_too_easy": "Too easy",
-    "item_too_hard": "Too hard",
-    "item_weakly_discriminating": "Weakly discriminating",
-    "item_category_overused": "One category overused",
-}
 _RATER_ANCHORS = {
     "rater_restricted_range": "#scale",
     "rater_severe_on_items": "#items",
@@ -71,7 +53,7 @@ def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bo
 
     return [
         Concern(
-            title=TITLES[code],
+            title=kind[0].title,
             count=counted(
                 len({(finding.subject, finding.topic == "item" and finding.station) for finding in kind}), kind[0].topic
             ),
@@ -80,7 +62,7 @@ def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bo
             folded=[instance(finding) for finding in kind[most:]],
             advice=kind[0].advice or "",
         )
-        for code, kind in kinds.items()
+        for kind in kinds.values()
     ]
 
 
@@ -99,7 +81,7 @@ def picture(result: Result, finding: Finding, raters: dict[str, int]) -> Link:
 def findings_table(found: list[Finding]) -> Table:
     columns = [Column("Kind"), Column("About"), Column("Size (points)", True), Column("Evidence"), Column("What to do")]
     rows = [
-        [Cell(TITLES[f.code]), Cell(f.subject or ""), number_cell(f.size, 1), Cell(f.message), Cell(f.advice or "")]
+        [Cell(f.title), Cell(f.subject or ""), number_cell(f.size, 1), Cell(f.message), Cell(f.advice or "")]
         for f in found
     ]
     return Table("findings", columns, rows, note="Size is what is at stake, in percentage points of a station's score.")

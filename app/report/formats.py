@@ -1,6 +1,7 @@
 """Numbers as a reader sees them. One that is missing is a dash, never a zero."""
 
 from collections.abc import Sequence
+from datetime import date, datetime
 from itertools import pairwise
 
 from app.report.blocks import Cell
@@ -28,6 +29,14 @@ def share(value: float | None, places: int = 1) -> str:
 
 def span(interval: Interval, places: int = 2) -> str:
     return f"{decimal(interval[0], places)} to {decimal(interval[1], places)}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def moment(time: datetime) -> str:
+    return f"{day(time)}, {time:%H:%M} UTC"
 
 
 def marks(values: Sequence[float]) -> str:

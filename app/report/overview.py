@@ -8,7 +8,7 @@ from dataclasses import replace
 from app.report import verdict
 from app.report.blocks import Block, Bullets, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.borderline import raters_verdict
-from app.report.candidates import candidate_table
+from app.report.candidates import candidate_table, not_passed
 from app.report.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
 from app.report.findings import concerns, reviewed
 from app.report.formats import about, coded, decimal, percent, share, span, tally
@@ -35,7 +35,7 @@ def overview(result: Result) -> Iterator[Block]:
     yield from _not_passing(result)
     yield Section("Raters and items", list(_model_summary(result)))
     if assumptions := about(result, "assumption"):
-        check = Text("If any of this is wrong, so is the result.", Link("Check the marks", "check"))
+        check = Text("If any of this is wrong, so is the result.", Link("Confirm it", "sign-off"))
         yield Section("What was assumed", [Notes(assumptions), check])
     counts = result.counts
     nouns = {"score": counts.scores, "candidate": counts.candidates, "station": counts.stations}
@@ -82,10 +82,8 @@ def distribution(result: Result, scores: list[float]) -> Figure:
 def _not_passing(result: Result) -> Iterator[Block]:
     if result.standard is None or result.standard.pass_mark is None:
         return
-    candidates = [candidate for candidate in result.candidates if candidate.decision != "pass"]
-    candidates.sort(key=lambda candidate: math.inf if candidate.score is None else -candidate.score)
-    if candidates:
-        table = replace(candidate_table(candidates, result), name="not-passed", most_shown=_MOST_LISTED)
+    if candidates := not_passed(result):
+        table = replace(candidate_table(candidates, result, name="not-passed"), most_shown=_MOST_LISTED)
         rest = len(candidates) - _MOST_LISTED
         more = Text(f"{rest:,} more are not shown." if rest > 0 else "", Link("See every candidate", "candidates"))
         yield Section("Who has not passed", [table, more])

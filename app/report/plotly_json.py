@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
-from app.report.charts import BLUE, GREY, INK, RED, Axis, Band, Bars, Chart, Heat, Line, Points, Rule
+from app.report.charts import BLUE, GREY, INK, RED, Axis, Band, Bars, Chart, Heat, Line, Points, Rule, legible_on
 
 Json = dict[str, Any]
 _LONGEST_TICK = 36
@@ -147,15 +147,11 @@ def _bars(bars: Bars) -> Json:
         "marker": {"color": bars.colour, "line": {"color": "white", "width": 1}},
         "textposition": "inside" if bars.horizontal else "outside",
         "insidetextanchor": "middle",
-        "insidetextfont": {"color": _legible_on(bars.colour), "size": 12},
+        "insidetextfont": {"color": legible_on(bars.colour), "size": 12},
         "constraintext": "none",
         "textangle": 0,
         "cliponaxis": False,
     }
-
-
-def _legible_on(colour: str) -> str:
-    return "#000" if int(colour[3:5], 16) > 125 else "#fff"
 
 
 def _shape(layer: Rule | Band) -> Json:

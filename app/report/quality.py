@@ -72,11 +72,19 @@ def generalisability(study: Generalisability, stations: int) -> Iterator[Block]:
     layers = (
         Line(lengths, study.relative, "G, for ranking", BLUE),
         Line(lengths, study.absolute, "Phi, for the score itself", INK, "dash"),
-        Rule("x", stations, "This exam"),
+        Rule("x", stations),
         Rule("y", WANTED_RELIABILITY),
     )
     chart = Chart(Axis("Stations", grid=False), Axis("Reliability", (0, 1)), layers, 320, legend=True)
-    yield Panels([Figure("Reliability against the number of stations", chart)])
+    yield Panels(
+        [
+            Figure(
+                "Reliability against the number of stations",
+                chart,
+                f"The dashed lines mark this exam's length, and a reliability of {WANTED_RELIABILITY}.",
+            )
+        ]
+    )
     variances = {
         "Candidates": study.candidate_variance,
         "Stations": study.station_variance,

@@ -45,7 +45,7 @@ def station_lines(result: Result) -> Iterator[Block]:
         return
     yield Text(
         "Each line is the checklist score regressed on the global grade. The cut is its height at the borderline "
-        "grade. Where ratings coincide, the point is larger and the number beside it says how many."
+        "grade. Where ratings coincide, the point is larger."
     )
     figures = [
         _station_figure(station, regressions.scale, places.station_anchor(result, station.station))

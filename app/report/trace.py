@@ -54,14 +54,15 @@ def _concerns(finding: Finding, candidate: Candidate, scores: list[TracedScore])
     """A correction names its candidate where that is known, and otherwise lies in a row that holds their marks."""
     if finding.code not in ("corrected", "renamed"):
         return False
-    rows = {(score.cell.file, score.cell.sheet, score.cell.row) for score in scores}
+    rows = {(score.cell.file, score.cell.sheet, score.cell.row) for score in scores if score.cell}
     cell = finding.cell
     return finding.subject == candidate.candidate or (cell is not None and (cell.file, cell.sheet, cell.row) in rows)
 
 
 def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:
     def source(score: TracedScore) -> Cell:
-        cell = score.cell
+        if (cell := score.cell) is None:
+            return Cell("Withheld")
         if sheets is None:
             return Cell(cell.place)
         query = {"any-sheet": sheets.index((cell.file, cell.sheet)), "any-cell": f"{cell.column}{cell.row}"}

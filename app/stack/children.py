@@ -13,10 +13,6 @@ from osce.tether import Tethered
 log = logging.getLogger(__name__)
 
 
-class StartError(Exception):
-    """Says why the server cannot start, and what to do."""
-
-
 class Child:
     def __init__(
         self,

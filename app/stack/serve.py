@@ -4,18 +4,19 @@ import os
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 import uvicorn
-from celery import Celery
 from filelock import FileLock, Timeout
 
 from app.config import Config
 from app.jobs.queue import celery_app
 from app.stack.broker import private_redis
-from app.stack.children import Child, StartError, kept_running
-from app.store import accounts, database
+from app.stack.children import Child, kept_running
+from app.store import accounts, database, workers
+from app.store.errors import NotNow
 from app.web.application import create_app
 from osce.tether import Tethered
 
@@ -34,22 +35,28 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
             _claim_data_dir(config, stack)
             broker_url, redis = stack.enter_context(private_redis(config, say))
             children.append(redis)
-        queue = celery_app(broker_url)
+        queue, sessions = celery_app(broker_url), database.sessions(config)
         if with_workers:
             children += _start_workers(broker_url, stack)
-            _wait_for_standard_worker(queue)
+            _wait_for_workers(sessions)
             stack.callback(Tethered([*_OSCE, "prepare"]).stop)
         stack.enter_context(kept_running(children))
 
-        sessions = database.sessions(config)
         with sessions.begin() as db:
             setup_secret = accounts.issue_setup_secret(db)
-        # No access log: addresses can hold a set-up link.
+        # The gate logs each request by its route, since an address can hold a one-time link.
         server = uvicorn.Server(
-            uvicorn.Config(create_app(sessions, queue), log_config=None, access_log=False, timeout_graceful_shutdown=3)
+            uvicorn.Config(
+                create_app(config, sessions, queue),
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                forwarded_allow_ips=config.trusted_proxies,
+                timeout_graceful_shutdown=3,
+            )
         )
         listener.listen()
-        say(_welcome(host, listener.getsockname()[1], setup_secret))
+        say(_welcome(config, host, listener.getsockname()[1], setup_secret))
         server.run([listener])
 
 
@@ -60,7 +67,7 @@ def _bind(host: str, port: int) -> socket.socket:
         listener.bind((host, port))
     except OSError as error:
         listener.close()
-        raise StartError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
+        raise NotNow(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from None
     return listener
 
 
@@ -69,7 +76,7 @@ def _claim_data_dir(config: Config, stack: ExitStack) -> None:
         stack.enter_context(FileLock(config.private_data_dir() / "serve.lock", timeout=0))
     except Timeout:
         advice = "Stop it first, or set OSCE_DATA_DIR to another folder."
-        raise StartError(f"OSCE Board is already running on {config.data_dir}. {advice}") from None
+        raise NotNow(f"OSCE Board is already running on {config.data_dir}. {advice}") from None
 
 
 def _start_workers(broker_url: str, stack: ExitStack) -> list[Child]:
@@ -77,19 +84,18 @@ def _start_workers(broker_url: str, stack: ExitStack) -> list[Child]:
     return [stack.enter_context(Child(f"The {k} worker", [*_OSCE, "worker", k], env)) for k in ("standard", "fit")]
 
 
-def _wait_for_standard_worker(queue: Celery) -> None:
+def _wait_for_workers(sessions: database.Sessions) -> None:
     """So that the very first upload gets its pass mark as quickly as any other."""
-    for _ in range(100):
-        try:
-            if queue.control.ping([f"standard@{socket.gethostname()}"], timeout=0.3):
+    for _ in range(300):
+        with sessions() as db:
+            if all(workers.alive(db).values()):
                 return
-        except Exception:
-            raise StartError("Redis cannot be reached. Check OSCE_BROKER_URL.") from None
+        time.sleep(0.1)
 
 
-def _welcome(host: str, port: int, setup_secret: str | None) -> str:
+def _welcome(config: Config, host: str, port: int, setup_secret: str | None) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    address = config.address(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
     lines = [f"OSCE Board is running at {address} (Ctrl-C stops it)."]
     if setup_secret:
         lines += ["Open this one-time link to create the administrator:", f"  {address}/setup/{setup_secret}"]

@@ -1,38 +1,40 @@
-"""Users, and the secrets that let someone in."""
+"""Users, their passwords and their tokens."""
 
-import hashlib
+import re
 import secrets
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import ColumnElement, and_, delete, or_, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.store.tables import Credential, CredentialKind, User, now
-from osce.names import name_key
+from app.store import audit, credentials
+from app.store.credentials import Actor
+from app.store.errors import Missing, NotNow, TooManyGuesses
+from app.store.tables import Guess, User, UserKind, now
+from osce.names import name_key, tidy
+from osce.problems import require
 
-LIFETIMES = {"session": timedelta(hours=12), "setup": timedelta(days=1)}
+MIN_PASSWORD_LENGTH = 12
+GUESS_WINDOW = timedelta(minutes=15)
 _passwords = PasswordHasher()
 
 
-def issue(db: Session, kind: CredentialKind, name: str, user: User | None = None) -> str:
-    """A new secret. This is the only time that it can be seen."""
-    secret = f"osce_{secrets.token_urlsafe(32)}"
-    expires_at = now() + LIFETIMES[kind] if kind in LIFETIMES else None
-    db.execute(delete(Credential).where(Credential.expires_at < now()))
-    db.add(Credential(kind=kind, secret_hash=_hash(secret), name=name, user_id=user and user.id, expires_at=expires_at))
-    return secret
+def users(db: Session) -> Sequence[User]:
+    return db.scalars(select(User).order_by(User.name)).all()
 
 
-def holder(db: Session, kind: CredentialKind, secret: str) -> str | None:
-    """The name on a secret that is still good."""
-    return db.scalar(select(Credential.name).where(_matches(kind, secret)))
+def user(db: Session, user_id: int) -> User:
+    if (found := db.get(User, user_id)) is None:
+        raise Missing("There is no such person.")
+    return found
 
 
-def revoke(db: Session, kind: CredentialKind, secret: str) -> bool:
-    return db.scalar(delete(Credential).where(_matches(kind, secret)).returning(Credential.id)) is not None
+def by_email(db: Session, email: str) -> User | None:
+    return db.scalar(select(User).where(User.email == name_key(email)))
 
 
 def has_users(db: Session) -> bool:
@@ -41,27 +43,84 @@ def has_users(db: Session) -> bool:
 
 def issue_setup_secret(db: Session) -> str | None:
     """None once there is an administrator. Each new link ends the one before."""
-    db.execute(delete(Credential).where(Credential.kind == "setup"))
-    return None if has_users(db) else issue(db, "setup", "set-up link")
+    credentials.revoke_all(db, None, "setup")
+    return None if has_users(db) else credentials.issue(db, "setup", "set-up link")
 
 
-def create_administrator(db: Session, setup_secret: str, name: str, email: str, password: str) -> User | None:
-    """None if the link is spent. Deleting it is what makes two uses at once impossible."""
-    user = User(name=name, email=name_key(email), password_hash=_passwords.hash(password), is_administrator=True)
-    if not revoke(db, "setup", setup_secret):
-        return None
-    db.add(user)
+def add_user(db: Session, name: str, email: str, kind: UserKind) -> User:
+    require(
+        (tidy(name), "Give a name."),
+        (re.fullmatch(r"[^@\s]+@[^@\s]+", tidy(email)), "Give an email address, such as name@example.org."),
+        (by_email(db, email) is None, "Someone already has that email address."),
+    )
+    db.add(added := User(name=tidy(name), email=name_key(email), kind=kind))
     db.flush()
-    return user
+    return added
 
 
-def authenticate(db: Session, email: str, password: str) -> User | None:
-    user = db.scalar(select(User).where(User.email == name_key(email)))
+def invite(db: Session, who: str, name: str, email: str, kind: UserKind) -> tuple[User, str]:
+    """The new user, and the secret of the link with which they choose a password."""
+    invited = add_user(db, name, email, kind)
+    audit.record(db, who, "invited", f"{invited.name}, {invited.email}, as {kind}")
+    return invited, credentials.issue(db, "link", invited.name, invited.id)
+
+
+def new_link(db: Session, who: str, owner: User) -> str:
+    """For a lost password or a lapsed invitation. It ends any link before it."""
+    if not owner.active:
+        raise NotNow("This account is switched off. Switch it on first.")
+    credentials.revoke_all(db, owner.id, "link")
+    audit.record(db, who, "issued link", f"{owner.name}, {owner.email}")
+    return credentials.issue(db, "link", owner.name, owner.id)
+
+
+def recover_administrator(db: Session, email: str) -> str:
+    """For whoever has the server's command line, and so its database."""
+    owner = by_email(db, email) or add_user(db, email.partition("@")[0], email, "administrator")
+    change(db, "The command line", owner, "administrator", active=True)
+    db.execute(delete(Guess))
+    return new_link(db, "The command line", owner)
+
+
+def change(db: Session, who: str, owner: User, kind: UserKind, active: bool) -> None:
+    owner.kind, owner.active = kind, active
+    if not any(other.active and other.kind == "administrator" for other in users(db)):
+        raise NotNow("That would leave no administrator.")
+    if not active:
+        credentials.revoke_all(db, owner.id, "session", "token", "link")
+    audit.record(db, who, "changed account", f"{owner.name}, {owner.email}: {kind if active else 'switched off'}")
+
+
+def set_password(db: Session, owner: User, password: str) -> None:
+    """Whoever knew the old one is signed out."""
+    require((len(password) >= MIN_PASSWORD_LENGTH, f"The password needs at least {MIN_PASSWORD_LENGTH} characters."))
+    owner.password_hash = _passwords.hash(password)
+    credentials.revoke_all(db, owner.id, "session", "link")
+    audit.record(db, owner.name, "set password")
+
+
+def authenticate(db: Session, email: str, password: str, address: str) -> User | None:
+    """The guess is committed before it is tried, so that many at once are counted too."""
+    guess = Guess(account=credentials.digest(name_key(email)), address=address)
+    db.execute(delete(Guess).where(Guess.created_at < now() - GUESS_WINDOW))
+    db.add(guess)
+    db.commit()
+    account, place = Guess.account == guess.account, Guess.address == address
+    # Far more are allowed from elsewhere, or anyone could lock a chair out on the day of the board.
+    for whose, most in ((account & place, 5), (account, 50), (place, 50)):
+        if db.execute(select(func.count()).where(whose)).scalar_one() > most:
+            db.delete(guess)
+            db.commit()
+            raise TooManyGuesses(
+                f"There have been too many wrong passwords. Wait {GUESS_WINDOW.seconds // 60} minutes."
+            )
+    found = by_email(db, email)
     try:
-        _passwords.verify(user.password_hash if user else _decoy_hash(), password)
+        _passwords.verify((found and found.password_hash) or _decoy_hash(), password)
     except VerificationError:
         return None
-    return user
+    db.execute(delete(Guess).where(account & place))
+    return found if found and found.active else None
 
 
 @cache
@@ -70,10 +129,15 @@ def _decoy_hash() -> str:
     return _passwords.hash(secrets.token_hex())
 
 
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def make_token(db: Session, who: str, name: str, user_id: int | None, days: int) -> str:
+    require((tidy(name), "Say what the token is for."))
+    audit.record(db, who, "made token", f"{tidy(name)}, for {days} days")
+    return credentials.issue(db, "token", tidy(name), user_id, days)
 
 
-def _matches(kind: CredentialKind, secret: str) -> ColumnElement[bool]:
-    unexpired = or_(Credential.expires_at.is_(None), Credential.expires_at > now())
-    return and_(Credential.kind == kind, Credential.secret_hash == _hash(secret), unexpired)
+def revoke_token(db: Session, who: Actor, token_id: int) -> None:
+    token = next((token for token in credentials.tokens(db, who) if token.id == token_id), None)
+    if token is None:
+        raise Missing("There is no such token.")
+    db.delete(token)
+    audit.record(db, who.name, "revoked token", token.name)

@@ -1,14 +1,15 @@
 """Exams and their revisions."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload, selectinload
 
+from app.store.errors import Missing, NotNow
 from app.store.packing import unpack
-from app.store.tables import Exam, File, Job, JobState, Revision, StoredFit
+from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, StoredFit
 from osce.ratings import Ratings
 from osce.reading import Reading
 from osce.results import Fit, Result
@@ -18,21 +19,50 @@ Status = Literal["needs_input", "queued", "running", "done", "failed", "cancelle
 _OUTLOOKS: tuple[JobState, ...] = ("running", "queued", "failed", "cancelled", "done")
 
 
-def latest_revisions(db: Session, exam_id: int | None = None) -> Sequence[Revision]:
+_LOADS = (
+    joinedload(Revision.exam).selectinload(Exam.sign_offs),
+    joinedload(Revision.sign_off),
+    selectinload(Revision.files),
+    selectinload(Revision.jobs),
+    joinedload(Revision.fit).joinedload(StoredFit.job),
+    joinedload(Revision.comparison).joinedload(StoredFit.job),
+)
+
+
+def latest_revisions(db: Session, among: Collection[int] | None = None) -> Sequence[Revision]:
     """Each exam as it now stands, the newest exam first."""
     latest = select(func.max(Revision.id)).group_by(Revision.exam_id)
-    if exam_id is not None:
-        latest = latest.where(Revision.exam_id == exam_id)
-    loads = (
-        joinedload(Revision.exam),
-        selectinload(Revision.files),
-        selectinload(Revision.jobs),
-        joinedload(Revision.fit).joinedload(StoredFit.job),
-        joinedload(Revision.comparison).joinedload(StoredFit.job),
-    )
+    if among is not None:
+        latest = latest.where(Revision.exam_id.in_(among))
     return db.scalars(
-        select(Revision).where(Revision.id.in_(latest)).order_by(Revision.exam_id.desc()).options(*loads)
+        select(Revision).where(Revision.id.in_(latest)).order_by(Revision.exam_id.desc()).options(*_LOADS)
     ).all()
+
+
+def revision(db: Session, exam_id: int, number: int | None = None) -> Revision:
+    """By default, the latest."""
+    query = select(Revision).filter_by(exam_id=exam_id).order_by(Revision.number.desc()).limit(1).options(*_LOADS)
+    if (found := db.scalar(query if number is None else query.filter_by(number=number))) is None:
+        raise Missing(
+            "There is no such exam." if number is None else "There is no such exam, or no such revision of it."
+        )
+    return found
+
+
+def latest_number(db: Session, exam_id: int) -> int | None:
+    return db.scalar(select(func.max(Revision.number)).filter_by(exam_id=exam_id))
+
+
+def sign_offs(db: Session, exam_id: int) -> Sequence[SignOff]:
+    return db.scalars(select(SignOff).filter_by(exam_id=exam_id).order_by(SignOff.id)).all()
+
+
+def hold_latest(db: Session, revision: Revision, seen: int | None = None) -> None:
+    """Lock the exam, and make sure that no one has changed it since this revision, or the one `seen`, was read."""
+    lock(db, revision.exam_id)
+    if {latest_number(db, revision.exam_id), seen or revision.number} != {revision.number}:
+        raise NotNow("The exam has changed since you looked at it. Look at the new revision, and try again.")
+    db.expire(revision, ["sign_off", "jobs"])
 
 
 def lock(db: Session, exam_id: int) -> None:
@@ -82,13 +112,18 @@ def save_result(revision: Revision, result: Result) -> None:
 
 
 def result_of(revision: Revision) -> Result | None:
-    """The result so far: the standard is there before the fit is."""
-    if revision.result is None:
-        return None
-    result = Result.model_validate_json(revision.result)
+    """Without its fits."""
+    return Result.model_validate_json(revision.result) if revision.result else None
+
+
+def fits_of(revision: Revision) -> list[Fit]:
+    """Those that have ended, well or badly."""
+    found = []
     for fit in revision.fits:
-        if fit.result:
-            result = result.with_fit(Fit.model_validate_json(fit.result))
+        if fit.job.state == "done" and fit.result:
+            found.append(Fit.model_validate_json(fit.result))
         elif fit.job.error:
-            result = result.with_fit(Fit.failed(fit.job.error, comparison=fit is revision.comparison))
-    return result.with_fit(Fit.model_validate_json(revision.adjustment)) if revision.adjustment else result
+            found.append(Fit.failed(fit.job.error, comparison=fit is revision.comparison))
+    if revision.fit and revision.fit.job.state == "done" and revision.adjustment:
+        found.append(Fit.model_validate_json(revision.adjustment))
+    return found

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, or_, update
+from sqlalchemy import ColumnElement, update
 from sqlalchemy.orm import Session
 
 from app.store.tables import Job, JobKind, now
 
 MAX_ATTEMPTS = 3
-LOST_AFTER = timedelta(seconds=30)
 _UNCLAIMED = {"claim": None, "stage": None, "fraction": None}
 _QUEUED = {"state": "queued", "sent_at": None, "error": None, **_UNCLAIMED}
 
@@ -55,17 +54,18 @@ def retry(db: Session, job_id: int) -> bool:
     return _change(db, Job.id == job_id, Job.state.in_(["failed", "cancelled"]), attempts=0, **_QUEUED)
 
 
-def requeue_lost(db: Session) -> None:
-    """Take back the jobs whose worker has gone silent."""
-    lost = (Job.state == "running", Job.heartbeat_at < now() - LOST_AFTER)
+def requeue_lost(db: Session, lost_after: timedelta) -> None:
+    """Take back the jobs whose worker has gone silent, or whose message was sent so long ago that it may be lost."""
+    lost = (Job.state == "running", Job.heartbeat_at < now() - lost_after)
     error = f"Its worker stopped without warning {MAX_ATTEMPTS} times. The machine may be short of memory."
     _change(db, *lost, Job.attempts >= MAX_ATTEMPTS, state="failed", error=error, **_UNCLAIMED)
     _change(db, *lost, **_QUEUED)
+    _change(db, Job.state == "queued", Job.sent_at < now() - lost_after, sent_at=None)
 
 
 def take_unsent(db: Session) -> Sequence[tuple[int, JobKind]]:
-    """The queued jobs that need a message: never sent, or sent so long ago that it may be lost."""
-    unsent = or_(Job.sent_at.is_(None), Job.sent_at < now() - LOST_AFTER)
+    """The queued jobs that need a message."""
+    unsent = Job.sent_at.is_(None)
     taken = update(Job).where(Job.state == "queued", unsent).values(sent_at=now()).returning(Job.id, Job.kind)
     return sorted((job_id, kind) for job_id, kind in db.execute(taken))
 

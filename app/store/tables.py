@@ -1,6 +1,7 @@
 """The schema. Alembic owns it: a change here needs a migration."""
 
-from datetime import UTC, datetime
+import secrets
+from datetime import UTC, date, datetime
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -20,7 +21,11 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 JobKind = Literal["standard", "fit", "comparison"]
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
-CredentialKind = Literal["session", "token", "setup"]
+Queue = Literal["standard", "fit"]
+CredentialKind = Literal["session", "token", "setup", "link"]
+UserKind = Literal["administrator", "office", "reviewer"]
+Role = Literal["officer", "member", "examiner"]
+RemarkKind = Literal["comment", "outcome"]
 
 
 def now() -> datetime:
@@ -40,6 +45,21 @@ class UtcDateTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class StorableText(TypeDecorator[str]):
+    """PostgreSQL refuses a NUL, and neither database takes half of a surrogate pair. JSON can carry both."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\x00", "").encode(errors="replace").decode()
+
+
+def _of_exam() -> Mapped[int]:
+    """Whatever belongs to an exam goes with it."""
+    return mapped_column(ForeignKey("exams.id", ondelete="CASCADE"), index=True)
+
+
 class Base(DeclarativeBase):
     # SQLite can alter only a constraint that has a name.
     metadata = MetaData(
@@ -50,7 +70,7 @@ class Base(DeclarativeBase):
             "ix": "ix_%(table_name)s_%(column_0_N_name)s",
         }
     )
-    type_annotation_map = {datetime: UtcDateTime, str: Text}  # noqa: RUF012
+    type_annotation_map = {datetime: UtcDateTime, str: StorableText}  # noqa: RUF012
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-2)
     created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
@@ -61,12 +81,14 @@ class User(Base):
 
     email: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str]
-    password_hash: Mapped[str]
-    is_administrator: Mapped[bool]
+    password_hash: Mapped[str | None]
+    """None until they have used their invitation."""
+    kind: Mapped[UserKind] = mapped_column(String(16))
+    active: Mapped[bool] = mapped_column(default=True)
 
 
 class Credential(Base):
-    """A sign-in, an API token or a set-up link. Only the hash of its secret is kept."""
+    """A sign-in, an API token or a one-time link. Only the hash of its secret is kept."""
 
     __tablename__ = "credentials"
 
@@ -74,16 +96,33 @@ class Credential(Base):
     secret_hash: Mapped[str] = mapped_column(unique=True)
     name: Mapped[str]
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
-    expires_at: Mapped[datetime | None]
+    expires_at: Mapped[datetime]
+
+    user: Mapped[User | None] = relationship()
+
+
+class Guess(Base):
+    """A recent wrong password."""
+
+    __tablename__ = "guesses"
+
+    account: Mapped[str]
+    """A hash, since people type passwords in the wrong box."""
+    address: Mapped[str]
 
 
 class Exam(Base):
     __tablename__ = "exams"
+    # A deleted exam's address must never lead to another.
+    __table_args__ = ({"sqlite_autoincrement": True},)
 
     name: Mapped[str]
     simulated: Mapped[bool]
+    secret: Mapped[str] = mapped_column(default=secrets.token_hex)
+    """The key to its pseudonyms."""
 
     revisions: Mapped[list["Revision"]] = relationship(back_populates="exam", order_by="Revision.number")
+    sign_offs: Mapped[list["SignOff"]] = relationship(order_by="SignOff.id", viewonly=True)
 
 
 class File(Base):
@@ -91,7 +130,7 @@ class File(Base):
 
     __tablename__ = "files"
 
-    exam_id: Mapped[int] = mapped_column(ForeignKey("exams.id"), index=True)
+    exam_id: Mapped[int] = _of_exam()
     name: Mapped[str]
     sha256: Mapped[str]
     size: Mapped[int]
@@ -101,8 +140,8 @@ class File(Base):
 revision_files = Table(
     "revision_files",
     Base.metadata,
-    Column("revision_id", ForeignKey("revisions.id"), primary_key=True),
-    Column("file_id", ForeignKey("files.id"), primary_key=True),
+    Column("revision_id", ForeignKey("revisions.id", ondelete="CASCADE"), primary_key=True),
+    Column("file_id", ForeignKey("files.id", ondelete="CASCADE"), primary_key=True),
 )
 
 
@@ -112,16 +151,18 @@ class Revision(Base):
     __tablename__ = "revisions"
     __table_args__ = (UniqueConstraint("exam_id", "number"),)
 
-    exam_id: Mapped[int] = mapped_column(ForeignKey("exams.id"))
+    exam_id: Mapped[int] = _of_exam()
     number: Mapped[int]
+    who: Mapped[str]
+    reason: Mapped[str]
     settings: Mapped[str]
     """JSON as it was given, which in a draft may be what is wrong."""
     problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
     reading: Mapped[str] = mapped_column(deferred=True)
     ratings: Mapped[bytes | None] = mapped_column(deferred=True)
     """What was read from the files: see `packing`. There are none while there are problems."""
-    fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
-    comparison_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"))
+    fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
+    comparison_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
     result: Mapped[str | None] = mapped_column(deferred=True)
     adjustment: Mapped[str | None] = mapped_column(deferred=True)
     """Whether raters decided anyone's result, which takes both the result and the fit."""
@@ -135,6 +176,7 @@ class Revision(Base):
     fit: Mapped["StoredFit | None"] = relationship(foreign_keys=fit_id)
     comparison: Mapped["StoredFit | None"] = relationship(foreign_keys=comparison_id)
     jobs: Mapped[list["Job"]] = relationship(back_populates="revision")
+    sign_off: Mapped["SignOff | None"] = relationship(back_populates="revision")
 
     @property
     def fits(self) -> list["StoredFit"]:
@@ -147,7 +189,7 @@ class StoredFit(Base):
     __tablename__ = "fits"
     __table_args__ = (UniqueConstraint("exam_id", "ratings_digest", "model", "seed"),)
 
-    exam_id: Mapped[int] = mapped_column(ForeignKey("exams.id"))
+    exam_id: Mapped[int] = _of_exam()
     ratings_digest: Mapped[str]
     model: Mapped[str]
     """A model's name, or "comparison" for them all."""
@@ -165,8 +207,8 @@ class Job(Base):
     __tablename__ = "jobs"
 
     kind: Mapped[JobKind] = mapped_column(String(16))
-    revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id"), index=True)
-    fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id"), unique=True)
+    revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
+    fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id", ondelete="CASCADE"), unique=True)
     state: Mapped[JobState] = mapped_column(String(16), default="queued", index=True)
     attempts: Mapped[int] = mapped_column(default=0)
     claim: Mapped[str | None]
@@ -179,3 +221,74 @@ class Job(Base):
 
     revision: Mapped[Revision] = relationship(back_populates="jobs")
     fit: Mapped[StoredFit | None] = relationship(back_populates="job")
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str]
+    queue: Mapped[Queue] = mapped_column(String(16))
+    alive_until: Mapped[datetime]
+
+
+class Member(Base):
+    __tablename__ = "members"
+    __table_args__ = (UniqueConstraint("exam_id", "user_id"),)
+
+    exam_id: Mapped[int] = _of_exam()
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    role: Mapped[Role] = mapped_column(String(16))
+    pseudonyms: Mapped[bool]
+
+    user: Mapped[User] = relationship()
+
+
+# Triggers let no row of the tables below, or of `files`, be changed, or be deleted apart from its exam.
+
+
+class Remark(Base):
+    __tablename__ = "remarks"
+
+    exam_id: Mapped[int] = _of_exam()
+    revision: Mapped[int]
+    key: Mapped[str]
+    title: Mapped[str]
+    kind: Mapped[RemarkKind] = mapped_column(String(16))
+    text: Mapped[str]
+    who: Mapped[str]
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+
+
+class Confirmation(Base):
+    """That an assumption about the files is right."""
+
+    __tablename__ = "confirmations"
+
+    exam_id: Mapped[int] = _of_exam()
+    digest: Mapped[str]
+    who: Mapped[str]
+
+
+class SignOff(Base):
+    __tablename__ = "sign_offs"
+
+    exam_id: Mapped[int] = _of_exam()
+    # Deferred, so that it is the exam's deletion which takes this row, and never the revision's alone.
+    revision_id: Mapped[int] = mapped_column(
+        ForeignKey("revisions.id", deferrable=True, initially="DEFERRED"), unique=True
+    )
+    who: Mapped[str]
+    keep_until: Mapped[date]
+    record: Mapped[str] = mapped_column(deferred=True)
+
+    revision: Mapped[Revision] = relationship(back_populates="sign_off")
+
+
+class Event(Base):
+    __tablename__ = "events"
+
+    exam_id: Mapped[int | None] = mapped_column(ForeignKey("exams.id", ondelete="CASCADE"), index=True)
+    revision: Mapped[int | None]
+    who: Mapped[str]
+    action: Mapped[str]
+    detail: Mapped[str]

@@ -1,5 +1,10 @@
-"""The one gate that every request passes, before its body is read. What is not listed as public is closed."""
+"""The one gate that every request passes, before its body is read. `policy` says whom it lets through."""
 
+import hmac
+import logging
+import secrets
+import time
+from dataclasses import dataclass
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import Request, Response
@@ -7,14 +12,16 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from starlette.middleware.base import RequestResponseEndpoint
 
-from app.store import accounts
-from app.web.errors import TOO_LARGE, error_response, wants_json
+from app.logs import logging_about
+from app.store import credentials, members
+from app.store.credentials import Actor
+from app.web import policy
+from app.web.errors import NOTHING_HERE, TOO_LARGE, error_response, fault_response, wants_json
 from osce.sheets.cells import MAX_UPLOAD_BYTES
 
 COOKIE = "osce_session"
 MAX_BODY_BYTES = MAX_UPLOAD_BYTES + 2**20
-_PUBLIC_PATHS = ("/healthz", "/sign-in")
-_PUBLIC_PREFIXES = ("/static/", "/setup/")
+_MAX_PUBLIC_BODY_BYTES = 2**14
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
     "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
@@ -22,47 +29,99 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Visitor:
+    actor: Actor
+    rights: set[policy.Right]
+    exam_id: int | None
+    """The exam that the rights are for."""
+    form_token: str | None
+    """What their forms must carry. There is none with an API token, which no other site can make a browser send."""
+
+    @property
+    def pseudonymous(self) -> bool:
+        return "read_names" not in self.rights
 
 
 async def gate(request: Request, call_next: RequestResponseEndpoint) -> Response:
-    response = await run_in_threadpool(_refusal, request) or await call_next(request)
-    response.headers.update(_HEADERS)
-    response.headers.setdefault("Cache-Control", "no-cache" if _path(request).startswith("/static/") else "no-store")
+    # This is the path that is routed. `request.url` is rebuilt from the Host header, which the client chooses.
+    path, start, request_id = request.scope["path"], time.perf_counter(), secrets.token_hex(8)
+    route = policy.route_of("GET" if request.method == "HEAD" else request.method, path)
+    with logging_about(request_id=request_id):
+        try:
+            response = await run_in_threadpool(_refusal, request, route) or await call_next(request)
+        except Exception as error:
+            response = fault_response(request, error)
+        seen = {"method": request.method, "route": route and route[0], "exam": route and route[2]}
+        log.info(
+            "Request.", extra=seen | {"status": response.status_code, "ms": round(1000 * (time.perf_counter() - start))}
+        )
+    response.headers.update(_HEADERS | {"X-Request-ID": request_id})
+    response.headers.setdefault("Cache-Control", "no-cache" if path.startswith("/static/") else "no-store")
+    if is_secure(request):
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
     return response
 
 
-def _path(request: Request) -> str:
-    """The path that is routed. `request.url` is rebuilt from the Host header, which the client chooses."""
-    return str(request.scope["path"])
+def is_secure(request: Request) -> bool:
+    return bool(request.scope["scheme"] == "https" or request.app.state.config.address("").startswith("https:"))
 
 
-def _refusal(request: Request) -> Response | None:
+def _refusal(request: Request, route: tuple[str, policy.Right, int | None] | None) -> Response | None:
+    if route is None:
+        return _no_route(request)
+    _, needed, exam_id = route
     if request.method not in ("GET", "HEAD") and _from_another_site(request):
         return error_response(request, 403, "This form was sent from another site, so nothing was changed.")
-    if _path(request) in _PUBLIC_PATHS or _path(request).startswith(_PUBLIC_PREFIXES):
-        return None
-    request.state.visitor = _visitor(request)
-    if request.state.visitor is None:
+    if needed == "nothing":
+        return _too_large(request, _MAX_PUBLIC_BODY_BYTES)
+    request.state.visitor = visitor = _visitor(request, exam_id)
+    if visitor is None:
         return _ask_to_sign_in(request)
-    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        return error_response(request, 413, TOO_LARGE)
-    return None
+    if exam_id and "read" not in visitor.rights:
+        return error_response(request, 404, "There is no such exam.")
+    if needed not in visitor.rights:
+        return error_response(request, 403, "Your role does not allow this. An administrator can give you another.")
+    return _too_large(request, MAX_BODY_BYTES)
+
+
+def _no_route(request: Request) -> Response:
+    if not (allowed := policy.methods_of(request.scope["path"])):
+        return error_response(request, 404, NOTHING_HERE)
+    response = error_response(
+        request, 405, "This address is reached another way. Go back, and use the page's own button."
+    )
+    response.headers["Allow"] = ", ".join(allowed)
+    return response
+
+
+def _too_large(request: Request, most: int) -> Response | None:
+    return error_response(request, 413, TOO_LARGE) if int(request.headers.get("content-length", 0)) > most else None
 
 
 def _from_another_site(request: Request) -> bool:
-    """Browsers say where a request comes from. A client that does not is no browser, and has no cookie to abuse."""
+    """Browsers say where a request comes from. For one that does not, there is still the token in each form."""
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
-    origin = request.headers.get("origin")
-    return origin is not None and urlsplit(origin).netloc != request.headers.get("host")
+    origin, own = request.headers.get("origin"), request.app.state.config.address("")
+    return origin not in (None, own) and urlsplit(origin or "").netloc != request.headers.get("host")
 
 
-def _visitor(request: Request) -> str | None:
+def _visitor(request: Request, exam_id: int | None) -> Visitor | None:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    bearer, cookie = scheme.lower() == "bearer", request.cookies.get(COOKIE, "")
+    # The API has no forms to carry a token, so with a cookie it changes things only for this site's own pages.
+    if not bearer and wants_json(request) and request.method != "GET" and "sec-fetch-site" not in request.headers:
+        return None
     with request.app.state.sessions() as db:
-        if scheme.lower() == "bearer":
-            return accounts.holder(db, "token", token.strip())
-        return accounts.holder(db, "session", request.cookies.get(COOKIE, ""))
+        actor = credentials.actor(db, "token", token.strip()) if bearer else credentials.actor(db, "session", cookie)
+        if actor is None:
+            return None
+        rights = policy.rights_of(actor, members.of_user(db, actor.user_id).get(exam_id) if exam_id else None)
+    return Visitor(actor, rights, exam_id, None if bearer else hmac.new(cookie.encode(), b"form", "sha256").hexdigest())
 
 
 def _ask_to_sign_in(request: Request) -> Response:
@@ -70,5 +129,7 @@ def _ask_to_sign_in(request: Request) -> Response:
         response = error_response(request, 401, "Send a valid token as `Authorization: Bearer TOKEN`.")
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
-    wanted = request.method == "GET" and _path(request) != "/"
-    return RedirectResponse(f"/sign-in?{urlencode({'next': _path(request)})}" if wanted else "/sign-in", 303)
+    path = request.scope["path"]
+    return RedirectResponse(
+        f"/sign-in?{urlencode({'next': path})}" if request.method == "GET" and path != "/" else "/sign-in", 303
+    )

@@ -2,32 +2,67 @@
 
 from importlib.metadata import version
 from importlib.resources import files
+from typing import Any
 
 from celery import Celery
-from fastapi import FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import text
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 
+from app.config import Config
 from app.store.database import Sessions
-from app.web import access, api, errors, exam_pages, revision_pages, sign_in, upload_pages
-from app.web.dependencies import Db
+from app.web import access, downloads, errors
+from app.web.api import changes, exams, people, review
+from app.web.api.schemas import Error, Refused
+from app.web.dependencies import Db, check_form_token
+from app.web.pages import board, reports, revisions, sign_in, uploads, what_if
+from app.web.pages import people as people_pages
 from osce.shipped import shipped
 
-_DESCRIPTION = "Send `Authorization: Bearer TOKEN`. `osce token create NAME` makes a token."
+_DESCRIPTION = (
+    "Send `Authorization: Bearer TOKEN`. Make a token on your account's page, or with `osce token create NAME`."
+)
+_ERRORS = {
+    400: "The body cannot be read.",
+    401: "No valid token.",
+    403: "Your role does not allow it.",
+    404: "There is no such thing, or you have no role on it.",
+    409: "Not possible as things stand.",
+    413: "The upload is too large.",
+}
 
 
-def create_app(sessions: Sessions, queue: Celery) -> FastAPI:
+def _api() -> APIRouter:
+    responses: dict[int | str, dict[str, Any]] = {
+        code: {"model": Error, "description": why} for code, why in _ERRORS.items()
+    }
+    responses[422] = {"model": Refused, "description": "Every problem found. An upload is kept as a draft."}
+    # HTTPBearer only documents the token. `access.gate` checks it.
+    api = APIRouter(
+        prefix="/api/v1",
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
+        responses=responses,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for part in (exams, changes, review, people):
+        api.include_router(part.router)
+    api.include_router(downloads.router, tags=["documents"])
+    return api
+
+
+def create_app(config: Config, sessions: Sessions, queue: Celery) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(
         title="OSCE Board", version=version("osce-board"), description=_DESCRIPTION, docs_url=None, redoc_url=None
     )
-    app.state.sessions, app.state.queue = sessions, queue
-    app.include_router(api.router)
-    for pages in (sign_in, upload_pages, revision_pages, exam_pages):
-        app.include_router(pages.router, include_in_schema=False)
+    app.state.config, app.state.sessions, app.state.queue = config, sessions, queue
+    app.include_router(_api())
+    for pages in (sign_in, people_pages, uploads, revisions, reports, what_if, board, downloads):
+        app.include_router(pages.router, include_in_schema=False, dependencies=[Depends(check_form_token)])
     _serve_static_files(app)
 
     @app.get("/healthz", tags=["health"])

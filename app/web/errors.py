@@ -8,13 +8,25 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import IntegrityError, OperationalError
 from starlette.exceptions import HTTPException
 
+from app.store.errors import Declined, Missing, NotNow, TooManyGuesses
+from app.web.api.schemas import Refused
 from app.web.rendering import page
-from app.web.schemas import Refused
-from osce.problems import Problem
+from osce.conda import InstallError
+from osce.problems import Problem, Refusal
 from osce.sheets.cells import MAX_UPLOAD_BYTES
 
 TOO_LARGE = f"An upload may be at most {MAX_UPLOAD_BYTES // 2**20} MB. Nothing was stored."
-_TITLES = {403: "Not allowed", 404: "Not found", 409: "Nothing was changed", 413: "Too large", 503: "Unavailable"}
+NOTHING_HERE = "There is nothing at this address."
+_TITLES = {
+    403: "Not allowed",
+    404: "Not found",
+    409: "Nothing was changed",
+    413: "Too large",
+    422: "Nothing was changed",
+    429: "Wait a while",
+    503: "Unavailable",
+}
+_STATUSES: dict[type[Declined], int] = {Missing: 404, NotNow: 409, TooManyGuesses: 429}
 log = logging.getLogger(__name__)
 
 
@@ -28,33 +40,46 @@ def error_response(request: Request, status: int, message: str) -> Response:
     return page(request, "error.html", status, title=_TITLES.get(status, "Something went wrong"), message=message)
 
 
+def fault_response(request: Request, error: Exception) -> Response:
+    """For what no route has dealt with."""
+    if isinstance(error, IntegrityError):
+        return error_response(request, 409, "Someone else changed this at the same moment. Look again, and retry.")
+    log.error("A request failed.", exc_info=error)
+    if isinstance(error, OperationalError):
+        return error_response(request, 503, "The database cannot be reached, or its disk is full. Nothing was changed.")
+    if isinstance(error, InstallError | OSError):
+        return error_response(request, 503, f"The server reported: {getattr(error, 'strerror', None) or error}")
+    return error_response(request, 500, "OSCE Board met a fault of its own. The server's log has the details.")
+
+
+def _refused(request: Request, problems: list[Problem]) -> Response:
+    if wants_json(request):
+        return JSONResponse(Refused(id=None, problems=problems).model_dump(mode="json"), 422)
+    return error_response(request, 422, " ".join(problem.message for problem in problems))
+
+
 def install(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     def http_error(request: Request, error: HTTPException) -> Response:
-        message = "There is nothing at this address." if error.detail == "Not Found" else error.detail
-        response = error_response(request, error.status_code, message)
+        response = error_response(
+            request, error.status_code, NOTHING_HERE if error.detail == "Not Found" else error.detail
+        )
         response.headers.update(error.headers or {})
         return response
 
     @app.exception_handler(RequestValidationError)
     def bad_request(request: Request, error: RequestValidationError) -> Response:
         if any(fault["loc"][0] == "path" for fault in error.errors()):
-            return error_response(request, 404, "There is nothing at this address.")
+            return error_response(request, 404, NOTHING_HERE)
         messages = [f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}." for fault in error.errors()]
-        if not wants_json(request):
-            return error_response(request, 422, " ".join(messages))
-        problems = [Problem(code="bad_request", message=message) for message in messages]
-        return JSONResponse(Refused(id=None, problems=problems).model_dump(mode="json"), 422)
+        return _refused(
+            request, [Problem(code="bad_request", message=text.encode(errors="replace").decode()) for text in messages]
+        )
 
-    @app.exception_handler(IntegrityError)
-    def clash(request: Request, _: IntegrityError) -> Response:
-        return error_response(request, 409, "Someone else changed this at the same moment. Look again, and retry.")
+    @app.exception_handler(Refusal)
+    def refused(request: Request, refusal: Refusal) -> Response:
+        return _refused(request, refusal.problems)
 
-    @app.exception_handler(OperationalError)
-    def no_database(request: Request, error: OperationalError) -> Response:
-        log.error("The database could not be used.", exc_info=error)
-        return error_response(request, 503, "The database cannot be reached or written to. Nothing was changed.")
-
-    @app.exception_handler(Exception)
-    def fault(request: Request, _: Exception) -> Response:
-        return error_response(request, 500, "OSCE Board met a fault of its own. The server's log has the details.")
+    @app.exception_handler(Declined)
+    def declined(request: Request, error: Declined) -> Response:
+        return error_response(request, _STATUSES[type(error)], str(error))

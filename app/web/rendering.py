@@ -1,12 +1,12 @@
 """Pages, with Jinja set up once, and downloads."""
 
-from datetime import datetime
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.report import formats, plotly_json
@@ -25,9 +25,19 @@ def form_page(request: Request, template: str, refusal: Refusal | None, **contex
     return page(request, template, 422 if errors else 200, errors=errors, **context)
 
 
-def download(name: str, content: bytes) -> Response:
+def redirect(path: str) -> Response:
+    return RedirectResponse(path, 303)
+
+
+def join_link(request: Request, secret: str) -> str:
+    return f"{request.app.state.config.address(str(request.base_url))}/join/{secret}"
+
+
+def download(name: str, content: bytes | Iterator[bytes]) -> Response:
     disposition = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return Response(content, media_type="application/octet-stream", headers=disposition)
+    if isinstance(content, bytes):
+        return Response(content, media_type="application/octet-stream", headers=disposition)
+    return StreamingResponse(content, media_type="application/octet-stream", headers=disposition)
 
 
 @cache
@@ -39,13 +49,11 @@ def _environment() -> Environment:
         share=formats.share,
         counted=counted,
         listed=listed,
+        zip=zip,
         tally=formats.tally,
         plotly=plotly_json.figure,
         kind=lambda block: type(block).__name__,
-        moment=_moment,
+        moment=formats.moment,
+        day=formats.day,
     )
     return jinja
-
-
-def _moment(time: datetime) -> str:
-    return f"{time.day} {time:%b %Y, %H:%M} UTC"

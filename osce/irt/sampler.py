@@ -3,11 +3,10 @@
 import json
 import os
 import re
+import shutil
 import sys
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 from stanio import write_stan_json
 
+from osce.scratch import scratch
 from osce.tether import Tethered
 
 # The files and the console prefix by which this module and `runner` talk.
 JOB, DATA, METRIC, OUTCOME, FAILURE = "job.json", "data.json", "metric.json", "outcome.json", "failure.txt"
 STAGE = "Stage: "
+SCRATCH = "osce-fit-"
+DISK_FULL = "Stan's draws could not all be written. Make room for scratch files, or set TMPDIR to a larger disk."
 PROGRAMS = ("pooled", "facets", "totals")
 _ITERATION = re.compile(r"Chain \[(\d+)\] Iteration:\s*(\d+) / (\d+)")
 
@@ -55,7 +57,7 @@ class Run:
 
 def prepare(program: str, cache: Path, report: Report) -> None:
     """Install and compile ahead of the first fit."""
-    with _scratch() as folder:
+    with scratch(SCRATCH) as folder:
         _run({"program": program, "cache": str(cache)}, folder, report, _Console("", 1))
 
 
@@ -85,7 +87,7 @@ def sample(
         "sig_figs": 6,
         "refresh": max(5, effort.draws // 50),
     }
-    with _scratch() as folder:
+    with scratch(SCRATCH) as folder:
         write_stan_json(str(folder / DATA), data)
         write_stan_json(str(folder / METRIC), {"inv_metric": variances})
         job = {"program": program, "cache": str(cache), "options": options}
@@ -100,18 +102,16 @@ def _read(files: list[Path], draws: int) -> dict[str, NDArray[np.float64]]:
     for chain, path in enumerate(files):
         with path.open() as file:
             lines = (line for line in file if not line.startswith("#"))
-            names = [column.partition(".")[0] for column in next(lines).strip().split(",")]
+            names = [column.partition(".")[0] for column in next(lines, "").strip().split(",")]
             if chain == 0:
                 values: Any = np.empty((len(files), draws, len(names)), np.float32)
-            values[chain] = np.loadtxt(lines, np.float32, delimiter=",")
+            rows = np.loadtxt((line for line in lines if line.endswith("\n")), np.float32, delimiter=",", ndmin=2)
+        # Stan does not notice that it cannot write.
+        if len(rows) != draws:
+            raise StanError(DISK_FULL)
+        values[chain] = rows
     counts = Counter(names)
     return dict(zip(counts, np.split(values.reshape(-1, len(names)).T, np.cumsum(list(counts.values()))), strict=False))
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="osce-fit-") as name:
-        yield Path(name)
 
 
 class _Console:
@@ -143,6 +143,8 @@ def _run(job: dict[str, Any], folder: Path, report: Report, console: _Console) -
                 report(console.progress)
         finally:
             runner.stop()
+    if shutil.disk_usage(folder).free == 0:
+        raise StanError(DISK_FULL)
     if (folder / FAILURE).exists():
         raise StanError((folder / FAILURE).read_text())
     if code != 0:

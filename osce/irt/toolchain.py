@@ -19,6 +19,7 @@ from osce.conda import InstallError, Package
 from osce.shipped import shipped
 
 CMDSTAN = Package("CmdStan and its compiler", "cmdstan 2.39.*", "cmdstan-2.39")
+_COMPLETE = ".complete"
 _HEADER = "functions.hpp"
 _INCLUDED = ("functions.stan", "scores.stan", "pooling.stan", _HEADER, "sparse.hpp", "lanes.hpp", "partial_credit.hpp")
 # CmdStan's main.o comes prebuilt for any x86 CPU, and takes minutes to rebuild. Wider vectors would
@@ -27,14 +28,23 @@ _INCLUDED = ("functions.stan", "scores.stan", "pooling.stan", _HEADER, "sparse.h
 _NATIVE = "-march=native -DEIGEN_MAX_ALIGN_BYTES=16 -DEIGEN_MALLOC_ALREADY_ALIGNED=1"
 
 
-def compiled(program: str, cache: Path, announce: Callable[[str], None]) -> Path:
-    """The program's executable, built under a lock if the cache lacks it."""
+def _build(program: str, cache: Path, announce: Callable[[str], None]) -> tuple[list[Path], Path]:
+    """Its sources, and the folder that it is built in."""
     if " " in str(cache):
         raise InstallError(f"Stan cannot build in “{cache}”. Set OSCE_CACHE_DIR to a path with no spaces.")
     activate(cache, announce)
     sources = [shipped("stan") / name for name in (f"{program}.stan", *_INCLUDED)]
-    folder = cache / "models" / f"{program}-{_build_key(sources)}"
-    executable, complete = folder / program, folder / ".complete"
+    return sources, cache / "models" / f"{program}-{_build_key(sources)}"
+
+
+def is_compiled(program: str, cache: Path) -> bool:
+    return (_build(program, cache, print)[1] / _COMPLETE).exists()
+
+
+def compiled(program: str, cache: Path, announce: Callable[[str], None]) -> Path:
+    """The program's executable, built under a lock if the cache lacks it."""
+    sources, folder = _build(program, cache, announce)
+    executable, complete = folder / program, folder / _COMPLETE
     if complete.exists():
         return executable
     announce(f"Compiling the Stan program “{program}” (first use only, about a minute)")

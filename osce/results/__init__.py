@@ -68,6 +68,7 @@ class Result(Part):
     """Scores and cuts are percentages, unrounded."""
 
     version: Literal[1] = 1
+    software: dict[str, str]
     settings: Settings
     rule: str = Field(description="The pass rule, as a sentence.")
     counts: Counts

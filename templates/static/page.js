@@ -6,9 +6,14 @@ import { enhance } from "./tables.js";
 document.querySelectorAll("[data-table]").forEach(enhance);
 document.querySelectorAll("[data-poll]").forEach(follow);
 drawCharts([...document.querySelectorAll(".chart")]);
+document.addEventListener("toggle", ({ target }) => drawCharts([...target.querySelectorAll(".chart")]), true);
 
-for (const picker of document.querySelectorAll("form.picker")) {
-  picker.addEventListener("change", () => picker.submit());
+// A choice made with the pointer is shown at once. With the keyboard, each arrow key is a change, so there is the button.
+for (const picker of document.querySelectorAll("form.picker[action^='#']")) {
+  let pointing = false;
+  picker.addEventListener("pointerdown", () => (pointing = true));
+  picker.addEventListener("keydown", () => (pointing = false));
+  picker.addEventListener("change", () => pointing && picker.submit());
 }
 
 // A second click during a slow upload would make a second exam.

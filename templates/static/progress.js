@@ -11,12 +11,11 @@ export function follow(panel) {
 
   async function look() {
     const response = await fetch(panel.dataset.poll).catch(() => null);
-    if (response?.status === 401) return location.reload();
+    if ([401, 404].includes(response?.status)) return location.reload();
     if (response?.ok) {
       const exam = await response.json();
       const job = exam.progress[panel.dataset.job];
-      const underWay = `${exam.revision}` === panel.dataset.revision && ["queued", "running"].includes(job.state);
-      if (!underWay) return finish();
+      if (!["queued", "running"].includes(job.state)) return finish();
       show(job);
     } else {
       say("The server is not answering. Still trying.");

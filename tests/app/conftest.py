@@ -1,11 +1,13 @@
 """The web application on a real database. No Redis answers, so jobs wait until a test runs them."""
 
+from itertools import count
+
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from app.jobs.queue import celery_app
-from app.store import accounts
+from app.store import accounts, credentials
 from app.store.tables import Job
 from app.web.application import create_app
 from tests.support import upload
@@ -14,16 +16,44 @@ from worker.attempt import attempt
 
 
 @pytest.fixture
-def stranger(sessions, tmp_path):
-    app = create_app(sessions, celery_app(f"redis+socket://{tmp_path}/none.sock"))
+def stranger(config, sessions, tmp_path):
+    app = create_app(config, sessions, celery_app(f"redis+socket://{tmp_path}/none.sock"))
     return TestClient(app, follow_redirects=False)
 
 
 @pytest.fixture
 def client(stranger, sessions):
     with sessions.begin() as db:
-        token = accounts.issue(db, "token", "tests")
+        token = credentials.issue(db, "token", "tests")
     return TestClient(stranger.app, headers={"Authorization": f"Bearer {token}"})
+
+
+@pytest.fixture
+def person(client, sessions):
+    """A client for a new user, with a role on the first exam if one is given."""
+    numbers = count(1)
+
+    def person(role=None, pseudonyms=False, kind="reviewer"):
+        with sessions.begin() as db:
+            user = accounts.add_user(db, f"The {role or kind}", f"{next(numbers)}@example.org", kind)
+            token = credentials.issue(db, "token", "tests", user.id)
+        if role:
+            client.put(
+                f"/api/v1/exams/1/members/{user.id}", json={"role": role, "pseudonyms": pseudonyms}
+            ).raise_for_status()
+        return TestClient(client.app, headers={"Authorization": f"Bearer {token}"})
+
+    return person
+
+
+@pytest.fixture
+def sign(client):
+    def sign(by=client, **fields):
+        seen = {"revision": client.get("/api/v1/exams/1").json()["revision"]}
+        client.post("/api/v1/exams/1/confirmations", json=seen).raise_for_status()
+        return by.post("/api/v1/exams/1/sign-offs", json=seen | fields)
+
+    return sign
 
 
 @pytest.fixture

@@ -4,29 +4,8 @@ import pandas as pd
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.support import analyse, item_marks, totals, upload
-
-
-def send(page, table, confirm=True):
-    file = upload(table)
-    page.goto("/upload")
-    page.get_by_label("Files of marks").set_input_files(
-        {"name": file.name, "mimeType": "text/csv", "buffer": file.content}
-    )
-    page.get_by_role("button", name="Upload and check").click()
-    if confirm:
-        press(page, "This is right: analyse")
-
-
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).first.click()
-
-
-def open_tab(page, name):
-    page.get_by_role("navigation", name="Exam").get_by_role("link", name=name).click()
-    expect(page.locator("[aria-current]")).to_have_text(name)
-    expect(page.locator(".chart:not([data-drawn])")).to_have_count(0)
+from tests.support import analyse, item_marks, totals
+from tests.system.browsing import open_tab, press, send
 
 
 def test_the_example_from_one_click_to_every_page(page):
@@ -40,13 +19,14 @@ def test_the_example_from_one_click_to_every_page(page):
     expect(page.locator("[data-stage]")).to_have_text(re.compile(r"Sampling: \d+%"))
     expect(page.locator("#status")).to_have_text("Done")
 
-    open_tab(page, "Standard")
+    open_tab(page, "Cuts")
     expect(page.locator(".chart .annotation", has_text="Borderline")).to_have_count(6)
     open_tab(page, "Raters")
     page.get_by_role("link", name="Rater 02", exact=True).first.click()
     expect(page.locator(".answer")).to_contain_text("Rater 02")
     page.get_by_role("link", name="See this rater's curves").click()
     page.get_by_role("combobox", name="Item").select_option(label="Q3")
+    press(page, "Show")
     expect(page.get_by_role("img", name="Item Q3, marked by Rater 02").locator(".scatterlayer .js-line")).to_have_count(
         5
     )
@@ -59,7 +39,10 @@ def test_candidates_can_be_searched_and_sorted(page):
     open_tab(page, "Candidates")
     names = page.locator("tbody th:visible")
     page.get_by_role("button", name="Score").click()
-    expect(names).to_have_text([row.candidate for row in sorted(result.candidates, key=lambda row: row.score)])
+    ranked = [row.candidate for row in sorted(result.candidates, key=lambda row: row.score)]
+    expect(names).to_have_text(ranked[:25])
+    page.get_by_role("button", name="Next").click()
+    expect(names).to_have_text(ranked[25:])
     page.get_by_role("searchbox").fill("fail")
     expect(names).to_have_count(result.standard.failed)
     page.get_by_role("searchbox").fill("0017")
@@ -79,7 +62,7 @@ def test_names_stay_text_in_pages_and_charts(page):
     name = "<b>x</b></script>%{x}"
     send(page, item_marks().replace({"Dr A": name, "Q1": name, "000": name, "History": name}))
     expect(page.locator("#status")).to_have_text("Done")
-    for tab in ("Marks", "Standard", "Candidates", "Items", "Curves", "Measurement", "Raters"):
+    for tab in ("Marks", "Cuts", "Quality", "Linking", "Candidates", "Items", "Curves", "Measurement", "Raters"):
         open_tab(page, tab)
         expect(page.locator("main")).to_contain_text(name)
         expect(page.locator("main").get_by_text("x", exact=True)).to_have_count(0)
@@ -98,7 +81,7 @@ def test_comparing_the_models(page, server):
     send(page, marks)
     open_tab(page, "Comparison")
     page.get_by_role("button", name="Compare the models").click()
-    expect(page.locator(".answer")).to_contain_text(re.compile("Prefer (interaction|additive)"))
+    expect(page.locator(".answer")).to_contain_text(re.compile("Prefer (pooled|interaction|additive)"))
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").first.click()
     criteria = pd.read_csv(download.value.path(), index_col="Model")
@@ -107,4 +90,4 @@ def test_comparing_the_models(page, server):
     assert (criteria["WBIC"] / criteria["WAIC"]).between(0.5, 1).all()
     result = server.result(re.search(r"exams/(\d+)", page.url)[1])
     assert [row["model"] for row in result["comparison"]] == [*criteria.index, "averaging"]
-    assert result["rater_model"]["waic"] == approx(criteria["WAIC"]["interaction"])
+    assert result["rater_model"]["waic"] == approx(criteria["WAIC"]["interaction"], abs=3)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from tests.support import analyse, item_marks, on_disk, totals
-from tests.system.test_browser import open_tab, press, send
+from tests.system.browsing import open_tab, press, send
 
 
 def result(page, server):

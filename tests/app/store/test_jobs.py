@@ -7,7 +7,9 @@ from sqlalchemy import update
 
 from app.store import jobs
 from app.store.tables import Base, Job, now
-from tests.support import NO_MODEL, totals
+from tests.support import NO_MODEL, on_both_databases, totals
+
+pytestmark = on_both_databases
 
 
 @pytest.fixture
@@ -51,10 +53,10 @@ def test_a_silent_workers_job_is_queued_again_but_not_for_ever(db):
     states = []
     for _ in range(jobs.MAX_ATTEMPTS):
         jobs.claim(db, 1)
-        jobs.requeue_lost(db)
+        jobs.requeue_lost(db, timedelta(seconds=30))
         assert state(db) == "running"
         long_ago(db, "heartbeat_at")
-        jobs.requeue_lost(db)
+        jobs.requeue_lost(db, timedelta(seconds=30))
         states.append(state(db))
     assert states == ["queued", "queued", "failed"]
 
@@ -62,4 +64,5 @@ def test_a_silent_workers_job_is_queued_again_but_not_for_ever(db):
 def test_a_message_that_may_be_lost_is_sent_again(db):
     assert jobs.take_unsent(db) == []
     long_ago(db, "sent_at")
+    jobs.requeue_lost(db, timedelta(seconds=30))
     assert jobs.take_unsent(db) == [(1, "standard")]

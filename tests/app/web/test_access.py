@@ -1,81 +1,100 @@
+"""Every route against every role. What each role may do is written out here, apart from the policy itself."""
+
 import re
-from datetime import timedelta
 
 import pytest
 from fastapi.routing import iter_route_contexts
-from sqlalchemy import select, update
 
-from app.store import accounts
-from app.store.tables import Credential, now
-from tests.support import totals
+from app.web.policy import ROUTES
+from tests.support import NO_MODEL, totals
 
-ADMIN = {"name": "Ada", "email": "ada@example.org", "password": "a long enough password"}
+OPEN = "GET /healthz|/sign-in|/(setup|join)/{secret}|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
+ON_AN_EXAM = {
+    "change": "(GET|POST) /(check|settings|delete)|POST /(revisions|changes|compare|cancel|retry)|DELETE ",
+    "decide": "POST /(outcomes|sign-offs?)",
+    "confirm": "POST /confirmations",
+    "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|verification)",
+    "administer": "POST /(people|erase|erasure)|(PUT|DELETE) /members/.*",
+    "read": "GET .*|POST /(comments|what-if)",
+}
+ELSEWHERE = {
+    "upload": r"(GET|POST) /upload|POST /example|POST /exams|GET /template\..*",
+    "administer": r"\w+ /(people|users|history).*",
+    "signed in": r"GET /(docs|openapi\.json|exams|workers)?|\w+ /(account|tokens|sign-out).*",
+}
+MAY = {
+    "no role": {"signed in"},
+    "office with no role": {"signed in", "upload"},
+    "examiner under pseudonyms": {"signed in", "read"},
+    "member under pseudonyms": {"signed in", "read", "decide"},
+    "examiner": {"signed in", "read", "names"},
+    "member": {"signed in", "read", "names", "confirm", "decide"},
+    "officer": {"signed in", "read", "names", "confirm", "change"},
+    "administrator": {"signed in", *ON_AN_EXAM, *ELSEWHERE},
+}
 
 
-@pytest.fixture
-def link(sessions):
-    with sessions.begin() as db:
-        return f"/setup/{accounts.issue_setup_secret(db)}"
+def routes(app):
+    found = {(method, route.path) for route in iter_route_contexts(app.routes) for method in route.methods or ()}
+    return sorted(route for route in found if route[0] != "HEAD" and not route[1].startswith("/static/"))
 
 
-def test_only_sign_in_static_files_and_health_answer_a_stranger(stranger, post):
+def kind_of(method, path):
+    if re.fullmatch(OPEN.replace("|/", "|GET /"), f"{method} {path}"):
+        return "open"
+    before, of_exam, after = path.removeprefix("/api/v1").partition("/exams/{exam_id}")
+    kinds, rest = (ON_AN_EXAM, after) if of_exam else (ELSEWHERE, before)
+    return next(kind for kind, pattern in kinds.items() if re.fullmatch(pattern, f"{method} {rest}"))
+
+
+def test_every_route_is_classified(client):
+    assert set(routes(client.app)) == {route for route in ROUTES if not route[1].startswith("/static/")}
+
+
+def test_a_route_that_nobody_classified_is_closed_even_to_an_administrator(client):
+    client.app.get("/forgotten")(lambda: "marks")
+    assert client.get("/forgotten").status_code == 404
+
+
+def test_a_stranger_is_asked_to_sign_in(stranger, post):
     post(totals())
-    routes = [
-        (method, route.path) for route in iter_route_contexts(stranger.app.routes) for method in route.methods or ()
-    ]
-    answered = set()
-    for method, path in routes:
+    for method, path in routes(stranger.app):
         response = stranger.request(method, re.sub(r"{\w+}", "1", path))
-        turned_away = response.status_code == 303 and response.headers["location"].startswith("/sign-in")
-        if not turned_away and "www-authenticate" not in response.headers:
-            answered.add(path)
-    assert len(routes) > 25
-    assert answered == {"/healthz", "/sign-in", "/setup/{secret}", "/static/plotly.min.js"}
+        asked = response.headers.get("location", "").startswith("/sign-in") or "www-authenticate" in response.headers
+        assert asked == (kind_of(method, path) != "open"), (method, path)
 
 
-def test_a_wrong_token_is_refused(stranger, client):
-    assert client.get("/api/v1/exams").status_code == 200
-    assert stranger.get("/api/v1/exams", headers={"Authorization": "Bearer osce_wrong"}).status_code == 401
-    assert stranger.get("/api/v1/exams", headers={"Authorization": "Bearer "}).status_code == 401
+@pytest.mark.parametrize("who", MAY)
+def test_each_role_can_do_its_own_and_nothing_else(client, person, post, work, sign, who):
+    post(totals(candidates=8), settings=NO_MODEL)
+    work("standard")
+    sign().raise_for_status()
+    role = who.split()[0]
+    if role in ("officer", "member", "examiner"):
+        visitor = person(role, pseudonyms="pseudonyms" in who)
+    else:
+        visitor = person(kind=role if role != "no" else "reviewer")
+    for method, path in routes(client.app):
+        if (kind := kind_of(method, path)) != "open":
+            address = re.sub(r"{\w+}", "99", path.replace("{exam_id}", "1").replace("{name}", "decisions.csv"))
+            response = visitor.request(method, address, follow_redirects=False)
+            refused = response.status_code == 403 or "There is no such exam." in response.text
+            assert (refused, response.status_code < 500) == (kind not in MAY[who], True), (method, path)
 
 
-def test_the_link_creates_one_administrator_once(stranger, link, sessions):
-    assert stranger.post("/setup/guess", data=ADMIN).status_code == 404
-    assert stranger.post(link, data=ADMIN | {"password": "short"}).status_code == 422
-    assert stranger.post(link, data=ADMIN).status_code == 303
-    assert "Ada" in stranger.get("/").text
-    assert stranger.post(link, data=ADMIN | {"email": "eve@example.org"}).status_code == 404
-    with sessions.begin() as db:
-        assert accounts.issue_setup_secret(db) is None
+def test_a_role_on_one_exam_shows_nothing_of_another(client, person, post, work):
+    for name in ("Finals", "Another school's"):
+        post(totals(), name=name, settings=NO_MODEL)
+    work("standard")
+    officer = person("officer", kind="office")
+    assert [exam["id"] for exam in officer.get("/api/v1/exams").json()] == [1]
+    assert not any("Another" in officer.get(page).text for page in ("/", "/upload", "/exams/1/what-if"))
+    for address in ("/api/v1/exams/2", "/api/v1/exams/02", "/api/v1/exams/+2", "/exams/2/", "/exams/1/files/2"):
+        assert officer.get(address).status_code == 404
+    assert officer.post("/exams/1/what-if", data={"action": "borrow_cuts", "exam": "2"}).status_code == 404
 
 
-def test_signing_out_and_in(stranger, link):
-    stranger.post(link, data=ADMIN)
-    cookies = dict(stranger.cookies)
-    stranger.post("/sign-out")
-    stranger.cookies.update(cookies)
-    assert stranger.get("/").status_code == 303
-    stranger.cookies.clear()
-    assert stranger.post("/sign-in", data=ADMIN | {"password": "wrong"}).status_code == 401
-    signed_in = stranger.post("/sign-in", data=ADMIN | {"email": " ADA@example.org", "next": "//example.org"})
-    assert signed_in.headers["location"] == "/"
-    assert stranger.get("/").status_code == 200
-
-
-def test_a_sign_in_expires(stranger, link, sessions):
-    stranger.post(link, data=ADMIN)
-    with sessions.begin() as db:
-        db.execute(update(Credential).values(expires_at=now() - timedelta(seconds=1)))
-    assert stranger.get("/").status_code == 303
-
-
-def test_no_secret_is_stored(sessions):
-    with sessions.begin() as db:
-        token = accounts.issue(db, "token", "records")
-        assert token not in str(db.execute(select(Credential.__table__)).one())
-
-
-@pytest.mark.parametrize("header", [{"Sec-Fetch-Site": "cross-site"}, {"Origin": "http://example.org"}])
-def test_a_form_from_another_site_changes_nothing(client, header):
-    assert client.post("/example", headers=header).status_code == 403
-    assert client.get("/api/v1/exams").json() == []
+def test_whoever_uploads_is_the_exams_officer(person):
+    office = person(kind="office")
+    office.post("/api/v1/exams", files={"files": ("marks.csv", totals().to_csv(index=False))})
+    assert [member["role"] for member in office.get("/api/v1/exams/1/members").json()] == ["officer"]

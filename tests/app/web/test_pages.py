@@ -7,7 +7,7 @@ from app.report.template_file import EXAMPLE_ROWS
 from tests.support import item_marks, ragged_marks, read, totals
 
 TABS = ["", "/findings", "/standard", "/candidates", "/raters", "/items", "/curves", "/measurement", "/comparison"]
-TABS += ["/check", "/settings"]
+TABS += ["/borderline", "/quality", "/linking", "/what-if", "/agenda", "/sign-off", "/documents", "/check", "/settings"]
 EXAMS = {
     "totals": (totals(), "The pass mark is"),
     "no raters": (totals().drop(columns="rater"), "The pass mark is"),
@@ -28,6 +28,8 @@ def test_every_page_has_something_to_say_at_every_stage(client, post, work, exam
         assert [page.status_code for page in pages] == [200] * len(TABS)
         assert all('class="answer"' in page.text or 'class="empty"' in page.text for page in pages)
         assert answer in pages[0].text
+    for document in ("documents/board-pack.pdf", "documents/workbook.xlsx", "documents/decisions.csv", "feedback.zip"):
+        assert client.get(f"/exams/1/{document}").status_code == 200
 
 
 def test_unlinked_raters_are_said_to_be_wherever_raters_are_compared(client, post, work):

@@ -1,39 +1,24 @@
 """Every page, under every kind of model, with its links and its downloads."""
 
-import html
 import io
 import json
-import re
 
 import pandas as pd
 import pytest
 from pytest import approx
 
 from osce.irt.sampler import StanError
+from tests.app.web.crawling import crawl
 from tests.support import item_marks, ragged_marks, totals
 
 EXAM = "/api/v1/exams/1"
-
-
-def crawl(client):
-    """Every page and download that links lead to, and the anchors that they name."""
-    pages, waiting = {}, ["/exams/1"]
-    while waiting:
-        address, _, anchor = waiting.pop().partition("#")
-        if address not in pages:
-            pages[address] = client.get(address)
-            assert pages[address].status_code == 200, address
-            links = map(html.unescape, re.findall(r'href="(/exams/1[^"]*|\?[^"]*)"', pages[address].text))
-            waiting += [address.partition("?")[0] + link if link[0] == "?" else link for link in links]
-        assert not anchor or f'id="{anchor}"' in pages[address].text, (address, anchor)
-    return pages
 
 
 def table(client, address):
     return pd.read_csv(io.BytesIO(client.get(address).content), dtype={0: str})
 
 
-@pytest.mark.parametrize(("model", "fewest"), [("pooled", 40), ("totals", 30), ("mfrm", 40), ("averaging", 15)])
+@pytest.mark.parametrize(("model", "fewest"), [("pooled", 40), ("totals", 30), ("mfrm", 40), ("averaging", 30)])
 def test_every_link_leads_somewhere(client, post, work, model, fewest):
     marks = item_marks(candidates=20, items=3, raters=3)
     marks.loc[marks["item"] == "Q1", "score"] = 2

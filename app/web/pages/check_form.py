@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from app.web.settings_form import Typed, Values, applied, checked, fields_of, number_or_text
+from app.web.pages.settings_form import Typed, Values, applied, checked, fields_of, number_or_text
 from osce.problems import Place, Problem, Refusal
 from osce.reading import ColumnSeen, Reading, SheetSeen
 from osce.settings import Settings
@@ -88,7 +88,7 @@ class CheckForm:
         for n, fix in enumerate(self.fixes):
             if fix.problem.question and (role := typed.get(f"row-{n}")):
                 values["sheets"]["rows"][fix.problem.question.subject] = role
-        for kind in ("corrections", "renames"):
+        for kind in ("corrections", "renames", "changes"):
             values[kind] = [old for n, old in enumerate(values[kind]) if f"undo-{kind}-{n}" not in typed]
         values["corrections"] += self._corrections(typed)
         slips = (slip for n, slip in enumerate(self.reading.slips) if f"slip-{n}" in typed)

@@ -73,6 +73,17 @@ def layout_of(settings: Settings) -> Settings:
     return Settings.model_validate({"sheets": settings.sheets, "standard": grades})
 
 
+def rule_of(source: Settings, others: Settings) -> Settings:
+    """The one's pass rule, with the other's everything else."""
+    standard = others.standard.model_copy(update={"weighting": source.standard.weighting})
+    return others.model_copy(update={"rule": source.rule, "standard": standard})
+
+
+def seen_in(typed: Typed) -> int:
+    """The revision that the form was opened at."""
+    return int(text) if re.fullmatch(r"[1-9]\d{0,8}", text := typed.get("revision", ""), re.ASCII) else -1
+
+
 def number_or_text(text: str) -> float | str:
     return number(text) if re.fullmatch(r"[+-]?\d{1,9}([.,]\d{1,2}|\.\d*)?", text, re.ASCII) else text
 

@@ -1,0 +1,143 @@
+"""Commands that need no server: analysing an exam, and simulating one."""
+
+import hashlib
+import json
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from pydantic import ValidationError
+
+from app.cli.console import REFUSED, ProgressLines, configured, give_up, say
+from osce.problems import Problem, Refusal
+from osce.settings import MAX_SEED, ModelName, Settings, parse_settings
+
+if TYPE_CHECKING:
+    from osce.analysis import FitKind
+    from osce.irt.choice import Choice
+    from osce.irt.fitting import Fitted
+    from osce.results import Result
+    from osce.sheets import Upload
+
+commands = typer.Typer()
+
+
+@commands.command()
+def analyse(
+    files: Annotated[list[Path], typer.Argument(help="Files of marks: CSV, xlsx, xls or ods.", metavar="FILE...")],
+    settings: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    model: Annotated[ModelName | None, typer.Option(help="The rater model; none skips Stan.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Stan's seed.")] = None,
+    compare: Annotated[bool, typer.Option("--compare", help="Also fit every model, and compare them.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for the board pack, workbook, decisions and feedback.")
+    ] = None,
+) -> None:
+    """Analyse an exam, with no server."""
+    from app.report.text import summary
+    from osce import analysis
+    from osce.sheets import Upload
+    from osce.sheets.grid import told_apart
+
+    with configured() as config:
+        chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
+        ratings = analysis.accept(uploads := told_apart(Upload(path.name, _read(path)) for path in files), chosen)
+        if out:
+            out.mkdir(mode=0o700, parents=True, exist_ok=True)
+        result = analysis.analyse(ratings, chosen)
+        for kind, choice in analysis.fits_wanted(ratings, chosen).items():
+            fitted = _fit(kind, choice, chosen.model.seed, config.cache_dir)
+            result = result.with_fit(fitted.fit).with_fit(analysis.adjustment(result, ratings, fitted.shifts))
+        typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
+        if out:
+            _write_documents(out, files[0].stem, result, uploads, config.cache_dir)
+
+
+def _write_documents(out: Path, name: str, result: "Result", uploads: list["Upload"], cache: Path) -> None:
+    from app.report.documents import DOCUMENTS, feedback_zip
+    from app.report.documents.dossier import Dossier
+
+    say(f"Writing the documents to {out}")
+    dossier = Dossier(name, result, {upload.name: hashlib.sha256(upload.content).hexdigest() for upload in uploads})
+    for file, write in DOCUMENTS.items():
+        (out / file).write_bytes(write(dossier, cache))
+    chunks = feedback_zip(dossier, cache)
+    with (out / "feedback.zip").open("wb") as archive:
+        archive.writelines(chunks)
+
+
+def _fit(kind: "FitKind", choice: "Choice", seed: int, cache: Path) -> "Fitted":
+    from osce.irt.fitting import Fitted, fit_rater_model
+    from osce.irt.inference import Sampler
+    from osce.irt.sampler import StanError
+    from osce.results import Fit
+
+    sampler = Sampler(seed, cache, ProgressLines())
+    try:
+        if kind == "fit":
+            return fit_rater_model(choice, sampler)
+        from osce.irt.comparison import compare_models
+
+        return Fitted(compare_models(choice, sampler))
+    except StanError as error:
+        failed = Fit.failed(str(error), comparison=kind == "comparison")
+        say(failed.findings[0].message)
+        return Fitted(failed)
+
+
+@commands.command()
+def simulate(
+    out: Annotated[Path, typer.Argument(help="A folder for scores.csv and truth.json.")],
+    candidates: int = 90,
+    stations: int = 5,
+    items: Annotated[int, typer.Option(help="At each station.")] = 8,
+    raters: Annotated[int, typer.Option(help="At each station.")] = 3,
+    marked_by: Annotated[int, typer.Option(help="How many of a station's raters mark each candidate.")] = 1,
+    categories: int = 4,
+    values: Annotated[
+        Literal["typical", "priors"], typer.Option(help="Like a real exam's, or from the priors.")
+    ] = "typical",
+    luck: Annotated[float, typer.Option(help="The SD of a performance about the candidate's ability.")] = 0,
+    seed: int = 1,
+) -> None:
+    """Write a simulated exam, with its true values."""
+    given = locals()
+    from osce.irt.simulate import Plan, simulate_exam
+
+    try:
+        plan = Plan.model_validate(given)
+    except ValidationError as error:
+        give_up("\n".join(" ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in error.errors()), REFUSED)
+    exam = simulate_exam(plan)
+    files = {out / "scores.csv": exam.scores.to_csv(index=False), out / "truth.json": json.dumps(exam.truth, indent=1)}
+    # scores.csv is a likely name for real marks.
+    if taken := [str(path) for path in files if path.exists()]:
+        give_up(f"Nothing was written, since {taken[0]} exists. Choose another folder.", REFUSED)
+    with configured():
+        out.mkdir(parents=True, exist_ok=True)
+        for path, text in files.items():
+            path.write_text(text)
+    say(f"Wrote {len(exam.scores):,} simulated scores, and their true values, to {out}.")
+
+
+def _settings(path: Path | None, **model_options: str | int | None) -> Settings:
+    try:
+        values = tomllib.loads(_read(path).decode("utf-8-sig")) if path else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise Refusal([Problem(code="bad_setting", file=str(path), message=f"This is not TOML: {error}.")]) from None
+    settings = parse_settings(json.dumps(values, default=str))
+    given = {name: value for name, value in model_options.items() if value is not None}
+    return settings.model_copy(update={"model": settings.model.model_copy(update=given)})
+
+
+def _read(path: Path) -> bytes:
+    from osce.sheets.cells import MAX_UPLOAD_BYTES
+
+    try:
+        with path.open("rb") as file:
+            # One byte past the limit is enough to be refused for it.
+            return file.read(MAX_UPLOAD_BYTES + 1)
+    except OSError as error:
+        raise Refusal([Problem(code="unreadable_file", file=str(path), message=f"{error.strerror}.")]) from None

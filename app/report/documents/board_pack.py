@@ -1,0 +1,128 @@
+"""The board pack: a summary on one page, then the evidence in the order of the meeting."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from app.report import verdict
+from app.report.blocks import Block, Bullets, Cell, Column, Concern, Headlines, Notes, Section, Table, Text
+from app.report.borderline import close_decisions, in_doubt, raters_part, raters_verdict
+from app.report.candidates import candidate_table, not_passed
+from app.report.certainty import cross_checks, precision
+from app.report.documents.dossier import Dossier
+from app.report.findings import concerns, reviewed
+from app.report.formats import about, decimal, tally
+from app.report.overview import distribution, headlines
+from app.report.quality import generalisability, station_quality
+from app.report.raters import rater_table
+from app.report.standard import station_lines, station_table
+from osce.findings import counted
+from osce.results import Result
+
+_MOST_OF_A_KIND = 12
+
+
+def board_pack(dossier: Dossier) -> Iterator[Block]:
+    result = dossier.result
+    yield from _summary(dossier)
+    parts: dict[str, list[Block]] = {
+        "Decisions": list(_decisions(result)),
+        "The standard": list(_standard(result)),
+        "Quality": list(_quality(result)),
+        "Findings": list(_findings(result)),
+        "What the committee said and decided": [minutes(dossier)] if dossier.minutes else [],
+        "Raters": [rater_table(result, result.raters)] if result.raters else [],
+        "Every candidate": [candidate_table(result.candidates, result, reasons=False)],
+        "The record": [dossier.record(), Notes(about(result, "assumption", "input"))],
+    }
+    for title, blocks in parts.items():
+        if blocks:
+            yield Section(title, blocks, new_page=title in ("Decisions", "Every candidate"))
+
+
+def _summary(dossier: Dossier) -> Iterator[Block]:
+    result = dossier.result
+    yield verdict.answer(result)
+    yield Headlines(list(headlines(result)))
+    if scores := [row.score for row in result.candidates if row.score is not None]:
+        yield distribution(result, scores)
+    yield Section("In brief", [Bullets(list(_in_brief(result)))])
+
+
+def _in_brief(result: Result) -> Iterator[str]:
+    counts, standard = result.counts, result.standard
+    yield f"The exam had {tally({'candidate': counts.candidates, 'station': counts.stations, 'rater': counts.raters})}."
+    if standard and standard.alpha is not None:
+        yield (
+            f"Its reliability (alpha) is {decimal(standard.alpha)}, "
+            f"and the SEM of a score is {decimal(standard.sem, 1)} points."
+        )
+    if standard and standard.at_low:
+        yield (
+            f"{counted(len(in_doubt(result, 'standard')), 'decision')} could differ if the standard "
+            "were off by its error."
+        )
+    if result.rater_effect:
+        yield raters_verdict(result.rater_effect)
+    if result.linking and result.linking.clusters > 1:
+        yield "The raters are not firmly linked, so circuits cannot be compared."
+    if changes := about(result, "board"):
+        yield f"The board made {counted(len(changes), 'change')}, listed with the decisions."
+    serious = sum(finding.level != "info" for finding in result.findings)
+    yield (
+        f"{counted(serious, 'finding')} could bear on these results."
+        if serious
+        else "No finding bears on these results."
+    )
+
+
+def _decisions(result: Result) -> Iterator[Block]:
+    if changes := about(result, "board"):
+        yield Section("Changes by the board", [Bullets([change.message for change in changes])])
+    if result.standard is None or result.standard.pass_mark is None:
+        yield Notes(about(result, "standard"))
+        return
+    rows = not_passed(result)
+    yield Section("Who has not passed", [candidate_table(rows, result) if rows else Text("Everyone has passed.")])
+    yield from close_decisions(result, result.standard)
+    if result.rater_effect or about(result, "adjustment"):
+        yield Section("Did raters decide anyone's result?", list(raters_part(result)))
+
+
+def _standard(result: Result) -> Iterator[Block]:
+    if result.standard or result.regressions:
+        yield Notes(about(result, "standard"))
+        yield station_table(result, brief=True)
+    if result.standard:
+        yield from precision(result.standard)
+        yield Section("By other methods", list(cross_checks(result.standard)))
+    if lines := list(station_lines(result)):
+        yield Section("Each station's line", lines)
+
+
+def _quality(result: Result) -> Iterator[Block]:
+    yield station_quality(result)
+    if study := result.quality.generalisability:
+        yield from generalisability(study, len(result.stations))
+
+
+def _findings(result: Result) -> Iterator[Block]:
+    yield Notes(about(result, "linking", "model"))
+    found = concerns(result, reviewed(result), _MOST_OF_A_KIND, linked=False)
+    yield from (concern if concern.level != "info" else _briefly(concern) for concern in found)
+    if not verdict.severities(result):
+        yield Text("There are no estimates from the rater model, so raters have not been judged.")
+    elif not found:
+        yield Text("Nothing stands out.")
+
+
+def _briefly(concern: Concern) -> Concern:
+    """What is for next time need not hold up this meeting."""
+    return replace(concern, shown=concern.shown[:3], folded=[*concern.shown[3:], *concern.folded])
+
+
+def minutes(dossier: Dossier) -> Table:
+    rows = [
+        [Cell(m.about), Cell("Decided" if m.is_outcome else "Comment"), Cell(m.text), Cell(m.who)]
+        for m in dossier.minutes
+    ]
+    return Table("minutes", [Column("About"), Column("Kind"), Column("Said"), Column("By")], rows)

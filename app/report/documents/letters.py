@@ -1,0 +1,142 @@
+"""A sheet for each candidate and a letter for each rater. Each has only its reader's data, against the group."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from app.report import places
+from app.report.blocks import Answer, Block, Bullets, Cell, Column, Figure, Headline, Headlines, Section, Text
+from app.report.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
+from app.report.formats import MISSING, marks, percent, span
+from app.report.grading import marks_by_grade
+from app.report.raters import shares_chart
+from app.report.trace import station_scores
+from osce.findings import Finding, called, counted, listed
+from osce.irt.severity import FEW_CANDIDATES
+from osce.results import Rater, Result
+from osce.results.model import RaterEstimate
+from osce.results.standard import Candidate
+
+_VERDICTS = {
+    "pass": "You have passed.",
+    "fail": "You have not passed this time.",
+    "none": "There is no decision on your result yet.",
+}
+_FEWEST_FOR_STRENGTHS = 4
+_SUGGESTIONS = {
+    "rater_severe": "Your marks run lower than colleagues'. Where you are torn between two marks, check that you are "
+    "asking no more than the descriptor does.",
+    "rater_lenient": "Your marks run higher than colleagues'. Where you are torn between two marks, check that the "
+    "candidate did all that the descriptor asks.",
+    "rater_inconsistent": "Candidates of similar ability sometimes had quite different marks from you. Marking each "
+    "item as it happens, with the descriptors in view, usually helps.",
+    "rater_restricted_range": "You used less of the scale than colleagues. The highest and lowest marks are there to "
+    "be given, whenever a performance fits them.",
+    "rater_severe_on_items": "On {items} you gave fewer marks than colleagues. The wording may be at fault, so please "
+    "tell us how you read it.",
+    "rater_lenient_on_items": "On {items} you gave more marks than colleagues. The wording may be at fault, so please "
+    "tell us how you read it.",
+}
+
+
+def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
+    yield Answer(_VERDICTS[candidate.decision], " ".join(candidate.reasons))
+    figures = [Headline("Your score", percent(candidate.score)), Headline("Pass mark", percent(candidate.pass_mark))]
+    if quartiles := result.quality.quartiles:
+        figures.append(
+            Headline("The group's middle score", percent(quartiles[1], 0), f"half scored {span(quartiles[::2], 0)}%")
+        )
+    yield Headlines(figures)
+    yield from _strengths(result, candidate)
+    yield _against_the_group(result, candidate)
+    table = station_scores(result, candidate)
+    middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in result.quality.stations]
+    rows = [[*row, middle] for row, middle in zip(table.rows, middles, strict=True)]
+    columns = [*table.columns, Column("Middle half of the group (%)", True)]
+    yield replace(table, columns=columns, rows=rows, note=f"A station's cut is its own pass score. {result.rule}")
+
+
+def _strengths(result: Result, candidate: Candidate) -> Iterator[Block]:
+    rows = zip(result.quality.stations, candidate.stations, strict=True)
+    ranked = sorted((score - s.quartiles[1], s.station) for s, score in rows if score is not None and s.quartiles)
+    if len(ranked) >= _FEWEST_FOR_STRENGTHS:
+        best, worst = (listed(station for _, station in some) for some in (ranked[:-3:-1], ranked[:2]))
+        yield Text(f"Against the group, you did best at {best}, and have most to gain at {worst}.")
+
+
+def _against_the_group(result: Result, candidate: Candidate) -> Figure:
+    group = [(n, s.quartiles) for n, s in enumerate(result.quality.stations) if s.quartiles]
+    own = [(n, score) for n, score in enumerate(candidate.stations) if score is not None]
+    layers: list[Layer] = []
+    if group:
+        middle = Points(
+            [q[1] for _, q in group],
+            [n for n, _ in group],
+            [],
+            PALE,
+            [4] * len(group),
+            name="The middle half of the group",
+        )
+        layers.append(replace(middle, x_intervals=[q[::2] for _, q in group]))
+    if result.standard:
+        layers.append(
+            Line([s.cut for s in result.standard.stations], range(len(result.stations)), "Cut", RED, dash=None)
+        )
+    layers.append(Points([score for _, score in own], [n for n, _ in own], [], BLUE, name="You"))
+    chart = Chart(
+        Axis("Score (%)", (0, 100)), Axis.of_rows(result.stations), layers, 70 + 17 * len(result.stations), legend=True
+    )
+    return Figure("Station by station", chart)
+
+
+def rater_letter(result: Result, rater: Rater) -> Iterator[Block]:
+    model = result.rater_model
+    estimate = next((row for row in model.raters if row.rater == rater.rater), None) if model else None
+    found = [finding for finding in result.findings if finding.topic == "rater" and finding.subject == rater.rater]
+    where = f" at {listed(rater.stations)}" if len(result.stations) > 1 else ""
+    yield Text(f"Dear {called('Rater', rater.rater)},")
+    yield Text(
+        f"Thank you for examining. You marked {counted(rater.candidates, 'candidate')}{where}, and gave them "
+        f"{percent(rater.mean_score, 0)} of the marks on average. Raters seldom get to see how their marking sits "
+        "beside their colleagues', so here is yours."
+    )
+    yield Section("Your marks beside colleagues'", list(_level(rater, estimate, found)))
+    if found:
+        yield Section("For next time", [Bullets([_suggestion(result, finding) for finding in found])])
+    if grades := list(marks_by_grade(result, rater, "You", "your")):
+        yield Section("Your marks and your global grades", grades)
+    for use in estimate.scales[:2] if estimate else ():
+        rows = [("You", use.shares), *([("Colleagues", use.colleague_shares)] if use.colleague_shares else [])]
+        yield Figure(f"How often you gave each mark, on items marked {marks(use.marks)}", shares_chart(use.marks, rows))
+    yield Text("The exam could not run without you, and we hope that you will join us again.")
+    yield Text("The exam office")
+
+
+def _level(rater: Rater, estimate: RaterEstimate | None, found: list[Finding]) -> Iterator[Block]:
+    if estimate is None or (gap := estimate.gap) is None:
+        yield Text("This time, the marks cannot show whether yours run higher or lower than colleagues'.")
+        return
+    flags = [finding for finding in found if finding.code in ("rater_severe", "rater_lenient")]
+    for flag in flags:
+        side, where = "fewer" if flag.code == "rater_severe" else "more", f" at {flag.station}" if flag.station else ""
+        yield Text(
+            f"Allowing for whom you saw, you gave about {flag.size:.0f} {side} marks in every 100{where} than "
+            "colleagues would have. Differences like this are common, and do not mean that you marked wrongly."
+        )
+    if not flags and gap.interval[0] <= 0 <= gap.interval[1]:
+        yield Text("Allowing for whom you saw, your marks were in line with colleagues', as far as this exam can show.")
+    elif not flags:
+        yield Text(
+            f"Allowing for whom you saw, you gave about {abs(gap.points):.0f} {'fewer' if gap.points < 0 else 'more'} "
+            "marks in every 100 than colleagues would have. That is too small, or too uncertain, "
+            "to call for any change."
+        )
+    if rater.candidates < FEW_CANDIDATES:
+        yield Text("You saw only a few candidates, so please take this as a rough guide.")
+
+
+def _suggestion(result: Result, finding: Finding) -> str:
+    labels = places.item_labels(result)
+    names = (
+        f"{item} ({label})" if (label := labels.get((finding.station or "", item))) else item for item in finding.items
+    )
+    return _SUGGESTIONS[finding.code].format(items=f"{'item' if len(finding.items) == 1 else 'items'} {listed(names)}")

@@ -1,0 +1,88 @@
+"""Blocks as an archival PDF. Typst is given them as JSON, and never as markup, so names stay text."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, cast
+
+import typst
+
+from app.report.blocks import Block, Figure, Notes, Panels, Picker, Section, Table
+from app.report.documents.dossier import Dossier
+from app.report.documents.drawing import drawing
+from osce.conda import Package
+from osce.shipped import shipped
+
+FONTS = Package("the fonts for documents", "font-ttf-noto 20201206.*", "fonts-noto")
+EAST_ASIAN_FONTS = Package("the fonts for Chinese, Japanese and Korean", "font-ttf-noto-cjk 2.*", "fonts-noto-cjk")
+_EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+
+
+class Press:
+    """For one exam. It keeps its fonts and its template loaded from one sheet to the next."""
+
+    def __init__(self, dossier: Dossier, cache: Path, announce: Callable[[str], None] = lambda _: None) -> None:
+        self._dossier, self._cache, self._announce = dossier, cache, announce
+        self._compilers: dict[bool, typst.Compiler] = {}
+
+    def pdf(self, title: str, blocks: Iterable[Block], reader: str = "") -> bytes:
+        dossier = self._dossier
+        document = {
+            "title": title,
+            "reader": reader,
+            "exam": f"{dossier.name}{' · simulated data' if dossier.simulated else ''}",
+            "status": f"Revision {dossier.revision} · {dossier.status}" if dossier.revision else dossier.status,
+            "state": dossier.state,
+            "blocks": list(_plain(blocks)),
+        }
+        data = json.dumps(document, ensure_ascii=False)
+        compiler = self._compiler(bool(_EAST_ASIAN.search(data)))
+        while True:
+            try:
+                return cast(bytes, compiler.compile(sys_inputs={"document": data}, pdf_standards="a-2b"))
+            except typst.TypstError as error:
+                # PDF/A refuses a character that no font has. Its number at least says what it was.
+                if not (
+                    lacking := {c for quoted in re.findall(r'`"(.+?)"`', error.diagnostic) for c in quoted if c > "~"}
+                    & set(data)
+                ):
+                    raise
+                data = data.translate({ord(c): f"[U+{ord(c):04X}]" for c in lacking})
+
+    def _compiler(self, east_asian: bool) -> typst.Compiler:
+        if east_asian not in self._compilers:
+            packages = [FONTS, EAST_ASIAN_FONTS] if east_asian else [FONTS]
+            folders = [str(package.install(self._cache, self._announce)) for package in packages]
+            fonts = typst.Fonts(include_system_fonts=False, font_paths=list(folders))
+            self._compilers[east_asian] = typst.Compiler(
+                str(shipped("templates") / "pdf" / "document.typ"), font_paths=fonts
+            )
+        return self._compilers[east_asian]
+
+
+def _plain(blocks: Iterable[Block]) -> Iterator[dict[str, Any]]:
+    for block in blocks:
+        if not isinstance(block, Picker):
+            yield {"kind": type(block).__name__} | _fields(block)
+
+
+def _fields(block: Block) -> dict[str, Any]:
+    match block:
+        case Section():
+            return {"title": block.title, "blocks": list(_plain(block.blocks)), "new_page": block.new_page}
+        case Panels():
+            return {"figures": list(_plain(block.figures))}
+        case Figure():
+            return {"title": block.title, "caption": block.caption, "chart": drawing(block.chart)}
+        case Notes():
+            return {"notes": [(finding.level, finding.message) for finding in block.findings]}
+        case Table():
+            rows = [[(cell.text, cell.aside, cell.tone) for cell in row] for row in block.rows]
+            longest = [max((len(row[n].text) for row in block.rows), default=0) for n in range(len(block.columns))]
+            columns = [
+                (column.heading, column.numeric, size) for column, size in zip(block.columns, longest, strict=True)
+            ]
+            return {"title": block.title, "note": block.note, "columns": columns, "rows": rows}
+    return asdict(block)

@@ -1,0 +1,91 @@
+"""The result as an Excel workbook, and the decisions as CSV for the student records system."""
+
+import io
+from collections.abc import Iterator
+
+import xlsxwriter
+
+from app.report import csv_file
+from app.report.blocks import Cell, Column, Table, flattened
+from app.report.borderline import raters_part
+from app.report.candidates import candidate_table
+from app.report.certainty import cross_checks, precision
+from app.report.documents.board_pack import minutes
+from app.report.documents.dossier import Dossier
+from app.report.findings import findings_table
+from app.report.formats import number_cell
+from app.report.quality import item_quality, station_quality
+from app.report.raters import rater_table
+from app.report.standard import station_table
+from osce.results import Result
+
+_WIDEST = 70
+
+
+def decisions_csv(dossier: Dossier) -> bytes:
+    """Its headings are a format that other systems rely on."""
+    rows = dossier.result.candidates
+    table = [
+        (Column("candidate"), [Cell(row.candidate) for row in rows]),
+        (Column("decision"), [Cell(row.decision) for row in rows]),
+        *(
+            (Column(name, True), [Cell("", getattr(row, name)) for row in rows])
+            for name in ("score", "pass_mark", "margin", "stations_passed")
+        ),
+        (Column("reasons"), [Cell(" ".join(row.reasons)) for row in rows]),
+        (Column("status"), [Cell(dossier.state)] * len(rows)),
+        (Column("revision", True), [Cell("", dossier.revision)] * len(rows)),
+    ]
+    return csv_file.as_csv(Table.by_columns("decisions", table))
+
+
+def _sheets(dossier: Dossier) -> Iterator[tuple[str, Table]]:
+    result = dossier.result
+    abilities = {row.candidate: row for row in result.rater_model.candidates} if result.rater_model else {}
+    yield "Record", dossier.record()
+    yield "Decisions", candidate_table(result.candidates, result, abilities)
+    yield "Station scores", _station_scores(result)
+    yield "Cuts", station_table(result)
+    if result.standard:
+        blocks = flattened([*precision(result.standard), *cross_checks(result.standard), *raters_part(result)])
+        yield from ((block.name.replace("-", " ").capitalize(), block) for block in blocks if isinstance(block, Table))
+    yield "Quality", station_quality(result)
+    yield "Items", item_quality(result)
+    yield "Raters", rater_table(result, result.raters)
+    yield "Findings", findings_table(result.findings)
+    yield "Committee", minutes(dossier)
+
+
+def _station_scores(result: Result) -> Table:
+    rows = [[Cell(row.candidate), *map(number_cell, row.stations)] for row in result.candidates]
+    return Table(
+        "scores",
+        [Column("Candidate"), *(Column(station, True) for station in result.stations)],
+        rows,
+        note="In percent.",
+    )
+
+
+def workbook(dossier: Dossier) -> bytes:
+    """Numbers are unrounded. Text is written as text, so nothing in it can be a formula or a link."""
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        heading = book.add_format({"bold": True, "bottom": 1, "text_wrap": True, "bg_color": "#e7f0f8"})
+        text, fraction = (
+            book.add_format({"text_wrap": True, "valign": "top"}),
+            book.add_format({"num_format": "0.00", "valign": "top"}),
+        )
+        for name, table in ((name, table) for name, table in _sheets(dossier) if table.rows):
+            sheet = book.add_worksheet(name)
+            sheet.write_string(0, 0, f"{dossier.name}. {dossier.status} {table.note}")
+            for column, (title, *values) in enumerate(csv_file.columns_of(table)):
+                sheet.write_string(2, column, str(title), heading)
+                for row, value in enumerate(values, start=3):
+                    if isinstance(value, str):
+                        sheet.write_string(row, column, value, text)
+                    elif value is not None:
+                        sheet.write_number(row, column, value, fraction if isinstance(value, float) else text)
+                longest = max(len(value) if isinstance(value, str) else 0 for value in values)
+                sheet.set_column(column, column, min(max(longest + 2, 13), _WIDEST))
+            sheet.freeze_panes(3, 1)
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""What the committee does with a result: reading it, remarking on it and signing it."""

@@ -1,0 +1,155 @@
+"""Sign-off: what must be settled first, the record that it freezes, and checking that record years later."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.review.view import View
+from app.store import audit, exams
+from app.store.errors import NotNow
+from app.store.tables import Confirmation, Revision, SignOff, now
+from osce import analysis
+from osce.difference import Decided, disagreements
+from osce.findings import Finding, counted
+from osce.problems import Refusal, require
+from osce.results import Result
+from osce.results.standard import Candidate, Standard
+from osce.settings import Settings
+
+
+class Signed(BaseModel):
+    revision: int
+    signed_by: str
+    signed_at: datetime
+    statement: str
+    keep_until: date = Field(description="Until then, it cannot be erased.")
+    files: dict[str, str] = Field(description="The SHA-256 of each, by name.")
+    settings: Settings = Field(description="With the seed.")
+    software: dict[str, str]
+    standard: Standard
+
+
+class Record(Signed):
+    """A copy of its own, so that it does not depend on the stored result."""
+
+    candidates: list[Candidate]
+
+
+class Verification(BaseModel):
+    revision: int
+    agrees: bool
+    differences: list[str]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    finding: Finding
+    confirmed_by: str | None
+
+
+def _digest(finding: Finding) -> str:
+    return hashlib.sha256(finding.message.encode()).hexdigest()
+
+
+def assumptions(db: Session, revision: Revision) -> list[Assumption]:
+    """One that is confirmed stays so in later revisions, for as long as its words are the same."""
+    confirmed = {row.digest: row.who for row in db.scalars(select(Confirmation).filter_by(exam_id=revision.exam_id))}
+    findings = View(revision, pseudonymous=False).analysed().findings
+    return [
+        Assumption(finding, confirmed.get(_digest(finding))) for finding in findings if finding.topic == "assumption"
+    ]
+
+
+def confirm(db: Session, who: str, revision: Revision, seen: int) -> None:
+    exams.hold_latest(db, revision, seen)
+    for each in assumptions(db, revision):
+        if each.confirmed_by is None:
+            db.add(Confirmation(exam_id=revision.exam_id, digest=_digest(each.finding), who=who))
+            audit.record(db, who, "confirmed assumptions", each.finding.message, revision)
+
+
+def obstacles(db: Session, view: View) -> list[str]:
+    """A rater model that is still running is none: no decision depends on it."""
+    result, revision = view.analysed(), view.revision
+    found = [finding.message for finding in result.findings if finding.level == "blocker"]
+    if not found and (result.standard is None or result.standard.pass_mark is None):
+        found.append("There is no pass mark.")
+    if waiting := sum(each.confirmed_by is None for each in assumptions(db, revision)):
+        found.append(f"{counted(waiting, 'assumption')} about the files must be confirmed.")
+    if revision.sign_off:
+        found.append("This revision is already signed.")
+    return found
+
+
+def usual_retention(years: int) -> date:
+    return now().date() + timedelta(days=round(365.25 * years))
+
+
+def sign(db: Session, who: str, view: View, seen: int, statement: str, keep_until: date) -> SignOff:
+    revision = view.revision
+    require((keep_until >= now().date(), "The date to keep it until has already passed."))
+    exams.hold_latest(db, revision, seen)
+    if found := obstacles(db, view):
+        raise NotNow(f"It cannot be signed yet. {' '.join(found)}")
+    result = View(revision, pseudonymous=False).analysed()
+    assert result.standard is not None
+    record = Record(
+        revision=revision.number,
+        signed_by=who,
+        signed_at=now(),
+        statement=statement.strip(),
+        keep_until=keep_until,
+        files={file.name: file.sha256 for file in revision.files},
+        settings=result.settings,
+        software=result.software | (result.rater_model.software if result.rater_model else {}),
+        standard=result.standard,
+        candidates=result.candidates,
+    )
+    revision.sign_off = SignOff(
+        created_at=record.signed_at,
+        exam_id=revision.exam_id,
+        who=who,
+        keep_until=keep_until,
+        record=record.model_dump_json(),
+    )
+    audit.record(db, who, "signed", record.statement, revision)
+    return revision.sign_off
+
+
+def signed(view: View) -> Signed | None:
+    """Without the decisions, which are in the revision's result."""
+    if view.revision.sign_off is None:
+        return None
+    record = Signed.model_validate_json(view.revision.sign_off.record)
+    if not view.pseudonymous:
+        return record
+    result, files = view.analysed(), {name: digest for _, name, digest in view.files}
+    seen = {
+        "statement": view.text(record.statement),
+        "files": files,
+        "settings": result.settings,
+        "standard": result.standard,
+    }
+    return record.model_copy(update=seen)
+
+
+def verify(revision: Revision) -> Verification:
+    """From the uploaded bytes and the signed settings alone."""
+    if revision.sign_off is None:
+        raise NotNow(f"Revision {revision.number} is not signed.")
+    record, uploads = Record.model_validate_json(revision.sign_off.record), exams.uploads_of(revision.files)
+    frozen, found = Decided(record.settings, record.standard, record.candidates), []
+    if {upload.name: hashlib.sha256(upload.content).hexdigest() for upload in uploads} != record.files:
+        found.append("The stored files are not those that were signed.")
+    try:
+        found += disagreements(frozen, analysis.decide(analysis.accept(uploads, record.settings), record.settings))
+    except Refusal as refusal:
+        found.append(f"The stored files are refused. {refusal}")
+    shown = Result.model_validate_json(revision.result or "")
+    if (shown.standard, shown.candidates) != (record.standard, record.candidates):
+        found.append("The result that the pages show is not the one that was signed.")
+    return Verification(revision=revision.number, agrees=not found, differences=found)

@@ -1,0 +1,118 @@
+"""What an installation needs, whether it has it, and how to mend what it lacks."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from kombu.exceptions import OperationalError
+from sqlalchemy.exc import SQLAlchemyError
+
+from app.config import Config
+from app.jobs.queue import celery_app
+from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
+from app.stack.broker import REDIS
+from app.store import accounts, database, workers
+from app.store.errors import NotNow
+from osce.conda import InstallError, Package
+from osce.irt import toolchain
+from osce.irt.sampler import PROGRAMS
+
+_GB = 2**30
+_PREPARE = "It is fetched on first use, or now by `osce prepare --all`."
+
+
+@dataclass(frozen=True)
+class Check:
+    state: Literal["ok", "note", "fault"]
+    text: str
+
+
+def examine(config: Config) -> Iterator[Check]:
+    yield _folder(
+        "The cache folder",
+        config.cache_dir,
+        "OSCE_CACHE_DIR",
+        0.2 if toolchain.CMDSTAN.is_installed(config.cache_dir) else 2,
+    )
+    yield _folder("The folder for scratch files", Path(tempfile.gettempdir()), "TMPDIR", 1)
+    if config.database_url is None:
+        yield _folder("The data folder", config.data_dir, "OSCE_DATA_DIR", 0.5)
+    yield from _database(config)
+    yield _broker(config)
+    yield _stan(config.cache_dir)
+    yield from (_package(package, config.cache_dir) for package in (FONTS, EAST_ASIAN_FONTS))
+
+
+def _folder(what: str, path: Path, variable: str, gigabytes: float) -> Check:
+    nearest = next(folder for folder in (path, *path.parents) if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return Check("fault", f"{what}, {path}, cannot be written to. Change its owner, or set {variable}.")
+    if (free := shutil.disk_usage(nearest).free / _GB) < gigabytes:
+        return Check(
+            "fault", f"{what}, {path}, has {free:.1f} GB free and needs {gigabytes}. Make room, or set {variable}."
+        )
+    return Check("ok", f"{what}, {path}, has {free:,.0f} GB free.")
+
+
+def _database(config: Config) -> Iterator[Check]:
+    try:
+        with database.sessions(config)() as db:
+            if database.schema_version(db.connection()) is None:
+                yield Check("note", "The database is empty. `osce serve` or `osce migrate` sets it up.")
+                return
+            database.check_schema(db.connection())
+            yield Check("ok", f"The database ({db.get_bind().dialect.name}) is up to date.")
+            if not accounts.has_users(db):
+                yield Check("note", "There is no administrator. Open the link that `osce serve` prints.")
+            for queue, count in workers.alive(db).items():
+                advice = f"Start one with `osce {f'worker {queue}' if config.broker_url else 'serve'}`."
+                if count:
+                    yield Check("ok", f"Workers for the {queue} queue: {count}.")
+                else:
+                    yield Check("fault" if config.broker_url else "note", f"No {queue} worker is alive. {advice}")
+    except NotNow as error:
+        yield Check("fault", str(error))
+    except (SQLAlchemyError, OSError, ImportError):
+        yield Check(
+            "fault", "The database cannot be opened. Check that it is running, and OSCE_DATABASE_URL or OSCE_DATA_DIR."
+        )
+
+
+def _broker(config: Config) -> Check:
+    if config.broker_url is None:
+        return (
+            Check("ok", "Redis is on the PATH.") if shutil.which("redis-server") else _package(REDIS, config.cache_dir)
+        )
+    try:
+        with celery_app(config.broker_url).connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+    except (OperationalError, KeyError, ValueError):
+        return Check("fault", "Redis cannot be reached. Check that it is running, and OSCE_BROKER_URL.")
+    return Check("ok", "Redis answers.")
+
+
+def _stan(cache: Path) -> Check:
+    if " " not in str(cache) and not (os.environ.get("CMDSTAN") or toolchain.CMDSTAN.is_installed(cache)):
+        return _package(toolchain.CMDSTAN, cache)
+    try:
+        waiting = [program for program in PROGRAMS if not toolchain.is_compiled(program, cache)]
+    except InstallError as error:
+        return Check("fault", str(error))
+    except Exception:
+        return Check(
+            "fault",
+            "CmdStan or its compiler does not run. Unset CMDSTAN, or empty the cache folder, and run `osce prepare`.",
+        )
+    if waiting:
+        return Check("note", f"Not compiled for this machine yet: {', '.join(waiting)}. `osce prepare` does it now.")
+    return Check("ok", "Stan's programs are compiled for this machine.")
+
+
+def _package(package: Package, cache: Path) -> Check:
+    if package.is_installed(cache):
+        return Check("ok", f"Installed: {package.title}.")
+    return Check("note", f"Not installed: {package.title}. {_PREPARE}")

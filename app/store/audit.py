@@ -1,0 +1,46 @@
+"""Who did what. An event shares the transaction of its change, and the database lets no one alter it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.store.tables import Event, Revision
+
+Action = Literal[
+    "uploaded",
+    "corrected",
+    "changed settings",
+    "started analysis",
+    "asked for comparison",
+    "cancelled",
+    "retried",
+    "confirmed assumptions",
+    "commented",
+    "recorded outcome",
+    "signed",
+    "downloaded",
+    "gave role",
+    "took role",
+    "deleted exam",
+    "erased exam",
+    "invited",
+    "issued link",
+    "changed account",
+    "set password",
+    "made token",
+    "revoked token",
+    "restored",
+]
+
+
+def record(db: Session, who: str, action: Action, detail: str = "", on: Revision | None = None) -> None:
+    """With no revision, it is about the installation, and outlives any exam."""
+    place = {"exam_id": on.exam_id, "revision": on.number} if on else {}
+    db.add(Event(who=who, action=action, detail=detail, **place))
+
+
+def history(db: Session, exam_id: int | None) -> Sequence[Event]:
+    """The newest first."""
+    return db.scalars(select(Event).filter_by(exam_id=exam_id).order_by(Event.id.desc())).all()

@@ -1,0 +1,51 @@
+"""Trying changes, adopting them, and comparing revisions."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from app.jobs import intake
+from app.review import what_if
+from app.review.view import View
+from app.store import exams
+from app.web.api.schemas import Exam, RevisionInfo, Seen
+from app.web.dependencies import Commit, Db, Guest, Id, Latest, Number, Shown, Who
+from osce.changes import BorrowCuts
+from osce.difference import Difference
+from osce.proposal import Proposal
+
+router = APIRouter(prefix="/exams/{exam_id}", tags=["changes"])
+
+
+class Adoption(Proposal, Seen):
+    reason: str = Field(max_length=2000)
+
+
+@router.post("/what-if")
+def preview_changes(view: Shown, proposal: Proposal) -> Difference:
+    """Who would flip. Nothing is stored."""
+    return what_if.preview(view, proposal)
+
+
+@router.post("/changes", status_code=202)
+def adopt_changes(db: Db, commit: Commit, who: Who, last: Latest, adoption: Adoption) -> Exam:
+    """Make a what-if into a new revision. Stan runs again only if marks are dropped."""
+    revision = intake.adopt(db, who, last, adoption, adoption.reason, adoption.revision)
+    commit()
+    return Exam.of(View(revision, pseudonymous=False))
+
+
+@router.get("/revisions")
+def list_revisions(view: Shown) -> list[RevisionInfo]:
+    return RevisionInfo.all_of(view)
+
+
+@router.get("/difference")
+def compare_revisions(db: Db, visitor: Guest, exam_id: Id, before: Number, after: Number) -> Difference:
+    """Who flipped between two revisions."""
+    return what_if.between(*(View(exams.revision(db, exam_id, n), visitor.pseudonymous) for n in (before, after)))
+
+
+@router.get("/cuts")
+def get_cuts(view: Shown) -> BorrowCuts:
+    """This exam's cuts, as a change that a resit can adopt."""
+    return what_if.cuts_of(view)

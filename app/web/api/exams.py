@@ -1,0 +1,132 @@
+"""Uploading exams, following their jobs, and reading their results."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi.responses import JSONResponse
+
+from app.jobs import intake
+from app.review.view import View
+from app.store import exams
+from app.store.errors import Missing, NotNow
+from app.store.tables import JobKind, Revision
+from app.web.api.schemas import Exam, Refused
+from app.web.dependencies import Commit, Db, Latest, Shown, Who, read_uploads, readable
+from osce.problems import require
+from osce.ratings import TracedScore
+from osce.reading import Reading
+from osce.results import Result
+from osce.selection import select
+from osce.settings import Settings
+
+Only = Annotated[JobKind | None, Query(description="Act on this job alone.")]
+_SETTINGS = "JSON, in the shape of the Settings schema."
+router = APIRouter(prefix="/exams", tags=["exams"])
+
+
+@router.post("", status_code=202, response_model=Exam)
+def create_exam(
+    db: Db,
+    commit: Commit,
+    who: Who,
+    files: list[UploadFile],
+    name: Annotated[str, Form(description="By default, the first file's name.")] = "",
+    settings: Annotated[str, Form(description=_SETTINGS)] = "{}",
+) -> Response:
+    """Upload marks as text or workbooks. They are checked at once, and analysed in the background."""
+    require((uploads := read_uploads(files), "Each of `files` needs a file name."))
+    revision = intake.create_exam(db, who, name, uploads, settings)
+    commit()
+    return _accepted(revision)
+
+
+@router.get("")
+def list_exams(db: Db, who: Who) -> list[Exam]:
+    """Every exam that you may read, the newest first."""
+    return [Exam.of(view) for view in readable(db, who)]
+
+
+@router.get("/{exam_id}")
+def get_exam(view: Shown) -> Exam:
+    """An exam's status and progress, or the problems of a draft."""
+    return Exam.of(view)
+
+
+@router.get("/{exam_id}/reading")
+def get_reading(view: Shown) -> Reading:
+    """What was understood of the files, even of a draft's: columns' roles, maxima, grades and gaps."""
+    return exams.reading_of(view.revision)
+
+
+@router.get("/{exam_id}/scores")
+def get_scores(view: Shown, candidate: str) -> list[TracedScore]:
+    """One candidate's scores, each with the cell that it was read from."""
+    ratings = view.ratings
+    if candidate not in ratings.candidates:
+        raise Missing("This exam has no such candidate.")
+    return ratings.traced(candidate, select(ratings, view.settings or Settings()).counted())
+
+
+@router.get("/{exam_id}/result")
+def get_result(view: Shown) -> Result:
+    """The result so far: the standard is there while the fit still runs."""
+    return view.analysed()
+
+
+@router.post("/{exam_id}/revisions", status_code=202, response_model=Exam)
+def revise_exam(
+    db: Db,
+    commit: Commit,
+    who: Who,
+    last: Latest,
+    files: list[UploadFile] | None = None,
+    settings: Annotated[str | None, Form(description=f"{_SETTINGS} It replaces all the settings.")] = None,
+    keep_files: Annotated[bool, Form(description="Keep the files that no new one of the same name replaces.")] = False,
+    reason: Annotated[str, Form(max_length=2000, description="Needed once the exam has been signed.")] = "",
+    revision: Annotated[int | None, Form(ge=1, description="If given, it must still be the latest.")] = None,
+) -> Response:
+    """Analyse again with other files, other settings or both. What is left out stays as it was."""
+    revised = intake.revise(
+        db, who, last, intake.Amendment(settings, read_uploads(files or []), keep_files, reason, revision)
+    )
+    commit()
+    return _accepted(revised)
+
+
+@router.post("/{exam_id}/compare", status_code=202)
+def compare_models(db: Db, commit: Commit, who: Who, last: Latest) -> Exam:
+    """Fit every model in the background. The result's `comparison` is filled when the exam is done again."""
+    revision = intake.compare(db, who, last)
+    commit()
+    return _exam(revision)
+
+
+@router.post("/{exam_id}/cancel")
+def cancel_fit(db: Db, commit: Commit, who: Who, last: Latest, job: Only = None) -> Exam:
+    """Stop the rater model's fit and the comparison. The standard and the decisions stand."""
+    if not intake.cancel(db, who, last, job):
+        raise NotNow("No fit is queued or running.")
+    commit()
+    return _exam(last)
+
+
+@router.post("/{exam_id}/retry", status_code=202)
+def retry_exam(db: Db, commit: Commit, who: Who, last: Latest, job: Only = None) -> Exam:
+    """Run again whatever failed or was cancelled."""
+    if not intake.retry(db, who, last, job):
+        raise NotNow("Nothing has failed or been cancelled.")
+    commit()
+    return _exam(last)
+
+
+def _exam(revision: Revision) -> Exam:
+    """Whoever may change an exam sees its names."""
+    return Exam.of(View(revision, pseudonymous=False))
+
+
+def _accepted(revision: Revision) -> Response:
+    exam = _exam(revision)
+    body = Refused(id=exam.id, problems=exam.problems) if exam.problems else exam
+    return JSONResponse(
+        body.model_dump(mode="json"), 422 if exam.problems else 202, {"Location": f"/api/v1/exams/{exam.id}"}
+    )

@@ -1,0 +1,145 @@
+"""Users, their roles and their tokens."""
+
+from datetime import datetime
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.store import accounts, credentials, members, workers
+from app.store.tables import Queue, Role, UserKind
+from app.web.api.schemas import Body, Event
+from app.web.dependencies import Db, Id, Latest, Who
+from app.web.rendering import join_link
+
+router = APIRouter(tags=["people"])
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class User(_Stored):
+    id: int
+    name: str
+    email: str
+    kind: UserKind
+    active: bool
+
+
+class NewUser(Body):
+    name: str = Field(max_length=200)
+    email: str = Field(max_length=200)
+    kind: UserKind = Field(default="reviewer", description="`office` may also upload new exams.")
+
+
+class Account(Body):
+    kind: UserKind
+    active: bool = Field(description="Switching an account off ends its sign-ins, tokens and links.")
+
+
+class Invitation(BaseModel):
+    user: User
+    link: str = Field(description="It works once, within a week. No email is sent.")
+
+
+class NewRole(Body):
+    role: Role
+    pseudonyms: bool = False
+
+
+class Member(NewRole):
+    user_id: int
+    name: str
+
+
+class Token(_Stored):
+    id: int
+    name: str
+    user_id: int | None
+    expires_at: datetime
+
+
+class NewToken(Body):
+    name: str = Field(max_length=200)
+    days: int = Field(default=90, ge=1, le=credentials.TOKEN_DAYS)
+
+
+class Secret(BaseModel):
+    token: str = Field(description="It is shown only once.")
+
+
+@router.get("/users")
+def list_users(db: Db) -> list[User]:
+    return [User.model_validate(user) for user in accounts.users(db)]
+
+
+@router.post("/users", status_code=201)
+def invite_user(request: Request, db: Db, who: Who, new: NewUser) -> Invitation:
+    user, secret = accounts.invite(db, who.name, new.name, new.email, new.kind)
+    db.commit()
+    return Invitation(user=User.model_validate(user), link=join_link(request, secret))
+
+
+@router.put("/users/{user_id}")
+def change_user(db: Db, who: Who, user_id: Id, account: Account) -> User:
+    accounts.change(db, who.name, user := accounts.user(db, user_id), account.kind, account.active)
+    db.commit()
+    return User.model_validate(user)
+
+
+@router.post("/users/{user_id}/link", status_code=201)
+def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
+    """For a lost password or a lapsed invitation."""
+    secret = accounts.new_link(db, who.name, user := accounts.user(db, user_id))
+    db.commit()
+    return Invitation(user=User.model_validate(user), link=join_link(request, secret))
+
+
+@router.get("/exams/{exam_id}/members")
+def list_members(db: Db, last: Latest) -> list[Member]:
+    rows = members.of_exam(db, last.exam_id)
+    return [Member(user_id=row.user_id, name=row.user.name, role=row.role, pseudonyms=row.pseudonyms) for row in rows]
+
+
+@router.put("/exams/{exam_id}/members/{user_id}", status_code=204)
+def give_role(db: Db, who: Who, last: Latest, user_id: Id, role: NewRole) -> None:
+    members.give(db, who.name, last, accounts.user(db, user_id), role.role, role.pseudonyms)
+    db.commit()
+
+
+@router.delete("/exams/{exam_id}/members/{user_id}", status_code=204)
+def take_role(db: Db, who: Who, last: Latest, user_id: Id) -> None:
+    members.take(db, who.name, last, accounts.user(db, user_id))
+    db.commit()
+
+
+@router.get("/tokens")
+def list_tokens(db: Db, who: Who) -> list[Token]:
+    """Your own or, for an administrator, everyone's."""
+    return [Token.model_validate(token) for token in credentials.tokens(db, who)]
+
+
+@router.post("/tokens", status_code=201)
+def make_token(db: Db, who: Who, new: NewToken) -> Secret:
+    """It can do what you can."""
+    secret = accounts.make_token(db, who.name, new.name, who.user_id, new.days)
+    db.commit()
+    return Secret(token=secret)
+
+
+@router.delete("/tokens/{token_id}", status_code=204)
+def revoke_token(db: Db, who: Who, token_id: Id) -> None:
+    accounts.revoke_token(db, who, token_id)
+    db.commit()
+
+
+@router.get("/history")
+def get_site_history(db: Db) -> list[Event]:
+    """Of accounts, tokens, and exams that were deleted or erased."""
+    return Event.all_of(db, None)
+
+
+@router.get("/workers", tags=["health"])
+def count_workers(db: Db) -> dict[Queue, int]:
+    """How many are alive, by queue."""
+    return workers.alive(db)

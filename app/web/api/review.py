@@ -1,0 +1,106 @@
+"""The committee's review, sign-off, history, and removing an exam."""
+
+from datetime import date
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from app.review import agenda, removal, signing
+from app.review.view import View
+from app.store import exams
+from app.store.errors import NotNow
+from app.web.api.schemas import Body, Event, Seen
+from app.web.dependencies import Configured, Db, Guest, Latest, Shown, Who
+
+router = APIRouter(prefix="/exams/{exam_id}", tags=["review"])
+
+
+class Agenda(BaseModel):
+    revision: int
+    obstacles: list[str] = Field(description="Why it cannot be signed. Empty if it can.")
+    items: list[agenda.Item]
+
+
+class NewRemark(Body):
+    key: str = Field(default=agenda.GENERAL, description="Of an item of the agenda.")
+    text: str
+
+
+class Signature(Seen):
+    statement: str = Field(default="", max_length=2000)
+    keep_until: date | None = Field(default=None, description="By default, for the installation's retention period.")
+
+
+class Erasure(Body):
+    reason: str = Field(max_length=2000)
+
+
+@router.get("/agenda")
+def get_agenda(db: Db, who: Who, view: Shown) -> Agenda:
+    return Agenda(
+        revision=view.revision.number, obstacles=signing.obstacles(db, view), items=agenda.agenda(db, view, who)
+    )
+
+
+@router.post("/comments", status_code=204)
+def comment(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
+    agenda.remark(db, view, who, "comment", remark.key, remark.text)
+    db.commit()
+
+
+@router.post("/outcomes", status_code=204)
+def record_outcome(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
+    """What the committee decided about a finding. It changes no result by itself."""
+    agenda.remark(db, view, who, "outcome", remark.key, remark.text)
+    db.commit()
+
+
+@router.post("/confirmations", status_code=204)
+def confirm_assumptions(db: Db, who: Who, last: Latest, seen: Seen) -> None:
+    """Confirm every finding of that revision whose topic is `assumption`."""
+    signing.confirm(db, who.name, last, seen.revision)
+    db.commit()
+
+
+@router.post("/sign-offs", status_code=201)
+def sign_off(db: Db, visitor: Guest, config: Configured, last: Latest, signature: Signature) -> signing.Signed | None:
+    """Freeze the latest revision's standard and decisions."""
+    view, until = (
+        View(last, visitor.pseudonymous),
+        signature.keep_until or signing.usual_retention(config.retention_years),
+    )
+    signing.sign(db, visitor.actor.name, view, signature.revision, signature.statement, until)
+    db.commit()
+    return signing.signed(view)
+
+
+@router.get("/sign-offs")
+def list_sign_offs(db: Db, view: Shown) -> list[signing.Signed | None]:
+    return [
+        signing.signed(View(each.revision, view.pseudonymous)) for each in exams.sign_offs(db, view.revision.exam_id)
+    ]
+
+
+@router.get("/verification")
+def verify(db: Db, view: Shown) -> list[signing.Verification]:
+    """Work out each signed revision again from its files, and say whether it agrees."""
+    if not (sign_offs := exams.sign_offs(db, view.revision.exam_id)):
+        raise NotNow("This exam has not been signed.")
+    return [signing.verify(each.revision) for each in sign_offs]
+
+
+@router.get("/history")
+def get_history(db: Db, view: Shown) -> list[Event]:
+    return Event.all_of(db, view)
+
+
+@router.delete("", status_code=204)
+def delete_exam(db: Db, who: Who, last: Latest) -> None:
+    """Delete an exam that has never been signed, whole."""
+    removal.delete_unsigned(db, who.name, last.exam)
+
+
+@router.post("/erasure", status_code=204)
+def erase_exam(db: Db, who: Who, last: Latest, erasure: Erasure) -> None:
+    """Erase a signed exam whose retention period has ended. The installation's history says that it was done."""
+    removal.erase_signed(db, who.name, last.exam, erasure.reason)

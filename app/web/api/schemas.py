@@ -1,0 +1,148 @@
+"""The API's answers. The result itself is `osce.results.Result`."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
+
+from app.review.view import View
+from app.store import audit, exams
+from app.store.tables import Job, JobState
+from osce.problems import Problem
+from osce.settings import Settings
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Seen(Body):
+    revision: int = Field(
+        ge=1, description="The one that you looked at. If it is no longer the latest, nothing is done."
+    )
+
+
+class Error(BaseModel):
+    detail: str
+
+
+class Refused(BaseModel):
+    id: int | None = Field(description="The draft that the upload was kept as; null if nothing was kept.")
+    status: Literal["needs_input"] = "needs_input"
+    problems: list[Problem]
+
+
+class JobProgress(BaseModel):
+    state: JobState
+    stage: str | None = Field(description="In words, while it runs.")
+    fraction: float | None = Field(description="0 to 1 of the stage, where that is known.")
+    error: str | None
+
+    @classmethod
+    def of(cls, job: Job | None) -> "JobProgress | None":
+        return cls.model_validate(job, from_attributes=True) if job else None
+
+
+class ExamProgress(BaseModel):
+    standard: JobProgress | None
+    fit: JobProgress | None = Field(description="Null where no rater model is to be fitted.")
+    comparison: JobProgress | None = Field(description="Null unless the models are to be compared.")
+
+
+class FileInfo(BaseModel):
+    id: int
+    name: str
+    size: int
+    sha256: str
+
+
+class Exam(BaseModel):
+    id: int
+    name: str
+    simulated: bool
+    created_at: datetime
+    revision: int
+    signed: list[int] = Field(description="The revisions that have been signed.")
+    status: exams.Status
+    progress: ExamProgress
+    candidates: int | None
+    pass_mark: float | None
+    pass_rate: float | None
+    files: list[FileInfo]
+    settings: Settings | None = Field(description="Null in a draft whose settings were refused.")
+    problems: list[Problem]
+
+    @classmethod
+    def of(cls, view: View) -> "Exam":
+        revision = view.revision
+        return cls(
+            id=revision.exam_id,
+            name=view.text(revision.exam.name),
+            simulated=revision.exam.simulated,
+            created_at=revision.exam.created_at,
+            revision=revision.number,
+            signed=[each.revision.number for each in revision.exam.sign_offs],
+            status=exams.status_of(revision),
+            progress=ExamProgress(
+                standard=JobProgress.of(exams.standard_job(revision)),
+                fit=JobProgress.of(revision.fit.job if revision.fit else None),
+                comparison=JobProgress.of(revision.comparison.job if revision.comparison else None),
+            ),
+            candidates=revision.candidates,
+            pass_mark=revision.pass_mark,
+            pass_rate=revision.pass_rate,
+            files=[
+                FileInfo(id=id, name=name, size=file.size, sha256=digest)
+                for file, (id, name, digest) in zip(revision.files, view.files, strict=True)
+            ],
+            settings=view.settings,
+            problems=[] if view.pseudonymous else [Problem(**problem) for problem in revision.problems],
+        )
+
+
+class RevisionInfo(BaseModel):
+    revision: int
+    created_at: datetime
+    who: str
+    reason: str
+    pass_mark: float | None
+    pass_rate: float | None
+    analysed: bool
+    signed: bool
+
+    @classmethod
+    def all_of(cls, view: View) -> "list[RevisionInfo]":
+        return [
+            cls(
+                revision=each.number,
+                created_at=each.created_at,
+                who=each.who,
+                reason=view.text(each.reason),
+                pass_mark=each.pass_mark,
+                pass_rate=each.pass_rate,
+                analysed=each.candidates is not None,
+                signed=each.sign_off is not None,
+            )
+            for each in view.revision.exam.revisions
+        ]
+
+
+class Event(BaseModel):
+    at: datetime
+    who: str
+    action: str
+    revision: int | None
+    detail: str = Field(description="Empty under pseudonyms.")
+
+    @classmethod
+    def all_of(cls, db: Session, view: View | None) -> "list[Event]":
+        """Of an exam or, with none, of the installation."""
+        withheld, events = (
+            view is not None and view.pseudonymous,
+            audit.history(db, view.revision.exam_id if view else None),
+        )
+        return [
+            cls(at=e.created_at, who=e.who, action=e.action, revision=e.revision, detail="" if withheld else e.detail)
+            for e in events
+        ]

@@ -1,0 +1,161 @@
+"""An exam's results, a page for each question."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, TypeVar
+
+from fastapi import APIRouter, Form, Request, Response
+
+from app.jobs import intake
+from app.report.blocks import Block
+from app.report.borderline import borderline
+from app.report.candidates import candidates
+from app.report.comparison import comparison
+from app.report.curves import curves
+from app.report.feedback import feedback
+from app.report.findings import findings
+from app.report.items import items
+from app.report.linking import linking
+from app.report.measurement import measurement
+from app.report.overview import overview
+from app.report.quality import quality
+from app.report.raters import raters
+from app.report.standard import standard
+from app.report.trace import trace
+from app.review.view import View
+from app.store import exams
+from app.store.errors import Missing
+from app.store.tables import JobKind
+from app.web.dependencies import Commit, Db, Guest, Latest, Shown, Who
+from app.web.pages.frame import TABS, exam_page, to_tab
+from osce.results import Result
+from osce.selection import select
+
+Row = TypeVar("Row")
+Only = Annotated[JobKind | None, Form()]
+Tab = Annotated[str, Form()]
+router = APIRouter(prefix="/exams/{exam_id}")
+
+
+def waiting(request: Request, view: View, tab: str) -> Response | None:
+    """What stands in for a page that needs a result, while there is none."""
+    if view.result:
+        return None
+    if not view.revision.jobs and "change" in request.state.visitor.rights and "revision" not in request.query_params:
+        return to_tab(view.revision.exam_id, "check")
+    return exam_page(request, view, tab, "waiting.html")
+
+
+def _report(
+    request: Request, view: View, tab: str, write: Callable[[Result], Iterable[Block]], back: str = ""
+) -> Response:
+    return waiting(request, view, tab) or exam_page(
+        request, view, tab, "report.html", write(view.analysed()), back=back
+    )
+
+
+def _numbered(rows: list[Row], number: int) -> Row:
+    if not 1 <= number <= len(rows):
+        raise Missing("This exam has no such person.")
+    return rows[number - 1]
+
+
+@router.get("")
+def overview_page(request: Request, view: Shown) -> Response:
+    return _report(request, view, "", overview)
+
+
+@router.get("/findings")
+def findings_page(request: Request, view: Shown) -> Response:
+    return _report(request, view, "findings", findings)
+
+
+@router.get("/standard")
+def standard_page(request: Request, view: Shown) -> Response:
+    return _report(request, view, "standard", standard)
+
+
+@router.get("/quality")
+def quality_page(request: Request, view: Shown, station: int | None = None) -> Response:
+    return _report(request, view, "quality", lambda result: quality(result, station))
+
+
+@router.get("/candidates")
+def candidates_page(request: Request, view: Shown) -> Response:
+    return _report(request, view, "candidates", candidates)
+
+
+@router.get("/candidates/{number}")
+def trace_page(request: Request, view: Shown, visitor: Guest, number: int) -> Response:
+    def blocks(result: Result) -> Iterable[Block]:
+        candidate, ratings = _numbered(result.candidates, number), view.ratings
+        scores = ratings.traced(candidate.candidate, select(ratings, result.settings).counted())
+        correctable = "change" in visitor.rights and "revision" not in request.query_params
+        sheets = [(sheet.file, sheet.name) for sheet in exams.reading_of(view.revision).sheets] if correctable else None
+        return trace(result, candidate, scores, sheets)
+
+    return _report(request, view, "candidates", blocks, back="All candidates")
+
+
+@router.get("/borderline")
+def borderline_page(request: Request, view: Shown) -> Response:
+    return _report(request, view, "borderline", borderline)
+
+
+@router.get("/raters")
+def raters_page(request: Request, view: Shown, station: int | None = None) -> Response:
+    return _report(request, view, "raters", lambda result: raters(result, station))
+
+
+@router.get("/raters/{number}")
+def feedback_page(request: Request, view: Shown, number: int) -> Response:
+    return _report(
+        request, view, "raters", lambda found: feedback(found, _numbered(found.raters, number)), "All raters"
+    )
+
+
+@router.get("/linking")
+def linking_page(request: Request, view: Shown) -> Response:
+    return _report(request, view, "linking", linking)
+
+
+@router.get("/items")
+def items_page(request: Request, view: Shown, station: int | None = None) -> Response:
+    return _report(request, view, "items", lambda result: items(result, station))
+
+
+@router.get("/curves")
+def curves_page(
+    request: Request, view: Shown, station: int | None = None, item: int | None = None, rater: int | None = None
+) -> Response:
+    return _report(request, view, "curves", lambda result: curves(result, station, item, rater))
+
+
+@router.get("/measurement")
+def measurement_page(request: Request, view: Shown, station: int | None = None) -> Response:
+    return _report(request, view, "measurement", lambda result: measurement(result, station))
+
+
+@router.get("/comparison")
+def comparison_page(request: Request, view: Shown) -> Response:
+    return _report(request, view, "comparison", lambda result: comparison(result, view.revision.comparison is not None))
+
+
+@router.post("/compare")
+def compare(db: Db, commit: Commit, who: Who, last: Latest) -> Response:
+    intake.compare(db, who, last)
+    commit()
+    return to_tab(last.exam_id, "comparison")
+
+
+@router.post("/cancel")
+def cancel(db: Db, commit: Commit, who: Who, last: Latest, job: Only = None, tab: Tab = "") -> Response:
+    intake.cancel(db, who, last, job)
+    commit()
+    return to_tab(last.exam_id, tab if tab in TABS else "")
+
+
+@router.post("/retry")
+def retry(db: Db, commit: Commit, who: Who, last: Latest, job: Only = None, tab: Tab = "") -> Response:
+    intake.retry(db, who, last, job)
+    commit()
+    return to_tab(last.exam_id, tab if tab in TABS else "")

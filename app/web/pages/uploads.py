@@ -1,0 +1,80 @@
+"""The exam list, and the form that takes a new exam's files."""
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
+
+from app.jobs import intake
+from app.report import template_file
+from app.store import workers
+from app.store.credentials import Actor
+from app.web.api.schemas import Exam
+from app.web.dependencies import Commit, Db, Submitted, Who, read_uploads, readable
+from app.web.pages.frame import to_tab
+from app.web.pages.settings_form import MODEL_CHOICES, Typed, applied, checked, fields_of, layout_of, rule_of, typed_in
+from app.web.rendering import download, form_page, page
+from osce.problems import Refusal, require
+from osce.settings import Settings
+
+router = APIRouter()
+
+
+@router.get("/")
+def exam_list(request: Request, db: Db, who: Who) -> Response:
+    return page(request, "exams.html", exams=[Exam.of(view) for view in readable(db, who)], workers=workers.alive(db))
+
+
+@router.get("/docs")
+def api_docs(request: Request) -> Response:
+    return page(request, "api_docs.html")
+
+
+@router.get("/upload")
+def upload_form(request: Request, db: Db, who: Who) -> Response:
+    return _upload_page(request, db, who, {})
+
+
+@router.post("/upload")
+def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submitted) -> Response:
+    typed, uploads = typed_in(submitted), read_uploads(submitted.getlist("files"))
+    earlier = {key: exam.settings for key, exam in _earlier_exams(db, who).items()}
+    try:
+        require((uploads, "Choose a file of marks."))
+        settings = checked(applied(typed, layout_of(earlier.get(typed.get("layout", "")) or Settings())))
+    except Refusal as refusal:
+        return _upload_page(request, db, who, typed, refusal)
+    settings = rule_of(earlier.get(typed.get("rule", "")) or settings, settings)
+    revision = intake.create_exam(db, who, typed.get("name", ""), uploads, settings.model_dump_json(), hold=True)
+    commit()
+    return to_tab(revision.exam_id, "check")
+
+
+@router.post("/example")
+def example(db: Db, commit: Commit, who: Who) -> Response:
+    revision = intake.create_example(db, who)
+    commit()
+    return to_tab(revision.exam_id, "")
+
+
+@router.get("/template.csv")
+def csv_template() -> Response:
+    return download("marks-template.csv", template_file.as_csv())
+
+
+@router.get("/template.xlsx")
+def workbook_template() -> Response:
+    return download("marks-template.xlsx", template_file.as_workbook())
+
+
+def _earlier_exams(db: Session, who: Actor) -> dict[str, Exam]:
+    return {str(view.revision.exam_id): Exam.of(view) for view in readable(db, who) if not view.pseudonymous}
+
+
+def _upload_page(request: Request, db: Session, who: Actor, typed: Typed, refusal: Refusal | None = None) -> Response:
+    earlier, plain = _earlier_exams(db, who).items(), Settings()
+    layouts = {key: f"As for {exam.name}" for key, exam in earlier if layout_of(exam.settings or plain) != plain}
+    rules = {key: f"As for {exam.name}" for key, exam in earlier if rule_of(exam.settings or plain, plain) != plain}
+    guide = {"columns": template_file.COLUMNS, "example_rows": template_file.EXAMPLE_ROWS}
+    fields = fields_of(Settings()) | dict(typed)
+    return form_page(
+        request, "upload.html", refusal, fields=fields, layouts=layouts, rules=rules, models=MODEL_CHOICES, **guide
+    )

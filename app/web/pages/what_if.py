@@ -1,0 +1,121 @@
+"""Trying changes. What has been tried so far travels in the form, and is stored only if it is adopted."""
+
+import json
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ValidationError
+from sqlalchemy.orm import Session
+
+from app.jobs import intake
+from app.report.difference import difference
+from app.review import what_if
+from app.review.view import View
+from app.store.credentials import Actor
+from app.store.errors import Missing
+from app.web.dependencies import Commit, Db, Latest, Shown, Submitted, Who, readable
+from app.web.pages.frame import exam_page, to_tab
+from app.web.pages.reports import waiting
+from app.web.pages.settings_form import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
+from osce.problems import Problem, Refusal
+from osce.proposal import Proposal
+from osce.results import Result
+
+router = APIRouter(prefix="/exams/{exam_id}")
+
+
+@router.get("/what-if")
+def what_if_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
+    return waiting(request, view, "what-if") or _page(request, db, who, view, Proposal())
+
+
+@router.post("/what-if")
+def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submitted) -> Response:
+    typed = typed_in(submitted)
+    so_far = _proposal(typed.get("proposal") or "{}")
+    try:
+        return _page(request, db, who, view, _extended(so_far, typed, view, _earlier_exams(db, who, view)))
+    except Refusal as refusal:
+        return _page(request, db, who, view, so_far, refusal)
+
+
+@router.post("/changes")
+def adopt(db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
+    typed = typed_in(submitted)
+    intake.adopt(db, who, last, _proposal(typed.get("proposal", "")), typed.get("reason", "")[:2000], seen_in(typed))
+    commit()
+    return to_tab(last.exam_id, "")
+
+
+def _proposal(text: str) -> Proposal:
+    try:
+        return Proposal.model_validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        message = f"The {fault['loc'][-1] if fault['loc'] else 'form'} is not valid. {fault['msg']}."
+        raise Refusal([Problem(code="bad_setting", message=message)]) from None
+
+
+def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, View]) -> Proposal:
+    values, action = so_far.model_dump(mode="json"), typed.get("action", "")
+    if action == "rule":
+        settings = checked(applied(typed, so_far.applied_to(view.analysed().settings)))
+        values |= {"rule": settings.rule.model_dump(), "weighting": settings.standard.weighting}
+    elif action == "undo":
+        values["undo"].append(typed.get("change"))
+    elif action == "borrow_cuts":
+        if (source := earlier.get(typed.get("exam", ""))) is None:
+            raise Missing("There is no such exam to take cuts from.")
+        values["add"].append(what_if.cuts_of(source).model_dump())
+    else:
+        values["add"].append(_change(action, typed))
+    return _proposal(json.dumps(values))
+
+
+def _change(action: str, typed: Typed) -> dict[str, Any]:
+    """An item is chosen with its station, which a tab parts it from: no name has one."""
+    change: dict[str, Any] = {
+        name: typed[name] for name in ("station", "rater", "candidate", "prorate") if typed.get(name)
+    }
+    change |= {name: number_or_text(typed[name]) for name in ("cut", "grade", "errors") if name in typed}
+    if action == "drop_item":
+        change["station"], _, change["item"] = typed.get("item", "").partition("\t")
+    return change | {"action": typed.get("treatment") if action == "absence" else action}
+
+
+def _earlier_exams(db: Session, who: Actor, view: View) -> dict[str, View]:
+    """Each as it was last signed, if it has been."""
+    found = {}
+    for other in readable(db, who):
+        signed = other.revision.exam.sign_offs
+        revision = signed[-1].revision if signed else other.revision
+        if revision.exam_id != view.revision.exam_id and revision.pass_mark is not None:
+            found[str(revision.exam_id)] = View(revision, other.pseudonymous)
+    return found
+
+
+def _choices(result: Result) -> dict[str, dict[str, str]]:
+    scale = result.regressions.scale if result.regressions else None
+    return {
+        "stations": {station: station for station in result.stations},
+        "items": {f"{row.station}\t{row.item}": f"{row.station}: {row.item}" for row in result.quality.items},
+        "raters": {row.rater: f"{row.rater} ({', '.join(row.stations[:3])})" for row in result.raters},
+        "absentees": {row.candidate: row.candidate for row in result.candidates if None in row.stations},
+        "grades": {grade.label: grade.label for grade in scale.grades} if scale else {},
+    }
+
+
+def _page(
+    request: Request, db: Session, who: Actor, view: View, proposal: Proposal, refusal: Refusal | None = None
+) -> Response:
+    result, tried = view.analysed(), proposal != Proposal()
+    blocks = list(difference(what_if.preview(view, proposal), would=True)) if tried else []
+    earlier = {key: other.text(other.revision.exam.name) for key, other in _earlier_exams(db, who, view).items()}
+    in_force = {str(n): str(change) for n, change in enumerate(result.settings.changes) if n not in proposal.undo}
+    shown = {
+        "proposal": proposal.model_dump_json() if tried else "",
+        "rule": result.rule,
+        "fields": fields_of(proposal.applied_to(result.settings)),
+        "choices": _choices(result) | {"exams": earlier, "in_force": in_force},
+    }
+    return exam_page(request, view, "what-if", "what_if.html", blocks, refusal, **shown)

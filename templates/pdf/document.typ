@@ -1,0 +1,96 @@
+// Draws app.report.blocks on paper. Every string comes from JSON, so none is ever read as markup.
+#import "chart.typ": chart, faint, quiet
+
+#let data = json(bytes(sys.inputs.document))
+#let navy = rgb("#14304d")
+#let tones = (pass: rgb("#1c6b43"), fail: rgb("#a32f23"), "none": quiet, info: rgb("#1f5f99"), warning: rgb("#7a5200"), blocker: rgb("#a32f23"))
+
+#set document(title: (data.title, data.reader, data.exam).filter(part => part != "").join(" · "), date: auto)
+#set text(font: "Noto Sans", size: 9pt, fill: rgb("#1c2733"), lang: "en", region: "gb", number-width: "tabular")
+#set par(leading: 0.6em, spacing: 1em)
+#set page(
+  paper: "a4",
+  margin: (x: 18mm, top: 17mm, bottom: 20mm),
+  background: if data.state != "signed" { pdf.artifact(rotate(-50deg, text(110pt, weight: "bold", fill: luma(243), upper(data.state)))) },
+  footer: context text(7pt, fill: quiet, grid(
+    columns: (1fr, auto), gutter: 12pt, [#data.exam · #data.status], counter(page).display("1 of 1", both: true),
+  )),
+)
+// A name that runs from right to left would otherwise carry off the numbers beside it.
+#show regex("[\p{Arabic}\p{Hebrew}]+(?: [\p{Arabic}\p{Hebrew}]+)*"): box
+#show regex("[0-9a-f]{64}"): digest => text(7.5pt, digest)
+#show heading: set text(fill: navy)
+#show heading: set block(above: 1.5em, below: 0.8em)
+#show heading.where(level: 1): set text(13pt)
+#show heading.where(level: 2): set text(10.5pt)
+
+#let small(words) = if words != "" { block(above: 6pt, text(7.5pt, fill: quiet, words)) }
+#let caption(words) = if words != "" { block(sticky: true, above: 14pt, below: 6pt, strong(words)) }
+#let picture(b) = block(breakable: false, width: 100%, above: 16pt, below: 14pt, { caption(b.title); v(2pt); chart(b.chart); small(b.caption) })
+
+#let cell((words, aside, tone)) = {
+  if tone == none { words } else { text(fill: tones.at(tone), weight: "bold", words) }
+  if aside != "" { text(7pt, fill: quiet, [ (#aside)]) }
+}
+
+#let tabulate(b) = block(breakable: b.rows.len() > 18, above: 12pt, {
+  caption(b.title)
+  set text(8pt)
+  // Long text takes the room that the rest leave. With none, the columns share it.
+  let wordy = b.columns.any(((_, _, longest)) => longest > 32)
+  table(
+    columns: b.columns.enumerate().map(((n, (_, _, longest))) => if longest > 32 { calc.sqrt(longest) * 1fr } else if wordy or longest > 14 { auto } else { 1fr }),
+    align: (x, y) => (if b.columns.at(x).at(1) { right } else { left }) + if y == 0 { bottom } else { top },
+    inset: (x, _) => (y: 3.6pt, right: 4pt, left: if x > 0 and b.columns.at(x - 1).at(1) and not b.columns.at(x).at(1) { 14pt } else { 4pt }),
+    stroke: (_, y) => (bottom: if y == 0 { 0.7pt + navy } else { 0.3pt + faint }),
+    table.header(..b.columns.map(((heading, ..)) => text(7.5pt, fill: navy, weight: "bold", heading))),
+    ..b.rows.map(row => row.map(each => table.cell(breakable: each.first().len() > 800, cell(each)))).join(),
+  )
+  small(b.note)
+})
+
+#let headline(figure) = block(width: 100%, height: 54pt, inset: 8pt, radius: 3pt, stroke: 0.6pt + faint, stack(
+  spacing: 6pt, text(8pt, fill: quiet, figure.label), text(16pt, weight: "bold", figure.value), text(7pt, fill: quiet, figure.note),
+))
+
+#let concern(b) = {
+  heading(level: 2, [#b.title #text(8pt, weight: "regular", fill: quiet, [· #b.count · #if b.level == "info" [for next time] else [this exam]])])
+  list(..b.shown.map(each => [#each.text #text(fill: quiet, each.asides.join(" "))]))
+  if b.folded.len() > 0 { small[The other #b.folded.len() are in the workbook.] }
+  [*What to do.* #b.advice]
+}
+
+#let draw(blocks, level: 1) = for b in blocks {
+  if b.kind == "Answer" {
+    block(below: 9pt, text(14pt, weight: "bold", b.text))
+    par(text(fill: quiet, b.detail))
+  } else if b.kind in ("Text", "Empty") and b.text != "" {
+    block(sticky: b.text.len() < 260, par(b.text))
+  } else if b.kind == "Bullets" {
+    list(spacing: 0.8em, ..b.lines)
+  } else if b.kind == "Notes" and b.notes.len() > 0 {
+    let names = (info: "Note", warning: "Warning", blocker: "Blocker")
+    grid(columns: (42pt, 1fr), row-gutter: 8pt, ..b.notes.map(((level, words)) => (text(fill: tones.at(level), strong(names.at(level))), words)).join())
+  } else if b.kind == "Headlines" {
+    grid(columns: (1fr,) * b.figures.len(), gutter: 7pt, ..b.figures.map(headline))
+  } else if b.kind == "Table" {
+    tabulate(b)
+  } else if b.kind == "Figure" {
+    picture(b)
+  } else if b.kind == "Panels" {
+    grid(columns: (1fr,) * calc.min(b.figures.len(), if b.figures.len() > 6 { 3 } else { 2 }), gutter: 14pt, ..b.figures.map(picture))
+  } else if b.kind == "Concern" {
+    concern(b)
+  } else if b.kind == "Section" {
+    if b.new_page { pagebreak(weak: true) }
+    heading(level: level, b.title)
+    draw(b.blocks, level: level + 1)
+  }
+}
+
+#block(width: 100%, inset: (bottom: 9pt), stroke: (bottom: 1.2pt + navy), below: 16pt, grid(
+  columns: (1fr, auto), gutter: 12pt, align: bottom,
+  stack(spacing: 8pt, text(10pt, fill: quiet, data.exam), text(19pt, weight: "bold", fill: navy, data.title)),
+  text(11pt, weight: "bold", data.reader),
+))
+#draw(data.blocks)

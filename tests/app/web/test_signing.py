@@ -1,0 +1,127 @@
+"""Sign-off, the history, and removing an exam, on both databases."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.exc import IntegrityError
+
+from app.store.tables import Base, Event, File, Revision, SignOff, now
+from tests.support import on_both_databases, totals
+
+EXAM = "/api/v1/exams/1"
+pytestmark = on_both_databases
+
+
+@pytest.fixture(autouse=True)
+def exam(post, work):
+    post(totals().replace({"0007": "Zebedee"}), name="Finals")
+    work("standard")
+
+
+def change(client, **fields):
+    return client.post(f"{EXAM}/revisions", data={"settings": json.dumps({"rule": {"sem_added": 2}})} | fields)
+
+
+def test_it_is_refused_until_assumptions_are_confirmed_and_does_not_wait_for_stan(client, person, sign):
+    member = person("member")
+    refused = member.post(f"{EXAM}/sign-offs", json={"revision": 1})
+    assert (refused.status_code, "1 assumption" in refused.text) == (409, True)
+    record, exam = sign(member, statement="All present").json(), client.get(EXAM).json()
+    assert (exam["signed"], exam["progress"]["fit"]["state"]) == ([1], "queued")
+    assert (record["signed_by"], record["files"]) == ("The member", {"marks.csv": exam["files"][0]["sha256"]})
+    assert (record["settings"]["model"]["seed"], "numpy" in record["software"]) == (1, True)
+    assert sign(member).status_code == 409
+
+
+def test_it_is_refused_over_a_blocker_or_a_revision_that_was_not_seen(client, post, work, sign):
+    change(client)
+    work("standard")
+    assert "has changed since" in sign(revision=1).text
+    post(totals().assign(**{"global": "Borderline"}), f"{EXAM}/revisions")
+    work("standard")
+    assert "has no cut" in sign().text
+
+
+def test_a_later_change_needs_a_reason_and_leaves_the_signed_revision_readable(client, work, sign):
+    sign()
+    signed = client.get(f"{EXAM}/result").json()
+    assert (change(client).status_code, change(client, reason="An appeal").status_code) == (422, 202)
+    work("standard")
+    assert client.get(f"{EXAM}/result?revision=1").json() == signed != client.get(f"{EXAM}/result").json()
+    flipped = client.get(f"{EXAM}/difference?before=1&after=2").json()["flips"][0]["candidate"]
+    assert flipped in client.get("/exams/1/sign-off").text
+    states = [client.get(f"{EXAM}/documents/decisions.csv?revision={n}").text.split()[-1] for n in (1, 2)]
+    assert [state.split(",")[-2] for state in states] == ["signed", "draft"]
+    sign()
+    assert ",replaced,1" in client.get(f"{EXAM}/documents/decisions.csv?revision=1").text
+
+
+def test_of_a_sign_off_and_a_change_at_once_exactly_one_is_taken(client, sign):
+    client.post(f"{EXAM}/confirmations", json={"revision": 1})
+    with ThreadPoolExecutor() as pool:
+        answers = [pool.submit(change, client), pool.submit(client.post, f"{EXAM}/sign-offs", json={"revision": 1})]
+    assert [answer.result().status_code for answer in answers] in ([202, 409], [422, 201])
+
+
+def test_verification_finds_a_stored_result_that_was_altered(client, sessions, sign):
+    sign()
+    assert client.get(f"{EXAM}/verification").json() == [{"revision": 1, "agrees": True, "differences": []}]
+    with sessions.begin() as db:
+        db.execute(
+            update(Revision).values(result=func.replace(Revision.result, '"decision":"fail"', '"decision":"pass"'))
+        )
+    assert client.get(f"{EXAM}/verification").json()[0]["agrees"] is False
+
+
+def test_verification_finds_a_program_that_now_decides_otherwise(client, sign, monkeypatch):
+    sign()
+    monkeypatch.setattr("osce.standard.judge.TIE", 5)
+    assert "was signed as fail, and comes out as pass" in client.get(f"{EXAM}/verification").text
+
+
+def test_the_history_has_everything_and_cannot_be_altered(client, sessions, sign):
+    correction = {"file": "marks.csv", "row": 2, "column": "D", "value": "3", "reason": "Slip"}
+    client.post(f"{EXAM}/comments", json={"text": "Looks sound\x00"})
+    sign()
+    change(client, settings=json.dumps({"corrections": [correction], "rule": {"sem_added": 1}}), reason="Appeal")
+    client.get(f"{EXAM}/files/1")
+    assert [event["action"] for event in reversed(client.get(f"{EXAM}/history").json())] == [
+        *("uploaded", "commented", "confirmed assumptions", "signed", "corrected", "changed settings", "downloaded")
+    ]
+    for table in (Event, SignOff, File):
+        for statement in (delete(table), update(table).values(created_at=now())):
+            with pytest.raises(IntegrityError, match="append-only"), sessions.begin() as db:
+                db.execute(statement)
+
+
+def left_over(sessions):
+    with sessions() as db:
+        return {
+            name for name, table in Base.metadata.tables.items() if db.scalar(select(func.count()).select_from(table))
+        }
+
+
+def test_an_unsigned_exam_is_deleted_whole(client, config, sessions, person, post):
+    person("member").post(f"{EXAM}/outcomes", json={"text": "Zebedee resits"})
+    assert client.delete(EXAM).status_code == 204
+    assert left_over(sessions) == {"users", "credentials", "events"}
+    assert [event["action"] for event in client.get("/api/v1/history").json()] == ["deleted exam"]
+    assert not any(b"Zebedee" in path.read_bytes() for path in config.data_dir.glob("*"))
+    assert post(totals()).json()["id"] == 2
+
+
+def test_a_signed_exam_is_erased_only_once_its_retention_period_ends(client, sessions, sign, monkeypatch):
+    sign()
+    erasure = {"reason": "Retention policy"}
+    assert (client.delete(EXAM).status_code, client.post(f"{EXAM}/erasure", json=erasure).status_code) == (409, 409)
+    monkeypatch.setattr("app.review.removal.now", lambda: now().replace(day=1, year=now().year + 7))
+    assert client.post(f"{EXAM}/erasure", json=erasure).status_code == 204
+    assert left_over(sessions) == {"credentials", "events"}
+    (event,) = client.get("/api/v1/history").json()
+    assert (event["action"], "Finals" in event["detail"], "Retention policy" in event["detail"]) == (
+        "erased exam",
+        True,
+        True,
+    )

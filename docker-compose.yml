@@ -2,12 +2,23 @@
 x-osce: &osce
   build: .
   init: true
+  user: osce
   restart: unless-stopped
   environment:
     OSCE_DATABASE_URL: postgresql+psycopg://osce@postgres/osce
     OSCE_BROKER_URL: redis://redis
+    # Where people reach it, if that is through a proxy, and that proxy's address as the container sees it.
+    OSCE_PUBLIC_URL: ${OSCE_PUBLIC_URL:-}
+    OSCE_TRUSTED_PROXIES: ${OSCE_TRUSTED_PROXIES:-}
     # Apart from the URL, so that any character may be in it.
     PGPASSWORD: ${OSCE_DB_PASSWORD:?Set OSCE_DB_PASSWORD to a long random password}
+  volumes: ["cache:/cache"]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  healthcheck:
+    test: [CMD, osce, alive]
+    interval: 30s
+    start_period: 30s
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }
@@ -28,12 +39,12 @@ services:
   fit-worker:
     <<: *osce
     command: [osce, worker, fit]
-    volumes: ["cache:/cache"]
 
   migrate:
     <<: *osce
     command: [osce, migrate]
     restart: "no"
+    healthcheck: { disable: true }
     depends_on:
       postgres: { condition: service_healthy }
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from osce.findings import called, counted, listed
+from osce.findings import called, counted
 
 Percent = Annotated[float, Field(ge=0, le=100)]
 
@@ -57,10 +57,10 @@ class BorrowCuts(_Change):
     action: Literal["borrow_cuts"]
     source: str = Field(max_length=300, description="The exam that they come from.")
     cuts: dict[str, Percent] = Field(min_length=1, description="By station. Those not in this exam are passed over.")
-    sem: Percent | None = Field(default=None, description="Used if this exam has exactly those stations.")
+    sem: Percent | None = Field(default=None, description="Scaled if this exam has another number of stations.")
 
     def __str__(self) -> str:
-        return f"Cuts are taken from {self.source}, for {listed(self.cuts, 4)}."
+        return f"Cuts{'' if self.sem is None else ' and the SEM'} are taken from {self.source}."
 
 
 class Absence(_Change):

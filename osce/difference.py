@@ -94,10 +94,13 @@ def _rounded(candidate: Candidate | None) -> float | None:
 def in_words(before: Settings, after: Settings) -> Iterator[str]:
     if rule_sentence(before) != rule_sentence(after):
         yield f"The rule becomes: {rule_sentence(after)}"
-    yield from (f"Undone: {change}" for change in before.changes if change not in after.changes)
+    undone = list(before.changes)
     for change in after.changes:
-        if change not in before.changes:
+        if change in undone:
+            undone.remove(change)
+        else:
             yield str(change) if change.reason == NO_REASON_YET else f"{change} Reason: {change.reason}"
+    yield from (f"Undone: {change}" for change in undone)
     yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c not in after.corrections)
     yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c not in before.corrections)
     for section in ("standard", "linking", "model"):

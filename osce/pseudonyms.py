@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from osce.findings import Finding
 from osce.names import in_natural_order, name_key
-from osce.ratings import RATING, ItemLabel, Ratings
+from osce.ratings import RATING, Ratings
 from osce.results import Fit
 from osce.settings import Settings
 
@@ -38,8 +38,8 @@ def _aliases(secret: str, prefix: str, names: Iterable[str]) -> dict[str, str]:
     return {name: alias for alias, name in found.items()}
 
 
-def _words(text: str) -> list[str]:
-    return [word.lstrip("0") for word in _WORD.findall(name_key(text))]
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(name_key(text))) - _TITLES
 
 
 class Pseudonyms:
@@ -52,29 +52,39 @@ class Pseudonyms:
             kind: {name_key(name): alias for name, alias in found.items()} for kind, found in self.of.items()
         }
         names = [*self.of["candidate"], *self.of["rater"], *former_names]
-        self._words = {word for name in names for word in _words(name)} - _TITLES
+        self._words = {word for name in names for word in _words(name)}
+        self._numbers = {word.lstrip("0") for word in self._words if word.isdigit()}
         # Scripts with no spaces run a name into the words around it.
         self._unspaced = [word for word in self._words if len(word) > 1 and word[0] >= "\u0e00"]
-        places = [*ratings.stations, *ratings.scores["item"].cat.categories, *(row.label for row in ratings.labels)]
-        self._in_places = {
-            name: alias
-            for name, alias in self.of["rater"].items()
-            if len(name) > 3
-            and not name.isdigit()
-            and any(re.search(rf"\b{re.escape(name)}\b", place) for place in places)
+        # A sheet that is named after its rater gives a station their name.
+        raters = {word for name in self.of["rater"] for word in _words(name) if len(word) > 2 and not word.isdigit()}
+        places = {"Station": ratings.stations, "Item": list(ratings.scores["item"].cat.categories)}
+        self._places = {
+            name: f"{noun} #{n}"
+            for noun, names in places.items()
+            for n, name in enumerate(names, 1)
+            if raters & _words(name)
         }
+        self._raters = raters
 
     def redacted(self, text: str) -> str:
         """For what people have typed. Giving the pseudonym instead would let a reader find out whose it is."""
         for word in self._unspaced:
             text = text.replace(word, WITHHELD)
-        text = _WORD.sub(lambda word: WITHHELD if self._words.intersection(_words(word[0])) else word[0], text)
+        text = _WORD.sub(lambda word: WITHHELD if self._is_a_name(word) else word[0], text)
         return re.sub(rf"(?:{re.escape(WITHHELD)}[ -]?)+(?={re.escape(WITHHELD)})", "", text)
 
+    def _is_a_name(self, word: re.Match[str]) -> bool:
+        """Without its leading zeros, a short identifier is taken for a plain number unless a title comes first."""
+        if word[0].isdigit() and word[0].lstrip("0") in self._numbers:
+            before = _WORD.findall(word.string[max(0, word.start() - 12) : word.start()].casefold())
+            if len(word[0]) > 2 or (before and before[-1].removesuffix("s") in _TITLES - {"the"}):
+                return True
+        return name_key(word[0]) in self._words
+
     def _place(self, text: str) -> str:
-        """A sheet that is named after its rater gives a station their name."""
-        for name, alias in self._in_places.items():
-            text = re.sub(rf"\b{re.escape(name)}\b", alias, text)
+        for name in sorted(self._places, key=len, reverse=True):
+            text = text.replace(name, self._places[name])
         return text
 
     def renamed(self, model: Model) -> Model:
@@ -84,8 +94,15 @@ class Pseudonyms:
             named = [kind for kind in self.of if isinstance(fields.get(kind), str)]
             return fields | {kind: self._by_key[kind].get(name_key(fields[kind]), WITHHELD) for kind in named}
 
-        renamed = json.dumps(json.loads(model.model_dump_json(), object_hook=rename), ensure_ascii=False)
-        return model.model_validate_json(self._place(renamed))
+        values = json.loads(model.model_dump_json(), object_hook=rename)
+        return model.model_validate(self._placed(values) if self._places else values)
+
+    def _placed(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._places.get(key, key): self._placed(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self._placed, value))
+        return self._place(value) if isinstance(value, str) else value
 
     def ratings(self, ratings: Ratings) -> Ratings:
         def masked(table: pd.DataFrame) -> pd.DataFrame:
@@ -93,18 +110,17 @@ class Pseudonyms:
             for column in table.columns.intersection([*RATING, "item"]):
                 aliases = self.of.get(column, {})
                 names = table[column].cat.rename_categories(
-                    [aliases.get(n) or self._place(n) for n in table[column].cat.categories]
+                    [(aliases or self._places).get(n, n) for n in table[column].cat.categories]
                 )
                 columns[column] = (
                     names.cat.reorder_categories(in_natural_order(names.cat.categories)) if aliases else names
                 )
             return table.assign(**columns).sort_values(RATING, kind="stable")
 
-        tables = {name: masked(getattr(ratings, name)) for name in ("scores", "grades", "context")}
-        labels = [ItemLabel(**{key: self._place(text) for key, text in row}) for row in ratings.labels]
+        scores, grades, context = map(masked, (ratings.scores, ratings.grades, ratings.context))
+        labels = [self.renamed(row) for row in ratings.labels if not self._raters & _words(row.label)]
         findings = list(dict.fromkeys(map(_about_the_files, ratings.findings)))
-        cells = pd.DataFrame(index=tables["scores"].index)
-        return Ratings(**tables, cells=cells, scale=ratings.scale, labels=labels, findings=findings)
+        return Ratings(scores, pd.DataFrame(index=scores.index), grades, context, ratings.scale, labels, findings)
 
     def settings(self, settings: Settings) -> Settings:
         """How the files were read is left out: it names files, sheets and the cells of people."""

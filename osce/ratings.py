@@ -1,5 +1,6 @@
 """An exam's marks, checked and in one shape, whatever the files looked like."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
@@ -12,6 +13,12 @@ from osce.settings import BlankItems
 
 RATING = ["candidate", "station", "rater"]
 ITEM = ["station", "item"]
+
+
+def only_for_linking(context: pd.DataFrame, column: str) -> list[str]:
+    """The candidates or stations that have ratings, and none that counts."""
+    only = context.groupby(column)["linking_only"].all()
+    return list(only.index[only])
 
 
 class Grade(BaseModel, frozen=True):
@@ -60,6 +67,8 @@ class Ratings:
     scale: GradeScale | None
     labels: list[ItemLabel]
     findings: list[Finding]
+    videos: Sequence[str] = ()
+    """Those who are listed as candidates only for linking. `selection` says which."""
 
     @property
     def candidates(self) -> list[str]:
@@ -79,12 +88,6 @@ class Ratings:
         """The scores that say something about both a rater and an item."""
         rated = self.rated_scores
         return rated[rated["item"] != ""]
-
-    @property
-    def videos(self) -> list[str]:
-        """The candidates whose ratings are all only for linking."""
-        only = self.context.groupby("candidate")["linking_only"].all()
-        return list(only.index[only])
 
     def keeping(self, ratings: pd.Series) -> "Ratings":
         """Given a truth for each row of `context`."""
@@ -107,12 +110,13 @@ class Ratings:
 
     def counted(self) -> "Ratings":
         """Those that count towards a score and a cut."""
-        return self.keeping(~self.context["linking_only"]).unlisting("candidate", self.videos)
+        kept = self.keeping(~self.context["linking_only"]).unlisting("candidate", list(self.videos))
+        return kept.unlisting("station", only_for_linking(self.context, "station"))
 
     def traced(self, candidate: str, counted: "Ratings") -> list[TracedScore]:
         own = self.scores["candidate"] == candidate
         scores = self.scores[own].assign(counted=self.scores.index[own].isin(counted.scores.index))
-        cells = [cell | {"sheet": cell["sheet"] or None} for cell in self.cells[own].to_dict("records")]
+        cells = [cell | {"sheet": cell["sheet"] or None} for cell in self.cells[own].to_dict("records") if cell]
         rows = zip_longest(scores.to_dict("records"), cells)
         return [TracedScore.model_validate(score | {"cell": cell}) for score, cell in rows]
 

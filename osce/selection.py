@@ -9,7 +9,7 @@ from osce.changes import Absence, Borderline, BorrowCuts, Change, DropItem, Drop
 from osce.findings import listed
 from osce.names import name_key
 from osce.problems import Problem, Refusal
-from osce.ratings import RATING, Ratings
+from osce.ratings import RATING, Ratings, only_for_linking
 from osce.settings import Settings
 from osce.sheets.grade_scale import Order, UnclearScale, grade_key
 
@@ -17,16 +17,20 @@ from osce.sheets.grade_scale import Order, UnclearScale, grade_key
 def select(ratings: Ratings, settings: Settings) -> Ratings:
     """Raises a `Refusal` if the settings name what is not there, or leave nothing to judge."""
     names = _Names(ratings)
-    videos, second = (
+    named, second = (
         [names.find(kind, name) for name in given]
         for kind, given in (("candidate", settings.linking.candidates), ("rater", settings.linking.raters))
     )
     context = ratings.context
-    only_linking = context["linking_only"] | context["candidate"].isin(videos) | context["rater"].isin(second)
-    ratings = replace(ratings, context=context.assign(linking_only=only_linking))
+    only_linking = context["linking_only"] | context["candidate"].isin(named) | context["rater"].isin(second)
+    # This is settled before anything is dropped, or a candidate left with only a second marker would pass for a video.
+    videos = sorted({*filter(None, named), *only_for_linking(context, "candidate")})
+    ratings = replace(ratings, context=context.assign(linking_only=only_linking), videos=videos)
     for change in settings.changes:
         ratings = _changed(ratings, change, names)
-    _check_rule(settings, ratings.stations, names)
+    uncounted = only_for_linking(ratings.context, "station")
+    _check_rule(settings, [station for station in ratings.stations if station not in uncounted], names)
+    _check_weights(settings, ratings, names)
     if ratings.context["linking_only"].all():
         names.faults.append("The settings leave no marks to count.")
     if names.faults:
@@ -105,6 +109,17 @@ def _check_rule(settings: Settings, stations: list[str], names: _Names) -> None:
         names.faults.append(
             f"The rule asks for {rule.minimum_stations} stations passed, but there are {len(stations)}."
         )
+
+
+def _check_weights(settings: Settings, ratings: Ratings, names: _Names) -> None:
+    """Without a cut from the board, such a station leaves the exam with no standard anyway."""
+    if settings.standard.weighting == "sum_of_marks" and any(
+        isinstance(c, SetCut | BorrowCuts) for c in settings.changes
+    ):
+        unmarked = set(ratings.stations) - set(ratings.context["station"].unique())
+        names.faults += [
+            f"{name} has no marks, so it cannot be weighted by them. Drop it." for name in sorted(unmarked)
+        ]
 
 
 def _keys(names: Iterable[str]) -> set[str]:

@@ -31,6 +31,7 @@ ModelName = Literal[
     "auto", "pooled", "totals", "interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"
 ]
 Weighting = Literal["mean_percent", "sum_of_marks"]
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 MAX_SEED = 2**31 - 1
 
 
@@ -70,8 +71,8 @@ class Correction(Place, frozen=True, extra="forbid"):
 
 class Rename(_Section):
     of: Identifier
-    name: str
-    to: str = Field(pattern=r"\S")
+    name: Name
+    to: Name = Field(pattern=r"\S")
 
 
 class StandardSettings(_Section):
@@ -89,7 +90,7 @@ class StandardSettings(_Section):
 class Rule(_Section):
     sem_added: float = Field(default=0, ge=-5, le=5, description="SEMs added to the standard.")
     minimum_stations: int = Field(default=0, ge=0, description="Stations that a candidate must pass.")
-    critical_stations: list[str] = Field(default=[], description="Stations that every candidate must pass.")
+    critical_stations: list[Name] = Field(default=[], description="Stations that every candidate must pass.")
     decimal_places: int | None = Field(default=None, ge=0, le=4, description="By default, nothing is rounded.")
     rounded: Literal["both", "scores", "pass_mark"] = Field(default="both", description="What is rounded.")
     round_stations: bool = Field(default=False, description="Whether station scores and cuts are rounded likewise.")
@@ -98,8 +99,8 @@ class Rule(_Section):
 class LinkingSettings(_Section):
     """A rating that is only for linking enters the rater model, and no score, cut or decision."""
 
-    candidates: list[str] = Field(default=[], description="Those who are only for linking, such as videos.")
-    raters: list[str] = Field(default=[], description="Those whose marks are only for linking.")
+    candidates: list[Name] = Field(default=[], description="Those who are only for linking, such as videos.")
+    raters: list[Name] = Field(default=[], description="Those whose marks are only for linking.")
     allocated_at_random: bool = Field(default=False, description="Whether candidates were put in circuits by lot.")
 
 

@@ -36,15 +36,15 @@ def _set_standard(ratings: Ratings, settings: Settings, _: Report) -> Save:
 
 def _fit_model(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
     choice = analysis.choice_for("fit", ratings, settings)
-    return partial(_save_fit, fit_rater_model(choice, Sampler(settings.model.seed, cache, report)))
+    return partial(save_fit, fit_rater_model(choice, Sampler(settings.model.seed, cache, report)))
 
 
 def _compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
     choice = analysis.choice_for("comparison", ratings, settings)
-    return partial(_save_fit, Fitted(compare_models(choice, Sampler(settings.model.seed, cache, report))))
+    return partial(save_fit, Fitted(compare_models(choice, Sampler(settings.model.seed, cache, report))))
 
 
-def _save_fit(fitted: Fitted, db: Session, job: Job) -> None:
+def save_fit(fitted: Fitted, db: Session, job: Job) -> None:
     assert job.fit is not None
     job.fit.result, job.fit.draws = fitted.fit.model_dump_json(), fitted.draws
     job.fit.shifts = None if fitted.shifts is None else pack_array(fitted.shifts)

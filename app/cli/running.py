@@ -1,5 +1,6 @@
 """Commands that run an installation, or make it ready."""
 
+import socket
 from typing import Annotated, Literal
 
 import typer
@@ -32,6 +33,15 @@ def worker(kind: Annotated[Literal["standard", "fit"], typer.Argument(help="The 
 
     with with_database() as config:
         run(config, _broker_url(config), kind)
+
+
+@commands.command()
+def alive() -> None:
+    """Exit 0 if a worker on this machine is alive. It is for a container's health check."""
+    from app.store import database, workers
+
+    with with_database() as config, database.sessions(config)() as db:
+        raise typer.Exit(not workers.alive_on(db, socket.gethostname()))
 
 
 @commands.command()

@@ -80,7 +80,8 @@ def raters_part(result: Result) -> Iterator[Block]:
             (Column("Chance that it differs", True), [Cell(_chance(row.probability), row.probability) for row in rows]),
         ]
         note = (
-            f"Everyone with a chance of 5% or more. The cuts are derived again from the adjusted marks, which gives a "
+            "Everyone with a chance of 5% or more. "
+            "Regressed cuts are derived again from the adjusted marks, which gives a "
             f"pass mark of {percent(effect.outcomes.pass_mark)}. Adjusting can also make marks less accurate."
         )
         yield Table.by_columns("severity-removed", table, note=note)

@@ -8,7 +8,7 @@ from app.report import places
 from app.report.blocks import Answer, Block, Cell, Column, Empty, Figure, Link, Notes, Section, Table, Text
 from app.report.charts import BLUE, Axis, Chart, Layer, Line, Points, distinct_colour
 from app.report.formats import about, number_cell
-from osce.findings import called, counted
+from osce.findings import called, counted, listed
 from osce.results import Result
 from osce.results.linking import Linking
 
@@ -19,7 +19,9 @@ def linking(result: Result) -> Iterator[Block]:
     if (found := result.linking) is None:
         yield Empty("No raters are named", "Add a column headed rater to the files to see who marked whom.")
         return
-    if found.clusters == 1:
+    if len(result.raters) == 1:
+        yield Answer("There is only one rater, so there is no one to compare.")
+    elif found.clusters == 1:
         yield Answer(
             "The raters are linked.", "Candidates in common join every rater to the rest, so they can be compared."
         )
@@ -28,6 +30,8 @@ def linking(result: Result) -> Iterator[Block]:
         yield Answer(
             f"The raters {how}: they fall into {found.clusters} groups.", "The pass mark does not depend on this."
         )
+    if unchecked := [station for station in result.stations if station not in {post.station for post in found.posts}]:
+        yield Text(f"This leaves out {listed(unchecked)}, as the rater model does.")
     yield _drawing(found)
     if found.clusters > 1:
         yield Section("What cannot be known", list(_limits(result)))

@@ -53,7 +53,8 @@ def station_quality(result: Result) -> Table:
     note = (
         "AMEE Guide 49 looks for alpha without a station below the exam's "
         f"{decimal(result.quality.alpha, 3)}, R² over 0.5, "
-        "a slope near 10 points a grade, and under 30% of the variance between circuits."
+        "a slope near 10 points a grade, and under 30% of the variance between circuits. "
+        "Where the files give no circuits, each rater is taken as one."
     )
     return Table.by_columns("quality", table, "Quality of each station", note)
 

@@ -63,9 +63,7 @@ def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
     if unjudged := result.counts.raters - len(gaps):
         details.append(f"{counted(unjudged, 'other rater')} could not be compared with anyone.")
     severe, lenient = ({f.subject for f in coded(result, code)} for code in ("rater_severe", "rater_lenient"))
-    if any(
-        rater.colleagues == 1 and not rater.by_own_cluster and rater.rater in severe | lenient for rater in estimates
-    ):
+    if any(rater.colleagues == 1 and rater.rater in severe | lenient for rater in estimates):
         details.append("Where only two raters can be compared, the marks cannot show which of them is out of line.")
     if any(rater.by_own_cluster for rater in estimates):
         details.append("Gaps leave out whatever a rater's whole group shares.")

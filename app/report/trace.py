@@ -46,7 +46,16 @@ def station_scores(result: Result, candidate: Candidate) -> Table:
             (Column("Result"), outcomes),
         ]
     return Table.by_columns(
-        "station-scores", table, note="A station's score is the mean over the candidate's raters there."
+        "station-scores",
+        table,
+        note=f"A station's score is the mean over the candidate's raters there.{rounding_note(result)}",
+    )
+
+
+def rounding_note(result: Result) -> str:
+    rule = result.settings.rule
+    return (
+        " Each result is after the rule's rounding." if rule.round_stations and rule.decimal_places is not None else ""
     )
 
 

@@ -8,9 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.review.view import View
-from app.store import audit, tables
+from app.store import audit, exams, tables
 from app.store.credentials import Actor
-from app.store.errors import Missing
+from app.store.errors import Missing, NotNow
 from osce.findings import Finding
 from osce.problems import require
 
@@ -52,6 +52,9 @@ def remark(db: Session, view: View, who: Actor, kind: tables.RemarkKind, key: st
     )
     if (item := _items(View(view.revision, pseudonymous=False)).get(key)) is None:
         raise Missing("This revision has no such finding.")
+    exams.hold_latest(db, view.revision)
+    if kind == "outcome" and view.revision.sign_off:
+        raise NotNow("This revision is signed, so nothing more can be decided about it. A comment can still be added.")
     about = {"exam_id": view.revision.exam_id, "revision": view.revision.number, "key": key, "title": item.title}
     db.add(tables.Remark(**about, kind=kind, text=text.strip(), who=who.name, user_id=who.user_id))
     audit.record(db, who.name, "commented" if kind == "comment" else "recorded outcome", item.title, view.revision)

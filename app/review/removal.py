@@ -3,6 +3,7 @@
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
+from app.review import view
 from app.store import audit, database, exams
 from app.store.errors import NotNow
 from app.store.tables import Exam, now
@@ -13,7 +14,7 @@ def delete_unsigned(db: Session, who: str, exam: Exam) -> None:
     exams.lock(db, exam.id)
     if exams.sign_offs(db, exam.id):
         raise NotNow("This exam has been signed. Only an administrator can erase it, once its retention period ends.")
-    audit.record(db, who, "deleted exam", f"Exam {exam.id}, “{exam.name}”.")
+    audit.record(db, who, "deleted exam", f"Exam {exam.id}, uploaded on {exam.created_at:%Y-%m-%d}.")
     _remove(db, exam)
 
 
@@ -36,3 +37,4 @@ def _remove(db: Session, exam: Exam) -> None:
     db.execute(delete(Exam).where(Exam.id == exam.id))
     db.commit()
     database.forget_deleted(db)
+    view.forget()

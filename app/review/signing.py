@@ -51,16 +51,18 @@ class Assumption:
     confirmed_by: str | None
 
 
-def _digest(finding: Finding) -> str:
-    return hashlib.sha256(finding.message.encode()).hexdigest()
+def _digest(finding: Finding, revision: Revision) -> str:
+    return hashlib.sha256(repr((finding.message, sorted(file.sha256 for file in revision.files))).encode()).hexdigest()
 
 
 def assumptions(db: Session, revision: Revision) -> list[Assumption]:
-    """One that is confirmed stays so in later revisions, for as long as its words are the same."""
+    """One that is confirmed stays so in later revisions, for as long as its words and the files are the same."""
     confirmed = {row.digest: row.who for row in db.scalars(select(Confirmation).filter_by(exam_id=revision.exam_id))}
     findings = View(revision, pseudonymous=False).analysed().findings
     return [
-        Assumption(finding, confirmed.get(_digest(finding))) for finding in findings if finding.topic == "assumption"
+        Assumption(finding, confirmed.get(_digest(finding, revision)))
+        for finding in findings
+        if finding.topic == "assumption"
     ]
 
 
@@ -68,7 +70,7 @@ def confirm(db: Session, who: str, revision: Revision, seen: int) -> None:
     exams.hold_latest(db, revision, seen)
     for each in assumptions(db, revision):
         if each.confirmed_by is None:
-            db.add(Confirmation(exam_id=revision.exam_id, digest=_digest(each.finding), who=who))
+            db.add(Confirmation(exam_id=revision.exam_id, digest=_digest(each.finding, revision), who=who))
             audit.record(db, who, "confirmed assumptions", each.finding.message, revision)
 
 
@@ -89,9 +91,12 @@ def usual_retention(years: int) -> date:
     return now().date() + timedelta(days=round(365.25 * years))
 
 
-def sign(db: Session, who: str, view: View, seen: int, statement: str, keep_until: date) -> SignOff:
+def sign(db: Session, who: str, view: View, seen: int, statement: str, keep_until: date | None, years: int) -> SignOff:
     revision = view.revision
-    require((keep_until >= now().date(), "The date to keep it until has already passed."))
+    earliest, keep_until = usual_retention(years), keep_until or usual_retention(years)
+    # A day's grace, for a form that was opened before midnight.
+    in_range = earliest - timedelta(days=1) <= keep_until <= usual_retention(100)
+    require((in_range, f"It must be kept until {earliest:%Y-%m-%d} at least, and for at most 100 years."))
     exams.hold_latest(db, revision, seen)
     if found := obstacles(db, view):
         raise NotNow(f"It cannot be signed yet. {' '.join(found)}")

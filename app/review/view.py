@@ -1,7 +1,7 @@
 """A revision as one reader may see it. Every page, answer and download about an exam is drawn from here."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -10,6 +10,7 @@ from pydantic import RootModel
 
 from app.store import exams
 from app.store.errors import NotNow
+from app.store.packing import people_in
 from app.store.tables import Revision
 from osce import analysis
 from osce.difference import Decided
@@ -30,6 +31,10 @@ def _remembered(key: tuple[object, ...], make: Callable[[], Any]) -> Any:
     return make()
 
 
+def forget() -> None:
+    _remembered.cache_clear()
+
+
 @dataclass(frozen=True)
 class View:
     revision: Revision
@@ -44,11 +49,25 @@ class View:
         """None for a draft whose files could not be read."""
 
         def make() -> Pseudonyms | None:
-            ratings, settings = self._real_ratings, self._real_settings
-            former = [rename.name for rename in settings.renames] if settings else []
-            return Pseudonyms(self.revision.exam.secret, ratings, former) if ratings else None
+            ratings = self._real_ratings
+            return Pseudonyms(self.revision.exam.secret, ratings, self._everyone()) if ratings else None
 
-        return self._kept("pseudonyms", make)
+        return self._kept(("pseudonyms", self._revisions), make)
+
+    @property
+    def _revisions(self) -> int:
+        """A new one may bring new names to withhold."""
+        return len(self.revision.exam.revisions) if self.pseudonymous else 0
+
+    def _everyone(self) -> Iterator[str]:
+        """Remarks and reasons span the revisions, and so may name someone who is not in this one."""
+        read = []
+        for other in self.revision.exam.revisions if self.pseudonymous else ():
+            settings = View(other, pseudonymous=False).settings or Settings()
+            yield from (rename.name for rename in settings.renames)
+            if (how := (other.files, settings.for_reading)) not in read and other.ratings:
+                read.append(how)
+                yield from people_in(other.ratings)
 
     @property
     def _real_ratings(self) -> Ratings | None:
@@ -91,7 +110,7 @@ class View:
     def result(self) -> Result | None:
         """The result so far: the standard is there before the fit is."""
         states = tuple((job.id, job.state, job.error) for job in exams.jobs_of(self.revision))
-        return self._kept(("result", self.pseudonymous, states), self._result)
+        return self._kept(("result", self._revisions, states), self._result)
 
     def _result(self) -> Result | None:
         if (result := exams.result_of(self.revision)) is None:

@@ -47,7 +47,13 @@ def unpack(packed: bytes) -> Ratings:
         table, column = key.split(".")
         names = header.names.get(column)
         tables[table][column] = values if names is None else pd.Categorical.from_codes(values, pd.Index(names))
-    return Ratings(**tables, scale=header.scale, labels=header.labels, findings=header.findings)
+    scores, cells, grades, context = tables.values()
+    return Ratings(scores, cells, grades, context, header.scale, header.labels, header.findings)
+
+
+def people_in(packed: bytes) -> list[str]:
+    names = _Header.model_validate_json(np.load(io.BytesIO(packed))["header"].tobytes()).names
+    return [*names["candidate"], *names["rater"]]
 
 
 def pack_array(values: Floats) -> bytes:

@@ -18,7 +18,12 @@ from app.store.errors import Missing, NotNow
 from app.web.dependencies import Configured, Db, Id, Shown, Who
 from app.web.rendering import download
 
-router = APIRouter(prefix="/exams/{exam_id}", default_response_class=Response)
+
+class Download(Response):
+    media_type = "application/octet-stream"
+
+
+router = APIRouter(prefix="/exams/{exam_id}", default_response_class=Download)
 
 
 def recorded(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from osce.findings import Finding, listed
 from osce.irt.design import MAX_CATEGORIES, scales_of
-from osce.ratings import ITEM, Ratings
+from osce.ratings import ITEM, RATING, Ratings
 from osce.settings import ModelName
 
 MAX_PAIRS = 50_000
@@ -48,14 +48,18 @@ def choose(ratings: Ratings, name: ModelName) -> Choice:
     else:
         model = "totals" if name in ("auto", "none") or (name == "pooled" and items.empty) else name
     scores = rated if model == "totals" else items
-    return Choice(model, scores, ratings.videos, _obstacle(rated, scores) or (None if model == "totals" else fault))
+    return Choice(
+        model, scores, list(ratings.videos), _obstacle(model, rated, scores) or (None if model == "totals" else fault)
+    )
 
 
-def _obstacle(rated: pd.DataFrame, scores: pd.DataFrame) -> str | None:
+def _obstacle(model: str, rated: pd.DataFrame, scores: pd.DataFrame) -> str | None:
     if rated.empty:
         return "the files name no raters. Add a column headed rater to get one"
     if scores["candidate"].nunique() == 1:
         return "it needs at least two candidates"
+    if model == "totals" and scores.groupby(RATING).ngroups == scores["candidate"].nunique():
+        return "with one total for each candidate, a rater cannot be told from their candidates"
     if scores.groupby(["station", "rater"]).ngroups > MAX_POSTS:
         return f"it takes at most {MAX_POSTS:,} raters, counting each once for each of their stations"
     return None

@@ -88,12 +88,13 @@ class Severity:
         low, high = sorted(np.abs(np.quantile(level.gap[row], [0.025, 0.975])))
         station = posts.station_of(row) if level is self.at_post else None
         marks = listed(self._in_marks(post) + (f" at {posts.station_of(post)}" if len(own) > 1 else "") for post in own)
-        yardstick, caution = "colleagues would mark the same candidates", ""
-        if self.by_own_cluster[own].any():
-            yardstick = "would be expected from the same candidates' marks at their other stations"
-        elif len(colleagues := self.colleagues(rater)) == 1:
-            yardstick = f"{named(posts.raters[colleagues[0]], 'rater')} would mark the same candidates"
+        others, caution = "colleagues", ""
+        if len(colleagues := self.colleagues(rater)) == 1:
+            others = named(posts.raters[colleagues[0]], "rater")
             caution = " With only two raters, the marks cannot show which is out of line."
+        yardstick = f"{others} would mark the same candidates"
+        if self.by_own_cluster[own].any():
+            yardstick = f"{others} at the station, beyond how their candidates differ at their other stations"
         return Finding(
             code="rater_severe" if severe else "rater_lenient",
             level="warning",

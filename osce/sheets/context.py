@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from osce.findings import counted, listed
 from osce.names import name_key
-from osce.ratings import RATING
+from osce.ratings import RATING, only_for_linking
 from osce.sheets.entries import Entries, each
 from osce.sheets.vocabulary import is_no_mark
 
@@ -30,4 +31,12 @@ def read_context(entries: Entries, scores: pd.DataFrame) -> pd.DataFrame:
     context = rows.groupby(RATING, as_index=False).agg(circuit=("circuit", "min"), linking_only=("linking_only", "any"))
     marked = scores[RATING].drop_duplicates()
     context["circuit"] = context["circuit"].cat.as_unordered()
-    return marked.merge(context, on=RATING, how="left").astype(dict(marked.dtypes))
+    context = marked.merge(context, on=RATING, how="left").astype(dict(marked.dtypes))
+    if aside := int(context["linking_only"].sum()):
+        videos = only_for_linking(context, "candidate")
+        also = f" These have no others, and so are not candidates: {listed(videos)}." if videos else ""
+        message = (
+            f"The linking column sets aside {counted(aside, 'rating')} of {len(context):,}, which count for no one."
+        )
+        entries.log.assume("linking_only", message + also)
+    return context

@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from osce.names import name_key
-from osce.ratings import ITEM, RATING
+from osce.ratings import ITEM, RATING, only_for_linking
 from osce.reading import Blank, Slip
 from osce.settings import Identifier
 from osce.sheets.entries import Entries
@@ -23,8 +23,7 @@ _MOST_COMPARED = 4000
 def survey(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> None:
     reading = entries.log.reading
     present = scores.groupby(["candidate", "station"], observed=False).size().unstack(fill_value=0) > 0
-    only_linking = context.groupby("candidate")["linking_only"].all()
-    present = present.drop(only_linking.index[only_linking])
+    present = present.drop(index=only_for_linking(context, "candidate"), columns=only_for_linking(context, "station"))
     maxima = scores.groupby(ITEM)["max"].first()
     reading.counts = {
         "score": len(scores),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import compress
 
+from osce.changes import BorrowCuts
 from osce.findings import Finding, Level, counted, listed
 from osce.results.standard import Regression, Regressions, Standard
 from osce.settings import Settings
@@ -81,6 +82,15 @@ def _why_no_cut(station: Regression) -> str:
 
 def _missing_figures(standard: Standard, settings: Settings) -> Iterator[Finding]:
     given = [station.station for station in standard.stations if station.source != "regression"]
+    own = [station.station for station in standard.stations if station.source == "regression"]
+    if own and any(isinstance(change, BorrowCuts) for change in settings.changes):
+        message = (
+            f"The earlier exam has no station named {listed(own)}, so that cut comes from this sitting's own marks."
+        )
+        yield _finding("cuts_not_borrowed", "warning", message)
+    if standard.alpha is not None and standard.alpha < 0:
+        message = "Alpha is below zero: the stations rank the candidates in opposite ways. The SEM cannot be trusted."
+        yield _finding("alpha_negative", "warning", message)
     if len(given) == len(standard.stations):
         yield _finding("no_rmse", "info", "The standard has no error of its own, since the board gave every cut.")
     elif standard.rmse is None:

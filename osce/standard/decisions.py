@@ -75,7 +75,7 @@ def _gaps(scores: Scores, j: int) -> Iterator[str]:
     ruled = scores.zeroed[j] | scores.excused[j]
     for words, where in (
         ("No marks at {}.", scores.absent[j] & ~ruled),
-        ("The marks at {} were dropped with their rater's.", scores.withdrawn[j] & ~ruled),
+        ("The marks at {} were set aside.", scores.withdrawn[j] & ~ruled),
         ("An item was left blank at {}.", scores.unfinished[j]),
         ("Given zero for absence at {}.", scores.zeroed[j]),
         ("Judged without {}, against the cuts of the rest.", scores.excused[j] & ~scores.excused[j].all()),

@@ -32,7 +32,7 @@ def quality(ratings: Ratings, scores: Scores) -> Quality:
         for s, (name, rows) in enumerate(by_station.groupby("station", observed=False))
     ]
     return Quality(
-        quartiles=_quartiles(scores.exam),
+        quartiles=_quartiles(scores.exam[~scores.zeroed.any(axis=1)]),
         alpha=cronbach_alpha(parts),
         stations=stations,
         items=_items(ratings),
@@ -47,7 +47,8 @@ def _quartiles(scores: Floats) -> Quartiles:
 
 def _circuits(rows: pd.DataFrame) -> dict[str, Any]:
     """One-way analysis of variance. Where the files give no circuits, a station's raters are its circuits."""
-    groups = rows.groupby("circuit" if rows["circuit"].notna().all() else "rater")["percent"]
+    column = "circuit" if rows["circuit"].notna().any() else "rater"
+    groups = (rows := rows.dropna(subset=column)).groupby(column)["percent"]
     if groups.ngroups < 2 or groups.ngroups == len(rows) or (total := rows["percent"].var(ddof=0)) < 1e-12:
         return {"circuits": groups.ngroups, "between_circuits": None}
     return {"circuits": groups.ngroups, "between_circuits": groups.transform("mean").var(ddof=0) / total}

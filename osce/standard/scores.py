@@ -29,7 +29,7 @@ class Scores:
     unfinished: Truths
     """Whether a blank item has left a rating with no percent."""
     withdrawn: Truths
-    """Whether the board has dropped the only marks there were."""
+    """Whether the only marks there were have been dropped, or are only for linking."""
     zeroed: Truths
     excused: Truths
     """Whether the candidate is judged without this station."""
@@ -72,19 +72,22 @@ class Scores:
 
 def _rulings(lacking: pd.DataFrame, settings: Settings, context: pd.DataFrame) -> tuple[Truths, Truths, Truths]:
     """Withdrawn, zeroed and excused. A ruling on one candidate outranks one on everyone, and a later an earlier."""
-    withdrawn, zeroed, excused = np.zeros((3, *lacking.shape), dtype=bool)
+    zeroed, excused = np.zeros((2, *lacking.shape), dtype=bool)
+
+    def lost(ratings: pd.DataFrame) -> Truths:
+        seen = ratings.groupby(["candidate", "station"], observed=False).size().unstack()
+        return np.asarray((seen.reindex_like(lacking) > 0).to_numpy() & lacking.to_numpy())
+
+    withdrawn = lost(context)
     for change in settings.changes:
         if isinstance(change, DropRater):
             theirs = _named(context["rater"], change.rater) & _named(context["station"], change.station)
-            seen = pd.crosstab(context.loc[theirs, "candidate"], context.loc[theirs, "station"])
-            lost = (seen.reindex_like(lacking) > 0).to_numpy() & lacking.to_numpy()
-            withdrawn |= lost
-            excused[lost] = change.prorate
+            excused[lost(context[theirs])] = change.prorate
     absences = [change for change in settings.changes if isinstance(change, Absence)]
     for ruling in sorted(absences, key=lambda ruling: ruling.candidate is not None):
         theirs = _named(lacking.index.to_series(), ruling.candidate)[:, None] & lacking.to_numpy()
-        # Whoever lost their marks to a dropped rater was not absent, and is never given zero for it.
-        if ruling.action == "zero":
+        # Whoever's marks were set aside was not absent: they are never given zero, and are pro-rated only by name.
+        if ruling.action == "zero" or ruling.candidate is None:
             theirs &= ~withdrawn
         zeroed[theirs], excused[theirs] = ruling.action == "zero", ruling.action == "prorate"
     return withdrawn, zeroed, excused

@@ -1,12 +1,12 @@
 """From scores and grades to the standard, the pass mark and the decisions."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from osce.changes import BorrowCuts, MovePassMark
-from osce.names import name_key
 from osce.ratings import GradeScale
 from osce.results.standard import Candidate, Point, Regression, Regressions, Standard, StationCut
 from osce.settings import Settings
@@ -65,12 +65,10 @@ def set_standard(scores: Scores, scale: GradeScale | None, settings: Settings) -
 
 
 def sem_of(scores: Scores, settings: Settings) -> float | None:
-    """A resit is too small and too narrow to have one of its own."""
+    """A resit is too small and too narrow to have one of its own. An SEM goes as one over the root of the length."""
     for change in reversed(settings.changes):
-        if isinstance(change, BorrowCuts) and set(map(name_key, change.cuts)) == set(map(name_key, scores.stations)):
-            if change.sem is not None:
-                return change.sem
-            break
+        if isinstance(change, BorrowCuts) and change.sem is not None:
+            return change.sem * math.sqrt(len(change.cuts) / len(scores.stations))
     return standard_error_of_measurement(scores.complete * scores.weights)
 
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.system.server import Server
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")

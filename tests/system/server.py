@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import httpx2
 import psutil
@@ -12,21 +13,33 @@ from tests.support import eventually, upload
 OSCE = [sys.executable, "-P", "-m", "app.cli"]
 
 
+def stan(processes):
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            found += [process] if process.name() == "facets" else []
+    return found
+
+
 class Server:
     def __init__(self, folder, osce=OSCE, **env):
         self.osce, self.log = osce, folder / "server.log"
         self.options = {"env": os.environ | {"OSCE_DATA_DIR": str(folder / "data")} | env, "cwd": folder}
 
     def __enter__(self):
+        return self.start([*self.osce, "serve", "--port", "0"])
+
+    def start(self, command):
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*self.osce, "serve", "--port", "0"], stdout=log, stderr=log, **self.options
-            )
-        eventually(lambda: "is running at" in self.log.read_text() or self.process.poll() is not None)
-        links = re.findall(r"http://\S+", self.log.read_text())
-        assert links, self.log.read_text()
-        self.address, self.setup_link = links[0], links[-1]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, **self.options)
         token = self.run("token", "create", "tests").removesuffix("\n")
+        eventually(lambda: "is running at" in self.log.read_text() or self.process.poll() is not None)
+        links = re.findall(r"https?://\S+", self.log.read_text())
+        assert links, self.log.read_text()
+        (listening,) = (
+            socket for socket in psutil.Process(self.process.pid).net_connections() if socket.status == "LISTEN"
+        )
+        self.address, self.setup_link = f"http://127.0.0.1:{listening.laddr.port}", links[-1]
         self.api = httpx2.Client(
             base_url=f"{self.address}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
         )

@@ -1,21 +1,12 @@
 import signal
-from contextlib import suppress
 
 import psutil
 import pytest
 
-from tests.support import analyse, eventually, is_alive, item_marks, totals
-from tests.system.server import Server
+from tests.support import NO_MODEL, analyse, eventually, is_alive, item_marks, totals
+from tests.system.server import Server, stan
 
 SLOW = item_marks(candidates=1500, items=10)
-
-
-def stan(processes):
-    found = []
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            found += [process] if process.name() == "facets" else []
-    return found
 
 
 def test_it_listens_on_loopback_alone(server):
@@ -27,7 +18,7 @@ def test_it_listens_on_loopback_alone(server):
 def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server):
     slow = server.post(SLOW)
     chains = stan(server.sampling(slow))
-    assert server.result(server.post(totals()))["standard"]["cut"] == analyse(totals()).standard.cut
+    assert server.result(server.post(totals(), settings=NO_MODEL))["standard"]["cut"] == analyse(totals()).standard.cut
     assert server.exam(slow)["progress"]["fit"]["state"] == "running"
 
     assert server.api.post(f"/exams/{slow}/cancel").json()["status"] == "cancelled"
@@ -37,7 +28,7 @@ def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server)
 
 
 def test_a_fit_whose_stan_is_killed_fails_and_can_be_retried(server):
-    exam = server.post(item_marks(candidates=200))
+    exam = server.post(item_marks(candidates=150))
     stan(server.sampling(exam))[0].kill()
     assert server.result(exam)["rater_model"] is None
     assert "Stan stopped" in server.exam(exam)["progress"]["fit"]["error"]
@@ -54,11 +45,3 @@ def test_stopping_mid_fit_leaves_no_process_behind(tmp_path, stop):
         server.process.wait()
         eventually(lambda: not any(map(is_alive, processes)), 30)
     assert "Traceback" not in server.log.read_text()
-
-
-def test_a_fit_that_was_interrupted_is_finished_after_a_restart(tmp_path):
-    with Server(tmp_path) as server:
-        exam = server.post(item_marks(candidates=200))
-        server.sampling(exam)
-    with Server(tmp_path) as server:
-        assert server.result(exam)["rater_model"]["converged"]

@@ -9,7 +9,7 @@ from app.report.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
 from app.report.formats import MISSING, marks, percent, span
 from app.report.grading import marks_by_grade
 from app.report.raters import shares_chart
-from app.report.trace import station_scores
+from app.report.trace import rounding_note, station_scores
 from osce.findings import Finding, called, counted, listed
 from osce.irt.severity import FEW_CANDIDATES
 from osce.results import Rater, Result
@@ -39,7 +39,9 @@ _SUGGESTIONS = {
 
 
 def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
-    yield Answer(_VERDICTS[candidate.decision], " ".join(candidate.reasons))
+    yield Answer(
+        _VERDICTS[candidate.decision], " ".join(candidate.reasons).replace(" their pass mark", " your pass mark")
+    )
     figures = [Headline("Your score", percent(candidate.score)), Headline("Pass mark", percent(candidate.pass_mark))]
     if quartiles := result.quality.quartiles:
         figures.append(
@@ -52,7 +54,13 @@ def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
     middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in result.quality.stations]
     rows = [[*row, middle] for row, middle in zip(table.rows, middles, strict=True)]
     columns = [*table.columns, Column("Middle half of the group (%)", True)]
-    yield replace(table, columns=columns, rows=rows, note=f"A station's cut is its own pass score. {result.rule}")
+    fewer = (
+        " For you, only the stations with a score count."
+        if candidate.score is not None and None in candidate.stations
+        else ""
+    )
+    note = f"A station's cut is its own pass score.{rounding_note(result)} {result.rule}{fewer}"
+    yield replace(table, columns=columns, rows=rows, note=note)
 
 
 def _strengths(result: Result, candidate: Candidate) -> Iterator[Block]:
@@ -102,10 +110,15 @@ def rater_letter(result: Result, rater: Rater) -> Iterator[Block]:
     yield Section("Your marks beside colleagues'", list(_level(rater, estimate, found)))
     if found:
         yield Section("For next time", [Bullets([_suggestion(result, finding) for finding in found])])
-    if grades := list(marks_by_grade(result, rater, "You", "your")):
+    # One colleague is no group: their line would be their own marks.
+    in_a_group = all(sum(station in other.stations for other in result.raters) > 2 for station in rater.stations)
+    if in_a_group and (grades := list(marks_by_grade(result, rater, "You", "your"))):
         yield Section("Your marks and your global grades", grades)
     for use in estimate.scales[:2] if estimate else ():
-        rows = [("You", use.shares), *([("Colleagues", use.colleague_shares)] if use.colleague_shares else [])]
+        rows = [
+            ("You", use.shares),
+            *([("Colleagues", use.colleague_shares)] if use.colleague_shares and in_a_group else []),
+        ]
         yield Figure(f"How often you gave each mark, on items marked {marks(use.marks)}", shares_chart(use.marks, rows))
     yield Text("The exam could not run without you, and we hope that you will join us again.")
     yield Text("The exam office")
@@ -122,7 +135,11 @@ def _level(rater: Rater, estimate: RaterEstimate | None, found: list[Finding]) -
             f"Allowing for whom you saw, you gave about {flag.size:.0f} {side} marks in every 100{where} than "
             "colleagues would have. Differences like this are common, and do not mean that you marked wrongly."
         )
-    if not flags and gap.interval[0] <= 0 <= gap.interval[1]:
+    if flags and estimate.colleagues == 1:
+        yield Text("You could be compared with only one colleague, so the difference may as well be theirs.")
+    if not flags and estimate.by_own_cluster:
+        yield Text("Circuits could not be compared this time, but within yours nothing about your marks stood out.")
+    elif not flags and gap.interval[0] <= 0 <= gap.interval[1]:
         yield Text("Allowing for whom you saw, your marks were in line with colleagues', as far as this exam can show.")
     elif not flags:
         yield Text(

@@ -18,6 +18,7 @@ from osce.shipped import shipped
 FONTS = Package("the fonts for documents", "font-ttf-noto 20201206.*", "fonts-noto")
 EAST_ASIAN_FONTS = Package("the fonts for Chinese, Japanese and Korean", "font-ttf-noto-cjk 2.*", "fonts-noto-cjk")
 _EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufeff\ufff0-\uffff\U000f0000-\U0010ffff]")
 
 
 class Press:
@@ -37,17 +38,14 @@ class Press:
             "state": dossier.state,
             "blocks": list(_plain(blocks)),
         }
-        data = json.dumps(document, ensure_ascii=False)
+        data = json.dumps(_printable(document), ensure_ascii=False)
         compiler = self._compiler(bool(_EAST_ASIAN.search(data)))
         while True:
             try:
                 return cast(bytes, compiler.compile(sys_inputs={"document": data}, pdf_standards="a-2b"))
             except typst.TypstError as error:
                 # PDF/A refuses a character that no font has. Its number at least says what it was.
-                if not (
-                    lacking := {c for quoted in re.findall(r'`"(.+?)"`', error.diagnostic) for c in quoted if c > "~"}
-                    & set(data)
-                ):
+                if not (lacking := _quoted_in(error.diagnostic) & set(data)):
                     raise
                 data = data.translate({ord(c): f"[U+{ord(c):04X}]" for c in lacking})
 
@@ -60,6 +58,20 @@ class Press:
                 str(shipped("templates") / "pdf" / "document.typ"), font_paths=fonts
             )
         return self._compilers[east_asian]
+
+
+def _printable(value: Any) -> Any:
+    """PDF/A has no room for control characters, or private ones such as Word's bullets."""
+    if isinstance(value, str):
+        return _UNPRINTABLE.sub(" ", value)
+    if isinstance(value, dict):
+        return {key: _printable(each) for key, each in value.items()}
+    return list(map(_printable, value)) if isinstance(value, list | tuple) else value
+
+
+def _quoted_in(diagnostic: str) -> set[str]:
+    quoted = "".join(re.findall(r'`"(.+?)"`', diagnostic))
+    return {c for c in re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), quoted) if c > "~"}
 
 
 def _plain(blocks: Iterable[Block]) -> Iterator[dict[str, Any]]:

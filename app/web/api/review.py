@@ -28,7 +28,9 @@ class NewRemark(Body):
 
 class Signature(Seen):
     statement: str = Field(default="", max_length=2000)
-    keep_until: date | None = Field(default=None, description="By default, for the installation's retention period.")
+    keep_until: date | None = Field(
+        default=None, description="By default, and at least, the installation's retention period."
+    )
 
 
 class Erasure(Body):
@@ -65,11 +67,16 @@ def confirm_assumptions(db: Db, who: Who, last: Latest, seen: Seen) -> None:
 @router.post("/sign-offs", status_code=201)
 def sign_off(db: Db, visitor: Guest, config: Configured, last: Latest, signature: Signature) -> signing.Signed | None:
     """Freeze the latest revision's standard and decisions."""
-    view, until = (
-        View(last, visitor.pseudonymous),
-        signature.keep_until or signing.usual_retention(config.retention_years),
+    view = View(last, visitor.pseudonymous)
+    signing.sign(
+        db,
+        visitor.actor.name,
+        view,
+        signature.revision,
+        signature.statement,
+        signature.keep_until,
+        config.retention_years,
     )
-    signing.sign(db, visitor.actor.name, view, signature.revision, signature.statement, until)
     db.commit()
     return signing.signed(view)
 

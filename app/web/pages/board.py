@@ -71,7 +71,6 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
         "obstacles": signing.obstacles(db, view),
         "assumptions": [] if view.pseudonymous else signing.assumptions(db, view.revision),
         "keep_until": signing.usual_retention(config.retention_years),
-        "today": now().date(),
     }
     return exam_page(request, view, "sign-off", "sign_off.html", blocks, **shown)
 
@@ -85,9 +84,17 @@ def confirm(db: Db, who: Who, last: Latest, seen: Seen) -> Response:
 
 @router.post("/sign-off")
 def sign(
-    db: Db, visitor: Guest, last: Latest, seen: Seen, keep_until: Annotated[date, Form()], statement: Text = ""
+    db: Db,
+    config: Configured,
+    visitor: Guest,
+    last: Latest,
+    seen: Seen,
+    keep_until: Annotated[date, Form()],
+    statement: Text = "",
 ) -> Response:
-    signing.sign(db, visitor.actor.name, View(last, visitor.pseudonymous), seen, statement, keep_until)
+    signing.sign(
+        db, visitor.actor.name, View(last, visitor.pseudonymous), seen, statement, keep_until, config.retention_years
+    )
     db.commit()
     return to_tab(last.exam_id, "sign-off")
 

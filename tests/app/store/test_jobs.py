@@ -33,6 +33,8 @@ def test_the_migrations_build_exactly_the_tables(db):
 
 
 def test_only_the_owner_can_read_the_database(db, config):
+    if config.database_url:
+        pytest.skip("It has no file.")
     assert (config.data_dir / "osce.sqlite3").stat().st_mode & 0o077 == 0
 
 

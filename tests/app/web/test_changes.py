@@ -88,7 +88,7 @@ def test_a_resit_takes_an_earlier_exams_rule_and_cuts(client, post, work):
     client.post("/exams/2/check", data={"revision": 1, "then": "analyse"})
     work("standard")
     assert (
-        "Cuts are taken from marks, revision 1"
+        "Cuts and the SEM are taken from marks, revision 1"
         in client.post("/exams/2/what-if", data={"action": "borrow_cuts", "exam": "1"}).text
     )
     adopt(client, {"add": [client.get(f"{EXAM}/cuts").json()]}, "/api/v1/exams/2")

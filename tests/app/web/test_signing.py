@@ -32,7 +32,7 @@ def test_it_is_refused_until_assumptions_are_confirmed_and_does_not_wait_for_sta
     assert (exam["signed"], exam["progress"]["fit"]["state"]) == ([1], "queued")
     assert (record["signed_by"], record["files"]) == ("The member", {"marks.csv": exam["files"][0]["sha256"]})
     assert (record["settings"]["model"]["seed"], "numpy" in record["software"]) == (1, True)
-    assert sign(member).status_code == 409
+    assert sign(member).status_code == member.post(f"{EXAM}/outcomes", json={"text": "All pass"}).status_code == 409
 
 
 def test_it_is_refused_over_a_blocker_or_a_revision_that_was_not_seen(client, post, work, sign):
@@ -42,6 +42,9 @@ def test_it_is_refused_over_a_blocker_or_a_revision_that_was_not_seen(client, po
     post(totals().assign(**{"global": "Borderline"}), f"{EXAM}/revisions")
     work("standard")
     assert "has no cut" in sign().text
+    post(totals(seed=1), f"{EXAM}/revisions")
+    work("standard")
+    assert "1 assumption" in client.post(f"{EXAM}/sign-offs", json={"revision": 4}).text
 
 
 def test_a_later_change_needs_a_reason_and_leaves_the_signed_revision_readable(client, work, sign):
@@ -113,6 +116,7 @@ def test_an_unsigned_exam_is_deleted_whole(client, config, sessions, person, pos
 
 
 def test_a_signed_exam_is_erased_only_once_its_retention_period_ends(client, sessions, sign, monkeypatch):
+    assert sign(keep_until=str(now().date())).status_code == 422
     sign()
     erasure = {"reason": "Retention policy"}
     assert (client.delete(EXAM).status_code, client.post(f"{EXAM}/erasure", json=erasure).status_code) == (409, 409)

@@ -52,6 +52,10 @@ def test_variance_between_circuits_is_by_rater_unless_the_files_have_circuits():
     assert result.quality.stations[0].between_circuits == approx(
         smf.ols("percent ~ circuit", halves.head(40)).fit().rsquared
     )
+    assert (
+        exam(halves.assign(circuit=halves["circuit"].mask(halves.index == 0))).quality.stations[0].between_circuits
+        > 0.6
+    )
     assert "station_circuits_differ" in codes(result) - codes(exam())
 
 

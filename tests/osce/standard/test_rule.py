@@ -138,6 +138,21 @@ def test_whoever_loses_a_station_with_their_rater_is_not_given_zero():
     assert (decided(), decided(prorate=True)) == ((14, 14), (0, 14))
 
 
+def test_dropping_neither_turns_a_candidate_into_a_video_nor_a_video_into_a_candidate():
+    marks = item_marks(raters=3).query("(rater == 'Dr C') == (candidate >= '012')")
+    seconded = analyse(
+        marks, linking={"raters": ["Dr B"]}, changes=[change("drop_rater", rater="Dr A"), change("zero")]
+    )
+    assert (seconded.counts.candidates, seconded.standard.undecided) == (24, 12)
+
+    video = totals().head(1).assign(candidate="Video", linking="yes")
+    with_video = pd.concat([totals(), video, video.assign(station="Calibration")])
+    dropping = [change("drop_station", station="S1"), change("zero")]
+    result = analyse(with_video, changes=dropping)
+    assert result.candidates == analyse(totals(), changes=dropping).candidates
+    assert [finding.topic for finding in result.findings if finding.code == "linking_only"] == ["assumption"]
+
+
 def test_a_cut_by_hand_gives_a_standard_to_a_station_that_had_none():
     marks = totals()
     marks.loc[marks["station"] == "S1", "global"] = 3
@@ -154,6 +169,12 @@ def test_a_resit_of_twelve_is_judged_at_the_main_sittings_pass_mark():
     borrowed = change("borrow_cuts", source="June", cuts={s.station: s.cut for s in main.stations}, sem=main.sem)
     resit = analyse(totals(5, candidates=12).drop(columns="global"), rule=rule, changes=[borrowed]).standard
     assert (resit.pass_mark, resit.passed + resit.failed, resit.rmse) == (approx(main.pass_mark), 12, None)
+
+
+def test_a_borrowed_sem_grows_as_stations_are_dropped():
+    borrowed = change("borrow_cuts", source="June", cuts={"S1": 45, "S2": 44, "S3": 43}, sem=3)
+    shorter = analyse(totals(candidates=12), changes=[borrowed, change("drop_station", station="S3")]).standard
+    assert shorter.sem == approx(3 * 1.5**0.5)
 
 
 def test_another_borderline_grade_and_a_pass_mark_moved_by_its_error():

@@ -65,7 +65,8 @@ def test_a_full_disk_refuses_an_upload_or_fails_a_fit_clearly_and_loses_nothing(
         filler.unlink()
 
         filler = fill("scratch", leaving=200_000)
-        assert server.result(exam := server.post(item_marks(candidates=12)))["standard"]
+        exam = server.post(item_marks(candidates=12))
+        assert server.result(exam)["standard"]
         assert "Make room" in server.exam(exam)["progress"]["fit"]["error"]
         filler.unlink()
         server.api.post(f"/exams/{exam}/retry")

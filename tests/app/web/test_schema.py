@@ -3,7 +3,6 @@
 import hypothesis
 import pytest
 import schemathesis
-from schemathesis.checks import not_a_server_error
 
 from tests.support import NO_MODEL, totals
 
@@ -29,7 +28,7 @@ def test_schemathesis_finds_no_server_error(client, person, post, work):
             case.headers.pop("Authorization", None)
             request = case.as_transport_kwargs("http://testserver")
             answer = client.request(**{name: value for name, value in request.items() if name != "cookies"})
-            case.validate_response(answer, checks=[not_a_server_error])
+            assert answer.status_code < 500, case
             statuses.add(answer.status_code)
 
         call()

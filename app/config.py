@@ -15,7 +15,7 @@ class Config(BaseSettings):
     data_dir: Path = platformdirs.user_data_path("osce-board")
     cache_dir: Path = platformdirs.user_cache_path("osce-board")
     database_url: str | None = None
-    broker_url: str | None = None
+    broker_url: str | None = Field(default=None, pattern=r"^redis(s|\+socket)?://")
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")
     trusted_proxies: str = "127.0.0.1,::1"
     retention_years: int = Field(default=6, ge=0, le=100)

@@ -16,8 +16,8 @@ from stanio import write_stan_json
 
 from app.config import Config
 from benchmarks.study import measured, print_headings, print_row
-from osce.irt import toolchain
 from osce.irt.design import Design
+from osce.irt.sampling import toolchain
 from tests.support import ROOT, on_disk, read
 from tests.system.server import OSCE
 

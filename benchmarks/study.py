@@ -12,7 +12,7 @@ import psutil
 from app.config import Config
 from osce.irt.choice import choose
 from osce.irt.fitting import fit_rater_model
-from osce.irt.inference import Sampler
+from osce.irt.sampling.inference import Sampler
 from tests.support import ROOT, read
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from osce.difference import Decided
 from osce.findings import Finding, worst_first
+from osce.grouping import Floats
 from osce.irt.choice import Choice, choose
-from osce.irt.grouping import Floats
 from osce.irt.linking import check_linking, linking_findings, rater_groups
 from osce.irt.posts import Posts
 from osce.problems import Problem, Refusal
@@ -24,8 +24,8 @@ from osce.settings import Settings
 from osce.sheets import Upload, read_upload
 from osce.standard.adjustment import rater_effect
 from osce.standard.cautions import cautions
-from osce.standard.metrics import quality, quality_findings
-from osce.standard.quality import station_findings
+from osce.standard.line_findings import station_findings
+from osce.standard.quality import quality, quality_findings
 from osce.standard.rule_words import rule_sentence
 from osce.standard.scores import Scores
 from osce.standard.setting import set_standard

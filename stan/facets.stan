@@ -1,7 +1,7 @@
 // The five rater models of Uto et al. (2024), with the priors of their equation 5.
 //
 // In each, a threshold is a sum of effects (beta and d) and a log slope is a sum of log alphas.
-// The models differ only in which effects there are, so that is data: see osce/irt/facets.py.
+// The models differ only in which effects there are, so that is data: see osce/irt/programs/facets.py.
 //
 // Some directions leave the likelihood unchanged and are held by the priors alone. Each of these
 // ridges has a parameter of its own and the rest is sampled centred, which leaves the posterior

@@ -10,7 +10,7 @@
 namespace partial_credit {
 
 using simd::kLanes, simd::kLargestLog, simd::kZeros, simd::Lanes;
-constexpr int kBlockPairs = 8;      // BLOCK_PAIRS in osce/irt/blocks.py
+constexpr int kBlockPairs = 8;      // BLOCK_PAIRS in osce/irt/programs/blocks.py
 constexpr int kMaxCategories = 30;  // MAX_CATEGORIES in osce/irt/design.py
 constexpr double kD = 1.7;
 

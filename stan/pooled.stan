@@ -1,4 +1,4 @@
-// The pooled model of a whole OSCE. docs/methods.md has its formulas, osce/irt/pooled.py its data, and
+// The pooled model of a whole OSCE. docs/methods.md has its formulas, osce/irt/programs/pooled.py its data, and
 // tests/osce/irt/test_pooled.py the same density written plainly.
 //
 // What is sampled differs from the model's effects in two ways, neither of which changes the posterior:

@@ -1,4 +1,4 @@
-// The pooled model for station totals, which are taken as normal. See docs/methods.md and osce/irt/totals.py.
+// The pooled model for station totals, which are taken as normal. See docs/methods.md and osce/irt/programs/totals.py.
 //
 // Performances are integrated out: the mean of a performance's ratings and their scatter about it are independent.
 // With single marking only the whole noise can be known, so that and the raters' share of it are the parameters.

@@ -7,7 +7,7 @@ from app.config import Config
 from app.store import database
 from osce import analysis
 from osce.irt.fitting import fit_rater_model
-from osce.irt.inference import Sampler
+from osce.irt.sampling.inference import Sampler
 from tests.postgres import Postgres
 from tests.support import ROOT, analyse, on_disk, read
 

@@ -15,7 +15,7 @@ from app.logs import logging_about
 from app.store import exams, jobs
 from app.store.database import Sessions
 from app.store.tables import Job, now
-from osce.irt.sampler import Progress, Report, StanError
+from osce.irt.sampling.sampler import Progress, Report, StanError
 from osce.ratings import Ratings
 from osce.settings import Settings, parse_settings
 

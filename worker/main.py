@@ -12,7 +12,7 @@ from app.config import Config
 from app.jobs.queue import celery_app
 from app.store import database
 from app.store.tables import Queue
-from osce.irt.sampler import SCRATCH
+from osce.irt.sampling.sampler import SCRATCH
 from osce.scratch import sweep
 from worker import tasks
 from worker.attempt import Work, attempt, shutting_down

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from celery import Celery
 
-from app.jobs.queue import commit_and_send
+from app.jobs.queue import commit_and_send, is_reachable
 from app.store import jobs, workers
 from app.store.database import Sessions
 from app.store.tables import Queue
@@ -20,8 +20,11 @@ def recover_forever(sessions: Sessions, queue: Celery, serving: Queue, lost_afte
     name = f"{socket.gethostname()}:{os.getpid()}"
     while True:
         try:
+            # One that is cut off from Redis can take no job, and so is as good as gone.
+            reachable = is_reachable(queue)
             with sessions() as db:
-                workers.beat(db, name, serving, lost_after)
+                if reachable:
+                    workers.beat(db, name, serving, lost_after)
                 jobs.requeue_lost(db, lost_after)
                 commit_and_send(db, queue)
         except Exception:

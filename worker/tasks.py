@@ -12,8 +12,8 @@ from app.store.tables import Job, JobKind, Revision
 from osce import analysis
 from osce.irt.comparison import compare_models
 from osce.irt.fitting import Fitted, fit_rater_model
-from osce.irt.inference import Sampler
-from osce.irt.sampler import Report
+from osce.irt.sampling.inference import Sampler
+from osce.irt.sampling.sampler import Report
 from osce.ratings import Ratings
 from osce.results import Result
 from osce.settings import Settings

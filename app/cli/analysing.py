@@ -70,8 +70,8 @@ def _write_documents(out: Path, name: str, result: "Result", uploads: list["Uplo
 
 def _fit(kind: "FitKind", choice: "Choice", seed: int, cache: Path) -> "Fitted":
     from osce.irt.fitting import Fitted, fit_rater_model
-    from osce.irt.inference import Sampler
-    from osce.irt.sampler import StanError
+    from osce.irt.sampling.inference import Sampler
+    from osce.irt.sampling.sampler import StanError
     from osce.results import Fit
 
     sampler = Sampler(seed, cache, ProgressLines())

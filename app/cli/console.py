@@ -14,7 +14,7 @@ from osce.conda import InstallError
 from osce.problems import Refusal
 
 if TYPE_CHECKING:
-    from osce.irt.sampler import Progress
+    from osce.irt.sampling.sampler import Progress
 
 REFUSED, FAILED = 2, 1
 

@@ -1,6 +1,7 @@
 """Commands that run an installation, or make it ready."""
 
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Literal
 
 import typer
@@ -60,17 +61,19 @@ def prepare(
     """Install CmdStan and the fonts, and compile the models, ahead of their first use."""
     from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
     from app.stack.broker import REDIS
-    from osce.irt import sampler
+    from osce.irt.sampling import sampler
 
     lines = ProgressLines(skip="Starting Stan")
-    with configured() as config:
+    with configured() as config, ThreadPoolExecutor(1) as downloads:
+        packages = (FONTS, EAST_ASIAN_FONTS, REDIS) if everything else (FONTS,)
+        fetching = [downloads.submit(package.install, config.cache_dir, say) for package in packages]
         try:
             for program in sampler.PROGRAMS:
                 sampler.prepare(program, config.cache_dir, lines)
         except sampler.StanError as error:
             give_up(f"{error}\nPass marks work without Stan. Each fit will try again.")
-        for package in (FONTS, EAST_ASIAN_FONTS, REDIS) if everything else (FONTS,):
-            package.install(config.cache_dir, say)
+        for each in fetching:
+            each.result()
     if lines.last:
         say("Stan is ready.")
 

@@ -33,6 +33,15 @@ def celery_app(broker_url: str) -> Celery:
     return app
 
 
+def is_reachable(queue: Celery) -> bool:
+    try:
+        with queue.connection_for_write(transport_options={"socket_timeout": 2}) as connection:
+            connection.ensure_connection(max_retries=0)
+    except OperationalError:
+        return False
+    return True
+
+
 def commit_and_send(db: Session, queue: Celery) -> None:
     """Commit, and only then send a message for each job that needs one.
 

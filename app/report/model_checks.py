@@ -6,8 +6,8 @@ from app.report import places
 from app.report.blocks import Block, Cell, Column, Section, Table, Text
 from app.report.formats import number_cell, share
 from osce.findings import called, counted, listed
-from osce.irt.diagnostics import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
 from osce.irt.fit_statistics import ERRATIC
+from osce.irt.sampling.diagnostics import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
 from osce.results import Result
 from osce.results.model import ItemEstimate, MeanSquares, RaterModel, ScaleUse
 

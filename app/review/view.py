@@ -25,7 +25,7 @@ Kept = TypeVar("Kept")
 _Decisions = RootModel[tuple[Standard | None, list[Candidate]]]
 
 
-@cached(LRUCache(maxsize=24), key=lambda key, _: key, condition=threading.Condition())
+@cached(LRUCache(maxsize=16), key=lambda key, _: key, condition=threading.Condition())
 def _remembered(key: tuple[object, ...], make: Callable[[], Any]) -> Any:
     """A board opens one exam many times over, and what is stored of a revision is only ever added to."""
     return make()

@@ -8,18 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from kombu.exceptions import OperationalError
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.config import Config
-from app.jobs.queue import celery_app
+from app.jobs.queue import celery_app, is_reachable
 from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
 from app.stack.broker import REDIS
 from app.store import accounts, database, workers
 from app.store.errors import NotNow
 from osce.conda import InstallError, Package
-from osce.irt import toolchain
-from osce.irt.sampler import PROGRAMS
+from osce.irt.sampling import toolchain
+from osce.irt.sampling.sampler import PROGRAMS
 
 _GB = 2**30
 _PREPARE = "It is fetched on first use, or now by `osce prepare --all`."
@@ -87,12 +86,9 @@ def _broker(config: Config) -> Check:
         return (
             Check("ok", "Redis is on the PATH.") if shutil.which("redis-server") else _package(REDIS, config.cache_dir)
         )
-    try:
-        with celery_app(config.broker_url).connection_for_write() as connection:
-            connection.ensure_connection(max_retries=0)
-    except (OperationalError, KeyError, ValueError):
-        return Check("fault", "Redis cannot be reached. Check that it is running, and OSCE_BROKER_URL.")
-    return Check("ok", "Redis answers.")
+    if is_reachable(celery_app(config.broker_url)):
+        return Check("ok", "Redis answers.")
+    return Check("fault", "Redis cannot be reached. Check that it is running, and OSCE_BROKER_URL.")
 
 
 def _stan(cache: Path) -> Check:

@@ -1,5 +1,6 @@
 """Start the broker, the workers and the web server, and stop them all together."""
 
+import gc
 import os
 import signal
 import socket
@@ -12,7 +13,7 @@ import uvicorn
 from filelock import FileLock, Timeout
 
 from app.config import Config
-from app.jobs.queue import celery_app
+from app.jobs.queue import celery_app, is_reachable
 from app.stack.broker import private_redis
 from app.stack.children import Child, kept_running
 from app.store import accounts, database, workers
@@ -37,6 +38,8 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
             children.append(redis)
         queue, sessions = celery_app(broker_url), database.sessions(config)
         if with_workers:
+            if not is_reachable(queue):
+                raise NotNow("Redis cannot be reached. Check OSCE_BROKER_URL.")
             children += _start_workers(broker_url, stack)
             _wait_for_workers(sessions)
             stack.callback(Tethered([*_OSCE, "prepare"]).stop)
@@ -55,13 +58,17 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
                 timeout_graceful_shutdown=3,
             )
         )
+        # A large result is a million objects, and looking for cycles among them would take longer than making them.
+        gc.freeze()
+        gc.set_threshold(100_000)
         listener.listen()
         say(_welcome(config, host, listener.getsockname()[1], setup_secret))
         server.run([listener])
 
 
 def _bind(host: str, port: int) -> socket.socket:
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    # Only where the protocol is named does asyncio send small answers at once, and not 40 ms later.
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))

@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.orm import Session, sessionmaker
 
@@ -42,10 +43,12 @@ def migrate(config: Config) -> None:
 def changing_schema(config: Config) -> Iterator[Connection]:
     """One transaction, which any other process that would do the same waits for."""
     engine = connect(config)
+    sqlite = engine.dialect.name == "sqlite"
+    # Two first connections to a new SQLite file can collide before either has a transaction to wait on.
+    turn = nullcontext() if config.database_url else FileLock(config.data_dir / "migrate.lock")
     try:
-        with engine.begin() as connection:
+        with turn, engine.begin() as connection:
             # Python's SQLite driver opens no transaction for DDL, and half a migration cannot be resumed.
-            sqlite = engine.dialect.name == "sqlite"
             connection.exec_driver_sql("BEGIN IMMEDIATE" if sqlite else "SELECT pg_advisory_xact_lock(7305)")
             yield connection
     finally:

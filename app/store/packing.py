@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from osce.findings import Finding
-from osce.irt.grouping import Floats
+from osce.grouping import Floats
 from osce.ratings import GradeScale, ItemLabel, Ratings
 
 _TABLES = ("scores", "cells", "grades", "context")

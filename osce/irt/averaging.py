@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import stdtrit
 
+from osce.grouping import Floats
 from osce.irt.design import Design
-from osce.irt.grouping import Floats
 from osce.results.model import Ability, RaterModel
 
 

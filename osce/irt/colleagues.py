@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from osce.grouping import Floats, Indices, group_means, group_sums
 from osce.irt.contrast import Contrast
 from osce.irt.curves import category_probabilities
 from osce.irt.design import Design
-from osce.irt.grouping import Floats, Indices, group_means, group_sums
 from osce.irt.posterior import Draws
 from osce.irt.severity import Severity
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from osce.irt.grouping import Floats
+from osce.grouping import Floats
 
 Z_95, Z_99 = 1.96, 2.576
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from osce.grouping import Floats, Indices, combinations, components
 from osce.irt.direct import Direct
-from osce.irt.grouping import Floats, Indices, combinations, components
 from osce.irt.posts import Posts
 
 MAX_CATEGORIES = 30

@@ -12,7 +12,7 @@ import scipy.linalg
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, eye_array
 
-from osce.irt.grouping import Floats, Indices, Sparse, averaging, combinations, membership
+from osce.grouping import Floats, Indices, Sparse, averaging, combinations, membership
 from osce.irt.posts import Posts
 
 THIN_LINK = 0.02

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from osce.grouping import Floats, group_sums, means_of
 from osce.irt import summary
 from osce.irt.colleagues import Colleagues, Marking
 from osce.irt.curves import ability_grid, category_probabilities, fisher_information, standard_error
 from osce.irt.design import Design
 from osce.irt.fit_statistics import design_effect, mean_squares, separation, surprises
-from osce.irt.grouping import Floats, group_sums, means_of
 from osce.irt.models import MODELS
-from osce.irt.pooled import SPREADS
 from osce.irt.posterior import Draws
 from osce.irt.predictions import Predictions
+from osce.irt.programs.pooled import SPREADS
 from osce.irt.severity import Severity
 from osce.irt.summary import Summary
 from osce.results.model import Curve, ItemEstimate, PairEstimate, RaterEstimate, ScaleUse

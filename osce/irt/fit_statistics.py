@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from osce.grouping import Floats, Indices, components, group_means
 from osce.irt.design import Design
-from osce.irt.grouping import Floats, Indices, components, group_means
 from osce.irt.posterior import Draws
 from osce.irt.posts import Posts
 from osce.irt.predictions import Predictions

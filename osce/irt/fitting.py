@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from osce.findings import Finding, Level, listed
+from osce.grouping import Floats
 from osce.irt import summary
 from osce.irt.averaging import average
 from osce.irt.choice import Choice
@@ -15,15 +16,14 @@ from osce.irt.curves import ability_density
 from osce.irt.design import Design
 from osce.irt.direct import Direct
 from osce.irt.estimates import Estimates
-from osce.irt.grouping import Floats
-from osce.irt.inference import Posterior, Sampler, coordinates_of
 from osce.irt.item_findings import item_findings
 from osce.irt.posterior import evenly
 from osce.irt.posts import Posts
+from osce.irt.programs.totals import Totals, TotalsDraws
 from osce.irt.rater_findings import rater_findings
-from osce.irt.sampler import Progress
+from osce.irt.sampling.inference import Posterior, Sampler, coordinates_of
+from osce.irt.sampling.sampler import Progress
 from osce.irt.severity import Severity
-from osce.irt.totals import Totals, TotalsDraws
 from osce.results import Fit
 from osce.results.model import Ability, RaterModel
 

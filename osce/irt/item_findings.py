@@ -8,9 +8,9 @@ from statistics import geometric_mean
 import numpy as np
 
 from osce.findings import Finding
+from osce.grouping import group_means
 from osce.irt.colleagues import Marking
 from osce.irt.design import Design
-from osce.irt.grouping import group_means
 from osce.results.model import ItemEstimate
 
 FEWEST_SCORES = 20

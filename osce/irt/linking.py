@@ -7,9 +7,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from osce.findings import Finding, called, counted, listed
+from osce.grouping import Indices, combinations, components
 from osce.irt.choice import MAX_POSTS
 from osce.irt.direct import Direct
-from osce.irt.grouping import Indices, combinations, components
 from osce.irt.posts import Posts
 from osce.results.linking import DoubleMarking, Linking, Post
 

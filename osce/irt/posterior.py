@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from osce.grouping import Floats
 from osce.irt.curves import D
 from osce.irt.design import Design
-from osce.irt.grouping import Floats
 
 _AFFORDABLE = 30_000_000
 

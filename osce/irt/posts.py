@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from osce.irt.grouping import Floats, Indices, combinations, components, means_of
+from osce.grouping import Floats, Indices, combinations, components, means_of
 
 
 @dataclass(frozen=True, eq=False)

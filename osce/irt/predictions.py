@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from osce.grouping import Floats
 from osce.irt.curves import category_moments, draw_categories, log_probabilities
 from osce.irt.design import Design
-from osce.irt.grouping import Floats
 from osce.irt.posterior import Draws
 
 _CHUNK = 250

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from osce.findings import Finding, listed, named
+from osce.grouping import Floats
 from osce.irt.estimates import Estimates
 from osce.irt.fit_statistics import ERRATIC
-from osce.irt.grouping import Floats
 from osce.results.model import RaterEstimate
 
 NOTABLE_ITEM_POINTS = 15

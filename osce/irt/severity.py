@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from osce.findings import Finding, counted, listed, named
+from osce.grouping import Floats, combinations
 from osce.irt.contrast import Z_95, Contrast
 from osce.irt.direct import Direct
-from osce.irt.grouping import Floats, combinations
 
 NOTABLE_POINTS = 5
 FEW_CANDIDATES = 10

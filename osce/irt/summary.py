@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from osce.grouping import Floats
 from osce.irt.direct import Direct
-from osce.irt.grouping import Floats
 from osce.irt.severity import Severity
 from osce.results.model import Ability, Gap, Interval, PostEstimate, RaterEstimate
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from osce.irt.grouping import Floats, Indices, averaging
+from osce.grouping import Floats, Indices, averaging
 from osce.results import Result
 from osce.results.standard import Adjusted, RaterEffect, StationCut
 from osce.standard.cuts import Errors

@@ -8,12 +8,13 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from osce.changes import BorrowCuts, SetCut
+from osce.grouping import Floats
 from osce.names import name_key
 from osce.ratings import GradeScale
 from osce.results.standard import Point, Regression
 from osce.settings import Settings
 from osce.standard.judge import reaches
-from osce.standard.regression import Floats, jackknife_variance, least_squares, polynomial_r2
+from osce.standard.regression import jackknife_variance, least_squares, polynomial_r2
 from osce.standard.scores import Scores
 
 Z_95 = 1.96

@@ -6,11 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osce.irt.grouping import Indices
+from osce.grouping import Floats, Indices
 from osce.names import name_key
 from osce.results.standard import Outcomes
 from osce.settings import Rule
-from osce.standard.regression import Floats
 from osce.standard.scores import Scores, Truths
 
 # Far above floating-point error, and far below any difference that marks can make.

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from osce.grouping import Floats
 from osce.results.standard import Generalisability
-from osce.standard.regression import Floats
 
 WANTED_RELIABILITY = 0.8
 

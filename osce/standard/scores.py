@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from osce.changes import Absence, DropRater
+from osce.grouping import Floats
 from osce.names import name_key
 from osce.ratings import Ratings
 from osce.settings import Settings
-from osce.standard.regression import Floats
 
 Truths = NDArray[np.bool_]
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from app.stack.broker import REDIS
-from osce.irt.toolchain import CMDSTAN
+from osce.irt.sampling.toolchain import CMDSTAN
 from tests.support import NO_MODEL, eventually, is_alive, item_marks, totals, upload
 from tests.system.server import OSCE, Server
 
@@ -101,7 +101,7 @@ def test_a_compile_that_is_cut_short_is_done_again(tmp_path, cache):
     (tmp_path / "functions.hpp").write_text("")
     code = f"""
 from pathlib import Path
-from osce.irt import toolchain
+from osce.irt.sampling import toolchain
 folder = Path({str(tmp_path)!r})
 toolchain.shipped, toolchain._INCLUDED = lambda _: folder, ["functions.hpp"]
 print(toolchain.compiled("least", folder, print))"""

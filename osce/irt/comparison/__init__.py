@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from osce.grouping import Floats
 from osce.irt.choice import Choice
 from osce.irt.comparison import accuracy
 from osce.irt.comparison.criteria import Criteria, difference_error, log_likelihoods, wbic_temperature
 from osce.irt.comparison.preference import comparison_findings
 from osce.irt.design import Design
-from osce.irt.grouping import Floats
-from osce.irt.inference import Posterior, Sampler, coordinates_of
 from osce.irt.models import MODELS
 from osce.irt.posterior import Draws
-from osce.irt.sampler import Effort, Progress, Report
+from osce.irt.sampling.inference import Posterior, Sampler, coordinates_of
+from osce.irt.sampling.sampler import Effort, Progress, Report
 from osce.results import Fit
 from osce.results.comparison import Accuracy, Compared
 

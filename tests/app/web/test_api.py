@@ -1,7 +1,7 @@
 import json
 
 from app.logs import WithoutValues
-from osce.irt.sampler import StanError
+from osce.irt.sampling.sampler import StanError
 from osce.results import Result
 from tests.support import NO_MODEL, analyse, item_marks, totals
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from osce.irt.sampler import StanError
+from osce.irt.sampling.sampler import StanError
 from tests.app.web.crawling import crawl
 from tests.support import item_marks, ragged_marks, totals
 

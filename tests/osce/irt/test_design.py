@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from osce.grouping import contrasts, membership
 from osce.irt.choice import choose
-from osce.irt.grouping import contrasts, membership
 from tests import support
 from tests.support import analyse, codes, item_marks, ragged_marks, read
 

@@ -11,10 +11,10 @@ from scipy.signal import lfilter
 
 from osce.irt.choice import choose
 from osce.irt.curves import category_probabilities, fisher_information, pair_curves
-from osce.irt.diagnostics import convergence, rhat_and_ess
 from osce.irt.fitting import fit_rater_model
-from osce.irt.inference import Sampler
-from osce.irt.sampler import Effort, StanError
+from osce.irt.sampling.diagnostics import convergence, rhat_and_ess
+from osce.irt.sampling.inference import Sampler
+from osce.irt.sampling.sampler import Effort, StanError
 from tests.support import codes, is_alive, item_marks, ragged_marks, read
 
 SMALL = item_marks(candidates=12, items=3)

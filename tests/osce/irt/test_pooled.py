@@ -12,13 +12,13 @@ from pytest import approx
 from scipy import stats
 from scipy.special import logsumexp
 
+from osce.grouping import group_means, zero_sum_runs
 from osce.irt.direct import Direct
-from osce.irt.grouping import group_means, zero_sum_runs
-from osce.irt.pooled import Pooled
-from osce.irt.pooling import pooled, width
 from osce.irt.posts import Posts
-from osce.irt.toolchain import compiled
-from osce.irt.totals import Totals
+from osce.irt.programs.pooled import Pooled
+from osce.irt.programs.pooling import pooled, width
+from osce.irt.programs.totals import Totals
+from osce.irt.sampling.toolchain import compiled
 from tests import support
 from tests.support import item_marks, ragged_marks, read, totals
 

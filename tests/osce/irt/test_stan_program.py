@@ -10,9 +10,9 @@ import pytest
 from pytest import approx
 from scipy.special import logsumexp
 
-from osce.irt.facets import Facets
 from osce.irt.models import MODELS
-from osce.irt.toolchain import compiled
+from osce.irt.programs.facets import Facets
+from osce.irt.sampling.toolchain import compiled
 from tests import support
 from tests.support import item_marks, ragged_marks
 

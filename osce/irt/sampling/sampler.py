@@ -130,7 +130,7 @@ class _Console:
 
 def _run(job: dict[str, Any], folder: Path, report: Report, console: _Console) -> None:
     (folder / JOB).write_text(json.dumps(job))
-    command = [sys.executable, "-P", "-u", "-m", "osce.irt.runner", str(folder)]
+    command = [sys.executable, "-P", "-u", "-m", "osce.irt.sampling.runner", str(folder)]
     log = folder / "console.txt"
     with log.open("wb") as output, log.open(errors="replace") as lines:
         runner = Tethered(

@@ -7,13 +7,13 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from osce.grouping import Floats
 from osce.irt.design import Design
-from osce.irt.diagnostics import Convergence, convergence
-from osce.irt.facets import Facets
-from osce.irt.grouping import Floats
 from osce.irt.models import MODELS
-from osce.irt.pooled import Pooled
-from osce.irt.sampler import Effort, Progress, Report, sample
+from osce.irt.programs.facets import Facets
+from osce.irt.programs.pooled import Pooled
+from osce.irt.sampling.diagnostics import Convergence, convergence
+from osce.irt.sampling.sampler import Effort, Progress, Report, sample
 
 Found_co = TypeVar("Found_co", covariant=True)
 _DRAWS_AT_ONCE = 100

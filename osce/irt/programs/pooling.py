@@ -4,7 +4,7 @@ import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array, diags_array
 
-from osce.irt.grouping import Floats, Indices, Sparse, membership
+from osce.grouping import Floats, Indices, Sparse, membership
 
 
 def width(spread: Floats, information: Floats | float) -> Floats:

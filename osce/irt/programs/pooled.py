@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import block_array, block_diag, csr_array, diags_array, eye_array, vstack
 
-from osce.irt.blocks import score_data
-from osce.irt.curves import D
-from osce.irt.design import Design, run_starts, runs
-from osce.irt.grouping import (
+from osce.grouping import (
     Floats,
     Sparse,
     averaging,
@@ -21,8 +18,11 @@ from osce.irt.grouping import (
     times,
     zero_sum_runs,
 )
-from osce.irt.pooling import centred, levels, pooled, unseen_severity, width
+from osce.irt.curves import D
+from osce.irt.design import Design, run_starts, runs
 from osce.irt.posterior import Draws
+from osce.irt.programs.blocks import score_data
+from osce.irt.programs.pooling import centred, levels, pooled, unseen_severity, width
 
 SPREADS = ("ability", "performance", "severity", "interaction", "consistency", "step")
 _EFFECTS = (

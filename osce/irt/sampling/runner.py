@@ -11,8 +11,8 @@ from typing import Any
 import cmdstanpy
 
 from osce.conda import InstallError
-from osce.irt.sampler import DATA, FAILURE, JOB, METRIC, OUTCOME, STAGE
-from osce.irt.toolchain import compiled
+from osce.irt.sampling.sampler import DATA, FAILURE, JOB, METRIC, OUTCOME, STAGE
+from osce.irt.sampling.toolchain import compiled
 
 
 def _announce(stage: str) -> None:

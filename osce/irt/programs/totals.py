@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from osce.grouping import Floats, averaging, contrasts, for_stan, membership, times
 from osce.irt.direct import Direct
-from osce.irt.grouping import Floats, averaging, contrasts, for_stan, membership, times
-from osce.irt.pooling import centred, levels, pooled, unseen_severity
+from osce.irt.programs.pooling import centred, levels, pooled, unseen_severity
 
 
 @dataclass(frozen=True)

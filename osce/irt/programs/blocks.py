@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from osce.grouping import Indices, Sparse, laid_out
 from osce.irt.design import Design, run_starts
-from osce.irt.grouping import Indices, Sparse, laid_out
 
 BLOCK_PAIRS = 8
 

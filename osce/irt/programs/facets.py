@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import block_array, block_diag, csr_array, diags_array, eye_array, hstack, vstack
 
-from osce.irt.blocks import score_data
-from osce.irt.design import Design, run_starts, runs
-from osce.irt.grouping import (
+from osce.grouping import (
     Floats,
     Indices,
     Sparse,
@@ -23,8 +21,10 @@ from osce.irt.grouping import (
     membership,
     zero_sum_runs,
 )
+from osce.irt.design import Design, run_starts, runs
 from osce.irt.models import Model
 from osce.irt.posterior import Draws
+from osce.irt.programs.blocks import score_data
 
 
 @dataclass(frozen=True)

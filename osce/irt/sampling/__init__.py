@@ -1,0 +1,1 @@
+"""Getting draws from Stan: installing, compiling, running, and checking that they converged."""

@@ -42,7 +42,7 @@ data {
   tuple(vector[n[16, 1]], array[n[16, 1]] int, array[n[16, 2]] int) item_basis;
 }
 parameters {
-  vector<lower=0>[6] spread;  // of ability, performance, severity, interaction, log consistency and raters' steps
+  vector[6] spread_raw;  // of ability, performance, severity, interaction, log consistency and raters' steps
   vector[J] ability_raw;
   vector[P] performance_raw;
   vector[R] severity_raw, consistency_raw;
@@ -54,7 +54,7 @@ parameters {
   sum_to_zero_vector[I] log_slope;
 }
 model {
-  spread ~ normal(0, 0.5);
+  vector[6] spread = spreads_lp(spread_raw, 0.5);
   real on_rating = inv(inv(on_performance) + (P > 0) * square(spread[2]));
 
   // Raters.

@@ -1,6 +1,15 @@
 // Partial centring. A pooled effect is sampled in units of its posterior SD, as nearly as that can be guessed:
 // centred where the scores say much about it, and non-centred where its spread is nearly nothing.
 
+/**
+ * Half-normal spreads, from their normal scores. The log of a spread that may be nothing has a long tail, which
+ * chains are slow to cross.
+ */
+vector spreads_lp(vector normal_score, data real scale) {
+  normal_score ~ std_normal();
+  return -scale * inv_Phi(0.5 * Phi(-normal_score));
+}
+
 /** The SD of an effect, given its spread and roughly how much the scores say about it. */
 real width(real spread, real information) {
   return inv_sqrt(inv_square(spread) + information);

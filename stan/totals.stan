@@ -26,7 +26,7 @@ data {
   tuple(vector[n[7, 1]], array[n[7, 1]] int, array[n[7, 2]] int) contrast_posts;
 }
 parameters {
-  vector<lower=0>[2] spread;  // of ability and severity
+  vector[2] spread_raw;  // of ability and severity
   vector<lower=0>[S] noise;
   real<lower=0.02, upper=1> raters_share;  // a few equal marks do not show that raters never differ
   vector[J] ability_raw;
@@ -35,7 +35,7 @@ parameters {
   vector[S] level;  // with the station's mean severity taken off, which its flat prior allows
 }
 model {
-  spread ~ std_normal();
+  vector[2] spread = spreads_lp(spread_raw, 1);
   noise ~ lognormal(-0.5, 0.75);
   raters_share ~ beta(2, 2);
 

@@ -80,7 +80,8 @@ def test_comparing_the_models(page, server):
     marks["score"] = marks["score"].mask(marks["item"] <= "Q2", marks["score"] // 2 * 2).mask(marks["item"] == "Q3", 1)
     send(page, marks)
     open_tab(page, "Comparison")
-    page.get_by_role("button", name="Compare the models").click()
+    press(page, "Compare the models")
+    result = server.result(re.search(r"exams/(\d+)", page.url)[1])
     expect(page.locator(".answer")).to_contain_text(re.compile("Prefer (pooled|interaction|additive)"))
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV").first.click()
@@ -88,6 +89,5 @@ def test_comparing_the_models(page, server):
     assert criteria["LOO"].to_numpy() == approx(criteria["WAIC"].to_numpy(), rel=0.04)
     # WBIC is minus a log likelihood, not a deviance, and penalises more than WAIC does.
     assert (criteria["WBIC"] / criteria["WAIC"]).between(0.5, 1).all()
-    result = server.result(re.search(r"exams/(\d+)", page.url)[1])
     assert [row["model"] for row in result["comparison"]] == [*criteria.index, "averaging"]
     assert result["rater_model"]["waic"] == approx(criteria["WAIC"]["interaction"], abs=3)

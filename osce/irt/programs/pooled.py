@@ -22,9 +22,10 @@ from osce.irt.curves import D
 from osce.irt.design import Design, run_starts, runs
 from osce.irt.posterior import Draws
 from osce.irt.programs.blocks import score_data
-from osce.irt.programs.pooling import centred, levels, pooled, unseen_severity, width
+from osce.irt.programs.pooling import centred, levels, pooled, spreads, unseen_severity, width
 
 SPREADS = ("ability", "performance", "severity", "interaction", "consistency", "step")
+_SPREAD_SCALE = 0.5
 _EFFECTS = (
     *("difficulty", "log_discrimination", "item_step", "severity", "log_consistency", "rater_step"),
     *("ability", "interaction", "form"),
@@ -183,14 +184,15 @@ class Pooled:
         """A first guess at each sampled value's, so that warm-up need not start by crawling."""
         design, size = self.design, self._sizes
         item = 1 / (1 + self.temperature * np.bincount(design.pair_item, design.pair_scores) / 4)
-        spreads, raw = [1 / (1 + size[n]) for n in "JPRCRU"], np.ones(sum(size[n] for n in "JPRRCU"))
+        spread, raw = [1 / (1 + size[n]) for n in "JPRCRU"], np.ones(sum(size[n] for n in "JPRRCU"))
         clusters = np.full(size["G"] - 1, 0.2 * size["G"] / len(design.posts.rating_post))
         stations = 1 / (1 + np.bincount(design.item_station))
-        return np.concatenate([spreads, raw, clusters, stations, np.ones(len(self._logit_item)), item[1:]])
+        return np.concatenate([spread, raw, clusters, stations, np.ones(len(self._logit_item)), item[1:]])
 
     def effects(self, sampled: dict[str, Floats]) -> dict[str, Floats]:
         """The model block of the Stan program, for every draw."""
-        means, on, spread = self._means, self._information, dict(zip(SPREADS, sampled["spread"], strict=True))
+        means, on = self._means, self._information
+        spread = dict(zip(SPREADS, spreads(sampled["spread_raw"], _SPREAD_SCALE), strict=True))
         on_rating = 1 / (1 / on["on_performance"] + self._several * spread["performance"] ** 2)
 
         def effect(raw: str, name: str, information: Floats | float) -> Floats:
@@ -252,5 +254,5 @@ class Pooled:
             item_step=times(self._item_basis, effects["item_step"]),
             rater_step=times(self._rater_basis, effects["rater_step"]),
             performance=ability[design.posts.performance_candidate[self._kept]] + effects["form"],
-            spreads=sampled["spread"],
+            spreads=spreads(sampled["spread_raw"], _SPREAD_SCALE),
         )

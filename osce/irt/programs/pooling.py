@@ -3,8 +3,13 @@
 import numpy as np
 import scipy.linalg
 from scipy.sparse import csr_array, diags_array
+from scipy.special import ndtr, ndtri
 
 from osce.grouping import Floats, Indices, Sparse, membership
+
+
+def spreads(normal_scores: Floats, scale: float) -> Floats:
+    return np.asarray(-scale * ndtri(0.5 * ndtr(-normal_scores)))
 
 
 def width(spread: Floats, information: Floats | float) -> Floats:
@@ -30,4 +35,5 @@ def unseen_severity(panel: Indices, cluster_means: Sparse) -> Sparse:
     """What a panel's raters share goes into its items, and what a cluster's share into its candidates."""
     if cluster_means.shape[0] == 1:
         return levels(panel)
-    return csr_array(scipy.linalg.orth(np.vstack([levels(panel).toarray(), cluster_means.toarray()]).T).T)
+    cluster = cluster_means.toarray().argmax(axis=0)
+    return csr_array(scipy.linalg.orth(np.vstack([levels(panel).toarray(), levels(cluster).toarray()]).T).T)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from osce.grouping import Floats, averaging, contrasts, for_stan, membership, times
 from osce.irt.direct import Direct
-from osce.irt.programs.pooling import centred, levels, pooled, unseen_severity
+from osce.irt.programs.pooling import centred, levels, pooled, spreads, unseen_severity
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Totals:
         return np.concatenate([1 / sizes, stations, [0.3], np.ones(sizes.sum()), [cluster] * (clusters - 1), stations])
 
     def draws(self, sampled: dict[str, Floats]) -> TotalsDraws:
-        matrices, on, spread = self._matrices, self._information, sampled["spread"]
+        matrices, on, spread = self._matrices, self._information, spreads(sampled["spread_raw"], 1)
         severity = pooled(sampled["severity_raw"], matrices["unseen_severity"], spread[1], on["on_severity"])
         ability = pooled(sampled["ability_raw"], matrices["unseen_ability"], spread[0], on["on_ability"])
         cluster_mean = sampled["cluster_level"] + centred(times(matrices["cluster_posts"], severity))

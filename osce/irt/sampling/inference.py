@@ -72,8 +72,8 @@ class Sampler:
 
 
 def _usual_effort(sampled: int) -> Effort:
-    if sampled < 400:
-        # Drawing costs less here than starting up does.
+    if sampled < 1500:
+        # Draws are cheap here, and a few raters say little about their spread.
         return Effort(warmup=150, draws=1000, accept=0.8)
     if sampled < 30_000:
         return Effort(warmup=150, draws=600, accept=0.8)

@@ -9,7 +9,7 @@ from pytest import approx
 
 from osce.irt.sampling.sampler import StanError
 from tests.app.web.crawling import crawl
-from tests.support import item_marks, ragged_marks, totals
+from tests.support import item_marks, totals
 
 EXAM = "/api/v1/exams/1"
 
@@ -23,12 +23,12 @@ def test_every_link_leads_somewhere(client, post, work, model, fewest):
     marks = item_marks(candidates=20, items=3, raters=3)
     marks.loc[marks["item"] == "Q1", "score"] = 2
     marks.loc[marks["rater"] == "Dr A", "score"] //= 2
-    post(
-        pd.concat([marks, ragged_marks().head(40).assign(**{"global": 3})]),
-        settings=json.dumps({"model": {"name": model}}),
-    )
+    no_cut = item_marks(1, candidates=22, items=2).assign(station="Suturing", max=1, **{"global": 3}).iloc[5:]
+    no_cut["score"] //= 2
+    post(pd.concat([marks, no_cut.replace({"Dr A": "Dr D"})]), settings=json.dumps({"model": {"name": model}}))
     work("standard")
     work("fit")
+    assert client.get(f"{EXAM}/result").json()["rater_model"]["converged"]
     assert len(crawl(client)) >= fewest
 
 

@@ -39,6 +39,10 @@ def normal(values, sd):
     return stats.norm.logpdf(values, scale=sd).sum()
 
 
+def half_normal(normal_scores, scale):
+    return stats.halfnorm.ppf(stats.norm.cdf(normal_scores), scale=scale)
+
+
 class Case:
     """A program's parameters as one vector. Those that sum to zero take an orthonormal basis of their own."""
 
@@ -82,28 +86,27 @@ def test_centring_leaves_the_pooled_posterior_as_it_is(stan, exam):
         "interaction": "C",
         "rater_step": "U",
     }
-    sizes = {"spread": 6} | {f"{name}_raw": data[size] for name, size in raw.items()}
+    sizes = {"spread_raw": 6} | {f"{name}_raw": data[size] for name, size in raw.items()}
     sizes |= {
         "cluster_level": data["G"] - 1,
         "station_mean": data["S"],
         "item_logit": data["I"] + data["V"],
         "log_slope": data["I"] - 1,
     }
-    case = Case(sizes, ["spread"], ["cluster_level", "log_slope"])
+    case = Case(sizes, [], ["cluster_level", "log_slope"])
     assert len(coordinates.variances()) == sum(sizes.values())
 
     def effects(point):
         named = case.named(point)
+        spread = half_normal(named["spread_raw"], 0.5)
         found = {name: v[:, 0] for name, v in coordinates.effects({n: v[:, None] for n, v in named.items()}).items()}
         found["cluster_mean"] = group_means(found["ability"][:, None], cluster)[:, 0]
         found["within"] = with_their_mean(
-            found["ability"] - found["cluster_mean"][cluster], named["ability_raw"], named["spread"][0], cluster
+            found["ability"] - found["cluster_mean"][cluster], named["ability_raw"], spread[0], cluster
         )
         everyone = np.zeros(data["R"], int)
-        found["uncentred"] = with_their_mean(
-            found["log_consistency"], named["consistency_raw"], named["spread"][4], everyone
-        )
-        return pd.Series(found | {"spread": named["spread"], "station_mean": named["station_mean"]})
+        found["uncentred"] = with_their_mean(found["log_consistency"], named["consistency_raw"], spread[4], everyone)
+        return pd.Series(found | {"spread": spread, "station_mean": named["station_mean"]})
 
     def plain(e):
         spreads = zip((e.within, e.form, e.severity, e.interaction, e.uncentred, e.rater_step), e.spread, strict=True)
@@ -146,8 +149,14 @@ def test_the_model_of_totals_is_a_plain_multivariate_normal(stan, marks):
     direct = Direct(posts := Posts.of(read(marks).scores))
     coordinates, cluster = Totals(direct), direct.candidate_cluster
     data, station = coordinates.stan_data(), posts.station[posts.rating_post]
-    sizes = {"spread": 2, "noise": data["S"], "raters_share": 1, "ability_raw": data["J"], "severity_raw": data["Q"]}
-    case = Case(sizes | {"cluster_level": data["G"] - 1, "level": data["S"]}, ["spread", "noise"], ["cluster_level"])
+    sizes = {
+        "spread_raw": 2,
+        "noise": data["S"],
+        "raters_share": 1,
+        "ability_raw": data["J"],
+        "severity_raw": data["Q"],
+    }
+    case = Case(sizes | {"cluster_level": data["G"] - 1, "level": data["S"]}, ["noise"], ["cluster_level"])
     assert len(coordinates.variances()) == sum(case.sizes.values())
 
     def named(point):
@@ -156,14 +165,15 @@ def test_the_model_of_totals_is_a_plain_multivariate_normal(stan, marks):
 
     def effects(point):
         p, matrices = named(point), coordinates._matrices
-        severity = pooled(p["severity_raw"], matrices["unseen_severity"], p["spread"][1], data["on_severity"])
+        spread = half_normal(p["spread_raw"], 1)
+        severity = pooled(p["severity_raw"], matrices["unseen_severity"], spread[1], data["on_severity"])
         shared = matrices["cluster_posts"] @ severity
         centred = p["ability_raw"] - group_means(p["ability_raw"][:, None], cluster)[cluster, 0]
-        within = width(p["spread"][0], data["on_ability"]) * centred
-        found = {"severity": severity, "within": with_their_mean(within, p["ability_raw"], p["spread"][0], cluster)}
+        within = width(spread[0], data["on_ability"]) * centred
+        found = {"severity": severity, "within": with_their_mean(within, p["ability_raw"], spread[0], cluster)}
         found |= {"cluster_mean": p["cluster_level"] + shared - shared.mean(), "share": [p["raters_share"]]}
         found |= {"mean": p["level"] + group_means(severity[:, None], posts.station)[:, 0]}
-        return found | {"spread": p["spread"], "noise": p["noise"]}
+        return found | {"spread": spread, "noise": p["noise"]}
 
     def plain(e):
         ability = e["within"] - group_means(e["within"][:, None], cluster)[cluster, 0] + e["cluster_mean"][cluster]
@@ -182,3 +192,12 @@ def test_the_model_of_totals_is_a_plain_multivariate_normal(stan, marks):
         for point in case.points()
     ]
     assert constants == approx([constants[0]] * 3, abs=1e-5)
+
+
+def test_circuits_of_unequal_size_hide_only_what_their_raters_share():
+    """Any other direction is one that the scores do see, and scaling it by the spread makes Stan diverge."""
+    marks = pd.concat([totals(raters=1, candidates=n).assign(circuit=n) for n in (8, 10)]).iloc[1:]
+    marks[["candidate", "rater"]] = marks[["candidate", "rater"]].add(marks["circuit"].astype(str), axis=0)
+    unseen = Totals(Direct(Posts.of(read(marks).scores)))._matrices["unseen_severity"]
+    stations, circuits = 3, 2
+    assert unseen.shape[0] == stations + circuits - 1

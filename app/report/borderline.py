@@ -80,22 +80,19 @@ def raters_part(result: Result) -> Iterator[Block]:
             (Column("Chance that it differs", True), [Cell(_chance(row.probability), row.probability) for row in rows]),
         ]
         note = (
-            "Everyone with a chance of 5% or more. "
-            "Regressed cuts are derived again from the adjusted marks, which gives a "
-            f"pass mark of {percent(effect.outcomes.pass_mark)}. Adjusting can also make marks less accurate."
+            "Everyone with a chance of 5% or more. Regressed cuts are derived again from the adjusted marks and the "
+            "grades as given, so they rise where severe raters also grade low. Adjusting can make marks less accurate."
         )
         yield Table.by_columns("severity-removed", table, note=note)
 
 
 def raters_verdict(effect: RaterEffect) -> str:
     flipped = [row.decision for row in effect.candidates if row.decision != row.adjusted_decision]
+    opening = f"With raters' severity taken off, the pass mark would be {percent(effect.outcomes.pass_mark)}"
     if not flipped:
-        return "With raters' severity taken off, the likeliest outcome is that no decision would change."
+        return f"{opening}, and most likely no decision would change."
     up, down = flipped.count("fail"), flipped.count("pass")
-    return (
-        f"With raters' severity taken off, {up or 'none'} who failed would pass, "
-        f"and {down or 'none'} who passed would fail."
-    )
+    return f"{opening}: {up or 'none'} who failed would pass, and {down or 'none'} who passed would fail."
 
 
 def _chance(probability: float) -> str:

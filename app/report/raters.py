@@ -10,6 +10,7 @@ from app.report.findings import concerns
 from app.report.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
 from osce.findings import counted, listed
 from osce.irt.models import MODELS
+from osce.names import in_natural_order
 from osce.results import Rater, Result
 from osce.results.model import Interval, RaterEstimate, RaterModel, ScaleUse
 
@@ -83,7 +84,7 @@ def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[P
         for rater in result.raters
     ]
     rows.sort(key=lambda row: row.rater.group or 0)
-    stations = dict(enumerate(dict.fromkeys(name for rater in result.raters for name in rater.stations), start=1))
+    stations = dict(enumerate(in_natural_order({name for rater in result.raters for name in rater.stations}), start=1))
     if len(stations) == 1:
         return rows, []
     options = {0: "All stations"} | stations

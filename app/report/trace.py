@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from app.report.blocks import Answer, Block, Cell, Column, Empty, Notes, Section, Table, Text
 from app.report.formats import MISSING, about, number_cell
 from osce.findings import Finding
+from osce.names import name_key
 from osce.ratings import TracedScore
 from osce.results import Result
 from osce.results.standard import Candidate
@@ -65,7 +66,8 @@ def _concerns(finding: Finding, candidate: Candidate, scores: list[TracedScore])
         return False
     rows = {(score.cell.file, score.cell.sheet, score.cell.row) for score in scores if score.cell}
     cell = finding.cell
-    return finding.subject == candidate.candidate or (cell is not None and (cell.file, cell.sheet, cell.row) in rows)
+    named = name_key(finding.subject or "") == name_key(candidate.candidate)
+    return named or (cell is not None and (cell.file, cell.sheet, cell.row) in rows)
 
 
 def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:

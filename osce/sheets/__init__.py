@@ -8,7 +8,7 @@ from osce.reading import Reading
 from osce.settings import Settings
 from osce.sheets.cells import read_sheets
 from osce.sheets.context import read_context
-from osce.sheets.corrections import correct_cells, record_absences, rename
+from osce.sheets.corrections import correct_cells, omit_rows, record_absences, record_omissions, rename
 from osce.sheets.entries import Entries
 from osce.sheets.grades import read_grades
 from osce.sheets.grid import Upload
@@ -24,7 +24,8 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
     """What was understood, with either the ratings or every problem in them."""
     log = Log()
     sheets = correct_cells(read_sheets(uploads, log), settings.corrections, log)
-    tables, labels = find_tables(sheets, settings.sheets, log)
+    tables, labels = find_tables(omit_rows(sheets, settings.corrections), settings.sheets, log)
+    record_omissions(sheets, tables, settings.corrections, log)
     if not tables:
         return log.reading, log.problems or [Problem(code="no_marks", message="There are no marks in the upload.")]
     entries = Entries.gather(tables, log)

@@ -6,12 +6,13 @@ import numpy as np
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from osce.findings import Finding
-from osce.names import name_key
+from osce.names import name_key, tidy
 from osce.problems import Place, Problem
 from osce.ratings import RATING
 from osce.settings import Correction, Rename
 from osce.sheets.entries import Entries, one_spelling
 from osce.sheets.grid import Sheet
+from osce.sheets.layout import Table
 from osce.sheets.log import Log
 
 
@@ -25,13 +26,30 @@ def correct_cells(sheets: list[Sheet], corrections: list[Correction], log: Log) 
             at = (correction.row, _position(correction))
             _record(correction, f"“{sheet.cells.loc[at]!s}” was corrected to “{correction.value}”", log)
             sheet.cells.loc[at] = correction.value
-    # Rows go last, so that a row which was corrected and then left out is no error.
-    for correction in corrections:
-        sheet = by_name.get((correction.file, correction.sheet))
-        if sheet and correction.action == "omit_row" and correction.row in sheet.cells.index:
-            _record(correction, "the row was left out", log)
-            by_name[sheet.file, sheet.name] = replace(sheet, cells=sheet.cells.drop(index=correction.row))
-    return [sheet for sheet in by_name.values() if not sheet.cells.empty]
+    return list(by_name.values())
+
+
+def omit_rows(sheets: list[Sheet], corrections: list[Correction]) -> list[Sheet]:
+    """After `correct_cells`, so that a row which was corrected and then left out is no error."""
+    kept = (
+        replace(sheet, cells=sheet.cells.drop(index=list(rows))) if (rows := _omitted(sheet, corrections)) else sheet
+        for sheet in sheets
+    )
+    return [sheet for sheet in kept if not sheet.cells.empty]
+
+
+def record_omissions(sheets: list[Sheet], tables: list[Table], corrections: list[Correction], log: Log) -> None:
+    """Whose row it was is known only once the rest of its sheet has been understood."""
+    keys = {(t.sheet.file, t.sheet.name): c.position for t in tables for c in t.columns if c.role == "candidate"}
+    for sheet in sheets:
+        for row, correction in _omitted(sheet, corrections).items():
+            key = keys.get((sheet.file, sheet.name))
+            _record(correction, "the row was left out", log, None if key is None else tidy(sheet.cells[key][row]))
+
+
+def _omitted(sheet: Sheet, corrections: list[Correction]) -> dict[int, Correction]:
+    here = (c for c in corrections if (c.action, c.file, c.sheet) == ("omit_row", sheet.file, sheet.name))
+    return {correction.row: correction for correction in here if correction.row in sheet.cells.index}
 
 
 def rename(entries: Entries, renames: list[Rename]) -> None:

@@ -17,7 +17,7 @@
   )),
 )
 // A name that runs from right to left would otherwise carry off the numbers beside it.
-#show regex("[\p{Arabic}\p{Hebrew}]+(?: [\p{Arabic}\p{Hebrew}]+)*"): box
+#show regex("[\p{Arabic}\p{Hebrew}](?:[\p{Arabic}\p{Hebrew}\p{M}\p{Cf} .،ـ/'’\"-]*[\p{Arabic}\p{Hebrew}\p{M}])?"): box
 #show regex("[0-9a-f]{64}"): digest => text(7.5pt, digest)
 #show heading: set text(fill: navy)
 #show heading: set block(above: 1.5em, below: 0.8em)

@@ -36,7 +36,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
     }
     for title, blocks in parts.items():
         if blocks:
-            yield Section(title, blocks, new_page=title in ("Decisions", "Every candidate"))
+            yield Section(title, blocks, new_page=title in ("Decisions", "The standard", "Every candidate"))
 
 
 def _summary(dossier: Dossier) -> Iterator[Block]:

@@ -92,7 +92,10 @@ def _fields(block: Block) -> dict[str, Any]:
             return {"notes": [(finding.level, finding.message) for finding in block.findings]}
         case Table():
             rows = [[(cell.text, cell.aside, cell.tone) for cell in row] for row in block.rows]
-            longest = [max((len(row[n].text) for row in block.rows), default=0) for n in range(len(block.columns))]
+            longest = [
+                max((len(row[n].text + row[n].aside) for row in block.rows), default=0)
+                for n in range(len(block.columns))
+            ]
             columns = [
                 (column.heading, column.numeric, size) for column, size in zip(block.columns, longest, strict=True)
             ]

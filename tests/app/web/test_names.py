@@ -8,11 +8,15 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pypdfium2
 import pytest
 
+from app.report.blocks import Text
+from app.report.documents.dossier import Dossier
+from app.report.documents.pdf import Press
 from app.web.policy import ROUTES
 from tests.app.web.crawling import crawl
-from tests.support import NO_MODEL, item_marks, pdf_text, totals, upload
+from tests.support import NO_MODEL, analyse, item_marks, pdf_text, totals, upload
 
 EXAM = "/api/v1/exams/1"
 AWKWARD = ["=1+1", "<b>x</b>", "../x", "#strong[x]", "Ōno 大野", "ليلى"]
@@ -52,6 +56,13 @@ def test_awkward_names_come_out_as_text_in_every_page_and_document(client, post,
     names = zipfile.ZipFile(io.BytesIO(pages["/exams/1/feedback.zip"].content)).namelist()
     assert all(re.fullmatch(r"(candidates|raters)/\d{4} [^/\\<>]+\.pdf", name) for name in names)
     assert (len(set(names)), sum(name.endswith(" Ōno 大野.pdf") for name in names)) == (18, 2)
+
+
+def test_a_right_to_left_name_keeps_its_order_across_a_full_stop(cache):
+    letter = Press(Dossier("Finals", analyse(totals()), {}), cache).pdf("Letter", [Text("Dear \u05d3. \u05dc, 12")])
+    text = pypdfium2.PdfDocument(letter)[0].get_textpage()
+    left = {text.get_text_range(n, 1): text.get_charbox(n)[0] for n in range(text.count_chars())}
+    assert left["\u05dc"] < left["\u05d3"] < left["2"]
 
 
 RATERS = {"Dr A": "Dr Quiller", "Dr B": "Vasquez", "Dr C": "88771"}

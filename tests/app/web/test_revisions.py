@@ -1,3 +1,4 @@
+import json
 import tomllib
 
 from osce.settings import Settings
@@ -70,3 +71,11 @@ def test_leaving_out_one_sheets_item_keeps_the_others(client, post):
         ["Q1", "Q2"],
         ["Q1", "Q2", "Q3"],
     ]
+
+
+def test_a_row_that_was_left_out_is_on_its_own_candidates_page(client, post, work):
+    omission = {"file": "marks.csv", "row": 3, "action": "omit_row", "reason": "Marked in the wrong room"}
+    post(totals(), settings=json.dumps({"corrections": [omission]}))
+    work("standard")
+    shown = ["wrong room" in client.get(f"/exams/1/candidates/{number}").text for number in (1, 2, 3)]
+    assert shown == [False, True, False]

@@ -15,7 +15,7 @@ from osce.results import Rater, Result
 from osce.results.model import Interval, RaterEstimate, RaterModel, ScaleUse
 
 _MOST_AT_ONCE = 30
-GAP_AXIS = "Percentage points: lower marks ← → higher marks"
+GAP_AXIS = "Lower marks ← points → higher marks"
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,10 @@ def interval_chart(rows: Sequence[tuple[str, float, Interval]], axis: str, centr
 
 def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
     if gaps := [(label, rater.gap.points, rater.gap.interval) for label, rater in modelled if rater.gap]:
-        caption = "Marks given, less what colleagues would give the same candidates. Lines are 95% intervals."
+        caption = (
+            "Marks given, less what colleagues would give the same candidates, in percentage points. "
+            "Lines are 95% intervals."
+        )
         if alone := len(modelled) - len(gaps):
             caption += f" Not shown: {counted(alone, 'rater')} with no linked colleague."
         yield Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1), caption)

@@ -117,7 +117,7 @@ def vectorised():
     return worst_ess(draws), cpu
 
 
-def main(iterations=5000):
+def main(iterations=2500):
     with tempfile.TemporaryDirectory() as folder:
         runs = {"`osce analyse`, start to end": ours(Path(folder)), "vectorised NumPyro": vectorised()}
         runs["`literal.stan`, sampling alone"] = ess, cpu = literal(Path(folder), int(iterations))

@@ -10,7 +10,6 @@ from app.store import exams
 from app.store.packing import pack_array, unpack_array
 from app.store.tables import Job, JobKind, Revision
 from osce import analysis
-from osce.irt.comparison import compare_models
 from osce.irt.fitting import Fitted, fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from osce.irt.sampling.sampler import Report
@@ -40,6 +39,8 @@ def _fit_model(cache: Path, ratings: Ratings, settings: Settings, report: Report
 
 
 def _compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
+    from osce.irt.comparison import compare_models  # noqa: PLC0415 - slow to load, and seldom wanted
+
     choice = analysis.choice_for("comparison", ratings, settings)
     return partial(save_fit, Fitted(compare_models(choice, Sampler(settings.model.seed, cache, report))))
 

@@ -68,8 +68,7 @@ def prepare(
         packages = (FONTS, EAST_ASIAN_FONTS, REDIS) if everything else (FONTS,)
         fetching = [downloads.submit(package.install, config.cache_dir, say) for package in packages]
         try:
-            for program in sampler.PROGRAMS:
-                sampler.prepare(program, config.cache_dir, lines)
+            sampler.prepare(config.cache_dir, lines)
         except sampler.StanError as error:
             give_up(f"{error}\nPass marks work without Stan. Each fit will try again.")
         for each in fetching:

@@ -1,13 +1,21 @@
 """`osce serve` as a user runs it: real Redis, Celery workers and Stan, and a real browser."""
 
 import shutil
+import subprocess
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.system.server import Server
+from tests.system.server import OSCE, Server
 
 expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def prepared():
+    """So that no test's patience is spent on a first compile."""
+    subprocess.run([*OSCE, "prepare", "--all"], check=True)
 
 
 @pytest.fixture(scope="session")
@@ -17,20 +25,30 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def browser(server):
-    """Signed in as the administrator, whom it creates."""
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        context = chromium.new_context(base_url=server.address, viewport={"width": 1280, "height": 900})
+def administrator(server):
+    """The cookie of the administrator, whom it creates."""
+    with chromium(server) as context:
         page = context.new_page()
         page.goto(server.setup_link)
         page.get_by_label("Your name").fill("Exam Office")
         page.get_by_label("Email address").fill("office@example.org")
         page.get_by_label("Password").fill("a long enough password")
         page.get_by_role("button", name="Create and sign in").click()
-        expect(page.get_by_role("heading", name="No exams yet")).to_be_visible()
+        expect(page.get_by_role("heading", name="Exams").or_(page.get_by_text("No exams yet")).first).to_be_visible()
+        return context.storage_state()
+
+
+@pytest.fixture(scope="module")
+def browser(server, administrator):
+    """No longer than a module, since Playwright's event loop would stand in the way of a later install's."""
+    with chromium(server, storage_state=administrator) as context:
         yield context
-        chromium.close()
+
+
+@contextmanager
+def chromium(server, **options):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=shutil.which("chromium")) as own:
+        yield own.new_context(base_url=server.address, viewport={"width": 1280, "height": 900}, **options)
 
 
 @pytest.fixture

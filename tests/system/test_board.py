@@ -116,7 +116,9 @@ def test_no_page_breaks_wcag_or_overflows_a_tablet_and_every_chart_has_its_table
     page.set_viewport_size({"width": 768, "height": 1024})
     faults = []
     for address in addresses + [f"/exams/{exam}/{path}".rstrip("/") for path in within]:
-        page.goto(address, wait_until="networkidle" if address == "/docs" else "load")
+        page.goto(address)
+        if address == "/docs":
+            expect(page.get_by_text("Get Result")).to_be_visible()
         page.evaluate("document.querySelectorAll('details').forEach(each => (each.name = '', each.open = true))")
         drawn(page)
         found = Axe().run(page, options=WCAG_22_AA).response["violations"]

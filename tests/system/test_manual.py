@@ -1,10 +1,12 @@
-"""The manual's commands, as a reader would paste them."""
+"""The manual's commands, as a reader would paste them, with the program installed from its wheel."""
 
 import os
 import re
 import subprocess
 import sys
-from pathlib import Path
+
+import httpx2
+import pytest
 
 from tests.support import ROOT
 from tests.system.server import Server
@@ -17,18 +19,27 @@ def blocks(*pages):
     return [block for page in pages for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)]
 
 
-def test_every_command_runs(tmp_path):
+@pytest.fixture
+def installed(tmp_path):
+    """The environment in which `osce` is the wheel's, and not the checkout's."""
+    site = tmp_path / "site"
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
+    env = {"PYTHONPATH": str(site), "PATH": f"{site / 'bin'}{os.pathsep}{os.environ['PATH']}", "no_proxy": "127.0.0.1"}
+    where = [sys.executable, "-c", "from osce.shipped import shipped; print(shipped('stan'))"]
+    assert subprocess.check_output(where, text=True, cwd=tmp_path, env=os.environ | env).startswith(str(site))
+    return env
+
+
+def test_every_command_runs(tmp_path, installed):
     first = ROOT / "docs" / "first-exam.md"
     every = blocks(first, ROOT / "README.md", *(page for page in sorted(first.parent.glob("*.md")) if page != first))
-    with Server(tmp_path) as server:
+    with Server(tmp_path, ["osce"], **installed) as server:
         script = "\n".join(block for block in every if not NOT_RUN.search(block)).replace(
             "http://127.0.0.1:8000", server.address
         )
-        env = server.options["env"] | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "no_proxy": "127.0.0.1",
-        }
-        printed = subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=env, text=True, timeout=300)
+        printed = subprocess.check_output(["bash", "-ec", script], text=True, timeout=300, **server.options)
+        assert server.result(1)["rater_model"]["converged"]
+        assert "Create the administrator" in httpx2.get(server.setup_link, trust_env=False).text
     assert printed.count("Exam 1, revision 1: agrees exactly.") == 2
     written = {path.name for path in (tmp_path / "results").iterdir()}
     assert written == {"board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip"}

@@ -47,10 +47,10 @@ def main(folder: Path) -> None:
     job = json.loads((folder / JOB).read_text())
     doing = "The Stan model could not be compiled."
     try:
-        executable = compiled(job["program"], Path(job["cache"]), _announce)
+        executables = [compiled(program, Path(job["cache"]), _announce) for program in job["programs"]]
         doing = "Stan stopped before it had finished."
         if "options" in job:
-            _sample(executable, job, folder)
+            _sample(executables[0], job, folder)
     except InstallError as error:
         (folder / FAILURE).write_text(str(error))
     except Exception as error:

@@ -55,10 +55,10 @@ class Run:
     software: dict[str, str]
 
 
-def prepare(program: str, cache: Path, report: Report) -> None:
+def prepare(cache: Path, report: Report) -> None:
     """Install and compile ahead of the first fit."""
     with scratch(SCRATCH) as folder:
-        _run({"program": program, "cache": str(cache)}, folder, report, _Console("", 1))
+        _run({"programs": PROGRAMS, "cache": str(cache)}, folder, report, _Console("", 1))
 
 
 def sample(
@@ -90,7 +90,7 @@ def sample(
     with scratch(SCRATCH) as folder:
         write_stan_json(str(folder / DATA), data)
         write_stan_json(str(folder / METRIC), {"inv_metric": variances})
-        job = {"program": program, "cache": str(cache), "options": options}
+        job = {"programs": [program], "cache": str(cache), "options": options}
         _run(job, folder, report, _Console(label, effort.chains))
         outcome = json.loads((folder / OUTCOME).read_text())
         draws = _read(list(map(Path, outcome["files"])), effort.draws)

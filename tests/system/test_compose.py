@@ -1,25 +1,12 @@
 import re
 import subprocess
-import sys
 
-import httpx2
 import yaml
 from typer.main import get_command
 
 from app.cli import cli
 from osce.conda import Package
-from tests.support import ROOT, item_marks
-from tests.system.server import Server
-
-
-def test_the_wheel_serves_and_fits_outside_the_checkout(tmp_path):
-    site = tmp_path / "site"
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
-    with Server(tmp_path, [sys.executable, site / "bin" / "osce"], PYTHONPATH=str(site)) as server:
-        where = "from osce.shipped import shipped; print(shipped('stan'))"
-        assert subprocess.check_output([sys.executable, "-c", where], text=True, **server.options).startswith(str(site))
-        assert server.result(server.post(item_marks(candidates=12)))["rater_model"]["converged"]
-        assert "Create the administrator" in httpx2.get(server.setup_link, trust_env=False).text
+from tests.support import ROOT
 
 
 def test_docker_compose_accepts_the_file_and_only_with_a_password(cache):

@@ -1,8 +1,7 @@
 """Partial centring, as stan/pooling.stan does it, for every draw at once."""
 
 import numpy as np
-import scipy.linalg
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, vstack
 from scipy.special import ndtr, ndtri
 
 from osce.grouping import Floats, Indices, Sparse, membership
@@ -33,7 +32,8 @@ def levels(group: Indices, groups: int | None = None) -> Sparse:
 
 def unseen_severity(panel: Indices, cluster_means: Sparse) -> Sparse:
     """What a panel's raters share goes into its items, and what a cluster's share into its candidates."""
-    if cluster_means.shape[0] == 1:
-        return levels(panel)
-    cluster = cluster_means.toarray().argmax(axis=0)
-    return csr_array(scipy.linalg.orth(np.vstack([levels(panel).toarray(), levels(cluster).toarray()]).T).T)
+    cluster = np.unique(cluster_means.argmax(axis=0), return_inverse=True)[1]
+    # Whichever are more stay sparse. The others add only what is new, which takes a dense row each.
+    few, many = sorted((levels(cluster), levels(panel)), key=lambda rows: rows.shape[0])
+    _, sizes, directions = np.linalg.svd(few.toarray() - (few @ many.T).toarray() @ many, full_matrices=False)
+    return csr_array(vstack([many, csr_array(directions[sizes > 1e-8])]))

@@ -200,4 +200,4 @@ def test_circuits_of_unequal_size_hide_only_what_their_raters_share():
     marks[["candidate", "rater"]] = marks[["candidate", "rater"]].add(marks["circuit"].astype(str), axis=0)
     unseen = Totals(Direct(Posts.of(read(marks).scores)))._matrices["unseen_severity"]
     stations, circuits = 3, 2
-    assert unseen.shape[0] == stations + circuits - 1
+    assert (unseen @ unseen.T).toarray() == approx(np.eye(stations + circuits - 1))

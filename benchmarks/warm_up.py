@@ -1,0 +1,29 @@
+"""Whether the short warm-up gives the posterior that a long one does: `python -m benchmarks.warm_up`."""
+
+import numpy as np
+
+from app.config import Config
+from benchmarks.study import make_exam, print_headings, print_row
+from benchmarks.whole_exams import SIZE
+from osce.irt.sampling.inference import Sampler, coordinates_of
+from osce.irt.sampling.sampler import Effort
+from tests.support import design
+
+LONG = Effort(warmup=1000, draws=1500, accept=0.95)
+
+
+def main():
+    coordinates = coordinates_of(design(make_exam(**SIZE)[0]), "pooled")
+    usual, long = (
+        np.vstack(Sampler(seed, Config().cache_dir, lambda _: None, effort).posterior(coordinates).reported)
+        for seed, effort in ((1, None), (2, LONG))
+    )
+    shifts = np.abs(usual.mean(axis=1) - long.mean(axis=1)) / long.std(axis=1)
+    ratios = usual.std(axis=1) / long.std(axis=1)
+    print_headings("parameters", "shift in SDs: mean", "largest", "ratio of SDs: mean", "least", "greatest")
+    figures = (shifts.mean(), shifts.max(), ratios.mean(), ratios.min(), ratios.max())
+    print_row(f"{len(usual):,}", *(f"{figure:.3f}" for figure in figures))
+
+
+if __name__ == "__main__":
+    main()

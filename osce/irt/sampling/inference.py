@@ -58,8 +58,7 @@ class Sampler:
     ) -> Posterior[Found_co]:
         """The first run in which all that is `reported` converges, or else the last."""
         data, variances = coordinates.stan_data(), coordinates.variances()
-        usual = _usual_effort(len(variances))
-        longer = Effort(warmup=500, draws=4 * usual.draws if len(variances) < 30_000 else 1800, accept=0.9)
+        usual, longer = _efforts(len(variances))
         for label, effort in (("Sampling", self.first or usual), ("Sampling again, for longer", self.longer or longer)):
             run = sample(coordinates.program, data, variances, effort, self.seed, self.cache, self.report, label)
             self.report(Progress("Checking convergence"))
@@ -71,14 +70,13 @@ class Sampler:
         return Posterior(draws, values, checks, run.software)
 
 
-def _usual_effort(sampled: int) -> Effort:
-    if sampled < 1500:
-        # Draws are cheap here, and a few raters say little about their spread.
-        return Effort(warmup=150, draws=1000, accept=0.8)
-    if sampled < 30_000:
-        return Effort(warmup=150, draws=600, accept=0.8)
-    # The largest of more R-hats needs more draws. Longer steps keep a trajectory to 31 of them.
-    return Effort(warmup=150, draws=750, accept=0.65)
+def _efforts(sampled: int) -> tuple[Effort, Effort]:
+    """The usual run, and the longer one for when that falls short."""
+    # In a small exam draws are cheap, and a few raters say little about their spread.
+    draws = 1000 if sampled < 1500 else 600
+    # A national exam's draws must still fit in memory.
+    more = 4 if sampled < 30_000 else 3
+    return Effort(warmup=150, draws=draws, accept=0.8), Effort(warmup=500, draws=more * draws, accept=0.9)
 
 
 def _transformed(coordinates: Coordinates[Found_co], sampled: dict[str, Floats]) -> Found_co:

@@ -3,7 +3,7 @@ import re
 from collections import Counter
 
 
-def crawl(client, most_alike=3):
+def crawl(client, most_alike=4):
     """The pages and downloads that links lead to, with the anchors that they name. Few of one kind are opened."""
     pages, kinds, waiting = {}, Counter(), ["/exams/1"]
     while waiting:

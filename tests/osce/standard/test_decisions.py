@@ -1,5 +1,5 @@
 import pandas as pd
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -84,14 +84,12 @@ def test_a_station_score_is_the_mean_over_its_raters():
     assert result.standard.stations[0].n == 48
 
 
-@settings(max_examples=12)
 @given(SEEDS)
 def test_row_order_changes_nothing(seed):
     marks = totals(seed)
     assert analyse(marks.sample(frac=1, random_state=seed)) == analyse(marks)
 
 
-@settings(max_examples=12)
 @given(SEEDS)
 def test_doubling_a_stations_marks_and_maximum_changes_nothing(seed):
     doubled = totals(seed)

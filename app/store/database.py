@@ -45,7 +45,7 @@ def changing_schema(config: Config) -> Iterator[Connection]:
     engine = connect(config)
     sqlite = engine.dialect.name == "sqlite"
     # Two first connections to a new SQLite file can collide before either has a transaction to wait on.
-    turn = nullcontext() if config.database_url else FileLock(config.data_dir / "migrate.lock")
+    turn = FileLock(f"{engine.url.database}.lock") if sqlite else nullcontext()
     try:
         with turn, engine.begin() as connection:
             # Python's SQLite driver opens no transaction for DDL, and half a migration cannot be resumed.

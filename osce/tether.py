@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -76,16 +77,27 @@ def _watch(scratch: str, command: list[str]) -> int:
     _signal_group(child.pid, signal.SIGTERM)
     with suppress(subprocess.TimeoutExpired):
         child.wait(_GRACE_SECONDS)
-    _signal_group(child.pid, signal.SIGKILL)
+    _kill_group(child.pid)
     # A child that ends by itself leaves its scratch folder for the parent to read.
     if scratch and released.is_set():
         shutil.rmtree(scratch, ignore_errors=True)
     return child.wait()
 
 
-def _signal_group(group: int, number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
+def _kill_group(group: int) -> None:
+    """Until it is gone, since a killed process ends only when it next gets a core. One never reaped is given up on."""
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while _signal_group(group, signal.SIGKILL) and time.monotonic() < deadline:
+        time.sleep(0.01)
+
+
+def _signal_group(group: int, number: int) -> bool:
+    """Whether anyone was there."""
+    try:
         os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
 
 
 if __name__ == "__main__":

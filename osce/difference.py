@@ -9,6 +9,7 @@ from osce.proposal import NO_REASON_YET
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Standard
 from osce.settings import Settings
+from osce.sheets.choices import layout_choices
 from osce.standard.judge import TIE
 from osce.standard.rule_words import rule_sentence
 
@@ -101,14 +102,18 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
         else:
             yield str(change) if change.reason == NO_REASON_YET else f"{change} Reason: {change.reason}"
     yield from (f"Undone: {change}" for change in undone)
-    yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c not in after.corrections)
-    yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c not in before.corrections)
+    made, kept = ({correction.unbound for correction in each.corrections} for each in (before, after))
+    yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c.unbound not in kept)
+    yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c.unbound not in made)
     for section in ("standard", "linking", "model"):
         yield from _fields(section, getattr(before, section), getattr(after, section))
     yield from (f"The {r.of} “{r.name}” is taken to be “{r.to}”." for r in after.renames if r not in before.renames)
     yield from (f"Undone: the renaming of “{r.name}”." for r in before.renames if r not in after.renames)
-    if before.sheets != after.sheets:
-        yield "The files are read differently."
+    old, new = layout_choices(before), layout_choices(after)
+    for path in old | new:
+        if old.get(path) != new.get(path):
+            was = f" Before: {old[path]}" if path in old and path in new else ""
+            yield f"{new[path]}{was}" if path in new else f"Undone: {old[path]}"
 
 
 def _fields(section: str, before: BaseModel, after: BaseModel) -> Iterator[str]:

@@ -93,12 +93,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def listed(names: Iterable[object], most: int = 8) -> str:
+def listed(names: Iterable[object], most: int = 8, joint: str = "and") -> str:
     """Names as a sentence lists them, cut short where there are many."""
     words = [str(name) for name in names]
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+    return f" {joint} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def named(name: str, noun: str = "") -> str:

@@ -124,7 +124,7 @@ class Pseudonyms:
 
     def settings(self, settings: Settings) -> Settings:
         """How the files were read is left out: it names files, sheets and the cells of people."""
-        values = self.renamed(settings).model_dump(exclude={"sheets", "corrections", "renames"})
+        values = self.renamed(settings).model_dump(exclude={"sheets", "corrections", "renames", "confirmed"})
         for kind in self.of:
             names = getattr(settings.linking, f"{kind}s")
             values["linking"][f"{kind}s"] = [self._by_key[kind].get(name_key(name), WITHHELD) for name in names]

@@ -37,7 +37,7 @@ def _by_grade(percentages: pd.DataFrame) -> dict[str, list[GradeMarks]]:
     """It needs no link between raters, since it compares candidates whom each gave the same grade."""
     own = (
         percentages.dropna(subset=["percent", "grade"])
-        .groupby(["station", "grade", "rater"])["percent"]
+        .groupby(["station", "grade", "rater"])["own_percent"]
         .agg(["size", "sum"])
     )
     others = own.groupby(["station", "grade"]).transform("sum") - own

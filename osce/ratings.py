@@ -12,6 +12,7 @@ from osce.problems import Place
 from osce.settings import BlankItems
 
 RATING = ["candidate", "station", "rater"]
+PERFORMANCE = ["candidate", "station"]
 ITEM = ["station", "item"]
 
 
@@ -44,6 +45,7 @@ class TracedScore(BaseModel, frozen=True):
     item: str = Field(description="Empty for a station total.")
     score: float
     max: float
+    weight: float = Field(default=1, description="What the cell's mark and its maximum were multiplied by.")
     cell: Place | None = Field(description="Null under pseudonyms.")
     counted: bool = Field(description="False if the board dropped it, or it is only for linking.")
 
@@ -59,11 +61,17 @@ class Ratings:
     scores: pd.DataFrame
     """candidate, station, rater, item, score, max. An empty item is a station total, an empty rater unknown."""
     cells: pd.DataFrame
-    """file, sheet, row, column: where each score was read, row for row. A text file's sheet is empty."""
+    """file, sheet, row, column: where each score was read, row for row. A text file's sheet is empty.
+
+    If any item is weighted there is a `weight` too, by which `scores` has already been multiplied.
+    """
     grades: pd.DataFrame
     """candidate, station, rater, grade: the value of each global grade given."""
     context: pd.DataFrame
-    """candidate, station, rater, circuit, linking_only: one row for each rating. A circuit may be missing."""
+    """candidate, station, rater, part, circuit, linking_only: one row for each rating. A circuit may be missing.
+
+    The part is 0, except for someone such as a simulated patient, who marks other items than the rater does.
+    """
     scale: GradeScale | None
     labels: list[ItemLabel]
     findings: list[Finding]
@@ -118,20 +126,44 @@ class Ratings:
         scores = self.scores[own].assign(counted=self.scores.index[own].isin(counted.scores.index))
         cells = [cell | {"sheet": cell["sheet"] or None} for cell in self.cells[own].to_dict("records") if cell]
         rows = zip_longest(scores.to_dict("records"), cells)
-        return [TracedScore.model_validate(score | {"cell": cell}) for score, cell in rows]
+        return [
+            TracedScore.model_validate(score | {"cell": cell, "weight": (cell or {}).get("weight", 1)})
+            for score, cell in rows
+        ]
 
     def station_maxima(self) -> pd.Series:
         return self.scores.groupby(ITEM)["max"].first().groupby("station", observed=False).sum()
 
     def percentages(self, blank_items: BlankItems) -> pd.DataFrame:
-        """One row a rating, with its `percent`, `grade` and `circuit`. By default a blank item leaves no percent."""
+        """One row a rating, with its `percent`, `grade` and `circuit`. By default a blank item leaves no percent.
+
+        A simulated patient's marks are added to the rater's. The rater's `own_percent` is of their own items,
+        which make up their `share` of the station.
+        """
         totals = self.scores.groupby(RATING, as_index=False).agg(
             score=("score", "sum"), max=("max", "sum"), items=("score", "size")
         )
+        totals = totals.merge(self.context[[*RATING, "part", "circuit"]], on=RATING, how="left")
+        totals = _with_other_parts(totals.assign(own_score=totals["score"], own_max=totals["max"]))
         items_at_station = self.scores.groupby("station")["item"].nunique()
         complete = totals["items"].to_numpy() == items_at_station.reindex(totals["station"]).to_numpy()
+        is_whole, marked_max = totals["own_max"] == totals["max"], totals["max"]
         if blank_items == "zero":
             totals["max"] = self.station_maxima().reindex(totals["station"]).to_numpy()
-        totals["percent"] = (100 * totals["score"] / totals["max"]).where(complete | (blank_items != "no_decision"))
-        rated = totals[[*RATING, "percent"]].assign(complete=complete).merge(self.grades, on=RATING, how="left")
-        return rated.merge(self.context[[*RATING, "circuit"]], on=RATING, how="left")
+        percent = (100 * totals["score"] / totals["max"]).where(complete | (blank_items != "no_decision"))
+        own = percent.where(is_whole | percent.isna(), 100 * totals["own_score"] / totals["own_max"])
+        rated = totals[[*RATING, "circuit"]].assign(
+            percent=percent, own_percent=own, share=totals["own_max"] / marked_max, complete=complete
+        )
+        return rated.merge(self.grades, on=RATING, how="left")
+
+
+def _with_other_parts(totals: pd.DataFrame) -> pd.DataFrame:
+    """The ratings of each performance's first part, with the mean marks of its other parts added."""
+    if not totals["part"].any():
+        return totals
+    is_first = totals["part"] == totals.groupby(PERFORMANCE)["part"].transform("min")
+    parts = totals[~is_first].groupby([*PERFORMANCE, "part"]).agg({"score": "mean", "max": "mean", "items": "min"})
+    first = totals[is_first].reset_index(drop=True)
+    others = parts.groupby(PERFORMANCE).sum().reindex(pd.MultiIndex.from_frame(first[PERFORMANCE]), fill_value=0)
+    return first.assign(**{name: first[name] + others[name].to_numpy() for name in others.columns})

@@ -2,12 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from osce.findings import Finding
 from osce.problems import Place
 from osce.ratings import GradeScale
 from osce.settings import Identifier, Role
+
+READER = 2
+"""Raise it whenever some files would be read differently, so that exams which are already stored get checked."""
+State = Literal["used", "idle", "asked"]
 
 
 class ColumnSeen(BaseModel):
@@ -19,6 +23,21 @@ class ColumnSeen(BaseModel):
     role: Role | None
     in_doubt: bool
     examples: list[str]
+    why: str = Field(default="", description="How its values show it to be idle, or why it is asked about.")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def state(self) -> State:
+        return "asked" if self.in_doubt or self.role is None else "idle" if self.role == "ignore" else "used"
+
+
+class RowsSeen(BaseModel):
+    """The rows of a sheet that share one fate."""
+
+    state: State
+    why: str
+    count: int
+    rows: str = Field(description="Their numbers, such as `2–25 and 27`. A long list is cut short.")
 
 
 class SheetSeen(BaseModel):
@@ -29,6 +48,15 @@ class SheetSeen(BaseModel):
     header_row: int | None = None
     station: str | None = Field(default=None, description="Its station, if no column gives one.")
     columns: list[ColumnSeen] = []
+    rows: list[RowsSeen] = []
+
+
+class Decoding(BaseModel):
+    """A text file that is not Unicode."""
+
+    file: str
+    encoding: str
+    samples: dict[str, str] = Field(description="Some of its names, as each encoding would spell them.")
 
 
 class Blank(BaseModel):
@@ -51,9 +79,12 @@ class Slip(BaseModel):
 class Reading(BaseModel):
     """As far as reading got. It is there for a refused upload too."""
 
+    reader: int = Field(default=1, description="The version of the rules that it was read by.")
     sheets: list[SheetSeen] = []
+    decodings: list[Decoding] = []
     counts: dict[str, int] = {}
     maxima: dict[str, dict[str, float | None]] = Field(default={}, description="By station and item; a total's is ''.")
+    weights: dict[str, dict[str, float]] = Field(default={}, description="Likewise, at stations that have any.")
     scale: GradeScale | None = None
     lacking: dict[str, list[str]] = Field(default={}, description="By station, the candidates with no marks there.")
     blanks: list[Blank] = []

@@ -11,7 +11,7 @@ from osce.names import name_key
 from osce.problems import Problem, Refusal
 from osce.ratings import RATING, Ratings, only_for_linking
 from osce.settings import Settings
-from osce.sheets.grade_scale import Order, UnclearScale, grade_key
+from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key
 
 
 def select(ratings: Ratings, settings: Settings) -> Ratings:
@@ -66,7 +66,7 @@ def _changed(ratings: Ratings, change: Change, names: _Names) -> Ratings:
         case DropRater():
             station = change.station and names.find("station", change.station)
             theirs = ratings.context["rater"] == names.find("rater", change.rater, station)
-            return ratings.keeping(~(theirs & (ratings.context["station"] == station) if station else theirs))
+            return _without_ratings(ratings, theirs & (ratings.context["station"] == station) if station else theirs)
         case Borderline():
             return _with_borderline(ratings, change.grade, names)
         case SetCut():
@@ -76,6 +76,14 @@ def _changed(ratings: Ratings, change: Change, names: _Names) -> Ratings:
         case BorrowCuts() if not _keys(change.cuts) & _keys(names.scores["station"].cat.categories):
             names.faults.append(f"No station of {change.source} has the name of one in this exam.")
     return ratings
+
+
+def _without_ratings(ratings: Ratings, dropped: pd.Series) -> Ratings:
+    """A simulated patient's marks are no score by themselves, so they go with the last rater's."""
+    context = ratings.context
+    performance = [context["candidate"], context["station"]]
+    had, has = ((rated & (context["part"] == 0)).groupby(performance).transform("any") for rated in (True, ~dropped))
+    return ratings.keeping(~dropped & (has | ~had))
 
 
 def _without_item(ratings: Ratings, station: str | None, item: str | None, names: _Names) -> Ratings:

@@ -1,11 +1,13 @@
 """What the exam office decides. The browser's form, the API and the TOML file all fill this."""
 
-from typing import Annotated, Literal
+import json
+from typing import Annotated, Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from osce.changes import Change
 from osce.problems import Place, Problem, Refusal
+from osce.validation import in_plain_words
 
 Role = Literal[
     "candidate",
@@ -15,16 +17,50 @@ Role = Literal[
     "label",
     "score",
     "max",
+    "weight",
     "global",
     "circuit",
     "linking",
+    "attendance",
     "total",
     "marks",
     "station_score",
     "rater_score",
     "ignore",
 ]
-RowRole = Literal["candidate", "max", "ignore"]
+RowRole = Literal["candidate", "max", "weight", "item", "global", "ignore"]
+NO_MARK: Final = "no mark"
+Worth = Annotated[float, Field(ge=0)] | Literal["no mark"]
+CodePage = Literal[
+    "cp1252",
+    "cp1250",
+    "cp1254",
+    "cp1257",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "cp850",
+    "mac-roman",
+]
+CODE_PAGES: dict[str, str] = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1254": "Turkish",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+    "cp850": "Western European (MS-DOS)",
+    "mac-roman": "Western European (Macintosh)",
+}
 Identifier = Literal["candidate", "station", "rater"]
 BlankItems = Literal["no_decision", "zero", "prorate"]
 ModelName = Literal[
@@ -33,6 +69,7 @@ ModelName = Literal[
 Weighting = Literal["mean_percent", "sum_of_marks"]
 Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 MAX_SEED = 2**31 - 1
+_MOST_FAULTS = 100
 
 
 class _Section(BaseModel):
@@ -44,29 +81,54 @@ class SheetChoice(_Section):
     skip: bool | None = Field(default=None, description="By default, only hidden sheets and those without marks are.")
     header_row: int | None = Field(default=None, ge=1)
     station: str | None = Field(default=None, description="Where no column gives one.")
+    holds: Literal["marks", "grades"] | None = Field(
+        default=None, description="What its columns for each station hold. By default, its name and values tell."
+    )
+    overrides: bool = Field(default=False, description="Whether its ratings replace those that other sheets repeat.")
+    blocks: Literal["stations", "sections"] | None = Field(
+        default=None, description="Whether the names over groups of columns are stations, or sections of one checklist."
+    )
 
 
 class SheetSettings(_Section):
     """How the files are laid out. Nothing here is about one sitting, so it can be used again."""
 
     columns: dict[str, Role] = Field(default={}, description="The role of a column, by its heading.")
-    rows: dict[str, RowRole] = Field(default={}, description="What a row is, by what stands in place of a candidate.")
+    rows: dict[str, RowRole] = Field(default={}, description="What a row is, by its candidate, item or station.")
     maxima: dict[str, Annotated[float, Field(gt=0)]] = Field(
         default={},
         description="By station, what each mark is out of where the file does not say. By `station / item`, "
         "or for a station total, whatever it says.",
     )
     by_sheet: dict[str, SheetChoice] = Field(default={}, description="By a sheet's name, a file's, or `file, sheet`.")
+    values: dict[str, Worth] = Field(default={}, description="What each word is worth, and the codes for `no mark`.")
+    weights: dict[str, Annotated[float, Field(ge=0)]] = Field(
+        default={}, description="By `station / item` or by item, what its mark and maximum are multiplied by."
+    )
+    repeats: dict[str, Name] = Field(
+        default={}, description="By the heading of a column that tells repeated ratings apart, the value that counts."
+    )
+    zeros: Literal["absent", "marks"] | None = Field(default=None, description="What zeros with no grade stand for.")
+    fill_down: list[str] = Field(default=[], description="Headings under which a blank repeats the name above it.")
+    encoding: CodePage | None = Field(default=None, description="Of text files that are not Unicode.")
 
 
 class Correction(Place, frozen=True, extra="forbid"):
     action: Literal["set", "absent", "omit_row"] = "set"
     value: str = Field(default="", coerce_numbers_to_str=True, description="What `set` puts in the cell.")
     reason: str = Field(pattern=r"\S")
+    sha256: str | None = Field(default=None, description="Of the file that it was made for. It fits no other.")
+    candidate: Name | None = Field(default=None, description="Whose mark it is. It fits nobody else's.")
+
+    @property
+    def unbound(self) -> "Correction":
+        """The same correction, as a program might send it: for whatever file and candidate."""
+        return self.model_copy(update={"sha256": None, "candidate": None})
 
     def __str__(self) -> str:
         done = {"set": f"is corrected to “{self.value}”", "absent": "is an absence", "omit_row": "has its row left out"}
-        return f"{self.place} {done[self.action]}"
+        whose = f" (candidate {self.candidate})" if self.candidate else ""
+        return f"{self.place}{whose} {done[self.action]}"
 
 
 class Rename(_Section):
@@ -119,11 +181,15 @@ class Settings(_Section):
     changes: list[Change] = Field(default=[], max_length=1000)
     corrections: list[Correction] = Field(default=[], max_length=1000)
     renames: list[Rename] = Field(default=[], max_length=1000)
+    confirmed: list[str] = Field(
+        default=[], max_length=1000, description="Oddities in this sitting's files that are right as they stand."
+    )
 
     @property
     def for_reading(self) -> tuple[object, ...]:
         """What the same files need, to give the same ratings."""
-        return self.sheets, self.corrections, self.renames, self.standard.grades, self.standard.borderline_grade
+        corrections, standard = [correction.unbound for correction in self.corrections], self.standard
+        return self.sheets, corrections, self.renames, self.confirmed, standard.grades, standard.borderline_grade
 
 
 def parse_settings(text: str) -> Settings:
@@ -131,17 +197,28 @@ def parse_settings(text: str) -> Settings:
     try:
         return Settings.model_validate_json(text)
     except ValidationError as error:
-        # A value that fits no member of a union is reported once for each; one is enough.
-        faults = {
-            ".".join(map(str, fault["loc"][: 2 if fault["loc"][:1] == ("standard",) else 4])) or "JSON": fault
-            for fault in error.errors()
-        }
-        raise Refusal(
-            Problem(
-                code="bad_setting",
-                message=f"The setting {name} does not exist."
-                if fault["type"] == "extra_forbidden"
-                else f"The setting {name} is not valid. {fault['msg']}.",
-            )
-            for name, fault in faults.items()
-        ) from None
+        raise Refusal(Problem(code="bad_setting", message=message) for message in in_plain_words(error)) from None
+
+
+def valid_part(text: str) -> Settings:
+    """Refused settings without the entries that are at fault, so that one slip does not cost the rest."""
+    try:
+        return Settings.model_validate_json(text)
+    except ValidationError as error:
+        faults = [fault["loc"] for fault in error.errors()]
+    if not all(faults):
+        return Settings()
+    values = json.loads(text)
+    _remove(values, faults[0])
+    return valid_part(json.dumps(values)) if len(faults) < _MOST_FAULTS else Settings()
+
+
+def _remove(values: Any, path: tuple[int | str, ...]) -> None:
+    """Remove the deepest entry on the path. An entry of a list goes whole."""
+    key, *rest = path
+    inner = values[key]
+    goes_on = rest and isinstance(values, dict) and isinstance(inner, dict | list)
+    if goes_on and (rest[0] in inner if isinstance(inner, dict) else isinstance(rest[0], int)):
+        _remove(inner, tuple(rest))
+    else:
+        del values[key]

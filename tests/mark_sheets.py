@@ -5,12 +5,8 @@ import io
 import random
 from dataclasses import dataclass
 
-import xlwt
-from odf.opendocument import OpenDocumentSpreadsheet
-from odf.table import Table, TableCell, TableRow
-from odf.text import P
-
 from osce.sheets import Upload
+from tests.offices.saving import ods, xls
 from tests.support import workbook
 
 STATIONS = ["History", "Knee exam", "Réanimation", "Bad news"]
@@ -166,36 +162,3 @@ class Writer:
         written = ([f"{c:g}".replace(".", point) if isinstance(c, float) else c for c in row] for row in rows)
         csv.writer(text, delimiter=separator, lineterminator=self.rng.choice(["\n", "\r\n"])).writerows(written)
         return text.getvalue()
-
-
-def xls(**sheets):
-    book, buffer = xlwt.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.add_sheet(name)
-        for r, row in enumerate(rows):
-            for c, cell in enumerate(row):
-                sheet.write(r, c, cell)
-    book.save(buffer)
-    return Upload("marks.xls", buffer.getvalue())
-
-
-def ods(**sheets):
-    """A row or a cell may also be given as odfpy's own."""
-    book, buffer = OpenDocumentSpreadsheet(), io.BytesIO()
-    for name, rows in sheets.items():
-        book.spreadsheet.addElement(table := Table(name=name))
-        for row in rows:
-            table.addElement(line := TableRow() if isinstance(row, list) else row)
-            for value in row if isinstance(row, list) else ():
-                line.addElement(_ods_cell(value))
-    book.save(buffer)
-    return Upload("marks.ods", buffer.getvalue())
-
-
-def _ods_cell(value):
-    if not isinstance(value, str):
-        return TableCell(valuetype="float", value=value) if isinstance(value, int | float) else value
-    cell = TableCell(valuetype="string") if value else TableCell()
-    if value:
-        cell.addElement(P(text=value))
-    return cell

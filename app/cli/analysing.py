@@ -1,6 +1,5 @@
 """Commands that need no server: analysing an exam, and simulating one."""
 
-import hashlib
 import json
 import tomllib
 from pathlib import Path
@@ -38,8 +37,7 @@ def analyse(
     """Analyse an exam, with no server."""
     from app.report.text import summary
     from osce import analysis
-    from osce.sheets import Upload
-    from osce.sheets.grid import told_apart
+    from osce.sheets import Upload, told_apart
 
     with configured() as config:
         chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
@@ -60,7 +58,7 @@ def _write_documents(out: Path, name: str, result: "Result", uploads: list["Uplo
     from app.report.documents.dossier import Dossier
 
     say(f"Writing the documents to {out}")
-    dossier = Dossier(name, result, {upload.name: hashlib.sha256(upload.content).hexdigest() for upload in uploads})
+    dossier = Dossier(name, result, {upload.name: upload.sha256 for upload in uploads})
     for file, write in DOCUMENTS.items():
         (out / file).write_bytes(write(dossier, cache))
     chunks = feedback_zip(dossier, cache)
@@ -133,7 +131,7 @@ def _settings(path: Path | None, **model_options: str | int | None) -> Settings:
 
 
 def _read(path: Path) -> bytes:
-    from osce.sheets.cells import MAX_UPLOAD_BYTES
+    from osce.sheets.cells.files import MAX_UPLOAD_BYTES
 
     try:
         with path.open("rb") as file:

@@ -77,8 +77,8 @@ def recover(email: str) -> None:
 def verify(
     exam: Annotated[int | None, typer.Argument(help="Its number. By default, every signed exam.")] = None,
 ) -> None:
-    """Work out signed decisions again from the stored files. Exits 1 unless they all agree."""
-    from app.review import signing
+    """Check the files' hashes, and work out signed decisions again. Exits 1 unless they all agree."""
+    from app.review import rereading, signing
     from app.store import exams
 
     agree = True
@@ -94,6 +94,8 @@ def verify(
             )
             typer.echo("".join(f"  {line}\n" for line in found.differences), nl=False)
             agree &= found.agrees
+            if rereading.read_differently(each.revision):
+                say("  This version would read its files differently. The exam's Marks page says how.")
     raise typer.Exit(not agree)
 
 

@@ -1,8 +1,9 @@
 """Reading an upload's files and settings. It is done before anything is written, so it holds no lock."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from app.jobs import carrying
 from app.store import exams
 from app.store.tables import Revision
 from osce.analysis import check
@@ -11,36 +12,37 @@ from osce.problems import Problem, Refusal
 from osce.ratings import Ratings
 from osce.reading import Reading
 from osce.selection import select
-from osce.settings import Settings, parse_settings
+from osce.settings import Settings, parse_settings, valid_part
 from osce.sheets import Upload
 
 
 @dataclass(frozen=True)
 class Checked:
     settings: str
+    """As JSON. Settings that were refused are kept as they were given."""
     reading: Reading
     problems: list[Problem]
     ratings: Ratings | None
 
 
-def parsed(text: str) -> tuple[Settings, list[Problem]]:
-    """Where they are refused, the defaults stand in, so that the files' own problems are found too."""
+def _parsed(text: str, last: Revision | None) -> tuple[Settings, list[Problem]]:
+    """Refused settings change nothing. The earlier ones stand in, so that the files' own problems are found too."""
     try:
         return parse_settings(text), []
     except Refusal as refusal:
-        return Settings(), refusal.problems
+        return exams.settings_of(last) if last else valid_part(text), refusal.problems
 
 
-def check_files(uploads: Sequence[Upload], text: str, replaced: Collection[str] = ()) -> Checked:
-    settings, problems = parsed(text)
-    # In another file, the same cell may be someone else's mark.
-    if lapsed := [correction for correction in settings.corrections if correction.file in replaced]:
-        settings = settings.model_copy(update={"corrections": [c for c in settings.corrections if c not in lapsed]})
-        text = settings.model_dump_json()
+def check_files(uploads: Sequence[Upload], text: str, last: Revision | None = None) -> Checked:
+    settings, problems = _parsed(text, last)
+    settings, lapsed = carrying.bound_to_files(settings, uploads, last)
+    if last and {upload.name for upload in uploads} != {file.name for file in last.files}:
+        settings = carrying.for_other_files(settings, last, uploads)
     reading, outcome = check(uploads, settings)
     if lapsed:
         message = f"The corrections at {listed(c.place for c in lapsed)} no longer apply, as the file was replaced."
         reading.findings.append(Finding(code="corrections_lapsed", level="warning", topic="input", message=message))
+    text = text if problems else carrying.bound_to_candidates(settings, reading).model_dump_json()
     if isinstance(outcome, Ratings):
         return Checked(text, reading, problems, None if problems else replace(outcome, findings=reading.findings))
     return Checked(text, reading, problems + outcome, None)
@@ -48,9 +50,10 @@ def check_files(uploads: Sequence[Upload], text: str, replaced: Collection[str] 
 
 def as_already_read(last: Revision, text: str) -> Checked | None:
     """New settings for the same files need not read them again, unless they change how."""
-    (settings, problems), ratings = parsed(text), exams.ratings_of(last)
-    if problems or ratings is None or settings.for_reading != parsed(last.settings)[0].for_reading:
+    (settings, problems), ratings, before = _parsed(text, last), exams.ratings_of(last), exams.settings_of(last)
+    if problems or ratings is None or settings.for_reading != before.for_reading:
         return None
+    text = settings.model_copy(update={"corrections": before.corrections}).model_dump_json()
     try:
         select(ratings, settings)
     except Refusal as refusal:

@@ -3,14 +3,15 @@
 The caller commits, with `commit_and_send`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.jobs.checking import Checked, as_already_read, check_files, parsed
+from app.jobs import trail
+from app.jobs.checking import Checked, as_already_read, check_files
 from app.store import audit, exams, jobs
 from app.store.credentials import Actor
 from app.store.errors import NotNow
@@ -18,7 +19,6 @@ from app.store.packing import pack
 from app.store.tables import Exam, File, Job, JobKind, Member, Revision, StoredFit
 from osce import selection
 from osce.analysis import FitKind, choice_for, fits_wanted
-from osce.difference import in_words
 from osce.findings import listed
 from osce.irt.choice import Choice
 from osce.irt.simulate import Plan, simulate_exam
@@ -26,7 +26,7 @@ from osce.names import tidy
 from osce.problems import require
 from osce.proposal import Proposal
 from osce.ratings import Ratings
-from osce.settings import Settings, parse_settings
+from osce.settings import parse_settings
 from osce.sheets import Upload
 
 MAX_NAME_LENGTH = 200
@@ -44,7 +44,7 @@ def create_exam(
         db.add(Member(exam_id=exam.id, user_id=who.user_id, role="officer", pseudonyms=False))
     files = [exams.keep_file(exam, upload) for upload in uploads]
     revision = Revision(exam=exam, number=1, who=who.name, reason="", files=files)
-    return _add_revision(db, revision, files, Settings(), checked, hold)
+    return _add_revision(db, revision, None, checked, hold)
 
 
 def create_example(db: Session, who: Actor) -> Revision:
@@ -61,32 +61,67 @@ class Amendment:
     uploads: Sequence[Upload] = ()
     keep_files: bool = True
     """Whether new files replace only those of the same name, and not all the old ones."""
+    removed: Collection[str] = ()
+    """The names of files that are no longer wanted."""
+    read_again: bool = False
+    """Whether to read the files even if nothing has changed, as after an upgrade."""
     reason: str = ""
     seen: int | None = None
     """The revision that its author was looking at."""
 
 
 def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: bool = False) -> Revision:
+    """The new revision or, if the amendment only takes a draft back to the revision in force, that one."""
     uploads, settings = amendment.uploads, last.settings if amendment.settings is None else amendment.settings
-    names = {upload.name for upload in uploads}
-    kept = [file for file in last.files if file.name not in names] if amendment.keep_files or not uploads else []
-    added = [exams.keep_file(last.exam, upload) for upload in uploads]
-    unchanged = {(file.name, file.sha256) for file in (*kept, *added)}
-    replaced = {file.name for file in last.files if (file.name, file.sha256) not in unchanged}
-    checked = (not uploads and as_already_read(last, settings)) or check_files(
-        [*exams.uploads_of(kept), *uploads], settings, replaced
+    kept = _kept_files(last, amendment)
+    is_unchanged = kept == last.files and not uploads and not amendment.read_again
+    checked = (is_unchanged and as_already_read(last, settings)) or check_files(
+        [*exams.uploads_of(kept), *uploads], settings, last
     )
 
     exams.hold_latest(db, last, amendment.seen)
+    if not (last.jobs or uploads or checked.problems) and _is_in_force(db, last, kept, checked):
+        return discard(db, who, last)
     reason = amendment.reason.strip()
     require((reason or not exams.sign_offs(db, last.exam_id), "This exam has been signed, so a change needs a reason."))
-    revision = Revision(exam=last.exam, number=last.number + 1, who=who.name, reason=reason, files=[*kept, *added])
-    return _add_revision(db, revision, added, parsed(last.settings)[0], checked, hold)
+    files = [*kept, *(exams.keep_file(last.exam, upload) for upload in uploads)]
+    number = exams.next_number(db, last.exam_id)
+    return _add_revision(
+        db, Revision(exam=last.exam, number=number, who=who.name, reason=reason, files=files), last, checked, hold
+    )
+
+
+def _kept_files(last: Revision, amendment: Amendment) -> list[File]:
+    names, new = {file.name for file in last.files}, {upload.name for upload in amendment.uploads}
+    require(*((name in names, f"The exam has no file called “{name}”.") for name in amendment.removed))
+    unwanted = {*new, *amendment.removed} if amendment.keep_files or not new else names
+    require((new or names - unwanted, "That would leave no file. Upload the right one with it, or delete the exam."))
+    return [file for file in last.files if file.name not in unwanted]
+
+
+def _is_in_force(db: Session, draft: Revision, files: list[File], checked: Checked) -> bool:
+    standing = exams.in_force(db, draft.exam_id)
+    if not standing.jobs or standing.files != files or exams.reading_of(standing).reader != checked.reading.reader:
+        return False
+    return exams.settings_of(standing) == parse_settings(checked.settings)
+
+
+def discard(db: Session, who: Actor, draft: Revision, seen: int | None = None) -> Revision:
+    """Give up every draft since the revision in force, and return that revision."""
+    exams.hold_latest(db, draft, seen)
+    if draft.jobs:
+        raise NotNow("There is no draft to discard.")
+    if not (standing := exams.in_force(db, draft.exam_id)).jobs:
+        raise NotNow("This exam has never been analysed, so there is nothing to go back to. Delete it instead.")
+    for each in draft.exam.revisions:
+        each.discarded = each.discarded or each.number > standing.number
+    audit.record(db, who.name, "discarded draft", f"Revision {standing.number} stays in force.", draft)
+    return standing
 
 
 def adopt(db: Session, who: Actor, last: Revision, proposal: Proposal, reason: str, seen: int) -> Revision:
     """Unlike an upload, a proposal that cannot apply is refused, and leaves no draft behind."""
-    ratings, before = exams.ratings_of(last), parsed(last.settings)[0]
+    ratings, before = exams.ratings_of(last), exams.settings_of(last)
     if ratings is None or not last.jobs:
         raise NotNow("The marks must be checked and analysed first.")
     settings = proposal.applied_to(before, reason.strip())
@@ -120,14 +155,14 @@ def _queue(db: Session, revision: Revision, ratings: Ratings) -> None:
 
 def compare(db: Session, who: Actor, last: Revision) -> Revision:
     """Turn the comparison on, or run it again if it failed or was cancelled."""
-    settings, ratings = parsed(last.settings)[0], exams.ratings_of(last)
+    settings, ratings = exams.settings_of(last), exams.ratings_of(last)
     if not (last.jobs and ratings) or (choice := choice_for("comparison", ratings, settings)).obstacle:
         raise NotNow("Only an exam with a mark for each item, from named raters, can have a comparison.")
     audit.record(db, who.name, "asked for comparison", on=last)
     if last.comparison:
         jobs.retry(db, last.comparison.job.id)
-    elif last.exam.sign_offs:
-        # It changes no decision, so it must not put a signed revision out of date.
+    elif last.exam.sign_offs or exams.latest_number(db, last.exam_id) != last.number:
+        # It changes no decision, so it must not put a signed revision or a draft out of date.
         _attach_fit(db, last, "comparison", choice, settings.model.seed)
     else:
         settings = settings.model_copy(update={"model": settings.model.model_copy(update={"compare": True})})
@@ -150,22 +185,14 @@ def retry(db: Session, who: Actor, revision: Revision, only: JobKind | None = No
     return bool(kinds)
 
 
-def _add_revision(
-    db: Session, revision: Revision, new: list[File], before: Settings, checked: Checked, hold: bool
-) -> Revision:
+def _add_revision(db: Session, revision: Revision, last: Revision | None, checked: Checked, hold: bool) -> Revision:
     revision.settings, revision.reading = checked.settings, checked.reading.model_dump_json()
     revision.problems = [problem.model_dump(mode="json") for problem in checked.problems]
     revision.ratings = pack(checked.ratings) if checked.ratings else None
     db.add(revision)
     db.flush()
-    for file in new:
-        audit.record(db, revision.who, "uploaded", f"{file.name}, SHA-256 {file.sha256}", revision)
-    after = parsed(checked.settings)[0]
-    corrected = before.model_copy(update={"corrections": after.corrections})
-    for line in in_words(before, corrected):
-        audit.record(db, revision.who, "corrected", line, revision)
-    for line in in_words(corrected, after):
-        audit.record(db, revision.who, "changed settings", line, revision)
+    for action, detail in trail.events(last, revision, checked):
+        audit.record(db, revision.who, action, detail, revision)
     if checked.ratings and not hold:
         _queue(db, revision, checked.ratings)
     return revision

@@ -49,7 +49,7 @@ def station_scores(result: Result, candidate: Candidate) -> Table:
     return Table.by_columns(
         "station-scores",
         table,
-        note=f"A station's score is the mean over the candidate's raters there.{rounding_note(result)}",
+        note=f"Where two raters marked the same items, the station's score is their mean.{rounding_note(result)}",
     )
 
 
@@ -79,6 +79,9 @@ def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:
         query = {"any-sheet": sheets.index((cell.file, cell.sheet)), "any-cell": f"{cell.column}{cell.row}"}
         return Cell(cell.place, path=f"check?{urlencode(query)}#corrections")
 
+    weighted = any(score.weight != 1 for score in scores)
+    # The cell has the mark as it was given, before its weight.
+    scores = [s.model_copy(update={"score": s.score / s.weight, "max": s.max / s.weight}) for s in scores]
     table = [
         (Column("Station"), [Cell(score.station) for score in scores]),
         (Column("Rater"), [Cell(score.rater) for score in scores]),
@@ -88,6 +91,7 @@ def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:
             [Cell(f"{s.score:g}", s.score, aside="" if s.counted else "not counted") for s in scores],
         ),
         (Column("Out of", True), [Cell(f"{score.max:g}", score.max) for score in scores]),
+        *([(Column("Weight", True), [Cell(f"× {s.weight:g}", s.weight) for s in scores])] if weighted else []),
         (Column("Read from"), [source(score) for score in scores]),
     ]
     return Table.by_columns("marks", table, note="" if sheets is None else "Choose a cell to correct it.")

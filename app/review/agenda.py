@@ -52,7 +52,7 @@ def remark(db: Session, view: View, who: Actor, kind: tables.RemarkKind, key: st
     )
     if (item := _items(View(view.revision, pseudonymous=False)).get(key)) is None:
         raise Missing("This revision has no such finding.")
-    exams.hold_latest(db, view.revision)
+    exams.hold_in_force(db, view.revision)
     if kind == "outcome" and view.revision.sign_off:
         raise NotNow("This revision is signed, so nothing more can be decided about it. A comment can still be added.")
     about = {"exam_id": view.revision.exam_id, "revision": view.revision.number, "key": key, "title": item.title}

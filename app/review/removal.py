@@ -3,7 +3,7 @@
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from app.review import view
+from app.review import rereading, view
 from app.store import audit, database, exams
 from app.store.errors import NotNow
 from app.store.tables import Exam, now
@@ -38,3 +38,4 @@ def _remove(db: Session, exam: Exam) -> None:
     db.commit()
     database.forget_deleted(db)
     view.forget()
+    rereading.read_differently.cache_clear()

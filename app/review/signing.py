@@ -67,7 +67,7 @@ def assumptions(db: Session, revision: Revision) -> list[Assumption]:
 
 
 def confirm(db: Session, who: str, revision: Revision, seen: int) -> None:
-    exams.hold_latest(db, revision, seen)
+    exams.hold_in_force(db, revision, seen)
     for each in assumptions(db, revision):
         if each.confirmed_by is None:
             db.add(Confirmation(exam_id=revision.exam_id, digest=_digest(each.finding, revision), who=who))
@@ -84,6 +84,8 @@ def obstacles(db: Session, view: View) -> list[str]:
         found.append(f"{counted(waiting, 'assumption')} about the files must be confirmed.")
     if revision.sign_off:
         found.append("This revision is already signed.")
+    elif exams.number_in_force(db, revision.exam_id) == revision.number != exams.latest_number(db, revision.exam_id):
+        found.append("A draft with other files or settings is waiting. The exam office must analyse it or discard it.")
     return found
 
 
@@ -143,17 +145,23 @@ def signed(view: View) -> Signed | None:
 
 
 def verify(revision: Revision) -> Verification:
-    """From the uploaded bytes and the signed settings alone."""
+    """Check the files' hashes, and work the decisions out again from the stored ratings and the signed settings.
+
+    The files are not read again, since a later version may rightly read them otherwise.
+    """
     if revision.sign_off is None:
         raise NotNow(f"Revision {revision.number} is not signed.")
     record, uploads = Record.model_validate_json(revision.sign_off.record), exams.uploads_of(revision.files)
     frozen, found = Decided(record.settings, record.standard, record.candidates), []
-    if {upload.name: hashlib.sha256(upload.content).hexdigest() for upload in uploads} != record.files:
+    if {upload.name: upload.sha256 for upload in uploads} != record.files:
         found.append("The stored files are not those that were signed.")
     try:
-        found += disagreements(frozen, analysis.decide(analysis.accept(uploads, record.settings), record.settings))
+        ratings = exams.ratings_of(revision)
+        found += (
+            disagreements(frozen, analysis.decide(ratings, record.settings)) if ratings else ["No marks are stored."]
+        )
     except Refusal as refusal:
-        found.append(f"The stored files are refused. {refusal}")
+        found.append(f"The signed settings do not fit the stored marks. {refusal}")
     shown = Result.model_validate_json(revision.result or "")
     if (shown.standard, shown.candidates) != (record.standard, record.candidates):
         found.append("The result that the pages show is not the one that was signed.")

@@ -10,8 +10,11 @@ from app.store.tables import Event, Revision
 
 Action = Literal[
     "uploaded",
+    "removed file",
     "corrected",
     "changed settings",
+    "changed marks",
+    "discarded draft",
     "started analysis",
     "asked for comparison",
     "cancelled",

@@ -1,6 +1,5 @@
 """Exams and their revisions."""
 
-import hashlib
 from collections.abc import Collection, Sequence
 from typing import Literal
 
@@ -10,12 +9,15 @@ from sqlalchemy.orm import Session, joinedload, selectinload
 from app.store.errors import Missing, NotNow
 from app.store.packing import unpack
 from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, StoredFit
+from osce.problems import Refusal
 from osce.ratings import Ratings
 from osce.reading import Reading
 from osce.results import Fit, Result
+from osce.settings import Settings, parse_settings, valid_part
 from osce.sheets import Upload
 
 Status = Literal["needs_input", "queued", "running", "done", "failed", "cancelled"]
+DRAFT_WAITING = "The exam has changed since: a draft is waiting. The exam office must analyse it or discard it first."
 _OUTLOOKS: tuple[JobState, ...] = ("running", "queued", "failed", "cancelled", "done")
 
 
@@ -30,8 +32,8 @@ _LOADS = (
 
 
 def latest_revisions(db: Session, among: Collection[int] | None = None) -> Sequence[Revision]:
-    """Each exam as it now stands, the newest exam first."""
-    latest = select(func.max(Revision.id)).group_by(Revision.exam_id)
+    """Each exam's latest revision, which may be a draft. The newest exam comes first."""
+    latest = select(func.max(Revision.id)).filter_by(discarded=False).group_by(Revision.exam_id)
     if among is not None:
         latest = latest.where(Revision.exam_id.in_(among))
     return db.scalars(
@@ -40,9 +42,11 @@ def latest_revisions(db: Session, among: Collection[int] | None = None) -> Seque
 
 
 def revision(db: Session, exam_id: int, number: int | None = None) -> Revision:
-    """By default, the latest."""
+    """By default, the latest that has not been discarded."""
     query = select(Revision).filter_by(exam_id=exam_id).order_by(Revision.number.desc()).limit(1).options(*_LOADS)
-    if (found := db.scalar(query if number is None else query.filter_by(number=number))) is None:
+    if (
+        found := db.scalar(query.filter_by(discarded=False) if number is None else query.filter_by(number=number))
+    ) is None:
         raise Missing(
             "There is no such exam." if number is None else "There is no such exam, or no such revision of it."
         )
@@ -50,7 +54,21 @@ def revision(db: Session, exam_id: int, number: int | None = None) -> Revision:
 
 
 def latest_number(db: Session, exam_id: int) -> int | None:
-    return db.scalar(select(func.max(Revision.number)).filter_by(exam_id=exam_id))
+    return db.scalar(select(func.max(Revision.number)).filter_by(exam_id=exam_id, discarded=False))
+
+
+def next_number(db: Session, exam_id: int) -> int:
+    return 1 + (db.scalar(select(func.max(Revision.number)).filter_by(exam_id=exam_id)) or 0)
+
+
+def number_in_force(db: Session, exam_id: int) -> int | None:
+    """The latest revision that was sent for analysis. A draft after it changes nothing until it is sent too."""
+    return db.scalar(select(func.max(Revision.number)).filter_by(exam_id=exam_id).where(Revision.jobs.any()))
+
+
+def in_force(db: Session, exam_id: int) -> Revision:
+    """The revision whose results stand or, if there has only ever been a draft, that."""
+    return revision(db, exam_id, number_in_force(db, exam_id))
 
 
 def sign_offs(db: Session, exam_id: int) -> Sequence[SignOff]:
@@ -59,8 +77,16 @@ def sign_offs(db: Session, exam_id: int) -> Sequence[SignOff]:
 
 def hold_latest(db: Session, revision: Revision, seen: int | None = None) -> None:
     """Lock the exam, and make sure that no one has changed it since this revision, or the one `seen`, was read."""
+    hold_in_force(db, revision, seen)
+    if latest_number(db, revision.exam_id) != revision.number:
+        raise NotNow(DRAFT_WAITING)
+
+
+def hold_in_force(db: Session, revision: Revision, seen: int | None = None) -> None:
+    """As `hold_latest`, for what a draft that is waiting does not stand in the way of."""
     lock(db, revision.exam_id)
-    if {latest_number(db, revision.exam_id), seen or revision.number} != {revision.number}:
+    current = number_in_force(db, revision.exam_id) if revision.jobs else latest_number(db, revision.exam_id)
+    if {current, seen or revision.number} != {revision.number}:
         raise NotNow("The exam has changed since you looked at it. Look at the new revision, and try again.")
     db.expire(revision, ["sign_off", "jobs"])
 
@@ -71,12 +97,25 @@ def lock(db: Session, exam_id: int) -> None:
 
 
 def keep_file(exam: Exam, upload: Upload) -> File:
-    digest = hashlib.sha256(upload.content).hexdigest()
-    return File(exam_id=exam.id, name=upload.name, sha256=digest, size=len(upload.content), content=upload.content)
+    content = upload.content
+    return File(exam_id=exam.id, name=upload.name, sha256=upload.sha256, size=len(content), content=content)
+
+
+def files_of(db: Session, exam_id: int, ids: Collection[int]) -> Sequence[File]:
+    return db.scalars(select(File).filter_by(exam_id=exam_id).where(File.id.in_(ids)).order_by(File.id)).all()
 
 
 def uploads_of(files: Sequence[File]) -> list[Upload]:
     return [Upload(file.name, file.content) for file in files]
+
+
+def settings_of(revision: Revision) -> Settings:
+    """Its own settings or, if those were refused, the last that were not."""
+    try:
+        return parse_settings(revision.settings)
+    except Refusal:
+        earlier = [each for each in revision.exam.revisions if each.number < revision.number and not each.discarded]
+        return settings_of(earlier[-1]) if earlier else valid_part(revision.settings)
 
 
 def reading_of(revision: Revision) -> Reading:

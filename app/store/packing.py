@@ -48,6 +48,9 @@ def unpack(packed: bytes) -> Ratings:
         names = header.names.get(column)
         tables[table][column] = values if names is None else pd.Categorical.from_codes(values, pd.Index(names))
     scores, cells, grades, context = tables.values()
+    if "part" not in context:
+        # Ratings stored before stations could have parts are all whole, and must give the decisions that they gave.
+        context["part"] = np.int8(0)
     return Ratings(scores, cells, grades, context, header.scale, header.labels, header.findings)
 
 

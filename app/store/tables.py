@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
@@ -170,6 +171,8 @@ class Revision(Base):
     candidates: Mapped[int | None]
     pass_mark: Mapped[float | None]
     pass_rate: Mapped[float | None]
+    discarded: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """A draft that was given up. It stays in the history, and nothing is built on it."""
 
     exam: Mapped[Exam] = relationship(back_populates="revisions")
     files: Mapped[list[File]] = relationship(secondary=revision_files, order_by=File.id)

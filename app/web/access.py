@@ -17,7 +17,7 @@ from app.store import credentials, members
 from app.store.credentials import Actor
 from app.web import policy
 from app.web.errors import NOTHING_HERE, TOO_LARGE, error_response, fault_response, wants_json
-from osce.sheets.cells import MAX_UPLOAD_BYTES
+from osce.sheets.cells.files import MAX_UPLOAD_BYTES
 
 COOKIE = "osce_session"
 MAX_BODY_BYTES = MAX_UPLOAD_BYTES + 2**20

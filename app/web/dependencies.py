@@ -19,8 +19,7 @@ from app.store.tables import Revision
 from app.web import policy
 from app.web.access import Visitor
 from osce.names import tidy
-from osce.sheets import Upload
-from osce.sheets.grid import told_apart
+from osce.sheets import Upload, told_apart
 
 Id = Annotated[int, Path(ge=1, lt=2**31)]
 Number = Annotated[int, Query(ge=1, lt=2**31)]
@@ -60,11 +59,26 @@ def _latest(exam_id: Id, db: Db) -> Revision:
     return exams.revision(db, exam_id)
 
 
+def _in_force(exam_id: Id, db: Db) -> Revision:
+    return exams.in_force(db, exam_id)
+
+
 def _shown(
     exam_id: Id,
     db: Db,
     visitor: Guest,
-    revision: Annotated[int | None, Query(ge=1, lt=2**31, description="By default, the latest.")] = None,
+    revision: Annotated[int | None, Query(ge=1, lt=2**31, description="By default, the one in force.")] = None,
+) -> View:
+    return View(
+        exams.revision(db, exam_id, revision) if revision else exams.in_force(db, exam_id), visitor.pseudonymous
+    )
+
+
+def _shown_or_draft(
+    exam_id: Id,
+    db: Db,
+    visitor: Guest,
+    revision: Annotated[int | None, Query(ge=1, lt=2**31, description="By default, the latest, draft or not.")] = None,
 ) -> View:
     return View(exams.revision(db, exam_id, revision), visitor.pseudonymous)
 
@@ -80,7 +94,9 @@ Configured = Annotated[Config, Depends(_config)]
 Commit = Annotated[Callable[[], None], Depends(_commit)]
 Latest = Annotated[Revision, Depends(_latest)]
 """For changing it. Whatever is shown of an exam comes from a `View`."""
+InForce = Annotated[Revision, Depends(_in_force)]
 Shown = Annotated[View, Depends(_shown)]
+ShownOrDraft = Annotated[View, Depends(_shown_or_draft)]
 
 
 async def check_form_token(request: Request) -> None:

@@ -91,7 +91,6 @@ def get_pseudonyms(db: Db, who: Who, view: Shown) -> Response:
 @router.get("/files/{file_id}")
 def get_file(db: Db, who: Who, view: Shown, file_id: Id) -> Response:
     """An uploaded file, byte for byte."""
-    for file in view.revision.files:
-        if file.id == file_id:
-            return recorded(db, who, view, file.name, file.content, file.name)
-    raise Missing("This revision has no such file.")
+    for file in exams.files_of(db, view.revision.exam_id, [file_id]):
+        return recorded(db, who, view, file.name, file.content, file.name)
+    raise Missing("This exam has no such file.")

@@ -13,7 +13,7 @@ from app.web.api.schemas import Refused
 from app.web.rendering import page
 from osce.conda import InstallError
 from osce.problems import Problem, Refusal
-from osce.sheets.cells import MAX_UPLOAD_BYTES
+from osce.sheets.cells.files import MAX_UPLOAD_BYTES
 
 TOO_LARGE = f"An upload may be at most {MAX_UPLOAD_BYTES // 2**20} MB. Nothing was stored."
 NOTHING_HERE = "There is nothing at this address."

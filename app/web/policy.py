@@ -78,9 +78,9 @@ _NEEDS: dict[Right, list[tuple[str, str]]] = {
     "confirm": [*_routes("POST", _PAGE, "confirmations"), *_routes("POST", _API, "confirmations")],
     "change": [
         *_routes("GET", _PAGE, "check settings delete"),
-        *_routes("POST", _PAGE, "check settings changes compare cancel retry delete"),
+        *_routes("POST", _PAGE, "check discard settings changes compare cancel retry delete"),
         *_routes("POST", _API, "revisions changes compare cancel retry"),
-        *_routes("DELETE", _API, "."),
+        *_routes("DELETE", _API, ". draft"),
     ],
     "decide": [*_routes("POST", _PAGE, "outcomes sign-off"), *_routes("POST", _API, "outcomes sign-offs")],
 }

@@ -1,4 +1,7 @@
-"""Files to ratings: read the cells, find the layout and the columns' roles, then check the marks and the grades."""
+"""Files to ratings, in three steps: read the `cells`, find the `layout`, and run the `checks`.
+
+Every column and row ends up used, shown by its values to be idle, or asked about.
+"""
 
 from collections.abc import Sequence
 
@@ -6,38 +9,48 @@ from osce.problems import Problem
 from osce.ratings import Ratings
 from osce.reading import Reading
 from osce.settings import Settings
-from osce.sheets.cells import read_sheets
-from osce.sheets.context import read_context
-from osce.sheets.corrections import correct_cells, omit_rows, record_absences, record_omissions, rename
-from osce.sheets.entries import Entries
-from osce.sheets.grades import read_grades
-from osce.sheets.grid import Upload
-from osce.sheets.layout import find_tables
+from osce.sheets.cells.files import read_sheets
+from osce.sheets.cells.sheet import Upload, told_apart
+from osce.sheets.checks.context import read_context
+from osce.sheets.checks.entries import Entries
+from osce.sheets.checks.grades import read_grades
+from osce.sheets.checks.marks import read_marks
+from osce.sheets.checks.survey import survey
+from osce.sheets.corrections import Corrections, rename
+from osce.sheets.layout.describe import ask_about_columns, describe_sheets
+from osce.sheets.layout.tables import Layout
 from osce.sheets.log import Log
-from osce.sheets.marks import read_marks
-from osce.sheets.survey import survey
+from osce.sheets.reuse import adapt_layout
 
-__all__ = ["Upload", "read_upload"]
+__all__ = ["Upload", "read_upload", "told_apart"]
 
 
 def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading, Ratings | list[Problem]]:
     """What was understood, with either the ratings or every problem in them."""
-    log = Log()
-    sheets = correct_cells(read_sheets(uploads, log), settings.corrections, log)
-    tables, labels = find_tables(omit_rows(sheets, settings.corrections), settings.sheets, log)
-    record_omissions(sheets, tables, settings.corrections, log)
-    if not tables:
-        return log.reading, log.problems or [Problem(code="no_marks", message="There are no marks in the upload.")]
-    entries = Entries.gather(tables, log)
-    rename(entries, settings.renames)
-    record_absences(entries, settings.corrections)
-    scores, cells = read_marks(entries, settings.sheets)
-    grades, log.reading.scale = read_grades(entries, scores, settings.standard)
-    context = read_context(entries, scores)
-    if not scores.empty and all(problem.code != "too_large" for problem in log.problems):
-        survey(entries, scores, context)
-    if log.problems:
-        return log.reading, log.problems_in_file_order()
-    return log.reading, Ratings(
-        scores, cells, grades, context, log.reading.scale, labels.of(scores, log), log.reading.findings
-    )
+    log = Log(settings)
+    sheets = read_sheets(uploads, log)
+    adapt_layout(sheets, log)
+    corrections = Corrections(told_apart(uploads), sheets, log)
+    layout = Layout(corrections.corrected_sheets(), log)
+    entries = Entries.gather(layout.tables, layout.former_names, log) if layout.tables else None
+    if entries:
+        rename(entries)
+    corrections.record(entries)
+    ratings = _ratings(entries, layout) if entries else None
+    ask_about_columns(layout)
+    describe_sheets(layout)
+    if ratings is None and not log.problems:
+        log.problems.append(Problem(code="no_marks", message="There are no marks in the upload: every score is blank."))
+    return log.reading, ratings if ratings and not log.problems else log.problems_in_file_order()
+
+
+def _ratings(entries: Entries, layout: Layout) -> Ratings | None:
+    log = entries.log
+    if (marks := read_marks(entries)) is None or marks[0].empty:
+        return None
+    scores, cells = marks
+    grades, log.reading.scale = read_grades(entries, scores)
+    context = read_context(entries, scores, grades)
+    survey(entries, scores, context)
+    labels = layout.labels.of(scores, log)
+    return Ratings(scores, cells, grades, context, log.reading.scale, labels, log.reading.findings)

@@ -30,13 +30,15 @@ def rater_effect(scores: Scores, result: Result, shifts: Floats) -> RaterEffect:
         )
     # A rating that the model did not see is left as it is.
     shifts = np.vstack([shifts, np.zeros(shifts.shape[1])]).T
-    station, percent = rows["station"].cat.codes.to_numpy(np.intp), rows["percent"].to_numpy()
+    station = rows["station"].cat.codes.to_numpy(np.intp)
+    percent, share = rows["own_percent"].to_numpy(), rows["share"].to_numpy()
     cell = averaging(rows["candidate"].cat.codes.to_numpy(np.intp) * len(scores.stations) + station, scores.marked.size)
     pull = _pull_on_cuts(rows, standard.stations, result.regressions.scale.borderline if result.regressions else 0)
     cuts, error = np.array([s.cut for s in standard.stations]), Errors(standard.rmse, standard.se_with_raters).leading
 
     def judged(shift: Floats) -> Judge:
-        change = np.clip(percent - shift[post], 0, 100) - percent
+        # A rater's severity touches only their own items, and not those that a simulated patient marked.
+        change = (np.clip(percent - shift[post], 0, 100) - percent) * share
         adjusted = replace(scores, marked=scores.marked + (cell @ change).reshape(scores.marked.shape))
         sem = sem_of(adjusted, settings) if settings.rule.sem_added else None
         moved = cuts + np.bincount(station, pull * change, len(cuts))

@@ -16,6 +16,18 @@ for (const picker of document.querySelectorAll("form.picker[action^='#']")) {
   picker.addEventListener("change", () => pointing && picker.submit());
 }
 
+// A form that is sent twice would be told that the exam has changed, by its own first sending.
+for (const form of document.querySelectorAll("form[action$='/check']")) {
+  let sent = false;
+  form.addEventListener("submit", (event) => (sent ? event.preventDefault() : (sent = true)));
+  addEventListener("pageshow", () => (sent = false));
+}
+
+// Typing in an answer's numbers chooses that answer.
+for (const blanks of document.querySelectorAll(".blanks")) {
+  blanks.addEventListener("input", () => (blanks.previousElementSibling.control.checked = true));
+}
+
 // A second click during a slow upload would make a second exam.
 for (const button of document.querySelectorAll("[data-busy]")) {
   const label = button.textContent;

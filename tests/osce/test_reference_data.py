@@ -1,13 +1,16 @@
 """The product against answers that were worked out elsewhere."""
 
 import json
+import tomllib
 
 import pandas as pd
 import pytest
 from pytest import approx
 
+from osce import analysis
+from osce.settings import Settings
 from tests.osce.standard.test_regression import ols
-from tests.support import analyse, codes, on_disk, problems
+from tests.support import ROOT, analyse, codes, on_disk, problems
 
 READ = [
     "clean",
@@ -41,6 +44,31 @@ def test_faulty_mark_sheets_are_refused_with_the_cause_and_place(shared, folder)
     files, expected = awkward(shared, folder)
     said = "\n".join(map(str, problems(*files)))
     assert [words for words in expected["refusal_mentions"] if words not in said] == []
+
+
+def field_cases():
+    index = ROOT.parent / "shared" / "data" / "field" / "expected.json"
+    return list(json.loads(index.read_text())) if index.exists() else ["none found"]
+
+
+@pytest.mark.parametrize("name", field_cases())
+def test_other_systems_files_are_read_rightly_or_asked_about_with_the_right_answer_first(shared, name):
+    folder = shared / "field"
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    settings = tomllib.loads((folder / expected["settings"]).read_text()) if "settings" in expected else {}
+    files = on_disk(folder / expected["file"])
+    if isinstance(asked := analysis.check(files, Settings(**settings))[1], list):
+        (problem,) = asked
+        assert any(words in str(problem) for words in expected["ask_about"])
+        if problem.question is None:
+            return
+        settings = problem.question.answers[0].merged_into(settings)
+    else:
+        assert "cut" in expected
+    twin = analyse(*on_disk(folder / "form-response-id.clean.csv")).standard if "cut" not in expected else None
+    standard = analyse(*files, **settings).standard
+    right = (twin.cut, twin.passed, twin.failed) if twin else (expected["cut"], expected["pass"], expected["fail"])
+    assert (standard.cut, standard.passed, standard.failed) == approx(right, abs=1e-5)
 
 
 def test_the_clean_exam_agrees_with_statsmodels_and_is_not_linked(shared):

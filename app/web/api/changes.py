@@ -8,7 +8,7 @@ from app.review import what_if
 from app.review.view import View
 from app.store import exams
 from app.web.api.schemas import Exam, RevisionInfo, Seen
-from app.web.dependencies import Commit, Db, Guest, Id, Latest, Number, Shown, Who
+from app.web.dependencies import Commit, Db, Guest, Id, InForce, Number, Shown, Who
 from osce.changes import BorrowCuts
 from osce.difference import Difference
 from osce.proposal import Proposal
@@ -27,7 +27,7 @@ def preview_changes(view: Shown, proposal: Proposal) -> Difference:
 
 
 @router.post("/changes", status_code=202)
-def adopt_changes(db: Db, commit: Commit, who: Who, last: Latest, adoption: Adoption) -> Exam:
+def adopt_changes(db: Db, commit: Commit, who: Who, last: InForce, adoption: Adoption) -> Exam:
     """Make a what-if into a new revision. Stan runs again only if marks are dropped."""
     revision = intake.adopt(db, who, last, adoption, adoption.reason, adoption.revision)
     commit()

@@ -6,15 +6,15 @@ from fastapi import APIRouter, Form, Query, Response, UploadFile
 from fastapi.responses import JSONResponse
 
 from app.jobs import intake
+from app.review.rereading import read_differently
 from app.review.view import View
 from app.store import exams
 from app.store.errors import Missing, NotNow
 from app.store.tables import JobKind, Revision
-from app.web.api.schemas import Exam, Refused
-from app.web.dependencies import Commit, Db, Latest, Shown, Who, read_uploads, readable
+from app.web.api.schemas import Exam, Refused, StoredReading
+from app.web.dependencies import Commit, Db, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
 from osce.problems import require
 from osce.ratings import TracedScore
-from osce.reading import Reading
 from osce.results import Result
 from osce.selection import select
 from osce.settings import Settings
@@ -47,15 +47,15 @@ def list_exams(db: Db, who: Who) -> list[Exam]:
 
 
 @router.get("/{exam_id}")
-def get_exam(view: Shown) -> Exam:
+def get_exam(view: ShownOrDraft) -> Exam:
     """An exam's status and progress, or the problems of a draft."""
     return Exam.of(view)
 
 
 @router.get("/{exam_id}/reading")
-def get_reading(view: Shown) -> Reading:
-    """What was understood of the files, even of a draft's: columns' roles, maxima, grades and gaps."""
-    return exams.reading_of(view.revision)
+def get_reading(view: ShownOrDraft) -> StoredReading:
+    """What was understood of the files, even of a draft's: each column's and row's fate, maxima, grades and gaps."""
+    return StoredReading(**dict(exams.reading_of(view.revision)), read_differently=read_differently(view.revision))
 
 
 @router.get("/{exam_id}/scores")
@@ -82,19 +82,34 @@ def revise_exam(
     files: list[UploadFile] | None = None,
     settings: Annotated[str | None, Form(description=f"{_SETTINGS} It replaces all the settings.")] = None,
     keep_files: Annotated[bool, Form(description="Keep the files that no new one of the same name replaces.")] = False,
+    remove_files: Annotated[list[str] | None, Form(description="The names of files to take out.")] = None,
+    read_again: Annotated[bool, Form(description="Read the same files again, as this version would.")] = False,
     reason: Annotated[str, Form(max_length=2000, description="Needed once the exam has been signed.")] = "",
     revision: Annotated[int | None, Form(ge=1, description="If given, it must still be the latest.")] = None,
 ) -> Response:
     """Analyse again with other files, other settings or both. What is left out stays as it was."""
-    revised = intake.revise(
-        db, who, last, intake.Amendment(settings, read_uploads(files or []), keep_files, reason, revision)
-    )
+    uploads = read_uploads(files or [])
+    amendment = intake.Amendment(settings, uploads, keep_files, remove_files or (), read_again, reason, revision)
+    revised = intake.revise(db, who, last, amendment)
     commit()
     return _accepted(revised)
 
 
+@router.delete("/{exam_id}/draft")
+def discard_draft(
+    db: Db,
+    who: Who,
+    last: Latest,
+    revision: Annotated[int | None, Query(ge=1, description="If given, it must still be the latest.")] = None,
+) -> Exam:
+    """Give up the draft, with its files and settings. The revision in force is the latest again."""
+    standing = intake.discard(db, who, last, revision)
+    db.commit()
+    return _exam(standing)
+
+
 @router.post("/{exam_id}/compare", status_code=202)
-def compare_models(db: Db, commit: Commit, who: Who, last: Latest) -> Exam:
+def compare_models(db: Db, commit: Commit, who: Who, last: InForce) -> Exam:
     """Fit every model in the background. The result's `comparison` is filled when the exam is done again."""
     revision = intake.compare(db, who, last)
     commit()
@@ -102,7 +117,7 @@ def compare_models(db: Db, commit: Commit, who: Who, last: Latest) -> Exam:
 
 
 @router.post("/{exam_id}/cancel")
-def cancel_fit(db: Db, commit: Commit, who: Who, last: Latest, job: Only = None) -> Exam:
+def cancel_fit(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None) -> Exam:
     """Stop the rater model's fit and the comparison. The standard and the decisions stand."""
     if not intake.cancel(db, who, last, job):
         raise NotNow("No fit is queued or running.")
@@ -111,7 +126,7 @@ def cancel_fit(db: Db, commit: Commit, who: Who, last: Latest, job: Only = None)
 
 
 @router.post("/{exam_id}/retry", status_code=202)
-def retry_exam(db: Db, commit: Commit, who: Who, last: Latest, job: Only = None) -> Exam:
+def retry_exam(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None) -> Exam:
     """Run again whatever failed or was cancelled."""
     if not intake.retry(db, who, last, job):
         raise NotNow("Nothing has failed or been cancelled.")

@@ -10,7 +10,7 @@ from app.review.view import View
 from app.store import exams
 from app.store.errors import NotNow
 from app.web.api.schemas import Body, Event, Seen
-from app.web.dependencies import Configured, Db, Guest, Latest, Shown, Who
+from app.web.dependencies import Configured, Db, Guest, InForce, Latest, Shown, Who
 
 router = APIRouter(prefix="/exams/{exam_id}", tags=["review"])
 
@@ -58,14 +58,14 @@ def record_outcome(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
 
 
 @router.post("/confirmations", status_code=204)
-def confirm_assumptions(db: Db, who: Who, last: Latest, seen: Seen) -> None:
+def confirm_assumptions(db: Db, who: Who, last: InForce, seen: Seen) -> None:
     """Confirm every finding of that revision whose topic is `assumption`."""
     signing.confirm(db, who.name, last, seen.revision)
     db.commit()
 
 
 @router.post("/sign-offs", status_code=201)
-def sign_off(db: Db, visitor: Guest, config: Configured, last: Latest, signature: Signature) -> signing.Signed | None:
+def sign_off(db: Db, visitor: Guest, config: Configured, last: InForce, signature: Signature) -> signing.Signed | None:
     """Freeze the latest revision's standard and decisions."""
     view = View(last, visitor.pseudonymous)
     signing.sign(
@@ -90,7 +90,7 @@ def list_sign_offs(db: Db, view: Shown) -> list[signing.Signed | None]:
 
 @router.get("/verification")
 def verify(db: Db, view: Shown) -> list[signing.Verification]:
-    """Work out each signed revision again from its files, and say whether it agrees."""
+    """Check each signed revision's files, work its decisions out again, and say whether they agree."""
     if not (sign_offs := exams.sign_offs(db, view.revision.exam_id)):
         raise NotNow("This exam has not been signed.")
     return [signing.verify(each.revision) for each in sign_offs]

@@ -4,12 +4,13 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
 from app.review.view import View
 from app.store import audit, exams
 from app.store.tables import Job, JobState
 from osce.problems import Problem
+from osce.reading import Reading
 from osce.settings import Settings
 
 
@@ -63,6 +64,7 @@ class Exam(BaseModel):
     simulated: bool
     created_at: datetime
     revision: int
+    in_force: int | None = Field(description="The revision whose results stand. A draft does not replace it.")
     signed: list[int] = Field(description="The revisions that have been signed.")
     status: exams.Status
     progress: ExamProgress
@@ -75,8 +77,11 @@ class Exam(BaseModel):
 
     @classmethod
     def of(cls, view: View) -> "Exam":
-        revision = view.revision
+        revision, db = view.revision, object_session(view.revision)
+        assert db is not None
+        in_force = exams.number_in_force(db, revision.exam_id)
         return cls(
+            in_force=in_force,
             id=revision.exam_id,
             name=view.text(revision.exam.name),
             simulated=revision.exam.simulated,
@@ -101,6 +106,10 @@ class Exam(BaseModel):
         )
 
 
+class StoredReading(Reading):
+    read_differently: list[str] = Field(description="What this version would change or ask, if an earlier one read it.")
+
+
 class RevisionInfo(BaseModel):
     revision: int
     created_at: datetime
@@ -109,6 +118,7 @@ class RevisionInfo(BaseModel):
     pass_mark: float | None
     pass_rate: float | None
     analysed: bool
+    discarded: bool
     signed: bool
 
     @classmethod
@@ -121,6 +131,7 @@ class RevisionInfo(BaseModel):
                 reason=view.text(each.reason),
                 pass_mark=each.pass_mark,
                 pass_rate=each.pass_rate,
+                discarded=each.discarded,
                 analysed=each.candidates is not None,
                 signed=each.sign_off is not None,
             )

@@ -16,7 +16,7 @@ from app.review.view import View
 from app.store import exams
 from app.store.tables import now
 from app.web.api.schemas import Event, RevisionInfo
-from app.web.dependencies import Configured, Db, Guest, Latest, Number, Shown, Who
+from app.web.dependencies import Configured, Db, Guest, InForce, Latest, Number, Shown, Who
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.reports import waiting
 from app.web.rendering import redirect
@@ -76,7 +76,7 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
 
 
 @router.post("/confirmations")
-def confirm(db: Db, who: Who, last: Latest, seen: Seen) -> Response:
+def confirm(db: Db, who: Who, last: InForce, seen: Seen) -> Response:
     signing.confirm(db, who.name, last, seen)
     db.commit()
     return to_tab(last.exam_id, "sign-off")
@@ -87,7 +87,7 @@ def sign(
     db: Db,
     config: Configured,
     visitor: Guest,
-    last: Latest,
+    last: InForce,
     seen: Seen,
     keep_until: Annotated[date, Form()],
     statement: Text = "",
@@ -131,7 +131,7 @@ def difference_page(request: Request, db: Db, view: Shown, before: Number, after
 
 
 @router.get("/delete")
-def delete_page(request: Request, last: Latest) -> Response:
+def delete_page(request: Request, last: InForce) -> Response:
     until = max((each.keep_until for each in last.exam.sign_offs), default=None)
     return exam_page(
         request, View(last, pseudonymous=False), "delete", "delete.html", keep_until=until, today=now().date()

@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from app.web.pages.answers_form import with_answers, without_answers
 from app.web.pages.settings_form import Typed, Values, applied, checked, fields_of, number_or_text
 from osce.problems import Place, Problem, Refusal
 from osce.reading import ColumnSeen, Reading, SheetSeen
 from osce.settings import Settings
+from osce.sheets.reuse import rekeyed
 
 ROLES = {
     "": "Not known",
@@ -25,10 +27,12 @@ ROLES = {
     "station_score": "This station's score",
     "rater_score": "This rater's score",
     "max": "Maximum",
-    "total": "Total of the items",
+    "weight": "Weight",
+    "total": "A total, to be checked",
     "global": "Global grade",
     "circuit": "Circuit",
     "linking": "Only for linking?",
+    "attendance": "Attendance",
     "ignore": "Not used",
 }
 MOST_FIXES = 100
@@ -36,27 +40,12 @@ MOST_COLUMNS = 120
 
 
 @dataclass(frozen=True)
-class Fix:
-    """A problem, with the others that the same choice of row would settle."""
-
-    problem: Problem
-    alike: int = 0
-
-
-@dataclass(frozen=True)
 class CheckForm:
     reading: Reading
     problems: list[Problem]
     settings: Settings
-
-    @cached_property
-    def fixes(self) -> list[Fix]:
-        groups: dict[object, list[Problem]] = {}
-        for problem in self.problems:
-            clash = problem.code in ("marked_twice", "graded_twice") and problem.cell and problem.rival
-            key = (_row(problem.cell), _row(problem.rival)) if clash else problem
-            groups.setdefault(key, []).append(problem)
-        return [Fix(first, len(rest)) for first, *rest in groups.values()]
+    hashes: dict[str, str]
+    """Each file's SHA-256, by its name."""
 
     @property
     def sheet_titles(self) -> dict[str, str]:
@@ -75,25 +64,35 @@ class CheckForm:
             fields |= {
                 f"role-{s}-{column.letter}": "" if column.in_doubt else column.role or "" for column in sheet.columns
             }
-        for s, items in enumerate(self.reading.maxima.values()):
-            fields |= {f"max-{s}-{i}": f"{maximum:g}" if maximum else "" for i, maximum in enumerate(items.values())}
+        for s, (station, items) in enumerate(self.reading.maxima.items()):
+            weights = self.reading.weights.get(station, {})
+            for i, (item, maximum) in enumerate(items.items()):
+                fields[f"max-{s}-{i}"] = f"{maximum:g}" if maximum else ""
+                fields[f"weight-{s}-{i}"] = f"{weights.get(item, 1):g}"
+        fields["encoding"] = next((each.encoding for each in self.reading.decodings), "")
         return fields
 
     def answered(self, typed: Typed) -> Settings:
         """Raises a `Refusal` if an answer is not valid."""
         changed = {name: text for name, text in typed.items() if text != self.shown.get(name, "")}
         values = applied(typed, self.settings)
-        self._map_sheets(changed, values["sheets"])
-        self._set_maxima(changed, values["sheets"]["maxima"])
-        for n, fix in enumerate(self.fixes):
-            if fix.problem.question and (role := typed.get(f"row-{n}")):
-                values["sheets"]["rows"][fix.problem.question.subject] = role
+        without_answers(values, self.settings, typed)
         for kind in ("corrections", "renames", "changes"):
             values[kind] = [old for n, old in enumerate(values[kind]) if f"undo-{kind}-{n}" not in typed]
+        values = with_answers(values, self.problems, typed)
+        self._set_numbers(changed, "max", values["sheets"]["maxima"])
+        self._set_numbers(changed, "weight", values["sheets"]["weights"])
+        self._map_sheets(changed, values["sheets"])
+        values["sheets"]["encoding"] = changed.get("encoding") or values["sheets"].get("encoding")
         values["corrections"] += self._corrections(typed)
+        for correction in values["corrections"][self._corrections_kept(typed) :]:
+            correction["sha256"] = self.hashes.get(correction["file"])
         slips = (slip for n, slip in enumerate(self.reading.slips) if f"slip-{n}" in typed)
         values["renames"] += [{"of": slip.of, "name": slip.name, "to": slip.like} for slip in slips]
         return checked(values)
+
+    def _corrections_kept(self, typed: Typed) -> int:
+        return sum(f"undo-corrections-{n}" not in typed for n in range(len(self.settings.corrections)))
 
     def _map_sheets(self, changed: Typed, mapping: Values) -> None:
         for s, sheet in enumerate(self.reading.sheets):
@@ -104,23 +103,26 @@ class CheckForm:
             }
             if use := changed.get(f"use-{s}"):
                 choice["skip"] = use == "no"
+            if sheet.station and choice.get("station"):
+                for name in ("maxima", "weights"):
+                    mapping[name] = rekeyed(mapping[name], [(sheet.station, choice["station"])])
             if choice:
                 mapping["by_sheet"][sheet.title] = mapping["by_sheet"].get(sheet.title, {}) | choice
             for column in sheet.columns:
                 if (field := f"role-{s}-{column.letter}") in changed:
                     _set_role(column, changed[field], mapping["columns"])
 
-    def _set_maxima(self, changed: Typed, maxima: Values) -> None:
+    def _set_numbers(self, changed: Typed, kind: str, numbers: Values) -> None:
         for s, (station, items) in enumerate(self.reading.maxima.items()):
-            names = {f"max-{s}-{i}": f"{station} / {item}" if item else station for i, item in enumerate(items)}
-            for field, name in (names | {f"max-{s}": station}).items():
+            names = {f"{kind}-{s}-{i}": f"{station} / {item}" if item else station for i, item in enumerate(items)}
+            for field, name in (names | {f"{kind}-{s}": station}).items():
                 if text := changed.get(field):
-                    maxima[name] = number_or_text(text)
+                    numbers[name] = number_or_text(text)
                 elif text == "":
-                    maxima.pop(name, None)
+                    numbers.pop(name, None)
 
     def _corrections(self, typed: Typed) -> Iterator[Values]:
-        cells = {f"fix-{n}": (fix.problem.cell, fix.problem.rival) for n, fix in enumerate(self.fixes[:MOST_FIXES])}
+        cells = {f"fix-{n}": (problem.cell, problem.rival) for n, problem in enumerate(self.problems[:MOST_FIXES])}
         cells |= {f"blank-{n}": (blank.place, None) for n, blank in enumerate(self.reading.blanks)}
         cells["any"] = (self._chosen_cell(typed), None)
         for name, (own, rival) in cells.items():
@@ -157,10 +159,6 @@ def _set_role(column: ColumnSeen, role: str, roles: Values) -> None:
         roles[column.own_key] = role
     else:
         roles[column.key] = role
-
-
-def _row(place: Place | None) -> object:
-    return place and (place.file, place.sheet, place.row)
 
 
 def _refusal(message: str) -> Refusal:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import object_session
 from app.report import csv_file
 from app.report.blocks import Block, Figure, Table, flattened
 from app.report.chart_table import chart_table
+from app.review.rereading import read_differently
 from app.review.view import View
 from app.store import exams, workers
 from app.store.errors import Missing
@@ -78,6 +79,8 @@ def exam_page(
         if (route := route_of("GET", f"/exams/1/{path}".rstrip("/"))) and route[1] not in visitor.rights
     }
     pinned, latest = f"revision={exam.revision}" if "revision" in query else "", exams.latest_number(db, exam.id)
+    is_current = exam.revision in (latest, exam.in_force)
+    may_change = "change" in visitor.rights and is_current
 
     def href(path: str) -> str:
         """Of a path within the exam, keeping to the revision on show. It is empty for a page that is closed to them."""
@@ -92,8 +95,10 @@ def exam_page(
     }
     frame = {
         "exam": exam,
-        "is_latest": exam.revision == latest,
-        "may_change": "change" in visitor.rights and exam.revision == latest,
+        "is_latest": is_current,
+        "draft": latest if latest != exam.in_force and exam.in_force else None,
+        "may_change": may_change,
+        "read_differently": read_differently(view.revision) if may_change and exam.revision == latest else [],
         "href": href,
         "tab": tab,
         "title": TABS[tab],

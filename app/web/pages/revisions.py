@@ -1,15 +1,21 @@
 """The forms that change an exam: checking and correcting its marks, and its settings."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import tomli_w
 from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
 
 from app.jobs import intake
 from app.review.view import View
 from app.store import exams
+from app.store.credentials import Actor
 from app.store.errors import NotNow
-from app.store.tables import Revision
-from app.web.dependencies import Commit, Db, Latest, Shown, Submitted, Who, read_uploads
+from app.store.tables import File, Revision
+from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, read_uploads
 from app.web.downloads import recorded
+from app.web.pages.answers_form import answers_given, blanks
 from app.web.pages.check_form import MOST_FIXES, ROLES, CheckForm
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.settings_form import (
@@ -19,42 +25,71 @@ from app.web.pages.settings_form import (
     checked,
     fields_of,
     layout_of,
+    refused_fields,
     rule_of,
     seen_in,
     typed_in,
 )
 from osce.problems import Problem, Refusal
-from osce.settings import Settings
+from osce.reading import READER
+from osce.settings import CODE_PAGES, Settings
+from osce.sheets import Upload
 from osce.standard.rule_words import rule_sentence
 
 router = APIRouter(prefix="/exams/{exam_id}")
 
 
 @router.get("/check")
-def check_form(request: Request, last: Latest) -> Response:
+def check_form(request: Request, view: ShownOrDraft) -> Response:
     """A link may say which cell to correct."""
-    return _check_page(
-        request, last, {name: text for name, text in request.query_params.items() if name.startswith("any-")}
-    )
+    typed = {name: text for name, text in request.query_params.items() if name.startswith("any-")}
+    return _check_page(request, view.revision, typed)
 
 
 @router.post("/check")
 def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
-    typed, uploads, revision = _current(typed_in(submitted), last), read_uploads(submitted.getlist("files")), last
+    typed, new = typed_in(submitted), read_uploads(submitted.getlist("files"))
+    ids = [int(text) for text in submitted.getlist("waiting") if str(text).isdecimal() and len(str(text)) < 10]  # type: ignore[arg-type]
+    waiting = [file for file in exams.files_of(db, last.exam_id, ids) if file.name not in {each.name for each in new}]
     try:
-        settings = _form(last).answered(typed)
-        if uploads or settings != _view(last).settings:
-            keep_files, reason = typed.get("keep_files") == "yes", typed.get("reason", "")
-            revision = intake.revise(
-                db, who, last, intake.Amendment(settings.model_dump_json(), uploads, keep_files, reason), hold=True
-            )
-    except Refusal as refusal:
-        return _check_page(request, last, typed, refusal)
+        revision = _checked_again(db, who, last, _current(typed, last), [*exams.uploads_of(waiting), *new])
+    except (Refusal, NotNow) as error:
+        db.rollback()
+        # A browser will not fill a file field in again, so the files are kept here until the form goes through.
+        db.add_all(added := [exams.keep_file(last.exam, upload) for upload in new])
+        db.commit()
+        if isinstance(error, Refusal):
+            return _check_page(request, last, typed, error, [*waiting, *added])
+        refusal = Refusal([Problem(code="stale_form", message=str(error))])
+        response = _check_page(request, exams.revision(db, last.exam_id), {}, refusal, [*waiting, *added])
+        response.status_code = 409
+        return response
     # New files have not been seen yet, so they are always shown first.
-    if analyse := typed.get("then") == "analyse" and not uploads:
+    if analyse := typed.get("then") == "analyse" and not (new or waiting or revision.problems):
         intake.start(db, who, revision)
     commit()
     return to_tab(last.exam_id, "" if analyse else "check")
+
+
+def _checked_again(db: Session, who: Actor, last: Revision, typed: Typed, uploads: list[Upload]) -> Revision:
+    settings = _form(last).answered(typed)
+    removed = [file.name for file in last.files if f"remove-{file.id}" in typed]
+    # A draft from before an upgrade has no result to keep, so it is simply read again.
+    read_again = typed.get("then") == "read" or (not last.jobs and exams.reading_of(last).reader < READER)
+    if not (uploads or removed or read_again or settings != _view(last).settings):
+        return last
+    keep_files, reason = typed.get("keep_files") != "no", typed.get("reason", "")
+    amendment = intake.Amendment(settings.model_dump_json(), uploads, keep_files, removed, read_again, reason)
+    return intake.revise(db, who, last, amendment, hold=True)
+
+
+@router.post("/discard")
+def discard(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
+    """A second click finds the draft gone, which is what was wanted."""
+    if not (last.jobs and seen_in(typed_in(submitted)) > last.number):
+        intake.discard(db, who, last, seen_in(typed_in(submitted)))
+        db.commit()
+    return to_tab(last.exam_id, "")
 
 
 @router.get("/settings")
@@ -65,8 +100,9 @@ def settings_form(request: Request, last: Latest) -> Response:
 @router.post("/settings")
 def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
     typed = _current(typed_in(submitted), last)
+    revision = last
     try:
-        settings = checked(applied(typed, _settings(last)))
+        settings = checked(applied(typed, exams.settings_of(last)))
         if settings != _view(last).settings:
             amendment = intake.Amendment(settings.model_dump_json(), reason=typed.get("reason", ""))
             revision = intake.revise(db, who, last, amendment, hold=not last.jobs)
@@ -76,17 +112,19 @@ def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: La
         db.rollback()
         return _settings_page(request, last, typed, refusal)
     commit()
-    return to_tab(last.exam_id, "")
+    return to_tab(last.exam_id, "" if revision.jobs else "check")
 
 
 @router.get("/layout.toml")
-def layout_file(db: Db, who: Who, view: Shown) -> Response:
-    return recorded(db, who, view, "layout.toml", _toml(layout_of(_settings(view.revision))), "layout.toml")
+def layout_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
+    return recorded(db, who, view, "layout.toml", _toml(layout_of(exams.settings_of(view.revision))), "layout.toml")
 
 
 @router.get("/rule.toml")
-def rule_file(db: Db, who: Who, view: Shown) -> Response:
-    return recorded(db, who, view, "rule.toml", _toml(rule_of(_settings(view.revision), Settings())), "rule.toml")
+def rule_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
+    return recorded(
+        db, who, view, "rule.toml", _toml(rule_of(exams.settings_of(view.revision), Settings())), "rule.toml"
+    )
 
 
 def _toml(settings: Settings) -> bytes:
@@ -96,7 +134,7 @@ def _toml(settings: Settings) -> bytes:
 def _current(typed: Typed, last: Revision) -> Typed:
     """The form's fields are numbered by that revision's reading, and would mean something else in another's."""
     if seen_in(typed) != last.number:
-        raise NotNow("The exam has changed since this form was opened. Open it again.")
+        raise NotNow("The exam has changed since this form was opened, so nothing was saved. Check it again.")
     return typed
 
 
@@ -104,25 +142,33 @@ def _view(revision: Revision) -> View:
     return View(revision, pseudonymous=False)
 
 
-def _settings(revision: Revision) -> Settings:
-    return _view(revision).settings or Settings()
-
-
 def _form(revision: Revision) -> CheckForm:
-    return CheckForm(
-        exams.reading_of(revision), [Problem(**problem) for problem in revision.problems], _settings(revision)
-    )
+    problems, hashes = [Problem(**each) for each in revision.problems], {f.name: f.sha256 for f in revision.files}
+    return CheckForm(exams.reading_of(revision), problems, exams.settings_of(revision), hashes)
 
 
-def _check_page(request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None) -> Response:
+def _check_page(
+    request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None, waiting: Sequence[File] = ()
+) -> Response:
     form = _form(revision)
+    refused = {} if _view(revision).settings else refused_fields(revision.settings)
     # One change after sign-off may take several drafts, and needs its reason only once.
-    fields = form.shown | {"reason": "" if revision.jobs else revision.reason} | dict(typed)
-    shown = {"form": form, "fields": fields, "roles": ROLES, "most_fixes": MOST_FIXES, "models": MODEL_CHOICES}
+    fields = form.shown | refused | {"reason": "" if revision.jobs else revision.reason} | dict(typed)
+    shown: dict[str, Any] = {
+        "form": form,
+        "fields": fields,
+        "waiting": waiting,
+        "answers_given": answers_given(form.settings),
+        "blanks": blanks,
+        "roles": ROLES,
+        "code_pages": CODE_PAGES,
+        "most_fixes": MOST_FIXES,
+        "models": MODEL_CHOICES,
+    }
     return exam_page(request, _view(revision), "check", "check.html", (), refusal, **shown)
 
 
 def _settings_page(request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None) -> Response:
-    settings = _settings(revision)
+    settings = exams.settings_of(revision)
     shown = {"fields": fields_of(settings) | dict(typed), "models": MODEL_CHOICES, "rule": rule_sentence(settings)}
     return exam_page(request, _view(revision), "settings", "settings.html", (), refusal, **shown)

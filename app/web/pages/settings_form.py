@@ -9,7 +9,7 @@ from starlette.datastructures import FormData
 
 from osce.irt.models import MODELS
 from osce.settings import Settings, parse_settings
-from osce.sheets.vocabulary import number
+from osce.sheets.cells.values import number
 
 Typed = Mapping[str, str]
 Values = dict[str, Any]
@@ -51,6 +51,17 @@ def fields_of(settings: Settings) -> dict[str, str]:
     return {field: _as_text(getattr(getattr(settings, section), name)) for field, (section, name) in _PLACES.items()}
 
 
+def refused_fields(text: str) -> dict[str, str]:
+    """What was given for each field, in settings that were refused, so that the form can show it for correcting."""
+    try:
+        values = json.loads(text)
+        return {
+            field: _as_text(values[at][name]) for field, (at, name) in _PLACES.items() if name in values.get(at, {})
+        }
+    except (ValueError, TypeError, AttributeError):
+        return {}
+
+
 def applied(typed: Typed, settings: Settings) -> Values:
     """An empty field puts its setting back to the default."""
     values = settings.model_dump(mode="json")
@@ -70,7 +81,10 @@ def checked(values: Values) -> Settings:
 def layout_of(settings: Settings) -> Settings:
     """What says how files are laid out, and so can serve another sitting."""
     grades = settings.standard.model_dump(include={"grades", "borderline_grade"})
-    return Settings.model_validate({"sheets": settings.sheets, "standard": grades})
+    by_sheet = {title: choice for title, choice in settings.sheets.by_sheet.items() if not choice.overrides}
+    # Which attempt counts is decided for one sitting, and so is which of two files.
+    sheets = settings.sheets.model_copy(update={"by_sheet": by_sheet, "repeats": {}})
+    return Settings.model_validate({"sheets": sheets, "standard": grades})
 
 
 def rule_of(source: Settings, others: Settings) -> Settings:

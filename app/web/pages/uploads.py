@@ -1,16 +1,19 @@
 """The exam list, and the form that takes a new exam's files."""
 
+import json
+
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from app.jobs import intake
 from app.report import template_file
-from app.store import workers
+from app.review.view import View
+from app.store import exams, workers
 from app.store.credentials import Actor
 from app.web.api.schemas import Exam
 from app.web.dependencies import Commit, Db, Submitted, Who, read_uploads, readable
 from app.web.pages.frame import to_tab
-from app.web.pages.settings_form import MODEL_CHOICES, Typed, applied, checked, fields_of, layout_of, rule_of, typed_in
+from app.web.pages.settings_form import MODEL_CHOICES, Typed, applied, fields_of, layout_of, rule_of, typed_in
 from app.web.rendering import download, form_page, page
 from osce.problems import Refusal, require
 from osce.settings import Settings
@@ -20,7 +23,11 @@ router = APIRouter()
 
 @router.get("/")
 def exam_list(request: Request, db: Db, who: Who) -> Response:
-    return page(request, "exams.html", exams=[Exam.of(view) for view in readable(db, who)], workers=workers.alive(db))
+    """An exam is listed as it stands. A draft that is waiting only adds a tag."""
+    latest = readable(db, who)
+    standing = [v if v.revision.jobs else View(exams.in_force(db, v.revision.exam_id), v.pseudonymous) for v in latest]
+    drafts = {view.revision.exam_id for view, other in zip(latest, standing, strict=True) if view != other}
+    return page(request, "exams.html", exams=list(map(Exam.of, standing)), drafts=drafts, workers=workers.alive(db))
 
 
 @router.get("/docs")
@@ -39,11 +46,13 @@ def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submit
     earlier = {key: exam.settings for key, exam in _earlier_exams(db, who).items()}
     try:
         require((uploads, "Choose a file of marks."))
-        settings = checked(applied(typed, layout_of(earlier.get(typed.get("layout", "")) or Settings())))
     except Refusal as refusal:
         return _upload_page(request, db, who, typed, refusal)
-    settings = rule_of(earlier.get(typed.get("rule", "")) or settings, settings)
-    revision = intake.create_exam(db, who, typed.get("name", ""), uploads, settings.model_dump_json(), hold=True)
+    # A field that is not valid becomes a problem of the draft, since a form shown again would have lost its files.
+    values = applied(typed, layout_of(earlier.get(typed.get("layout", "")) or Settings()))
+    if rule := earlier.get(typed.get("rule", "")):
+        values["rule"], values["standard"]["weighting"] = rule.rule.model_dump(), rule.standard.weighting
+    revision = intake.create_exam(db, who, typed.get("name", ""), uploads, json.dumps(values), hold=True)
     commit()
     return to_tab(revision.exam_id, "check")
 

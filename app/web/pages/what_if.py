@@ -11,15 +11,17 @@ from app.jobs import intake
 from app.report.difference import difference
 from app.review import what_if
 from app.review.view import View
+from app.store import exams
 from app.store.credentials import Actor
 from app.store.errors import Missing
-from app.web.dependencies import Commit, Db, Latest, Shown, Submitted, Who, readable
+from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, readable
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.reports import waiting
 from app.web.pages.settings_form import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
 from osce.problems import Problem, Refusal
 from osce.proposal import Proposal
 from osce.results import Result
+from osce.validation import in_plain_words
 
 router = APIRouter(prefix="/exams/{exam_id}")
 
@@ -40,7 +42,7 @@ def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submi
 
 
 @router.post("/changes")
-def adopt(db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
+def adopt(db: Db, commit: Commit, who: Who, last: InForce, submitted: Submitted) -> Response:
     typed = typed_in(submitted)
     intake.adopt(db, who, last, _proposal(typed.get("proposal", "")), typed.get("reason", "")[:2000], seen_in(typed))
     commit()
@@ -51,9 +53,7 @@ def _proposal(text: str) -> Proposal:
     try:
         return Proposal.model_validate_json(text)
     except ValidationError as error:
-        fault = error.errors()[0]
-        message = f"The {fault['loc'][-1] if fault['loc'] else 'form'} is not valid. {fault['msg']}."
-        raise Refusal([Problem(code="bad_setting", message=message)]) from None
+        raise Refusal(Problem(code="bad_setting", message=message) for message in in_plain_words(error)) from None
 
 
 def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, View]) -> Proposal:
@@ -88,7 +88,7 @@ def _earlier_exams(db: Session, who: Actor, view: View) -> dict[str, View]:
     found = {}
     for other in readable(db, who):
         signed = other.revision.exam.sign_offs
-        revision = signed[-1].revision if signed else other.revision
+        revision = signed[-1].revision if signed else exams.in_force(db, other.revision.exam_id)
         if revision.exam_id != view.revision.exam_id and revision.pass_mark is not None:
             found[str(revision.exam_id)] = View(revision, other.pseudonymous)
     return found

@@ -10,7 +10,8 @@ from tests.support import NO_MODEL, totals
 
 OPEN = "GET /healthz|/sign-in|/(setup|join)/{secret}|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
 ON_AN_EXAM = {
-    "change": "(GET|POST) /(check|settings|delete)|POST /(revisions|changes|compare|cancel|retry)|DELETE ",
+    "change": "(GET|POST) /(check|settings|delete)"
+    "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?",
     "decide": "POST /(outcomes|sign-offs?)",
     "confirm": "POST /confirmations",
     "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|verification)",

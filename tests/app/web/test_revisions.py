@@ -12,7 +12,8 @@ def check(client, files=None, **fields):
     files = files and {"files": (files.name, files.content)}
     client.post(
         "/exams/1/check",
-        data={"revision": revision} | {k.replace("_", "-") if k[:4] != "keep" else k: v for k, v in fields.items()},
+        data={"revision": revision}
+        | {k if k in ("keep_files", "sem_added") else k.replace("_", "-"): v for k, v in fields.items()},
         files=files,
     )
     return client.get(EXAM).json()
@@ -66,7 +67,7 @@ def test_only_what_was_changed_becomes_the_layout_file(client, post):
 def test_leaving_out_one_sheets_item_keeps_the_others(client, post):
     station = [["ID", "Q1 /2", "Q2 /2", "Q3 /2"], ["1", 0, 1, 2], ["Mittel", 0, 1, 2]]
     post(workbook(Knee=station, Neck=station), "/upload")
-    assert check(client, role_0_D="ignore", row_0="ignore")["problems"] == []
+    assert check(client, role_0_D="ignore", answer_0="0")["problems"] == []
     assert [list(items) for items in client.get(f"{EXAM}/reading").json()["maxima"].values()] == [
         ["Q1", "Q2"],
         ["Q1", "Q2", "Q3"],

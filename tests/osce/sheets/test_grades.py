@@ -30,9 +30,12 @@ def test_borderline_lies_midway_between_borderline_fail_and_pass():
     assert cut(marks) == approx(cut(totals(), borderline_grade=2.5))
 
 
-def test_an_unused_word_keeps_its_place():
-    words, numbers = graded("Fail", "Borderline", "Pass", "Pass", "Excellent"), graded(1, 2, 3, 3, 5)
-    assert cut(words) == approx(cut(numbers))
+def test_a_grade_that_nobody_was_given_is_asked_about_and_never_inserted():
+    words = graded("Fail", "Borderline", "Pass", "Pass", "Excellent")
+    (problem,) = problems(words)
+    without, with_it = (cut(words, **answer.settings["standard"]) for answer in problem.question.answers)
+    assert without == approx(cut(graded(1, 2, 3, 3, 4), borderline_grade=2))
+    assert with_it == approx(cut(graded(1, 2, 3, 3, 5)))
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,10 @@ def test_labels_keep_to_their_station():
     assert labels(both, upload("station,item,label\nSuturing,Q1,Gloves\n", "items.csv")) == {
         ("Suturing", "Q1"): "Gloves"
     }
-    files = [upload(MARKS.drop(columns="station").assign(label=name), f"{name}.csv") for name in "AB"]
+    files = [
+        upload(item_marks(seed, items=2).drop(columns="station").assign(label=name), f"{name}.csv")
+        for seed, name in enumerate("AB")
+    ]
     assert labels(*files) == {(name, item): name for name in "AB" for item in LABELS}
 
 

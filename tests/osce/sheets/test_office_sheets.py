@@ -10,8 +10,9 @@ from odf.table import TableCell, TableRow
 
 from osce import analysis
 from osce.settings import Settings
-from osce.sheets import Upload, workbooks
-from tests.mark_sheets import ods
+from osce.sheets import Upload
+from osce.sheets.cells import workbook as workbooks
+from tests.offices.saving import ods
 from tests.support import analyse, codes, item_marks, problems, read, totals, upload, workbook
 
 
@@ -73,7 +74,11 @@ def test_hidden_sheets_and_class_lists_are_set_aside():
 
     file = edited([["candidate", "score", "max"], ["a", 1, 2]], add)
     assert [sheet.state for sheet in reading(file).sheets] == ["marks", "set aside", "set aside"]
-    assert len(read(file, sheets={"by_sheet": {"Sheet Copy": {"skip": False}}}).stations) == 2
+    wanted = {
+        "sheets": {"by_sheet": {"Sheet Copy": {"skip": False}}},
+        "confirmed": ["two_stations: Sheet and Sheet Copy"],
+    }
+    assert len(read(file, **wanted).stations) == 2
 
 
 def test_an_ods_cell_in_the_far_corner_is_refused():
@@ -129,16 +134,22 @@ def test_a_totals_maximum_that_the_items_do_not_explain_is_asked_about():
 
 
 @pytest.mark.parametrize(
-    "extra", ["Schnitt = (style + content + pace) / 3", "Gesamt = style + content + pace", "Jahr = 2"]
+    ("extra", "state"),
+    [
+        ("Schnitt = (style + content + pace) / 3", "asked"),
+        ("Gesamt = style + content + pace", "idle"),
+        ("Jahr = 2", "asked"),
+    ],
 )
-def test_a_column_is_no_item_just_for_being_numeric(extra):
+def test_a_column_is_no_item_just_for_being_numeric(extra, state):
     marks = item_marks(items=3, raters=1).pivot(index="candidate", columns="item", values="score")
     table = marks.set_axis(["style", "content", "pace"], axis=1).eval(extra).round(1).reset_index()
-    assert [problem.column for problem in problems(table)] == [extra.split()[0]]
+    assert [column.state for column in reading(table).sheets[0].columns] == ["used"] * 4 + [state]
 
 
-def test_the_language_of_the_essays_is_asked_about(shared):
-    assert [problem.column for problem in problems((shared / "writing" / "scores.csv").read_bytes())] == ["language"]
+def test_the_language_of_the_essays_is_no_item(shared):
+    items = read((shared / "writing" / "scores.csv").read_bytes()).scores["item"]
+    assert set(items) == {"style", "org", "conv", "sent_form"}
 
 
 def test_slips_are_pointed_out_and_neighbouring_names_are_not():
@@ -217,19 +228,27 @@ MEANINGS = {
         "1 Station 1 Q2 BP 120/80 2/2",
     ],
     "Candidate,Year,Intro,Consent,Total|Out of,,2,2,4|1,3,1,2,3": ["1 Station 1 Consent 2/2", "1 Station 1 Intro 1/2"],
+    "Candidate,Q1a,Q1b,Q1 total,Q2a|1,1,2,3,1": ["1 Station 1 Q1a 1/2", "1 Station 1 Q1b 2/2", "1 Station 1 Q2a 1/2"],
+    "Candidate,Q1,Q1 max,Q2,Q2 max|1,1,2,3,4": ["1 Station 1 Q1 1/2", "1 Station 1 Q2 3/4"],
+    "Candidate,Q1 /2,Q2 /3 (x2)|1,1,2": ["1 Station 1 Q1 1/2", "1 Station 1 Q2 4/6"],
+    "Candidate,Q1 /2,Q2 /2,Total|1,1,2,3|2,0,0,ABS": ["1 Station 1 Q1 1/2", "1 Station 1 Q2 2/2"],
+    "Candidate,Q1 /2,Q2 /1|1,TRUE,FALSE": ["1 Station 1 Q1 2/2", "1 Station 1 Q2 0/1"],
+    "Candidate,Score,Max|1,40%,20": ["1 Station 1 8/20"],
+    "Candidate,Q1 /2,Q2 /2|1,2 = Done,Partly done (1)": ["1 Station 1 Q1 2/2", "1 Station 1 Q2 1/2"],
 }
 DOUBTS = {
-    "Candidate,Q1a,Q1b,Q1 total,Q2a|1,1,2,3,1": "column_in_doubt",
-    "Candidate,Q1,Q1 max,Q2,Q2 max|1,1,2,3,4": "column_in_doubt",
     "Candidate,Score /20|1,12|2,14|Mittelwert,13": "row_in_doubt",
-    "Candidate,Intro,Consent,Exam,Total|1,1,2,1,3|2,2,2,2,4": "column_in_doubt",
+    "Candidate,Intro,Consent,Exam,Total|1,1,2,1,3|2,2,2,2,4": "wrong_total",
     ",,Knee,,,Neck,|Candidate,Q1,Q2,Q3,Q1,Q2,Q3|1,1,1,1,2,2,2": "column_in_doubt",
-    ",Talk,,,Look,,,|Candidate,Q1,Q2,Total,Q3,Q4,Total,Global|1,1,1,2,2,2,4,Pass": "repeated_heading",
+    ",Talk,,Look,,|Candidate,Q1 /2,Q2 /2,Q1 /2,Q2 /2,Global|1,1,1,2,2,Pass": "column_in_doubt",
     "Station: A|Out of,20|Candidate,Score|1,12|Station: B|Out of,30|Candidate,Score|1,14": "maxima_differ",
-    "ID,Candidate name,Score /5|1,Ann,1|2,Bob,2|3,Ann,2": "column_in_doubt",
+    "ID,Candidate name,Score /5|1,Ann,1|2,Bob,2|3,Ann,2": "repeats_in_doubt",
     "Item,Points,001,002|Q1,2,1,2|Q2,2,2,1": "column_in_doubt",
-    "Candidate,Q1,Q2,Total|1,1,2,3|2,0,0,ABS": "absent_but_marked",
+    "Candidate,Q1,Q2,Total|1,1,2,3|2,0,1,ABS": "absent_but_marked",
     "Candidate,Q1 /2,Q2 /2,Q3 /2|1,1,2,|2,2,1,": "empty_item",
+    "Candidate,Score /10|1,4 / 20": "maxima_differ",
+    "Candidate,Score|1,40%|2,0.7|3,55%": "percent_among_marks",
+    "Candidate,Score /10|1,4|2,01-Feb|3,5": "not_a_number",
     "Candidate,Q1,Q2,Total|Out of,2,2,5|1,1,2,3": "wrong_total",
 }
 

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from osce.problems import Refusal
-from osce.sheets import cells, layout
+from osce.sheets.cells import files as cells
+from osce.sheets.layout import tables as layout
 from tests.support import analyse, far_corner, item_marks, problems, read, upload, workbook
 
 HEADER = "candidate,station,rater,item,score,max,global\n"

@@ -1,0 +1,74 @@
+"""Text files: from bytes to text, and from text to rows."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import chardet
+
+from osce.reading import Decoding
+from osce.settings import CODE_PAGES
+from osce.sheets.cells.sheet import SAVE_AS, Unreadable, Upload
+from osce.sheets.log import Log
+
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+# The other code pages must be chosen. Guessing at them too garbles one Western file in five.
+_GUESSED = ["cp1252", "cp1254", "cp1251", "cp1253", "cp1255", "cp1256"]
+_SEPARATORS = ",;\t|"
+
+
+def decoded(upload: Upload, log: Log) -> str:
+    """A few names cannot prove which code page a file is in, so the guess is shown as an assumption."""
+    chosen, content = log.settings.sheets.encoding, upload.content
+    pages = [chosen] if chosen else _GUESSED
+    encoding = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_UNICODE + pages, no_match_encoding=pages[0]
+    )["encoding"]
+    if encoding is None:
+        raise Unreadable(f"This is not a workbook, nor text in a known encoding. {SAVE_AS}")
+    if (page := codecs.lookup(encoding).name) in CODE_PAGES and not content.isascii():
+        _show_code_page(upload, page, log)
+    return content.decode(encoding, "replace")
+
+
+def _show_code_page(upload: Upload, page: str, log: Log) -> None:
+    cells = re.finditer(rb"[\x80-\xff][^,;\t\r\n\"]{0,30}", upload.content)
+    starts = ((re.split(rb"[,;\t\r\n\"]", upload.content[max(0, c.start() - 20) : c.start()])[-1], c[0]) for c in cells)
+    sample = b", ".join(islice(dict.fromkeys(map(b"".join, islice(starts, 200))), 3))
+    samples = {other: sample.decode(other, "replace") for other in CODE_PAGES}
+    log.reading.decodings.append(Decoding(file=upload.name, encoding=page, samples=samples))
+    if log.settings.sheets.encoding is None:
+        message = (
+            f"{upload.name} is not Unicode. Its encoding was taken to be {CODE_PAGES[page]}, in which it has "
+            f"“{samples[page]}”. If that is misspelt, choose another encoding."
+        )
+        log.assume("encoding_assumed", message)
+
+
+def text_rows(text: str) -> Iterator[list[str]]:
+    # Strict, or an unclosed quotation mark would swallow the rows after it.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=_separator(text), skipinitialspace=True, strict=True)
+    rows_read = 0
+    try:
+        for row in reader:
+            rows_read += 1
+            yield row
+    except csv.Error:
+        raise Unreadable(f"Row {rows_read + 1} has a stray quotation mark, or is not text. {SAVE_AS}") from None
+
+
+def _separator(text: str) -> str:
+    """The one that most lines have equally often. Decimal commas come and go, and may outnumber the true one."""
+    lines = list(islice(io.StringIO(re.sub(r'"[^"]*"', "", text[:200_000]), newline=""), 200))
+
+    def regularity(separator: str) -> tuple[int, bool, int]:
+        counts = Counter(filter(None, (line.count(separator) for line in lines)))
+        times, lines_alike = counts.most_common(1)[0] if counts else (0, 0)
+        return lines_alike, separator != ",", times
+
+    best = max(_SEPARATORS, key=regularity)
+    return best if regularity(best)[0] else " "

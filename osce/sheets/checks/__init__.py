@@ -1,0 +1,1 @@
+"""From tables to ratings: what each mark is worth, and whether the exam makes sense as a whole."""

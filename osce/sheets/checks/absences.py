@@ -1,0 +1,129 @@
+"""Absences that look like marks, and marks that turn up for someone who was absent."""
+
+import numpy as np
+import pandas as pd
+
+from osce.findings import counted
+from osce.names import name_key
+from osce.ratings import RATING
+from osce.sheets.cells.values import is_absence, is_no_mark
+from osce.sheets.checks.entries import Entries, each, ids_of, whose
+from osce.sheets.layout.headings import heading_words
+from osce.sheets.layout.unfold import Part
+from osce.sheets.log import confirmation, omission, setting
+
+_YES, _NO = {"y", "yes", "true", "1", "x"}, {"n", "no", "false", "0"}
+
+
+def settle_absences(entries: Entries) -> None:
+    frame = entries.frame
+    rating, is_mark = ids_of(frame, RATING), ((frame["part"] == Part.MARK) & frame["value"].notna()).to_numpy()
+
+    def in_any_entry(truths: "pd.Series[bool] | np.ndarray") -> np.ndarray:
+        return np.asarray(np.bincount(rating, truths, rating.max() + 1) > 0)[rating]
+
+    all_zero = in_any_entry(is_mark) & ~in_any_entry(is_mark & (frame["value"] != 0))
+    said_absent = _said_to_be_absent(entries)
+    graded = in_any_entry(~each(frame["grade"], is_no_mark) & ~_zero_for_no_grade(frame, all_zero))
+    if (cleared := said_absent & all_zero & ~graded).any():
+        entries.log.note(
+            "absent_zeros", f"The files say absent beside these zeros, so they are not marks: {whose(frame[cleared])}."
+        )
+    contradicted = said_absent & is_mark & ~all_zero
+    entries.refuse(
+        frame[contradicted].drop_duplicates(RATING),
+        "score",
+        "absent_but_marked",
+        lambda entry: f"Candidate {entry.candidate} is said to be absent from {entry.station}, but has marks there.",
+    )
+    if (zeros := all_zero & ~cleared).any():
+        hinted = in_any_entry(said_absent | _beside_a_word_for_absence(entries, zeros))
+        cleared |= _settle_zeros(entries, zeros & ~graded, zeros & hinted, graded, is_mark)
+    if cleared.any():
+        entries.clear(cleared)
+    _settle_make_up_marks(entries)
+
+
+def _said_to_be_absent(entries: Entries) -> "pd.Series[bool]":
+    frame = entries.frame
+    columns = [table.columns.find("attendance") for table in entries.tables]
+    asks_if_absent = np.array([bool(c and heading_words(c.heading).startswith("abs")) for c in columns])[frame["table"]]
+    said = each(frame["attendance"], lambda text: is_absence(text) or name_key(text) == "a")
+    for answers, means_absent in ((_YES, asks_if_absent), (_NO, ~asks_if_absent)):
+        said |= (
+            frame["attendance"].isin([t for t in frame["attendance"].cat.categories if name_key(t) in answers])
+            & means_absent
+        )
+    if (totals := frame["absent"] & (frame["part"] == Part.SUMMARY)).any():
+        row = frame.groupby(["table", "row"]).ngroup()
+        said |= row.isin(row[totals])
+    return said | each(frame["grade"], is_absence)
+
+
+def _zero_for_no_grade(frame: pd.DataFrame, all_zero: np.ndarray) -> "pd.Series[bool]":
+    """On a scale of 1 to 5, a 0 that comes only with rows of zeros is no grade."""
+    is_zero = frame["grade"] == "0"
+    return is_zero & ({"1", "5"} <= set(frame["grade"].cat.categories) and not (is_zero & ~all_zero).any())
+
+
+def _beside_a_word_for_absence(entries: Entries, zeros: "pd.Series[bool]") -> np.ndarray:
+    """Anywhere in the row, such as among the comments."""
+    found = np.zeros(len(zeros), dtype=bool)
+    for table, rows in entries.frame.loc[zeros, "row"].groupby(entries.frame["table"]):
+        for column in (c for c in entries.tables[int(str(table))].spare if len(c.values.texts) < 1000):
+            says = column.values.each(is_absence)[column.values.rows.get_indexer(pd.Index(rows))].astype(bool)
+            found[entries.frame.index.get_indexer(rows.index[says])] = True
+    return found
+
+
+def _settle_zeros(
+    entries: Entries, zeros: "pd.Series[bool]", hinted: "pd.Series[bool]", graded: np.ndarray, is_mark: np.ndarray
+) -> np.ndarray:
+    """Gives the entries that are not to count. A simulated patient never grades, so their zeros are marks."""
+    frame, choice = entries.frame, entries.log.settings.sheets.zeros
+
+    def anywhere_in(truths: np.ndarray, *fields: str) -> np.ndarray:
+        group = ids_of(frame, fields)
+        return np.asarray(np.bincount(group, truths) > 0)[group]
+
+    lacks_grade = anywhere_in(graded, "station", "rater") | (
+        anywhere_in(graded, "station") & ~anywhere_in(graded, "candidate", "station")
+    )
+    # In an exam with no grades at all, the only sign is zeros everywhere.
+    stations = frame["station"].where(zeros).groupby(frame["candidate"]).transform("nunique")
+    never_scored = ~anywhere_in(is_mark & ~zeros.to_numpy(), "candidate") & (stations > 2)
+    zeros = hinted | (zeros & (lacks_grade | never_scored))
+    if choice == "marks" or not zeros.any():
+        return np.zeros(len(frame), dtype=bool)
+    rows = frame[zeros & is_mark]
+    if choice == "absent":
+        entries.log.assume("absent_zeros", f"As the settings say, zeros with no grade are absences: {whose(rows, 30)}.")
+    else:
+        answers = [setting("They were absent", zeros="absent"), setting("They scored zero", zeros="marks")]
+        count = counted(len(rows.drop_duplicates(RATING)), "rating")
+        sign = "a word for absence" if hinted.any() else "no global grade"
+        message = f"There is nothing but zeros, with {sign}, in {count}: {whose(rows)}. Were they absent?"
+        entries.ask(rows, "score", "zeros_in_doubt", message, "ratings", answers)
+        entries.account_for(rows, "asked", "Zeros with no grade")
+    return np.asarray(zeros)
+
+
+def _settle_make_up_marks(entries: Entries) -> None:
+    """One row says absent and another has marks. Usually the candidate took the station later."""
+    frame = entries.frame
+    if not (absent := frame["absent"] & (frame["part"] == Part.MARK)).any():
+        return
+    item = ids_of(frame, ["candidate", "station", "item"])
+    marks = frame[(frame["part"] == Part.MARK) & frame["value"].notna() & np.isin(item, item[absent])]
+    if marks.empty:
+        return
+    if entries.log.is_confirmed(oddity := f"made_up: {whose(marks)}"):
+        entries.log.note("made_up", f"These marks count, though an absence was also recorded: {whose(marks, 30)}.")
+        return
+    rows = entries.places(marks)
+    answers = [confirmation("The marks count: the absence was made up", oddity)]
+    if not any(column.block for table in marks["table"].unique() for column in entries.tables[table].columns.all):
+        answers += omission("The absence stands: leave the marks out", rows, "The candidate was absent.")
+    message = f"There are marks for {whose(marks)}, where an absence is also recorded. Do the marks count?"
+    entries.ask(marks, "score", "absent_but_marked", message, "ratings", answers)
+    entries.account_for(marks, "asked", "Marks beside an absence")

@@ -1,0 +1,97 @@
+"""What the files say of a rating besides its marks: its circuit, its part of the station, and whether it counts."""
+
+import numpy as np
+import pandas as pd
+
+from osce.findings import counted, listed
+from osce.grouping import components
+from osce.names import name_key
+from osce.ratings import ITEM, PERFORMANCE, RATING, only_for_linking
+from osce.sheets.cells.values import is_no_mark
+from osce.sheets.checks.entries import Entries, each, ids_of
+from osce.sheets.layout.headings import heading_words
+
+_YES = {"yes", "y", "true", "1", "x", "linking", "linking only", "video"}
+_NO = {"no", "n", "false", "0", "live"}
+
+
+def is_only_for_linking(entries: Entries, rows: pd.DataFrame) -> "pd.Series[bool]":
+    """As the linking column or the settings say."""
+    linking = entries.log.settings.linking
+    said = each(rows["linking"], lambda text: name_key(text) in _YES).groupby(ids_of(rows, RATING)).transform("any")
+    for field, names in (("candidate", linking.candidates), ("rater", linking.raters)):
+        keys = set(map(name_key, names))
+        said |= each(rows[field], lambda name, keys=keys: name_key(name) in keys) if keys else False  # type: ignore[misc]
+    return said
+
+
+def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.DataFrame:
+    """The `context` of a `Ratings`. It can be trusted only if no problem was logged."""
+    frame = entries.frame
+    rows = frame.iloc[np.unique(ids_of(frame, [*RATING, "circuit", "linking"]), return_index=True)[1]]
+    yes = each(rows["linking"], lambda text: name_key(text) in _YES)
+    entries.refuse(
+        rows[~yes & ~each(rows["linking"], lambda text: name_key(text) in _NO or is_no_mark(text))],
+        "linking",
+        "not_yes_or_no",
+        lambda entry: f"“{entry.linking}” does not say whether this is only for linking. Put yes, no or nothing.",
+    )
+    for field, value, code in (
+        ("linking", yes, "linking_in_doubt"),
+        ("circuit", rows["circuit"].cat.codes, "two_circuits"),
+    ):
+        said = rows.assign(value=value)[rows[field] != ""]
+        entries.refuse_disagreements(
+            said,
+            RATING,
+            field,
+            code,
+            lambda e, field=field: f"The {field} of candidate {e.candidate} at {e.station}",  # type: ignore[misc]
+        )
+    # A blank says nothing, so that a word on a rating's first row holds for them all.
+    rows = rows.assign(linking_only=yes, circuit=rows["circuit"].where(rows["circuit"] != "").cat.as_ordered())
+    context = rows.groupby(RATING, as_index=False).agg(circuit=("circuit", "min"), linking_only=("linking_only", "any"))
+    context["circuit"] = context["circuit"].cat.as_unordered()
+    marked = _parts(entries, scores, grades)
+    context = marked.merge(context, on=RATING, how="left").astype(dict(marked.dtypes))
+    _note_linking(entries, context)
+    _note_variants(entries)
+    return context
+
+
+def _parts(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.DataFrame:
+    """Each rating with its `part`. Where a rater and a patient mark different items, the one who grades is part 0."""
+    rating, item = ids_of(scores, RATING), ids_of(scores, ITEM)
+    marked = scores[RATING].iloc[np.unique(rating, return_index=True)[1]].reset_index(drop=True).assign(part=np.int8(0))
+    if scores.empty or len(marked.drop_duplicates(PERFORMANCE)) == len(marked):
+        return marked
+    graded = pd.MultiIndex.from_frame(marked[RATING]).isin(pd.MultiIndex.from_frame(grades[RATING]))
+    sets = marked.assign(items=components(rating, item)[0], graded=graded, marks=np.bincount(rating, scores["max"]))
+    for station, here in sets.groupby("station"):
+        # Sets of items that different candidates take are versions of the station, not parts of it.
+        if (here.groupby("candidate")["items"].nunique() > 1).mean() >= 0.5:
+            ranked = here.groupby("items").agg(graded=("graded", "sum"), marks=("marks", "max"))
+            ranked = ranked.sort_values(["graded", "marks"], ascending=False)
+            marked.loc[here.index, "part"] = ranked.index.get_indexer(pd.Index(here["items"])).astype(np.int8)
+            others = here[here["items"] != ranked.index[0]]
+            own_grades = " Their own global grades set no cut." if others["graded"].any() else ""
+            message = f"At {station}, {listed(others['rater'].unique(), 4)} marked other items than the raters did."
+            entries.log.assume("station_in_parts", f"{message} The marks add up to one score.{own_grades}")
+    return marked
+
+
+def _note_linking(entries: Entries, context: pd.DataFrame) -> None:
+    if aside := int(context["linking_only"].sum()):
+        videos = only_for_linking(context, "candidate")
+        also = f" These have no others, and so are not candidates: {listed(videos)}." if videos else ""
+        message = (
+            f"The linking column sets aside {counted(aside, 'rating')} of {len(context):,}, which count for no one."
+        )
+        entries.log.assume("linking_only", message + also)
+
+
+def _note_variants(entries: Entries) -> None:
+    columns = (c for table in entries.tables for c in table.spare if heading_words(c.heading) in ("variant", "version"))
+    for heading in dict.fromkeys(column.heading for column in columns if len(column.values.words) > 1):
+        message = f"The versions of a station that {heading} names were taken as one station, with one cut."
+        entries.log.assume("variants_pooled", f"{message} That is fair only if they are equally hard.")

@@ -1,0 +1,111 @@
+"""Double marking that nobody planned: a lone case is a mistyped number, and a few weak candidates are a resit."""
+
+import pandas as pd
+
+from osce.findings import listed
+from osce.problems import Answer
+from osce.ratings import PERFORMANCE, RATING
+from osce.sheets.checks.context import is_only_for_linking
+from osce.sheets.checks.entries import Entries, Entry, ids_of, rows_of, whose
+from osce.sheets.log import confirmation, omission
+
+_CANDIDATES_TO_JUDGE = 8
+
+
+def ask_about_double_marking(entries: Entries, marks: pd.DataFrame) -> None:
+    """Planned double marking needs no question. A lone case, or a second go for the weakest, does."""
+    item = ids_of(marks, [*PERFORMANCE, "item"])
+    if len(marks) == 0 or item.max() + 1 == len(marks):
+        return
+    marks = marks[~is_only_for_linking(entries, marks)]
+    marks = marks.assign(
+        doubled=marks.duplicated([*PERFORMANCE, "item"], keep=False), share=marks["value"] / marks["maximum"]
+    )
+    ratings = marks.groupby(RATING, as_index=False, sort=False).agg(doubled=("doubled", "any"), share=("share", "mean"))
+    taken = ratings.groupby(PERFORMANCE)["doubled"].any().unstack()
+    if odd := _lone_cases(taken):
+        for station, lacking in odd.items():
+            _ask_about_lone_cases(entries, marks[marks["doubled"] & (marks["station"] == station)], lacking)
+    elif _looks_like_a_resit(ratings, taken):
+        _ask_about_resit(entries, marks[marks["doubled"]])
+
+
+def _lone_cases(taken: pd.DataFrame) -> dict[str, list[str]]:
+    """By station, those who lack it, where a mistyped number could explain its double marking."""
+    count = taken.notna().sum(axis=1)
+    nearly_whole = count.between(max(1, count.median() - 2), count.median() - 1)
+    doubled_everywhere = taken.eq(True).sum(axis=1) > 1
+    odd = {}
+    for station, column in taken.items():
+        marked, doubled = column.notna().sum(), column.eq(True)
+        lacking = list(column.index[column.isna() & nearly_whole])
+        is_rare = 0 < doubled.sum() <= min(max(1, len(lacking)), marked / 4) and marked >= _CANDIDATES_TO_JUDGE
+        if is_rare and (lacking or not doubled_everywhere[doubled].all()):
+            odd[str(station)] = lacking
+    # One at nearly every station is a plan for linking the raters.
+    is_planned = len(odd) > 2 and not any(odd.values())
+    return {} if is_planned else odd
+
+
+def _ask_about_lone_cases(entries: Entries, rows: pd.DataFrame, lacking: list[str]) -> None:
+    if entries.log.is_confirmed(oddity := f"double_marking: {whose(rows)}"):
+        return
+    firsts = rows.drop_duplicates(RATING)
+    answers: list[Answer] = []
+    if len(lacking) == 1 and len(firsts) == 2:
+        answers += [answer for entry in rows_of(firsts) for answer in _reassignment(entries, rows, entry, lacking[0])]
+    answers.append(confirmation("It is double marking, and the two are averaged", oddity))
+    for entry in rows_of(firsts) if len(firsts) == 2 else ():
+        own = entries.places(rows[rows["rater"] == entry.rater])
+        answers += omission(f"Leave out the rating by {entry.rater}", own, "Marked twice.")
+    gap = f" Meanwhile {listed(lacking, 4)} has no marks there. Was a number mistyped?" if lacking else ""
+    places = listed((f"{entry.rater} in row {entry.row}" for entry in rows_of(firsts)), 4)
+    message = f"Candidate {whose(rows)} is marked twice ({places}), and everyone else once.{gap}"
+    entries.ask(rows, "candidate", "double_marking_in_doubt", message, "ratings", answers)
+    entries.account_for(rows, "asked", "Marked twice")
+
+
+def _reassignment(entries: Entries, rows: pd.DataFrame, entry: Entry, candidate: str) -> list[Answer]:
+    column = entries.column(entry, "candidate")
+    if column.role != "candidate" or entries.column(entry).block:
+        return []
+    reason = f"{entry.candidate} was typed for {candidate}."
+    places = [
+        column.sheet.place(row, column.position) for row in rows.loc[rows["rater"] == entry.rater, "row"].unique()
+    ]
+    corrections = [place.model_dump(exclude_none=True) | {"value": candidate, "reason": reason} for place in places]
+    return [Answer(label=f"The rating by {entry.rater} is {candidate}'s", settings={"corrections": corrections})]
+
+
+def _looks_like_a_resit(ratings: pd.DataFrame, taken: pd.DataFrame) -> bool:
+    """The same few candidates are repeated at most stations, and they are among the weaker half."""
+    doubled = taken.eq(True).sum(axis=1)
+    repeaters = doubled.index[doubled > 0]
+    if not 0 < len(repeaters) < len(taken) / 2 or len(taken) < _CANDIDATES_TO_JUDGE:
+        return False
+    if len(repeaters) == 1:
+        return True
+    above = ratings["share"] - ratings.groupby("station")["share"].transform("median")
+    lower = above[ratings["doubled"]].groupby([ratings["candidate"], ratings["station"]]).min()
+    higher = above[ratings["doubled"]].groupby([ratings["candidate"], ratings["station"]]).max()
+    is_most_stations = doubled[repeaters].mean() > taken.shape[1] / 2
+    is_second_go = (higher - lower).mean() > 0.2 and (lower < 0).mean() > 0.9
+    return bool(is_second_go or (is_most_stations and (lower.groupby("candidate").mean() < 0).all()))
+
+
+def _ask_about_resit(entries: Entries, rows: pd.DataFrame) -> None:
+    names = listed(rows["candidate"].unique(), 6)
+    if entries.log.is_confirmed(oddity := f"double_marking: {names}"):
+        return
+    later = rows[
+        rows["rater"]
+        != rows.sort_values(["table", "row"]).groupby(PERFORMANCE)["rater"].transform("first").reindex(rows.index)
+    ]
+    places = entries.places(later)
+    answers = [
+        *omission("They are a resit: leave the later ratings out", places, "A second attempt, not double marking."),
+        confirmation("It is double marking, and the ratings are averaged", oddity),
+    ]
+    message = f"{names}: these candidates are marked twice, and everyone else once. Are the later ratings a resit?"
+    entries.ask(later, "candidate", "double_marking_in_doubt", message, "ratings", answers)
+    entries.account_for(later, "asked", "Marked twice")

@@ -1,0 +1,100 @@
+"""Check the global grades, and give each its value on the scale."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from osce.problems import Problem, Question
+from osce.ratings import RATING, GradeScale
+from osce.settings import StandardSettings
+from osce.sheets.cells.values import is_no_mark
+from osce.sheets.checks.entries import Entries, Entry, each, ids_of, rows_of
+from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key, infer_order, likely_order, scale_answer
+from osce.sheets.layout.unfold import Part
+
+_MOST_CHOICES = 30
+_FEW = 5
+
+
+def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, GradeScale | None]:
+    """The `grades` and `scale` of a `Ratings`. They can be trusted only if no problem was logged."""
+    frame, settings = entries.frame, entries.log.settings.standard
+    rows = frame.iloc[np.unique(ids_of(frame, [*RATING, "grade"]), return_index=True)[1]]
+    rows = rows[~each(rows["grade"], is_no_mark) & ~rows["part"].isin([Part.STATION_TOTAL, Part.EXAM_TOTAL])]
+    none = scores[RATING].head(0).assign(grade=0.0)
+    if rows.empty:
+        return none, None
+    keys = {grade: grade_key(grade) for grade in rows["grade"].unique()}
+    rows = rows.assign(key=rows["grade"].astype(object).map(keys))
+    rows["value"] = pd.factorize(rows["key"])[0]
+    _refuse_second_grades(entries, rows)
+    used = list(rows["grade"].cat.remove_unused_categories().cat.categories)
+    question = Question(setting="grades", choices=tuple(used[:_MOST_CHOICES]))
+    try:
+        order = _order(rows, used, settings)
+        values = _values(entries, rows, order, question)
+        grades = _of_marked_ratings(rows.assign(grade=values), scores)
+        if settings.grades is None and _fall_as_marks_rise(grades, scores):
+            raise UnclearScale(
+                f"At most stations the marks fall as the global grade goes up ({order}), so the first may be "
+                "the best. List the grades from worst to best, and give the borderline grade.",
+                *(scale_answer(order.written[::-1], grade) for grade in order.written[::-1][1:-1][:2]),
+            )
+        scale = order.scale(settings.borderline_grade)
+    except UnclearScale as unclear:
+        question = question.model_copy(update={"answers": unclear.answers})
+        entries.log.problems.append(Problem(code="grades_in_doubt", message=str(unclear), question=question))
+        return none, None
+    if settings.grades is None or settings.borderline_grade is None:
+        message = f"The global grades were taken to run {order}, worst to best."
+        entries.log.assume("grades_assumed", f"{message} The borderline grade is {scale.borderline_label}.")
+    return grades, scale
+
+
+def _refuse_second_grades(entries: Entries, rows: pd.DataFrame) -> None:
+    """Two rows whose marks already clash are one problem, not two."""
+    clashing = {(p.file, p.sheet, p.row) for p in entries.log.problems if p.code == "marked_twice"}
+    repeats = rows[rows.duplicated(RATING, keep=False)]
+    is_known = [(entries.sheet(e).file, entries.sheet(e).name, e.row) in clashing for e in rows_of(repeats)]
+    entries.refuse_disagreements(
+        repeats[~np.array(is_known, dtype=bool)],
+        RATING,
+        "grade",
+        "graded_twice",
+        lambda entry: f"The global grade of candidate {entry.candidate} at {entry.station}",
+    )
+
+
+def _order(rows: pd.DataFrame, used: list[str], settings: StandardSettings) -> Order:
+    if settings.grades is not None:
+        return Order.of(settings.grades)
+    return likely_order(Counter(rows["key"])) or infer_order(used)
+
+
+def _values(entries: Entries, rows: pd.DataFrame, order: Order, question: Question) -> pd.Series:
+    known = {key: grade.value for key, grade in order.grades.items()}
+    values = each(rows["grade"], lambda grade: known.get(grade_key(grade), float("nan")))
+    off_scale = rows[values.isna()]
+    off_scale = off_scale.assign(alike=off_scale.groupby("grade")["row"].transform("size"))
+
+    def explain(entry: Entry) -> str:
+        often = f" It is given {entry.alike:,} times." if entry.alike > _FEW else ""
+        return f"“{entry.grade}” is not one of the grades {order}.{often} Correct it, or list the grades."
+
+    listed = off_scale[(off_scale["alike"] <= _FEW) | ~off_scale.duplicated("grade")]
+    entries.refuse(listed, "grade", "grade_off_scale", explain, question)
+    return values
+
+
+def _of_marked_ratings(rows: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    marked = scores[RATING].iloc[np.unique(ids_of(scores, RATING), return_index=True)[1]]
+    grades = marked.merge(rows.drop_duplicates(RATING)[[*RATING, "grade"]], on=RATING)
+    return grades.astype(dict(marked.dtypes))
+
+
+def _fall_as_marks_rise(grades: pd.DataFrame, scores: pd.DataFrame) -> bool:
+    points = grades.merge(scores.groupby(RATING, as_index=False).agg(score=("score", "mean")), on=RATING).dropna()
+    centred = points[["grade", "score"]] - points.groupby("station")[["grade", "score"]].transform("mean")
+    covariance = (centred["grade"] * centred["score"]).groupby(points["station"]).sum()
+    return bool((covariance < -1e-9).sum() > (covariance > 1e-9).sum())

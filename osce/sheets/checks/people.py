@@ -1,0 +1,173 @@
+"""Whether every mark has its names, and whether each candidate is one real person."""
+
+import numpy as np
+import pandas as pd
+from rapidfuzz.fuzz import token_set_ratio
+from rapidfuzz.utils import default_process
+
+from osce.findings import counted, listed
+from osce.names import name_key, tidy
+from osce.problems import Answer
+from osce.ratings import ITEM, RATING
+from osce.sheets.cells.values import is_no_mark
+from osce.sheets.checks.entries import Entries, first_of, ids_of, rows_of
+from osce.sheets.layout.columns import Column
+from osce.sheets.layout.headings import advice_of, heading_words, role_of
+from osce.sheets.layout.roles import is_generic_id
+from osce.sheets.layout.tables import Table
+from osce.sheets.layout.unfold import Part
+from osce.sheets.log import confirmation, setting
+
+_FEW = 5
+
+
+def check_names(entries: Entries) -> bool:
+    """A mark needs a candidate and a station, and a rater and an item if others at its station have them.
+
+    False if so many names are blank that nothing more can be checked.
+    """
+    frame, marks = entries.frame, entries.marks
+    for field in (*RATING, "item"):
+        if not (blank := marks[field] == "").any():
+            continue
+        if field in ("rater", "item"):
+            blank &= ~blank.groupby(marks["station"]).transform("all")
+        rows = marks[blank].drop_duplicates(["table", "row"])
+        if len(rows) > _FEW:
+            _ask_about_many_blanks(entries, rows, field)
+            return False
+        message = f"The {field} is blank. Fill it in on every row that has a mark."
+        entries.refuse(rows, field, f"blank_{field}", lambda _, message=message: message)  # type: ignore[misc]
+    nameless = (frame["candidate"] == "") | ((frame["station"] == "") & (frame["part"] != Part.EXAM_TOTAL))
+    if nameless.any():
+        is_marked = (frame["part"] == Part.MARK) & frame["value"].notna()
+        empty = nameless & ~is_marked.groupby([frame["table"], frame["row"]]).transform("any")
+        entries.account_for(frame[empty], "idle", "No candidate or station, and no marks")
+        entries.frame = frame[~nameless]
+    return not entries.frame.empty
+
+
+def _ask_about_many_blanks(entries: Entries, rows: pd.DataFrame, field: str) -> None:
+    column = entries.column(first_of(rows), field)
+    answers = [setting("A blank repeats the name above it", fill_down=[column.heading])] * (column.role == field)
+    message = f"The {field} is blank in {counted(len(rows), 'row')} with marks: row {listed(rows['row'])}."
+    entries.ask(rows, field, f"blank_{field}", message, "column", answers)
+
+
+def ask_about_identities(entries: Entries) -> bool:
+    """One number with two names is a mistyped number, or no candidate's number at all. True if it is the latter."""
+    by_heading: dict[str, list[pd.DataFrame]] = {}
+    for n, table in enumerate(entries.tables):
+        for column in _other_names(table):
+            by_heading.setdefault(name_key(column.heading), []).append(_pairs(table, column).assign(table=n))
+    for parts in by_heading.values():
+        pairs = pd.concat(parts, ignore_index=True).drop_duplicates(["key", "name_key"])
+        pairs = pairs.assign(usual=pairs.groupby("key")["name"].transform("first"))
+        odd = pairs[pairs.duplicated("key")]
+        odd = (
+            odd[[_differ(name, usual) for name, usual in zip(odd["name"], odd["usual"], strict=True)]]
+            if len(odd)
+            else odd
+        )
+        if len(odd):
+            is_systematic = odd["key"].nunique() > max(2, pairs["key"].nunique() / 4)
+            return _ask_about_names(entries, odd, is_systematic) and is_systematic
+    return False
+
+
+def _other_names(table: Table) -> list[Column]:
+    """The unused columns that say who the candidate is. In a form, "Name" is the rater who filled it in."""
+    candidate, rater = table.columns.find("candidate"), table.columns.find("rater")
+    found = []
+    for column in table.spare if candidate else ():
+        assert candidate is not None
+        values, words = column.values, heading_words(column.heading)
+        is_varied = 2 * len(values.texts) > len(candidate.values.texts)
+        is_the_raters = rater is not None and len(rater.values.texts) > 1 and values.follows(rater.values)
+        if column.stated or values.kind in ("empty", "times") or values.is_counter or is_generic_id(column):
+            continue
+        if role_of(column.heading) == "candidate" or (advice_of(column.heading) == "name" and "mail" not in words):
+            found += [column] * ((is_varied and not is_the_raters) or words != "name")
+        elif is_generic_id(candidate) and is_varied and values.kind == "text" and not advice_of(column.heading):
+            found.append(column)
+    return found
+
+
+def _pairs(table: Table, column: Column) -> pd.DataFrame:
+    candidate = table.columns.having("candidate")[0].values
+    firsts = np.unique(candidate.codes * len(column.values.texts) + column.values.codes, return_index=True)[1]
+    firsts.sort()
+    pairs = pd.DataFrame(
+        {
+            "candidate": [tidy(candidate.texts[code]) for code in candidate.codes[firsts]],
+            "name": [tidy(column.values.texts[code]) for code in column.values.codes[firsts]],
+            "row": candidate.rows[firsts],
+            "position": column.position,
+        }
+    )
+    pairs = pairs[(pairs["candidate"] != "") & ~pairs["name"].map(is_no_mark).astype(bool)]
+    return pairs.assign(key=pairs["candidate"].map(name_key), name_key=pairs["name"].map(name_key))
+
+
+def _differ(name: str, usual: str) -> bool:
+    """A name may be misspelt or turned round. A number must be the same."""
+    if any(map(str.isdigit, name)):
+        return name.lstrip("0") != usual.lstrip("0")
+    return token_set_ratio(name, usual, processor=default_process) < 75
+
+
+def _ask_about_names(entries: Entries, odd: pd.DataFrame, is_systematic: bool) -> bool:
+    first = first_of(odd)
+    table = entries.tables[first.table]
+    candidate, other = table.columns.having("candidate")[0], table.positions[first.position]
+    if entries.log.is_confirmed(oddity := f"names_differ: {listed(odd['candidate'].unique(), 4)}"):
+        return False
+    answers: list[Answer] = [confirmation("The numbers are right", oddity)]
+    if is_systematic:
+        roles = {other.key: "candidate", candidate.key: "ignore"}
+        answers.insert(0, setting(f"The candidate is {other.heading}", columns=roles))
+    for entry in rows_of(odd.head(1 if is_systematic else _FEW)):
+        more = f" {counted(odd['key'].nunique() - 1, 'more number')} change their names too." * is_systematic
+        message = f"{candidate.heading} {entry.candidate} is “{entry.name}” here, but “{entry.usual}” elsewhere.{more}"
+        rows = odd if is_systematic else odd.loc[[entry.Index]]
+        entries.ask(rows, "candidate", "candidate_in_doubt", f"{message} Is the number right?", "column", answers)
+    return True
+
+
+def ask_about_mean_candidates(entries: Entries) -> None:
+    """A row of averages with a name that says nothing. Its marks are off the scale that real marks keep to."""
+    marks = entries.marks
+    if not (off_scale := marks["value"] * 2 % 1 > 0).any():
+        return
+    by_item = marks.groupby(ids_of(marks, ITEM))["value"]
+    count = by_item.transform("size")
+    others = (by_item.transform("sum") - marks["value"]) / (count - 1)
+    # One mark among many fractions may be near the mean by chance. Several marks, or a lone fraction, are not.
+    is_telling = (marks.groupby("candidate")["value"].transform("size") > 1) | (off_scale.mean() < 0.1)
+    slack = np.where(is_telling, np.maximum(0.051, 0.003 * others), 0.0051)
+    at_edge = marks["row"].isin([*marks.groupby("table")["row"].min(), *marks.groupby("table")["row"].max()])
+    is_mean = ((marks["value"] - others).abs() <= slack) & (count > 4) & (is_telling | at_edge)
+    found = pd.DataFrame({"is_mean": is_mean, "off_scale": off_scale}).groupby(marks["candidate"]).mean()
+    suspects = found[(found["is_mean"] >= 0.8) & (found["off_scale"] > 0)]
+    stated = {name_key(label) for label, role in entries.log.settings.sheets.rows.items() if role == "candidate"}
+    for name in (name for name in suspects.index[:_FEW] if name_key(name) not in stated and name):
+        _ask_about_mean(entries, marks[marks["candidate"] == name], name)
+
+
+def _ask_about_mean(entries: Entries, rows: pd.DataFrame, name: str) -> None:
+    column = entries.column(first_of(rows), "candidate")
+    if column.stated and column.role == "marks":
+        return
+    if column.role == "marks":
+        answers = [setting(label, columns={column.key: role}) for role, label in _COLUMN_ANSWERS.items()]
+    else:
+        answers = [
+            setting("It is not used", rows={name: "ignore"}),
+            setting("It is a candidate", rows={name: "candidate"}),
+        ]
+    message = f"Is “{name}” a candidate? Their marks are the mean of everyone else's."
+    entries.ask(rows, "candidate", "row_in_doubt", message, "row", answers)
+    entries.drop(entries.frame["candidate"] == name, "asked", "May be the mean of the others")
+
+
+_COLUMN_ANSWERS = {"ignore": "It is not used", "marks": "It is a candidate"}

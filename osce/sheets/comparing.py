@@ -1,0 +1,124 @@
+"""How two readings of an exam differ, in sentences: what changed, for whom, and from what to what."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from osce.findings import counted, listed
+from osce.names import name_key
+from osce.ratings import ITEM, PERFORMANCE, RATING, Ratings
+
+_MOST_LISTED = 20
+
+
+def changes_in_ratings(before: Ratings, after: Ratings) -> list[str]:
+    """Empty if they would give the same result. What goes with a whole station or item is not listed mark by mark."""
+    old, new = _comparable(before, after)
+    return [
+        *_comings_and_goings("station", before.stations, after.stations),
+        *_comings_and_goings("candidate", before.candidates, after.candidates),
+        *_items(old.scores, new.scores),
+        *_ratings(old.context, new.context),
+        *_values(old.scores, new.scores, [*RATING, "item"], "score"),
+        *_values(_named_grades(old), _named_grades(new), RATING, "grade"),
+        *_scale(before, after),
+    ]
+
+
+def _comparable(before: Ratings, after: Ratings) -> tuple[Ratings, Ratings]:
+    """Both with only the stations and candidates that they share, and with the same categories."""
+    names = {name: [r.scores[name].cat.categories for r in (before, after)] for name in (*RATING, "item")}
+    shared = {name: a.intersection(b) if name in PERFORMANCE else a.union(b) for name, (a, b) in names.items()}
+
+    def recoded(table: pd.DataFrame) -> pd.DataFrame:
+        columns = {name: table[name].cat.set_categories(shared[name]) for name in shared if name in table}
+        return table.assign(**columns).dropna(subset=PERFORMANCE)
+
+    old, new = (
+        replace(each, scores=recoded(each.scores), grades=recoded(each.grades), context=recoded(each.context))
+        for each in (before, after)
+    )
+    return old, new
+
+
+def _comings_and_goings(noun: str, before: list[str], after: list[str]) -> Iterator[str]:
+    for verb, names, others in (("Added", after, set(before)), ("No longer there", before, set(after))):
+        if found := [name for name in names if name not in others]:
+            yield f"{verb}: {counted(len(found), noun)} ({listed(found, _MOST_LISTED)})."
+
+
+def _where(row: pd.Series) -> str:
+    return f"{row['item']} at {row['station']}" if row.get("item") else str(row["station"])
+
+
+def _capped(lines: list[str], total: int, noun: str) -> list[str]:
+    return [*lines, f"And {counted(total - len(lines), f'more {noun}')} changed."] if total > len(lines) else lines
+
+
+def _items(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[str]:
+    maxima = old.drop_duplicates(ITEM)[[*ITEM, "max"]].merge(
+        new.drop_duplicates(ITEM)[[*ITEM, "max"]], "outer", on=ITEM
+    )
+    for verb, rows in (("Now counted", maxima["max_x"].isna()), ("No longer counted", maxima["max_y"].isna())):
+        if rows.any():
+            yield f"{verb}: {listed((_where(row) for _, row in maxima[rows].iterrows()), _MOST_LISTED)}."
+    moved = maxima[(maxima["max_x"] - maxima["max_y"]).abs() > 1e-9]
+    lines = [
+        f"The maximum of {_where(row)} goes from {row['max_x']:g} to {row['max_y']:g}."
+        for _, row in moved.head(_MOST_LISTED).iterrows()
+    ]
+    yield from _capped(lines, len(moved), "item")
+
+
+def _ratings(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[str]:
+    both = old.merge(new, "outer", on=RATING, indicator=True)
+    is_kept = both["_merge"] == "both"
+    for what, rows in (
+        ("Now marked", both["_merge"] == "right_only"),
+        ("No longer marked", both["_merge"] == "left_only"),
+        ("Only for linking, or no longer so", is_kept & (both["linking_only_x"] != both["linking_only_y"])),
+        ("Now added to another rater's marks, or no longer", is_kept & (both["part_x"] != both["part_y"])),
+    ):
+        if rows.any():
+            found = both.loc[rows, RATING].itertuples(index=False)
+            names = (f"{who} at {station}{f' by {rater}' if rater else ''}" for who, station, rater in found)
+            yield f"{what}: {listed(names, _MOST_LISTED)}."
+
+
+def _named_grades(ratings: Ratings) -> pd.DataFrame:
+    labels = {grade.value: grade.label for grade in ratings.scale.grades} if ratings.scale else {}
+    return ratings.grades.assign(grade=ratings.grades["grade"].map(lambda value: name_key(labels[value])))
+
+
+def _values(old: pd.DataFrame, new: pd.DataFrame, keys: list[str], column: str) -> list[str]:
+    """For the ratings and items that both have."""
+    both = old[[*keys, column]].merge(new[[*keys, column]], "outer", on=keys, suffixes=("_was", "_now"))
+    was, now = both[f"{column}_was"], both[f"{column}_now"]
+    changed = ~((was - now).abs() < 1e-9) if column == "score" else was != now
+    for group in (RATING, ITEM) if column == "score" and changed.any() else ():
+        changed &= (both.groupby(group)[[was.name, now.name]].transform("count") > 0).all(axis=1)
+
+    def shown(value: object) -> str:
+        return "none" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
+
+    noun = "mark" if column == "score" else "global grade"
+    lines = [
+        f"The {noun} of candidate {both['candidate'][label]} for {_where(both.iloc[label])} "
+        f"goes from {shown(was[label])} to {shown(now[label])}."
+        for label in both.index[changed][:_MOST_LISTED]
+    ]
+    return _capped(lines, int(changed.sum()), noun)
+
+
+def _scale(before: Ratings, after: Ratings) -> Iterator[str]:
+    if not (before.scale and after.scale):
+        return
+    given = set(_named_grades(before)["grade"]) & set(_named_grades(after)["grade"])
+    scales = (before.scale, after.scale)
+    old, new = (
+        {name_key(g.label): g.value - s.borderline for g in s.grades if name_key(g.label) in given} for s in scales
+    )
+    if old != new:
+        was, now = (f"{', '.join(g.label for g in s.grades)} (borderline: {s.borderline_label})" for s in scales)
+        yield f"The scale of grades goes from {was} to {now}."

@@ -1,0 +1,1 @@
+"""From sheets to tables: where the headings are, and what each column and row is."""

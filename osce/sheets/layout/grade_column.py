@@ -1,0 +1,52 @@
+"""Which column is the global grade, where several could be or none is headed so."""
+
+import re
+
+from osce.sheets.layout.columns import Column, Columns
+from osce.sheets.layout.headings import heading_words, says_global
+from osce.sheets.layout.rivals import ask_which, preferred
+
+_OUTCOMES = re.compile(r"(pass|fail)(ed)?|merit|distinction|honours|refer(red)?|[pf]")
+
+
+def settle_grade(columns: Columns) -> None:
+    """A column that says Borderline is a grade whatever its heading, and one of Pass and Fail alone is a result."""
+    spare = [column for column in columns.having(None) if not column.doubt]
+    worded = [c for c in spare if c.values.kind == "words" and any("borderline" in word for word in c.values.words)]
+    # Where several columns share the words, they are the checklist's own scale.
+    worded = worded if len(worded) == 1 and not worded[0].maximum else []
+    headed = preferred(columns.having("global"))
+    if any(column.stated for column in headed):
+        rivals = headed
+    else:
+        vague = [c for c in spare if heading_words(c.heading) in ("rating", "overall") and c not in worded]
+        graded = [c for c in headed if not is_a_result(c)]
+        # Beside a real grade, "Overall impression /2" is one more line of the checklist.
+        graded = [c for c in graded if _is_plainly_global(c) or not (c.maximum and c.values.lowest == 0)] or graded
+        vague = [c for c in vague if _could_be_grades(c, columns) and not (graded and c.maximum)]
+        worded = [c for c in worded if not (graded and heading_words(c.heading).endswith(("result", "outcome")))]
+        rivals = sorted(
+            [*graded, *worded, *vague], key=lambda c: (not _is_plainly_global(c), not says_global(c.heading))
+        )
+        rivals = rivals or headed
+    for column in headed:
+        column.role = None
+    for column in rivals:
+        column.role = "global"
+    if len(rivals) > 1:
+        ask_which(rivals, "global")
+
+
+def _is_plainly_global(column: Column) -> bool:
+    return "global" in heading_words(column.heading)
+
+
+def is_a_result(column: Column) -> bool:
+    """Whether it says only who passed, with no borderline grade between."""
+    return all(map(_OUTCOMES.fullmatch, column.values.words))
+
+
+def _could_be_grades(column: Column, columns: Columns) -> bool:
+    """Beside a column of items and no score, "Rating" is the score."""
+    is_score = columns.find("item") and not columns.having("score", "total")
+    return column.values.kind in ("numbers", "words") and 1 < len(column.values.words) <= 7 and not is_score

@@ -1,0 +1,44 @@
+"""What shows a column to be idle, whatever else is in the table."""
+
+from osce.sheets.layout.columns import Column, Columns
+from osce.sheets.layout.headings import advice_of, role_of
+
+_TOO_LARGE_FOR_A_MARK = 1000
+_REPEATS_TO_JUDGE = 10
+
+
+def why_idle(column: Column) -> str:
+    """Empty if the values could be marks. A column with a maximum is never idle, unless it is free text."""
+    values = column.values
+    if values.kind == "text":
+        return "It holds free text."
+    if column.maximum:
+        return ""
+    if values.kind == "empty":
+        return "It is empty."
+    if values.kind == "times":
+        return "It holds dates or times."
+    if values.is_counter and (values.highest > 10 or advice_of(column.heading) or role_of(column.heading)):
+        return "It counts the rows."
+    if values.kind == "numbers" and values.lowest >= _TOO_LARGE_FOR_A_MARK:
+        return "Its numbers are too large to be marks."
+    return ""
+
+
+def described_by(column: Column, columns: Columns) -> str:
+    """The person whom a column describes, since it is the same wherever they appear. A mark would vary."""
+    values, station, item = column.values, columns.find("station"), columns.find("item")
+    if item and values.follows(*(each.values for each in (station, item) if each)):
+        return ""
+    candidate, rater = columns.find("candidate"), columns.find("rater")
+    if candidate and station:
+        visits = len(set(zip(candidate.values.codes[:5000], station.values.codes, strict=False)))
+        repeats = visits - len(set(candidate.values.codes[:5000]))
+        if repeats >= _REPEATS_TO_JUDGE and values.follows(candidate.values):
+            return "candidate"
+    if rater and len(rater.values.words) > 1 and len(values.codes) - len(rater.values.words) >= _REPEATS_TO_JUDGE:
+        is_the_stations = station and values.follows(station.values)
+        is_sparse = 2 * sum(values.common.values()) < len(values.codes)
+        if values.follows(rater.values) and not (is_the_stations or is_sparse or values.lowest == 0):
+            return "rater"
+    return ""

@@ -1,0 +1,197 @@
+"""A table with a row for each rating: which of its columns are items, which is the score, and which only describe."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from osce.names import name_key
+from osce.settings import Role
+from osce.sheets.cells.values import number
+from osce.sheets.layout.columns import Column, Columns
+from osce.sheets.layout.headings import advice_of, hints_at_global, is_percentage, role_of
+from osce.sheets.layout.idle import described_by
+from osce.sheets.layout.roles import rank_as_score
+from osce.sheets.log import setting
+
+_PARTITIONS: tuple[Role, ...] = ("candidate", "station", "rater", "global", "total", "circuit")
+_ROWS_TO_JUDGE = 10
+
+
+class ItemsInColumns:
+    """A table with a row for each rating, and a column for each item or one for the score."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns, self.spare = columns, columns.undecided
+        self.scores = [column for column in columns.having("score", "total") if column.values.kind != "empty"]
+        likely = [column for column in self.spare if column.maximum or not column.sounds_like_no_mark]
+        self.likely = [*likely, *columns.having("marks")]
+        self.have_maxima = 2 * sum(map(_has_maximum, self.likely)) >= len(self.likely) > 0
+        self.family = _numbered(self.spare)
+
+    def sort(self) -> None:
+        self._refuse_empty_items()
+        for column in self.spare:
+            if column.doubt:
+                continue
+            is_a_reading = column.heading.endswith("%") and number(column.maximum) < 100 and len(column.heading) > 1
+            if advice_of(column.heading) == "summary" and not is_a_reading:
+                column.use("total")
+            elif not (_has_maximum(column) or column in self.family or self._is_description(column)):
+                self._judge(column)
+            elif column.role is None and not column.doubt:
+                column.use("marks")
+        self._settle_scores()
+        self._say_what_was_assumed()
+
+    def _refuse_empty_items(self) -> None:
+        for column in self.spare:
+            if column.values.kind == "empty" and any(other.values.kind != "empty" for other in self.likely):
+                why = "It has a maximum, but no one has a mark in it. Fill it in, or say that it is not used."
+                column.ask(why, "ignore", code="empty_item")
+
+    def _is_description(self, column: Column) -> bool:
+        """Sets aside, or asks about, a column such as Day or Finished. Time and Site can be items, though."""
+        advice, values = advice_of(column.heading), column.values
+        if not column.sounds_like_no_mark:
+            return False
+        others = self.likely or self.scores
+        in_range = values.highest <= max((_top(other) for other in others), default=0)
+        marks_are_known = self.have_maxima or bool(self.family) or not self.likely
+        if advice in ("facet", "status") or role_of(column.heading) == "candidate":
+            apart = self._stands_apart(column, others) or (marks_are_known and not self._is_between(column))
+            is_like_a_mark = advice == "facet" and values.lowest == 0 and in_range
+            if not in_range or (apart and not is_like_a_mark):
+                column.set_aside(self._what_it_describes(column))
+            elif not is_like_a_mark or apart or marks_are_known:
+                column.ask("Its heading suggests that it is not a mark, but its values could be.", "ignore", "marks")
+            return column.role is not None or column.doubt is not None
+        if values.kind == "words" and (self._stands_apart(column, others) or not self.likely):
+            column.set_aside("It holds words that are not marks.")
+        return column.role is not None
+
+    def _what_it_describes(self, column: Column) -> str:
+        if column.values.is_constant:
+            return "It is the same in every row."
+        return f"It describes the {described_by(column, self.columns) or 'rating'}, and stands apart from the marks."
+
+    def _judge(self, column: Column) -> None:
+        """A column of numbers with no maximum is an item only if it is like the items beside it."""
+        values, peers = column.values, [other for other in self.likely if other is not column]
+        marks_are_known = self.have_maxima or bool(self.family) or (bool(self.scores) and not peers)
+        is_constant = values.is_constant and len(values.codes) >= _ROWS_TO_JUDGE
+        whom = "" if is_constant else described_by(column, self.columns)
+        if marks_are_known and self._is_between(column) and not self.family:
+            column.use("marks")
+        elif marks_are_known and (whom or (is_constant and self._is_no_maximum(column))):
+            column.set_aside(self._what_it_describes(column))
+        elif doubt := self._doubt(column, peers, is_constant, whom):
+            self._ask(column, doubt)
+        else:
+            column.use("marks")
+
+    def _is_no_maximum(self, column: Column) -> bool:
+        """A constant could be the marks' maximum in another language, or an item that everyone got."""
+        stated = self.have_maxima or self.columns.find("max") or any(score.maximum for score in self.scores)
+        return bool(stated) and (self._stands_apart(column, self.likely) or column.values.highest > 5)
+
+    def _doubt(self, column: Column, peers: list[Column], is_constant: bool, whom: str) -> str:
+        values = column.values
+        doubts = {
+            "It has no maximum, unlike the items beside it.": self.have_maxima,
+            "It is not numbered like the items beside it.": bool(self.family),
+            "It stands beside a score that does not include it.": bool(self.scores) and not peers,
+            "It is the same in every row.": is_constant,
+            f"It is the same wherever one {whom} appears.": bool(whom),
+            "It stands apart from the other items.": len(peers) > 1 and self._stands_apart(column, peers),
+            "Its numbers run far higher than those beside it.": bool(peers)
+            and 0 < 2 * np.median([peer.values.highest for peer in peers]) < _usual_top(column),
+            "It is written unlike the items beside it.": bool(peers)
+            and all(peer.values.is_plain for peer in peers) != values.is_plain
+            and len({peer.values.is_plain for peer in peers}) == 1,
+        }
+        return next((doubt for doubt, holds in doubts.items() if holds), "")
+
+    def _ask(self, column: Column, doubt: str) -> None:
+        could_be_grade = not self.columns.find("global") and 2 < len(column.values.words) <= 7
+        roles: list[Role] = ["marks", "ignore"] if column.values.lowest == 0 else ["ignore", "marks"]
+        if could_be_grade:
+            roles.insert(0 if hints_at_global(column.heading) or column.values.lowest == 1 else 2, "global")
+        if column.values.is_constant and not self.have_maxima:
+            roles.append("max")
+        if self.scores and self.likely == [column]:
+            score = self.scores[0]
+            added = setting(f"It is added to {score.heading}", columns={column.key: "marks", score.key: "marks"})
+            instead = setting(f"It replaces {score.heading}", columns={column.key: "score", score.key: "ignore"})
+            roles.remove("marks")
+            column.ask(f"Is this column an item? {doubt}", *roles, answers=(added, instead))
+        else:
+            column.ask(f"Is this column an item? {doubt}", *roles)
+
+    def _stands_apart(self, column: Column, others: list[Column]) -> bool:
+        """Whether the candidate, the grade or the like stands between it and every one of the others."""
+        walls = [wall.position for wall in self.columns.having(*_PARTITIONS) if wall not in others]
+        return all(
+            any((wall - column.position) * (wall - other.position) < 0 for wall in walls)
+            for other in others
+            if other is not column
+        )
+
+    def _is_between(self, column: Column) -> bool:
+        places = [other.position for other in self.likely if _has_maximum(other) or other in self.family]
+        return bool(places) and min(places) < column.position < max(places)
+
+    def _settle_scores(self) -> None:
+        """With items beside it, a score is their total or one of them. With none, the best one is the score."""
+        columns, items = self.columns, self.columns.having("marks")
+        totals = [column for column in columns.having("score", "total") if column.values.kind != "empty"]
+        for column in columns.having("score", "total"):
+            if column not in totals and (totals or items):
+                column.set_aside("It is empty.")
+        if not items and len(totals) > 1 and any(column.doubt for column in self.spare):
+            items = [column for column in self.spare if column.doubt]
+        for column in totals:
+            column.role = "marks" if items and _is_one_more_item(column, items, totals) else "total"
+        if not items and totals:
+            min(totals, key=rank_as_score).role = "score"
+
+    def _say_what_was_assumed(self) -> None:
+        assumed = [c for c in self.spare if c.role == "marks" and not _has_maximum(c) and c not in self.family]
+        if assumed and not self.have_maxima:
+            names = ", ".join(column.heading for column in assumed[:40])
+            self.columns.log.assume("item_columns_assumed", f"These columns were taken as items: {names}.")
+
+
+def _has_maximum(column: Column) -> bool:
+    return bool(column.maximum or "max" in column.companions)
+
+
+def _top(column: Column) -> float:
+    """Marks in words have no worth yet, but it will be small."""
+    return float(np.nanmax([number(column.maximum), column.values.highest, column.values.kind == "words" and 4]))
+
+
+def _usual_top(column: Column) -> float:
+    """The highest mark, less the odd code or slip."""
+    marks = column.values.marks
+    return float(np.nanquantile(marks, 0.75)) if not np.isnan(marks).all() else 0
+
+
+def _is_one_more_item(score: Column, items: list[Column], totals: list[Column]) -> bool:
+    """ "Checklist score" beside "Patient score" is, if there is a total as well or it is too small to be theirs."""
+    if score.role != "score" or score.stated or is_percentage(score.heading):
+        return False
+    if any(role_of(other.heading) == "total" for other in totals) and len(items) < 3:
+        return True
+    parts = np.nansum([item.values.marks for item in items], axis=0)
+    is_their_sum = np.isclose(number(score.maximum), sum(number(item.maximum) for item in items))
+    return bool(score.maximum) and not is_their_sum and bool((score.values.marks < parts).mean() > 0.1)
+
+
+def _numbered(columns: list[Column]) -> set[Column]:
+    """The largest family such as Q1, Q2, Q3. Columns numbered by station or rater are not items."""
+    stems = {column: match[1] for column in columns if (match := re.match(r"(\D*)\d", name_key(column.heading)))}
+    counts = Counter(stem for stem in stems.values() if role_of(stem) not in ("station", "rater", "global"))
+    commonest, size = counts.most_common(1)[0] if counts else ("", 0)
+    is_most = size > 1 and (len(commonest.split()) < 2 or 2 * size > len(columns))
+    return {column for column, stem in stems.items() if is_most and stem == commonest}

@@ -1,0 +1,69 @@
+"""What the items are called: from a label column beside the marks, or from a sheet that lists the items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from osce.findings import listed
+from osce.names import name_key, tidy
+from osce.ratings import ITEM, ItemLabel
+from osce.sheets.layout.columns import Columns
+from osce.sheets.log import Log
+
+MAX_LABEL_LENGTH = 300
+_ANY_STATION = ""
+
+
+def only_labels(columns: Columns) -> bool:
+    """Whether the sheet is a list of items and their wording. "Item name" beside "Item" is the wording."""
+    items = sorted(columns.having("item"), key=lambda column: name_key(column.heading).endswith("name"))
+    others = [c for c in columns.all if c.role not in ("station", "item", "label", "ignore")]
+    if len(items) + len(columns.having("label")) < 2 or not items or any(c.values.kind == "numbers" for c in others):
+        return False
+    if columns.find("candidate") or columns.having("score", "marks"):
+        return False
+    for column in items[1:]:
+        column.role = "label"
+    for column in others:
+        column.set_aside("It holds words that are not marks.")
+    return True
+
+
+@dataclass
+class Labels:
+    sources: list[tuple[Columns, pd.DataFrame | None]] = field(default_factory=list)
+
+    def note(self, columns: Columns, entries: pd.DataFrame | None) -> None:
+        """`entries` are the sheet's marks, if it has any. They know their station even where no column does."""
+        if columns.find("item") and columns.find("label"):
+            self.sources.append((columns, entries))
+
+    def of(self, scores: pd.DataFrame, log: Log) -> list[ItemLabel]:
+        """An item's first label is the one kept."""
+        given: dict[tuple[str, str], str] = {}
+        for station, item, label in self._rows():
+            given.setdefault((name_key(station), name_key(item)), tidy(label)[:MAX_LABEL_LENGTH])
+        labels, used = [], set()
+        for station, item in scores[ITEM].drop_duplicates().sort_values(ITEM).itertuples(index=False) if given else ():
+            if keys := [
+                key for place in (name_key(station), _ANY_STATION) if (key := (place, name_key(item))) in given
+            ]:
+                labels.append(ItemLabel(station=station, item=item, label=given[keys[0]]))
+                used.update(keys)
+        if spare := [item for station, item in given if (station, item) not in used]:
+            log.note("labels_set_aside", f"These items have a label but no marks: {listed(spare)}.")
+        return labels
+
+    def _rows(self) -> Iterator[tuple[str, str, str]]:
+        for columns, entries in self.sources:
+            body = columns.sheet.cells.loc[columns.header_row + 1 :]
+            item, label = (body[columns.having(role)[0].position] for role in ("item", "label"))
+            station: pd.Series | str
+            if stations := columns.find("station"):
+                # A merged cell gives its station on the first row only.
+                station = body[stations.position].map(tidy).replace("", None).ffill().fillna(_ANY_STATION)
+            else:
+                station = _ANY_STATION if entries is None else entries["station"].iloc[0]
+            rows = pd.DataFrame({"station": station, "item": item, "label": label}).drop_duplicates()
+            yield from (row for row in rows.itertuples(index=False) if tidy(row[1]) and tidy(row[2]))

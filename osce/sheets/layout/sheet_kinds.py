@@ -1,0 +1,130 @@
+"""What each sheet is for, judged beside the others: marks, grades alone, a summary, or nothing that is needed."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from osce.names import name_key
+from osce.problems import Question
+from osce.settings import SheetChoice
+from osce.sheets.cells.sheet import Sheet
+from osce.sheets.cells.values import number
+from osce.sheets.layout.header import Header, as_block
+from osce.sheets.layout.headings import advice_of, heading_words, is_whole_exam, role_of
+from osce.sheets.layout.unfold import Part
+from osce.sheets.log import Log, setting
+from osce.sheets.scales import place_of_mark_word
+
+_NUMBERS_IN_A_MARK_SHEET = 10
+_SUPERSEDED = re.compile(
+    r"\b(old|copy|draft|backup|template|previous|last year|archived?|scratch|hidden|test|20\d\d)\b"
+)
+
+
+@dataclass
+class Source:
+    """A sheet, with what is known of it before its rows are read."""
+
+    sheet: Sheet
+    header: Header
+    choice: SheetChoice
+    holds: Part | None = None
+    """What its columns for each station hold, if not marks."""
+
+
+def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
+    sheet, header = source.sheet, source.header
+    if source.choice.skip is not None:
+        return "is not wanted" if source.choice.skip else ""
+    if not header.is_known and len(sources) > 1:
+        cells = pd.unique(sheet.cells.head(1000).to_numpy().ravel())
+        has_numbers = sum(number(text) >= 0 for text in sheet.cells.head(30).to_numpy().ravel()) >= 30
+        if not has_numbers and sum(number(text) >= 0 for text in cells) < _NUMBERS_IN_A_MARK_SHEET and sheet.name:
+            return "has no marks"
+    if len(sources) > 1 and _is_a_class_list(header):
+        return "is a list of people with no marks"
+    if not sheet.hidden:
+        return ""
+    if _may_be_a_station(source, [other for other in sources if not other.sheet.hidden]):
+        answers = (
+            setting("Use it", by_sheet={sheet.title: {"skip": False}}),
+            setting("Set it aside", by_sheet={sheet.title: {"skip": True}}),
+        )
+        message = "This sheet is hidden, but it has marks for this exam's candidates. Does it count?"
+        log.problems.append(sheet.problem("hidden_sheet", message, ask=Question(setting="sheet", answers=answers)))
+    return "is hidden"
+
+
+def _is_a_class_list(header: Header) -> bool:
+    """It has names, and its only numbers are known to describe people. Its words could pass for a checklist's."""
+    if header.roles != {"candidate"} or not header.is_known or any(c.maximum or c.block for c in header.columns):
+        return False
+    unknown = [c.values for c in header.columns if c.role is None and not advice_of(c.heading)]
+    like_marks = sum(values.share(lambda text: place_of_mark_word(text) is not None) > 0.5 for values in unknown)
+    has_names = any(advice_of(column.heading) == "name" for column in header.columns)
+    has_totals = any(advice_of(column.heading) == "summary" for column in header.columns)
+    return has_names and not has_totals and like_marks < 3 and all(values.kind != "numbers" for values in unknown)
+
+
+def _may_be_a_station(source: Source, visible: list[Source]) -> bool:
+    sheet, header = source.sheet, source.header
+    has_marks = any(column.role in ("score", "global") or column.maximum for column in header.columns)
+    if not (header.is_known and has_marks) or _SUPERSEDED.search(heading_words(sheet.own_name)):
+        return False
+    if any(sheet.cells.equals(other.sheet.cells) for other in visible):
+        return False
+    return any(_candidates(source) & _candidates(other) for other in visible)
+
+
+def _candidates(source: Source) -> set[str]:
+    cells = source.sheet.cells.loc[source.header.row + 1 :]
+    keys = (column for column in source.header.columns if column.role == "candidate")
+    return {text for column in keys for text in cells[column.position].unique() if any(map(str.isdigit, text))}
+
+
+def find_what_sheets_hold(sources: list[Source]) -> None:
+    """A column for each station may hold its scores, its grades, or totals copied from the other sheets."""
+    for source in sources:
+        if source.choice.holds == "grades" or (source.choice.holds is None and _holds_grades(source, sources)):
+            source.holds = Part.GRADE_ONLY
+            _make_blocks(source, {name_key(c.heading) for c in source.header.columns if c.values.kind != "text"})
+    graded = {name_key(c.heading) for s in sources if s.holds for c in s.header.columns if c.scores_of}
+    for source in (source for source in sources if not source.holds and source.header.is_known):
+        _make_blocks(source, graded)
+        others = {name_key(name) for other in sources if other is not source for name in _station_names(other)}
+        headings = {name_key(column.block or column.heading) for column in source.header.columns}
+        if source.choice.holds is None and source.choice.skip is None and len(sources) > 1:
+            if len(others & headings) > 1 and "global" not in source.header.roles:
+                source.holds = Part.STATION_TOTAL
+                _make_blocks(source, others)
+            elif is_whole_exam(source.sheet.name or "") and _has_totals_alone(source):
+                source.holds = Part.EXAM_TOTAL
+
+
+def _holds_grades(source: Source, sources: list[Source]) -> bool:
+    header = source.header
+    if len(sources) < 2 or not header.is_known or header.roles & {"global", "item", "station"}:
+        return False
+    columns = [c for c in header.columns if (c.scores_of or c.role is None) and c.values.kind in ("numbers", "words")]
+    says_borderline = any("borderline" in word for column in columns for word in column.values.words)
+    words = heading_words(source.sheet.own_name)
+    is_named_so = role_of(words.removesuffix("s")) == "global" or words == "ratings"
+    is_a_scale = bool(columns) and all(len(c.values.words) <= 7 and c.values.highest <= 7 for c in columns)
+    return is_a_scale and (is_named_so or (says_borderline and all(column.scores_of for column in columns)))
+
+
+def _station_names(source: Source) -> list[str]:
+    """Those that a sheet gives to whole tables."""
+    return [source.sheet.own_name, source.header.above.get("station", ""), source.choice.station or ""]
+
+
+def _has_totals_alone(source: Source) -> bool:
+    header = source.header
+    return not header.roles & {"global", "rater", "station", "item"} and not any(c.block for c in header.columns)
+
+
+def _make_blocks(source: Source, stations: set[str]) -> None:
+    for column in source.header.columns:
+        if column.role is None and not column.block and name_key(column.heading) in stations:
+            as_block(column, "station_score")

@@ -1,0 +1,234 @@
+"""From sheets to tables of marks: one for each sheet, or for each station where they stand side by side."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from osce.findings import listed
+from osce.names import name_key, tidy
+from osce.problems import Question
+from osce.settings import SheetChoice
+from osce.sheets.cells.sheet import Sheet
+from osce.sheets.cells.values import Glossary
+from osce.sheets.layout.body import Body, find_body
+from osce.sheets.layout.columns import Column, Columns
+from osce.sheets.layout.header import find_header
+from osce.sheets.layout.headings import advice_of, is_whole_exam
+from osce.sheets.layout.idle import why_idle
+from osce.sheets.layout.labels import Labels, only_labels
+from osce.sheets.layout.profile import Profile
+from osce.sheets.layout.roles import choose_candidate, settle_roles
+from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_set_aside
+from osce.sheets.layout.side_by_side import split_into_blocks
+from osce.sheets.layout.spare_columns import sort_spare_columns
+from osce.sheets.layout.strays import ask_about_hidden_rows, ask_about_unseen_columns, unheaded_columns
+from osce.sheets.layout.unfold import FIELDS, Part, unfold
+from osce.sheets.log import Log, setting
+
+MAX_ENTRIES = 4_000_000
+MAX_VARIETY = 100_000
+LONE_STATION = "Station 1"
+_EXPECTED = "Expected headings such as candidate, station, rater, item, score, max and global."
+
+
+@dataclass(eq=False)
+class Table:
+    sheet: Sheet
+    columns: Columns
+    entries: pd.DataFrame
+    station: str | None = None
+    """Set where the whole table is one station's, and no column or band names it."""
+    is_named_by_default: bool = False
+    overrides: bool = False
+    spare: list[Column] = field(default_factory=list)
+    """The sheet's columns that are idle or in doubt. One may yet tell repeated rows apart."""
+
+    @cached_property
+    def positions(self) -> dict[int, Column]:
+        return {column.position: column for column in [*self.spare, *self.columns.all]}
+
+
+class Layout:
+    """Reads the layout of every sheet."""
+
+    def __init__(self, sheets: list[Sheet], log: Log) -> None:
+        self.log, self.settings = log, log.settings.sheets
+        self.tables: list[Table] = []
+        self.labels, self.set_aside = Labels(), set[Sheet]()
+        self.former_names: dict[str, str] = {}
+        """For each station that the settings name, what it would be called otherwise."""
+        self.sources = [Source(s, find_header(s, self.settings, c), c) for s in sheets for c in [self._choice(s)]]
+        for source in self.sources:
+            if why := why_set_aside(source, self.sources, log):
+                self._put_aside(source.sheet, why)
+        wanted = [source for source in self.sources if source.sheet not in self.set_aside]
+        find_what_sheets_hold([source for source in wanted if source.header.is_known])
+        for source in wanted:
+            self._read(source, is_alone=len(wanted) == 1)
+        self._name_stations()
+
+    def _choice(self, sheet: Sheet) -> SheetChoice:
+        choices = {name_key(name): choice for name, choice in self.settings.by_sheet.items()}
+        names = (name_key(name) for name in (sheet.title, sheet.name or "", sheet.file))
+        return next((choices[name] for name in names if name in choices), SheetChoice())
+
+    def _put_aside(self, sheet: Sheet, why: str) -> None:
+        self.set_aside.add(sheet)
+        self.log.note("sheet_set_aside", f"{sheet.title} {why}, and was set aside.", sheet.title)
+        self.log.account_for(sheet, sheet.cells.index, "idle", f"The sheet {why}")
+
+    def _read(self, source: Source, is_alone: bool) -> None:
+        sheet, header = source.sheet, source.header
+        for column in header.columns:
+            if column.block and is_whole_exam(column.block):
+                column.block, column.role = None, "total" if column.values.kind == "numbers" else None
+        shared = Columns(sheet, header.row, [column for column in header.columns if not column.block], self.log)
+        choose_candidate(shared) if header.is_known else None
+        if only_labels(shared):
+            self.labels.note(shared, None)
+            return
+        has_candidates = shared.find("candidate") or "candidate" in header.above
+        if not header.is_known or not (has_candidates or _has_candidates_in_columns(shared)):
+            _ask_for_the_candidate(shared, is_alone)
+            return
+        before = len(self.log.problems)
+        if (body := self._body(source, shared)) is None or not _within_limits(shared, header.columns, self._room):
+            return
+        tables = self._tables(source, shared, body)
+        for table in tables:
+            own = [*shared.all, *(column for column in table.columns.all if column.block)]
+            table.overrides, table.spare = source.choice.overrides, [c for c in own if c.role in (None, "ignore")]
+        if tables:
+            marked = np.any([~np.isnan(c.values.marks) for t in tables for c in _numbers_of(t.columns)], axis=0)
+            ask_about_hidden_rows(shared, body.cells.index[marked] if sheet.hidden_rows else pd.Index([]))
+            self.tables += tables
+            self.labels.note(shared, tables[0].entries)
+        elif len(self.log.problems) == before and not any(column.doubt for column in header.columns):
+            if is_alone or source.choice.skip is False:
+                shared.refuse("no_marks", f"No column holds marks. {_EXPECTED}", ask=Question(setting="column"))
+            else:
+                self._put_aside(sheet, "has no marks")
+
+    @property
+    def _room(self) -> int:
+        return MAX_ENTRIES - sum(len(table.entries) for table in self.tables)
+
+    def _body(self, source: Source, shared: Columns) -> Body | None:
+        header, station = source.header, source.choice.station
+        self.log.account_for(source.sheet, source.sheet.cells.index, "used", "Marks")
+        if station and "station" in header.above:
+            self.former_names[station] = header.above["station"]
+        body = find_body(shared, header.columns, header.above | ({"station": station} if station else {}))
+        if body.cells.empty:
+            if len(self.sources) == 1:
+                shared.refuse("no_marks", "There are no marks below the headings.")
+            else:
+                self._put_aside(source.sheet, "has no marks")
+            return None
+        unheaded = unheaded_columns(shared, {column.position for column in header.columns}, body.cells)
+        for columns in (header.columns, shared.all):
+            columns[:] = sorted([*columns, *unheaded], key=lambda column: column.position)
+        glossary, filled_down = Glossary(self.settings.values), set(map(name_key, self.settings.fill_down))
+        for column in header.columns:
+            cells = body.cells[column.position]
+            if name_key(column.heading) in filled_down:
+                cells = cells.mask(cells.map(tidy) == "").ffill().fillna("")
+            column.values = Profile(cells, glossary)
+            if column.stated and column.role == "ignore":
+                column.why = "It is not used, as the settings say."
+        return body
+
+    def _tables(self, source: Source, shared: Columns, body: Body) -> list[Table]:
+        settle_roles(shared)
+        if source.holds == Part.EXAM_TOTAL:
+            return _exam_totals(shared, body)
+        if not any(column.block for column in source.header.columns):
+            return _table(shared, body, None)
+        blocks = split_into_blocks(source, shared, body)
+        tables = [table for columns, part in blocks for table in _table(columns, part, source.holds)]
+        return [*tables, *_exam_totals(shared, body)] if tables else []
+
+    def _name_stations(self) -> None:
+        """A table that states no station is named after its sheet or its file."""
+        tables = [t for t in self.tables if (t.entries["part"] <= Part.SUMMARY).any() or not t.columns.find("station")]
+        sheets = {table.sheet for table in tables if (table.entries["part"] == Part.MARK).any()}
+        for table in tables:
+            sheet, stated = table.sheet, table.entries["station"].iloc[0]
+            if table.columns.find("station") or (
+                stated and any(column.block == stated for column in table.columns.all)
+            ):
+                continue
+            shares_file = sum(other.file == sheet.file for other in sheets) > 1
+            default = sheet.own_name if shares_file else PurePath(sheet.file).stem if len(sheets) > 1 else LONE_STATION
+            if table.entries["part"].iloc[0] != Part.EXAM_TOTAL:
+                table.station, table.is_named_by_default = stated or default, not stated
+                self.former_names.setdefault(table.station, default)
+            if not stated:
+                table.entries["station"] = table.entries["station"].cat.rename_categories({"": default})
+        if len(sheets) > 1 and (names := [table.station for table in tables if table.is_named_by_default]):
+            message = "Each sheet or file with no station column was taken as a station"
+            self.log.assume("stations_assumed", f"{message}: {listed(dict.fromkeys(names), 40)}.")
+
+
+def _numbers_of(columns: Columns) -> list[Column]:
+    return columns.having("marks", "score", "total", "global")
+
+
+def _has_candidates_in_columns(columns: Columns) -> bool:
+    """With a score among them, the other columns are more likely one candidate's, under an unknown heading."""
+    others = [column for column in columns.having(None, "marks") if column.values.kind == "numbers"]
+    is_one_score = columns.find("score") and (len(others) < 2 or any(c.values.looks_like_identifiers for c in others))
+    return bool(columns.find("item")) and not is_one_score
+
+
+def _ask_for_the_candidate(columns: Columns, is_alone: bool) -> None:
+    sheet = columns.sheet
+    below = sheet.cells.loc[columns.header_row + 1 :].head(200)
+    for column in columns.all:
+        column.values = Profile(below[column.position], Glossary({}))
+    people = [column for column in columns.having(None) if column.values.looks_like_identifiers]
+    people += [column for column in columns.having(None) if column.values.kind == "text" and column not in people]
+    answers = [setting(f"The candidate is {c.heading}", columns={c.key: "candidate"}) for c in people[:3]]
+    answers += [] if is_alone else [setting("Set this sheet aside", by_sheet={sheet.title: {"skip": True}})]
+    found = listed(column.heading[:30] for column in columns.all) or "nothing"
+    message = f"No column is headed candidate. {_EXPECTED} This row has: {found}."
+    columns.refuse("no_header", message, ask=Question(setting="column", answers=tuple(answers)))
+
+
+def _within_limits(shared: Columns, every_column: list[Column], room: int) -> bool:
+    """Each different text is looked at by itself, so far too many are refused before that begins."""
+    for column in every_column:
+        if len(column.values.texts) > MAX_VARIETY and column.role in FIELDS:
+            shared.refuse("too_large", f"It has over {MAX_VARIETY:,} different values, which is the limit.", column)
+            return False
+    is_long = shared.find("item") and shared.find("score")
+    width = (
+        1 if is_long else sum(c.role in ("marks", "score") or (not c.role and not why_idle(c)) for c in every_column)
+    )
+    if len(every_column[0].values.codes) * width > room:
+        shared.refuse("too_large", f"The upload has more than {MAX_ENTRIES:,} cells for marks, which is the limit.")
+        return False
+    return True
+
+
+def _table(columns: Columns, body: Body, holds: Part | None) -> list[Table]:
+    """One table, or none if it has no marks or too little is known to unfold it."""
+    if columns.in_doubt:
+        return []
+    sort_spare_columns(columns, has_candidate=bool(columns.find("candidate")) or "candidate" in body.names)
+    ask_about_unseen_columns(columns)
+    if not any(column.values.kind != "empty" or column.role == "score" for column in _numbers_of(columns)):
+        return []
+    return [Table(columns.sheet, columns, unfold(columns, body, holds))]
+
+
+def _exam_totals(shared: Columns, body: Body) -> list[Table]:
+    """The columns that sum up the whole exam, to be checked against its stations."""
+    for column in shared.having(None, "score"):
+        is_summary = column.values.kind == "numbers" and (column.role or advice_of(column.heading) == "summary")
+        column.use("total") if is_summary else column.set_aside(why_idle(column) or "It describes the candidate.")
+    columns = replace(shared, all=shared.having("candidate", "total", "ignore"))
+    return [Table(shared.sheet, columns, unfold(columns, body, Part.EXAM_TOTAL))] if columns.find("total") else []

@@ -1,0 +1,45 @@
+"""Titles and notes among the rows, and the station or rater that they name where tables are stacked down a sheet."""
+
+import pandas as pd
+
+from osce.names import tidy
+from osce.settings import Role
+from osce.sheets.cells.sheet import Sheet
+from osce.sheets.layout.header import stated_names
+from osce.sheets.layout.headings import advice_of, is_statistic, role_of
+
+Titles = dict[int, dict[Role, str]]
+"""By row, the names that it states."""
+Names = dict[Role, "pd.Series[str] | str"]
+"""One name for every row, or one for each."""
+
+
+def find_titles(sheet: Sheet, body: pd.DataFrame, first_position: int, headings: pd.Series) -> Titles:
+    """Rows such as "Exported on 3 June" or "Station: Suturing"."""
+    first, filled = body[first_position], (body.to_numpy() != "").sum(axis=1)
+    before_headings = headings.shift(-1, fill_value=False)
+    sparse = first[filled <= 2]
+    labelled = sparse.index[sparse.isin([t for t in sparse.unique() if ":" in t or role_of(t) or is_statistic(t)])]
+    titles = {}
+    for row in labelled.union(body.index[filled == 1]):
+        cells = sheet.filled(row)
+        names, text = stated_names(cells), tidy(first[row])
+        is_note = len(text.split()) > 2 or text.endswith(":") or before_headings[row] or advice_of(text) == "words"
+        if names or (len(cells) == 1 and text and is_note) or (body.shape[1] > 3 and is_statistic(text)):
+            titles[row] = names
+    return titles
+
+
+def names_by_row(above: dict[Role, str], titles: Titles, rows: pd.Index) -> Names:
+    changes: dict[Role, dict[int, str]] = {}
+    for row, stated in titles.items():
+        # A station whose own titles name no rater does not inherit the last one's.
+        rater_row = max(changes.get("rater", {}), default=0)
+        if "station" in stated and ((rows > rater_row) & (rows < row)).any() and ("rater" in above or rater_row):
+            changes.setdefault("rater", {})[row] = ""
+        for role, name in stated.items():
+            changes.setdefault(role, {})[row] = name
+    return above | {
+        role: pd.Series({0: above.get(role, "")} | later, dtype=object).reindex(rows, method="ffill")
+        for role, later in changes.items()
+    }

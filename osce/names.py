@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad\x00"))
 # Word processors curl apostrophes as they please, and East Asian keyboards type letters at full width.
@@ -14,6 +15,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
+@lru_cache(2**15)
 def name_key(name: str) -> str:
     """Equal for two spellings of one name. A phone adds a full stop unasked."""
     key = tidy(name).translate(_LOOKALIKES).casefold()

@@ -33,6 +33,7 @@ def state_maxima(entries: Entries) -> dict[str, Whole]:
     )
     frame["maximum"] = frame["maximum"].where(frame["maximum"] > 0)
     wholes = _apply_row_maxima(entries)
+    frame = entries.frame = rows_where(frame, frame["part"] != Part.ROW_MAXIMUM)
     _take_from_fractions(entries)
     marks = entries.marks
     stated = rows_where(marks, marks["maximum"].notna())

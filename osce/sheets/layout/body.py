@@ -1,5 +1,6 @@
 """The rows of marks below the headings, less the footers, notes and repeated headings among them."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from osce.sheets.layout.headings import gives_maxima, heading_words, is_statisti
 from osce.sheets.layout.titles import Names, find_titles, names_by_row
 from osce.sheets.log import setting
 
+_IDENTIFIER = re.compile(r"\d+|\S*\d\d\S*")
 _FOOTERS = (["max"], ["maximum"], ["total"])
 
 
@@ -40,9 +42,14 @@ class _Labels:
         self.rows, (self.codes, self.texts) = body.index, pd.factorize(texts.to_numpy())
 
     def that(self, test: Callable[[str], object]) -> pd.Series:
-        """The test is put only to words, since a number is never a label."""
-        found = np.array([not text.isdigit() and bool(test(text)) for text in self.texts], dtype=bool)
+        """The test is put only to words, since something like a candidate's number is never a label."""
+        found = np.zeros(len(self.texts), dtype=bool)
+        found[self._worded] = [bool(test(text)) for text in self.texts[self._worded]]
         return pd.Series(found[self.codes], index=self.rows)
+
+    @cached_property
+    def _worded(self) -> list[int]:
+        return [at for at, text in enumerate(self.texts) if not _IDENTIFIER.fullmatch(text)]
 
     @cached_property
     def numbered(self) -> pd.Series:

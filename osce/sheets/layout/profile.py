@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -35,8 +35,7 @@ class Profile:
     @cached_property
     def marks(self) -> Floats:
         """NaN where a cell holds none."""
-        marks = np.array([self.glossary.mark(text).value for text in self.texts], dtype=float)[self.codes]
-        return cast(Floats, marks)
+        return self.each(lambda text: self.glossary.mark(text).value).astype(float)
 
     @cached_property
     def common(self) -> dict[str, int]:
@@ -69,7 +68,7 @@ class Profile:
     @cached_property
     def _given(self) -> Floats:
         values = np.array([self.glossary.mark(text).value for text in self.common], dtype=float)
-        return values[~np.isnan(values)]
+        return np.asarray(values[~np.isnan(values)])
 
     @property
     def lowest(self) -> float:

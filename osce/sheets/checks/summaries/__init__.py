@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 
-from osce.sheets.checks.entries import Entries, rows_where
+import numpy as np
+
+from osce.ratings import ITEM, PERFORMANCE, RATING
+from osce.sheets.checks.entries import Entries, Entry, ids_of, rows_of, rows_where
 from osce.sheets.checks.maxima import Whole
 from osce.sheets.checks.summaries.questions import Questions
 from osce.sheets.checks.summaries.sorting import Sorting, Verdict
@@ -16,10 +19,15 @@ def settle_summaries(entries: Entries, wholes: dict[str, Whole]) -> None:
     """Afterwards, an entry's `part` is MARK only if it is an item. `wholes` gains what the totals are out of."""
     frame, questions = entries.frame, Questions(entries)
     given = rows_where(frame, (frame["part"] <= Part.SUMMARY) & frame["value"].notna())
-    troubled = frame.loc[frame["faulty"], ["candidate", "station"]]
+    firsts: dict[object, list[Entry]] = defaultdict(list)
+    for entry in rows_of(given.iloc[np.unique(ids_of(given, ITEM), return_index=True)[1]]):
+        firsts[entry.station].append(entry)
+    troubled: dict[object, set[str]] = defaultdict(set)
+    for entry in rows_of(frame.loc[frame["faulty"], PERFORMANCE].drop_duplicates()):
+        troubled[entry.station].add(entry.candidate)
     verdicts: dict[Column, set[Verdict | None]] = defaultdict(set)
-    for _, rows in given.groupby("station"):
-        station = Station(entries, rows, troubled)
+    for name, rows in given[[*RATING, "item", "value"]].groupby("station"):
+        station = Station(entries, rows, firsts[name], troubled[name])
         sorting = Sorting(station, questions)
         for total in sorting.summaries:
             if whole := check_total(station, total, sorting.parts, questions):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from osce.findings import listed
 from osce.grouping import Floats, Indices
-from osce.sheets.checks.entries import Entries, Entry, ids_of, rows_of
+from osce.sheets.checks.entries import Entries, Entry, ids_of
 from osce.sheets.checks.items import is_stated_item
 from osce.sheets.checks.summaries.formulas import Formula, find_formula
 from osce.sheets.layout.columns import Column
@@ -48,13 +48,13 @@ class Item:
 
 
 class Station:
-    def __init__(self, entries: Entries, rows: pd.DataFrame, troubled: pd.DataFrame) -> None:
+    def __init__(self, entries: Entries, rows: pd.DataFrame, firsts: list[Entry], troubled: set[str]) -> None:
+        """`firsts` has each item's first entry, and `troubled` the candidates with a faulty mark here."""
         self.entries, self.name = entries, str(rows["station"].iloc[0])
         rating, item = ids_of(rows, ["candidate", "rater"]), ids_of(rows, ["item"])
         shape = (item.max() + 1, rating.max() + 1)
         values, labels = np.full(shape, np.nan), np.full(shape, -1)
         values[item, rating], labels[item, rating] = rows["value"], rows.index
-        firsts = rows_of(rows.iloc[np.unique(item, return_index=True)[1]])
         self.items = [
             Item(first, entries.column(first), _claim(entries, first), values[n], labels[n])
             for n, first in enumerate(firsts)
@@ -62,7 +62,8 @@ class Station:
         self.excused = np.zeros(shape[1], dtype=bool)
         """The ratings that have a problem of their own, and would only seem to have a wrong total as well."""
         self.excused[rating[values[item, rating] != rows["value"]]] = True
-        self.excused[rating[rows["candidate"].isin(troubled.loc[troubled["station"] == self.name, "candidate"])]] = True
+        if troubled:
+            self.excused[rating[rows["candidate"].isin(troubled)]] = True
 
     def formula(self, item: Item, parts: list[Item], freely: bool = True) -> tuple[Formula | None, float]:
         """The best formula for the item, and the share of rows that it fits. Weighted marks are tried first."""

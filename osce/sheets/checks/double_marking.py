@@ -25,7 +25,7 @@ def ask_about_double_marking(entries: Entries, marks: pd.DataFrame) -> None:
     taken = ratings.groupby(PERFORMANCE)["doubled"].any().unstack()
     if odd := _lone_cases(taken):
         for station, lacking in odd.items():
-            _ask_about_lone_cases(entries, marks[marks["doubled"] & (marks["station"] == station)], lacking)
+            _ask_about_lone_cases(entries, marks[marks["doubled"] & (marks["station"] == station)], lacking, ratings)
     elif _looks_like_a_resit(ratings, taken):
         _ask_about_resit(entries, marks[marks["doubled"]])
 
@@ -47,13 +47,14 @@ def _lone_cases(taken: pd.DataFrame) -> dict[str, list[str]]:
     return {} if is_planned else odd
 
 
-def _ask_about_lone_cases(entries: Entries, rows: pd.DataFrame, lacking: list[str]) -> None:
+def _ask_about_lone_cases(entries: Entries, rows: pd.DataFrame, lacking: list[str], ratings: pd.DataFrame) -> None:
     if entries.log.is_confirmed(oddity := f"double_marking: {whose(rows)}"):
         return
     firsts = rows.drop_duplicates(RATING)
     answers: list[Answer] = []
     if len(lacking) == 1 and len(firsts) == 2:
-        answers += [answer for entry in rows_of(firsts) for answer in _reassignment(entries, rows, entry, lacking[0])]
+        likeliest = _nearest_first(firsts, ratings, lacking[0])
+        answers += [answer for entry in likeliest for answer in _reassignment(entries, rows, entry, lacking[0])]
     answers.append(confirmation("It is double marking, and the two are averaged", oddity))
     for entry in rows_of(firsts) if len(firsts) == 2 else ():
         own = entries.places(rows[rows["rater"] == entry.rater])
@@ -63,6 +64,14 @@ def _ask_about_lone_cases(entries: Entries, rows: pd.DataFrame, lacking: list[st
     message = f"Candidate {whose(rows)} is marked twice ({places}), and everyone else once.{gap}"
     entries.ask(rows, "candidate", "double_marking_in_doubt", message, "ratings", answers)
     entries.account_for(rows, "asked", "Marked twice")
+
+
+def _nearest_first(pair: pd.DataFrame, ratings: pd.DataFrame, other: str) -> list[Entry]:
+    """The stronger of two ratings more likely belongs to whichever candidate is stronger at the other stations."""
+    elsewhere = ratings[~ratings["doubled"]].groupby("candidate", observed=False)["share"].mean()
+    is_stronger = bool(elsewhere[other] > elsewhere[pair["candidate"].iloc[0]])
+    shares = pair.drop(columns="share").merge(ratings[[*RATING, "share"]])
+    return list(rows_of(shares.sort_values("share", ascending=not is_stronger, kind="stable")))
 
 
 def _reassignment(entries: Entries, rows: pd.DataFrame, entry: Entry, candidate: str) -> list[Answer]:

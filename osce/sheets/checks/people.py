@@ -94,7 +94,7 @@ def _other_names(table: Table) -> list[Column]:
 
 
 def _pairs(table: Table, column: Column) -> pd.DataFrame:
-    candidate = table.columns.having("candidate")[0].values
+    candidate = (key := table.columns.having("candidate")[0]).values
     firsts = np.unique(candidate.codes * len(column.values.texts) + column.values.codes, return_index=True)[1]
     firsts.sort()
     pairs = pd.DataFrame(
@@ -105,7 +105,11 @@ def _pairs(table: Table, column: Column) -> pd.DataFrame:
             "position": column.position,
         }
     )
-    pairs = pairs[(pairs["candidate"] != "") & ~pairs["name"].map(is_no_mark).astype(bool)]
+    # A name that was looked up from a mistyped number is not corrected with it.
+    corrected = [row for row, position in table.sheet.originals if position == key.position]
+    pairs = pairs[
+        ~pairs["row"].isin(corrected) & (pairs["candidate"] != "") & ~pairs["name"].map(is_no_mark).astype(bool)
+    ]
     return pairs.assign(key=pairs["candidate"].map(name_key), name_key=pairs["name"].map(name_key))
 
 
@@ -128,7 +132,7 @@ def _ask_about_names(entries: Entries, odd: pd.DataFrame, is_systematic: bool) -
         answers.insert(0, setting(f"The candidate is {other.heading}", columns=roles))
     for entry in rows_of(odd.head(1 if is_systematic else _FEW)):
         more = f" {counted(odd['key'].nunique() - 1, 'more number')} change their names too." * is_systematic
-        message = f"{candidate.heading} {entry.candidate} is “{entry.name}” here, but “{entry.usual}” elsewhere.{more}"
+        message = f"The number {entry.candidate} is “{entry.name}” here, but “{entry.usual}” elsewhere.{more}"
         rows = odd if is_systematic else odd.loc[[entry.Index]]
         entries.ask(rows, "candidate", "candidate_in_doubt", f"{message} Is the number right?", "column", answers)
     return True

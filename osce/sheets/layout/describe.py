@@ -127,7 +127,7 @@ def _rows(source: Source, seen: SheetSeen, log: Log) -> list[RowsSeen]:
         fate[every_row.searchsorted(np.asarray(some, dtype=int))] = kinds.setdefault((state, why), len(kinds))
     return [
         RowsSeen.model_validate({"state": state, "why": why, "count": count, "rows": _runs(every_row, fate == n)})
-        for (state, why), n in kinds.items()
+        for (state, why), n in sorted(kinds.items(), key=lambda kind: np.argmax(fate == kind[1]))
         if (count := int((fate == n).sum()))
     ]
 

@@ -70,7 +70,9 @@ def candidates_in_columns(columns: Columns) -> None:
     for column in [*candidates, *(c for c in columns.having("ignore") if c.values.kind == "empty" and not c.stated)]:
         if column in candidates or not advice_of(column.heading):
             column.use("marks")
-    marks = np.array([column.values.marks for column in candidates]).reshape(len(candidates), -1)
+    marks = np.array([column.values.marks for column in candidates]).reshape(
+        len(candidates), len(columns.all[0].values.codes)
+    )
     sums, counts = np.nansum(marks, axis=0), np.maximum((~np.isnan(marks)).sum(axis=0), 1)
     for column in doubtful:
         if column.values.kind == "words" and candidates:

@@ -109,6 +109,10 @@ class SheetSettings(_Section):
         default={}, description="By the heading of a column that tells repeated ratings apart, the value that counts."
     )
     zeros: Literal["absent", "marks"] | None = Field(default=None, description="What zeros with no grade stand for.")
+    blanks: Literal["zero", "no mark"] | None = Field(
+        default=None, description="What a blank item stands for, at a station with many of them and hardly a zero."
+    )
+    numbered_within: list[str] = Field(default=[], description="Headings within whose values candidates are numbered.")
     fill_down: list[str] = Field(default=[], description="Headings under which a blank repeats the name above it.")
     encoding: CodePage | None = Field(default=None, description="Of text files that are not Unicode.")
 

@@ -32,7 +32,7 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
     adapt_layout(sheets, log)
     corrections = Corrections(told_apart(uploads), sheets, log)
     layout = Layout(corrections.corrected_sheets(), log)
-    entries = Entries.gather(layout.tables, layout.former_names, log) if layout.tables else None
+    entries = Entries.gather(layout) if layout.tables else None
     if entries:
         rename(entries)
     corrections.record(entries)

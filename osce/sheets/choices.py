@@ -55,6 +55,7 @@ def layout_choices(settings: Settings) -> dict[tuple[str, ...], str]:
         "repeats": {
             key: f"Of repeated ratings, those with {key} “{text}” count." for key, text in sheets.repeats.items()
         },
+        "numbered_within": {key: f"Each {key} numbers its own candidates." for key in sheets.numbered_within},
         "fill_down": {key: f"Under “{key}”, a blank repeats the name above it." for key in sheets.fill_down},
     }
     found: dict[tuple[str, ...], str] = {
@@ -62,6 +63,8 @@ def layout_choices(settings: Settings) -> dict[tuple[str, ...], str]:
     }
     if sheets.zeros:
         found["sheets", "zeros"] = f"Zeros with no grade are {'absences' if sheets.zeros == 'absent' else 'marks'}."
+    if sheets.blanks:
+        found["sheets", "blanks"] = f"Where hardly any item is zero, a blank is {sheets.blanks}."
     if sheets.encoding:
         found["sheets", "encoding"] = f"Text that is not Unicode is {CODE_PAGES[sheets.encoding]}."
     for title, choice in sheets.by_sheet.items():

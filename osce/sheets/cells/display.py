@@ -8,6 +8,8 @@ from osce.sheets.cells.values import UNSAVED
 Cell = tuple[int, int]
 """A row and a column, from 0."""
 PERCENT = "%"
+_PERCENT_SIGN = '"%"'
+"""A sign that is only printed after the number, which is not multiplied by 100."""
 
 
 @dataclass
@@ -20,9 +22,11 @@ class Display:
 
 
 def format_that_matters(code: str) -> str | None:
-    """From a number format such as 0.0% or 000000. A quoted percent sign is only decoration."""
+    """From a number format such as 0.0% or 000000."""
     if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", code):
         return PERCENT
+    if "%" in code:
+        return _PERCENT_SIGN
     return code if re.fullmatch("0{2,30}", code) else None
 
 
@@ -32,6 +36,6 @@ def shown(value: object, cell_format: str) -> str | None:
         return UNSAVED
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
-    if cell_format == PERCENT:
-        return f"{100 * value:.12g}%"
+    if cell_format in (PERCENT, _PERCENT_SIGN):
+        return f"{value * (100 if cell_format == PERCENT else 1):.12g}%"
     return str(int(value)).zfill(len(cell_format)) if value >= 0 and value % 1 == 0 else None

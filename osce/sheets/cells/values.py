@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,7 +14,7 @@ UNSAVED = "#UNSAVED!"
 """Stands in a cell whose formula was never calculated."""
 
 _ABSENT = re.compile(
-    r"abs|absent|absence|dna|dns|ex|exc|excused|withdrawn|withdrew|no[ -]show|(no|non)[ -]attendance"
+    r"ab|abs|absent|absence|dna|dns|ex|exc|excused|withdrawn|withdrew|no[ -]show|(no|non)[ -]attendance"
     r"|(did not|didn't|not) (attend(ed)?|sit|present)"
 )
 _NO_MARK = re.compile(r"-{0,3}|[\u2013\u2014]|#?n/?a|n\.a|nan|null|not applicable|-1([.,]0+)?|-+ ?/ ?[\d.]+")
@@ -79,6 +80,8 @@ def _written_mark(text: str) -> Mark:
     key = name_key(text)
     if is_no_mark(key):
         return Mark()
+    if vulgar := re.fullmatch(r"([0-9]*) ?([¼½¾])", key):
+        return Mark(int(vulgar[1] or 0) + unicodedata.numeric(vulgar[2]))
     if key in _TICKS:
         return Mark(_TICKS[key], 1, is_share=True)
     if match := _PERCENT.fullmatch(key):
@@ -115,6 +118,11 @@ def is_no_mark(text: str) -> bool:
 
 def is_absence(text: str) -> bool:
     return bool(_ABSENT.fullmatch(name_key(text)))
+
+
+def mentions_absence(text: str) -> bool:
+    """As a comment such as "Did not attend: unwell" does."""
+    return is_absence(text) or bool(re.search(rf"\b(?!ab\b|exc?\b)({_ABSENT.pattern})\b", name_key(text[:300])))
 
 
 def is_time(text: str) -> bool:

@@ -6,13 +6,15 @@ import pandas as pd
 from osce.findings import counted
 from osce.names import name_key
 from osce.ratings import RATING
-from osce.sheets.cells.values import is_absence, is_no_mark
-from osce.sheets.checks.entries import Entries, each, ids_of, whose
+from osce.sheets.cells.values import is_absence, is_no_mark, mentions_absence
+from osce.sheets.checks.entries import Entries, anywhere_in, each, first_of, ids_of, whose
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import confirmation, omission, setting
 
-_YES, _NO = {"y", "yes", "true", "1", "x"}, {"n", "no", "false", "0"}
+_FEW = 5
+_NO_REGISTER = {"marks": "It is an item", "ignore": "It is not used"}
+_YES, _NO = {"y", "yes", "true", "1", "x", "✓"}, {"n", "no", "false", "0"}
 
 
 def settle_absences(entries: Entries) -> None:
@@ -30,12 +32,7 @@ def settle_absences(entries: Entries) -> None:
             "absent_zeros", f"The files say absent beside these zeros, so they are not marks: {whose(frame[cleared])}."
         )
     contradicted = said_absent & is_mark & ~all_zero
-    entries.refuse(
-        frame[contradicted].drop_duplicates(RATING),
-        "score",
-        "absent_but_marked",
-        lambda entry: f"Candidate {entry.candidate} is said to be absent from {entry.station}, but has marks there.",
-    )
+    _refuse_contradictions(entries, frame[contradicted].drop_duplicates(RATING))
     if (zeros := all_zero & ~cleared).any():
         hinted = in_any_entry(said_absent | _beside_a_word_for_absence(entries, zeros))
         cleared |= _settle_zeros(entries, zeros & ~graded, zeros & hinted, graded, is_mark)
@@ -44,10 +41,24 @@ def settle_absences(entries: Entries) -> None:
     _settle_make_up_marks(entries)
 
 
+def _refuse_contradictions(entries: Entries, rows: pd.DataFrame) -> None:
+    if len(rows) > _FEW and (column := entries.tables[first_of(rows).table].columns.find("attendance")):
+        answers = [setting(label, columns={column.key: role}) for role, label in _NO_REGISTER.items()]
+        message = f"Is {column.heading} a register? It calls many candidates absent who have marks: {whose(rows)}."
+        entries.ask(rows, "attendance", "column_in_doubt", message, "column", answers)
+        return
+    entries.refuse(
+        rows,
+        "score",
+        "absent_but_marked",
+        lambda entry: f"Candidate {entry.candidate} is said to be absent from {entry.station}, but has marks there.",
+    )
+
+
 def _said_to_be_absent(entries: Entries) -> "pd.Series[bool]":
     frame = entries.frame
     columns = [table.columns.find("attendance") for table in entries.tables]
-    asks_if_absent = np.array([bool(c and heading_words(c.heading).startswith("abs")) for c in columns])[frame["table"]]
+    asks_if_absent = np.array([bool(c and is_absence(heading_words(c.heading))) for c in columns])[frame["table"]]
     said = each(frame["attendance"], lambda text: is_absence(text) or name_key(text) == "a")
     for answers, means_absent in ((_YES, asks_if_absent), (_NO, ~asks_if_absent)):
         said |= (
@@ -71,7 +82,7 @@ def _beside_a_word_for_absence(entries: Entries, zeros: "pd.Series[bool]") -> np
     found = np.zeros(len(zeros), dtype=bool)
     for table, rows in entries.frame.loc[zeros, "row"].groupby(entries.frame["table"]):
         for column in (c for c in entries.tables[int(str(table))].spare if len(c.values.texts) < 1000):
-            says = column.values.each(is_absence)[column.values.rows.get_indexer(pd.Index(rows))].astype(bool)
+            says = column.values.each(mentions_absence)[column.values.rows.get_indexer(pd.Index(rows))].astype(bool)
             found[entries.frame.index.get_indexer(rows.index[says])] = True
     return found
 
@@ -82,16 +93,12 @@ def _settle_zeros(
     """Gives the entries that are not to count. A simulated patient never grades, so their zeros are marks."""
     frame, choice = entries.frame, entries.log.settings.sheets.zeros
 
-    def anywhere_in(truths: np.ndarray, *fields: str) -> np.ndarray:
-        group = ids_of(frame, fields)
-        return np.asarray(np.bincount(group, truths) > 0)[group]
-
-    lacks_grade = anywhere_in(graded, "station", "rater") | (
-        anywhere_in(graded, "station") & ~anywhere_in(graded, "candidate", "station")
+    lacks_grade = anywhere_in(frame, graded, ["station", "rater"]) | (
+        anywhere_in(frame, graded, ["station"]) & ~anywhere_in(frame, graded, ["candidate", "station"])
     )
     # In an exam with no grades at all, the only sign is zeros everywhere.
     stations = frame["station"].where(zeros).groupby(frame["candidate"]).transform("nunique")
-    never_scored = ~anywhere_in(is_mark & ~zeros.to_numpy(), "candidate") & (stations > 2)
+    never_scored = ~anywhere_in(frame, is_mark & ~zeros.to_numpy(), ["candidate"]) & (stations > 2)
     zeros = hinted | (zeros & (lacks_grade | never_scored))
     if choice == "marks" or not zeros.any():
         return np.zeros(len(frame), dtype=bool)

@@ -54,7 +54,7 @@ class _Guess:
             if _adds_up(items.assign(maximum=maxima.fillna(likely)), whole):
                 return maxima.fillna(likely)
         if why := self._why_ask(station, items, highest, whole):
-            self.wanted.setdefault(why, {})[station] = _likely_maxima(station, highest, items)
+            self.wanted.setdefault(why, {})[station] = _likely_maxima(station, highest, items, whole)
             return maxima
         self.assumed.setdefault(highest.max(), []).append(station)
         return maxima.fillna(highest.max())
@@ -62,9 +62,10 @@ class _Guess:
     def _why_ask(self, station: str, items: pd.DataFrame, highest: pd.Series, whole: Whole | None) -> str:
         in_files = [item for item in items.index if not self.entries.setting_for(self.given, station, item)]
         stations = [n for s in self.entries.frame["station"].cat.categories for n in (s, *self._former(s))]
-        is_orphaned = any(not any(key.startswith(name_key(name)) for name in stations) for key in self.given)
+        known = [*stations, *self.entries.frame["item"].cat.categories]
+        is_orphaned = any(not any(name and key.startswith(name_key(name)) for name in known) for key in self.given)
         if whole and len(items) > 1:
-            return f"{whole.column.heading} gives the whole station's maximum, and the marks do not show each item's."
+            return "The files give the whole station's maximum, and the marks do not show each item's."
         if len(items) == 1 or len(highest) < len(in_files) or highest.max() <= 0 or is_orphaned:
             return "No maximum is stated."
         if self.graded and highest.nunique() > 1:
@@ -75,7 +76,7 @@ class _Guess:
         return self.entries.former_names.get(station, [])
 
     def _check_whole(self, station: str, items: pd.DataFrame, whole: Whole | None) -> None:
-        if whole and not _adds_up(items, whole) and not whole.column.doubt:
+        if whole and whole.column and not _adds_up(items, whole) and not whole.column.doubt:
             total = (items["maximum"] * items["factor"]).sum()
             why = f"{station} is out of {whole.maximum:g} here, but its items' maxima add to {total:g}."
             whole.column.ask(f"{why} Correct one, or do not use this column.", "ignore", code="wrong_total")
@@ -99,7 +100,11 @@ def _adds_up(items: pd.DataFrame, whole: Whole | None) -> bool:
     return whole is not None and bool(np.isclose(sums, whole.maximum, rtol=0, atol=0.005).any())
 
 
-def _likely_maxima(station: str, highest: pd.Series, items: pd.DataFrame) -> dict[str, float | None]:
+def _likely_maxima(
+    station: str, highest: pd.Series, items: pd.DataFrame, whole: Whole | None
+) -> dict[str, float | None]:
+    if whole and len(highest) == len(items) and (each := whole.maximum / len(items)) % 1 == 0 and each >= highest.max():
+        return {station: each}
     if list(items.index) == [""]:
         return {station: round_maximum(highest.max())}
     if highest.nunique() == 1 and len(highest) == len(items):

@@ -10,7 +10,7 @@ from osce.names import in_natural_order, name_key, tidy
 from osce.ratings import PERFORMANCE
 from osce.sheets.cells.values import day_of
 from osce.sheets.checks.context import is_only_for_linking
-from osce.sheets.checks.entries import Entries, ids_of, whose
+from osce.sheets.checks.entries import Entries, anywhere_in, ids_of, whose
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.headings import advice_of, heading_words
 from osce.sheets.layout.unfold import Part
@@ -35,7 +35,7 @@ def _texts_under(entries: Entries, rows: pd.DataFrame, key: str) -> pd.Series:
     """What each entry's row has under a heading. A time of day is left off."""
     texts = np.full(len(rows), "", dtype=object)
     for table in rows["table"].unique():
-        for column in (c for c in entries.tables[table].spare if name_key(c.key) == name_key(key)):
+        for column in (c for c in entries.tables[table].describing if name_key(c.key) == name_key(key)):
             here, values = (rows["table"] == table).to_numpy(), column.values
             shown = np.array(
                 [day_of(tidy(t)) if values.kind == "times" else tidy(t) for t in values.texts], dtype=object
@@ -46,24 +46,21 @@ def _texts_under(entries: Entries, rows: pd.DataFrame, key: str) -> pd.Series:
 
 def settle_attempts(entries: Entries) -> bool:
     """Apply `sheets.repeats`, and ask about any other column that tells repeated rows apart. True if it asked."""
+    for key in entries.log.settings.sheets.numbered_within:
+        groups = _texts_under(entries, entries.frame, key)
+        entries.write(groups != "", candidate=groups + " " + entries.frame["candidate"].astype(object))
     for key, wanted in entries.log.settings.sheets.repeats.items():
         _keep_only(entries, key, wanted)
     rows = _repeated(entries)
     if rows.empty:
         return False
     # The very same marks twice are one rating, whatever else differs.
-    rows = rows[
-        rows.fillna({"value": -1})
-        .groupby([*PERFORMANCE, "item"])["value"]
-        .transform("nunique")
-        .gt(1)
-        .groupby(ids_of(rows, PERFORMANCE))
-        .transform("any")
-        | (rows.groupby(PERFORMANCE)["rater"].transform("nunique") > 1)
-    ]
-    rows = rows.drop_duplicates(["table", "row", *PERFORMANCE])
+    differ = rows.fillna({"value": -1}).groupby([*PERFORMANCE, "item"])[["value", "rater"]].transform("nunique") > 1
+    rows = rows[anywhere_in(rows, differ.any(axis=1), PERFORMANCE)].drop_duplicates(["table", "row", *PERFORMANCE])
     settled = set(map(name_key, entries.log.settings.sheets.repeats))
-    spare = {c.key: c for table in rows["table"].unique() for c in entries.tables[table].spare if _could_tell_apart(c)}
+    spare = {
+        c.key: c for table in rows["table"].unique() for c in entries.tables[table].describing if _could_tell_apart(c)
+    }
     for column in sorted(
         spare.values(), key=lambda column: (not _counts_attempts(column), column.values.kind == "times")
     ):
@@ -80,8 +77,8 @@ def _keep_only(entries: Entries, key: str, wanted: str) -> None:
     rows = frame[np.isin(performance, performance[frame.index.get_indexer(_repeated(entries).index)])]
     is_wanted = _texts_under(entries, rows, key).map(name_key) == name_key(wanted)
     others = rows[~is_wanted & is_wanted.groupby(ids_of(rows, PERFORMANCE)).transform("any")]
-    for column in (c for table in entries.tables for c in table.spare if name_key(c.key) == name_key(key)):
-        column.set_aside(f"Where ratings repeat, those with “{wanted}” count.")
+    for column in (c for table in entries.tables for c in table.describing if name_key(c.key) == name_key(key)):
+        column.use(column.role or "ignore", f"Where ratings repeat, those with “{wanted}” count.")
     if not others.empty:
         message = f"Where a candidate has several ratings, only those with {key} “{wanted}” count: {whose(others, 30)}."
         entries.log.assume("repeats_set_aside", message)
@@ -131,9 +128,13 @@ def _ask_about_column(entries: Entries, column: Column, rows: pd.DataFrame, text
             answers.insert(
                 0 if is_likely else len(answers), setting(f"It names the {role}", columns={column.key: role})
             )
+    if is_everyones and re.search(r"circuit|site|campus|cent|group|cohort|venue|track|stream", heading_words(heading)):
+        answers.insert(
+            0, setting(f"They are different people: each {heading} has its own numbers", numbered_within=[column.key])
+        )
     why = (
         f"{heading} ({listed(filter(None, choices), 5)}) tells apart several ratings of one candidate: "
         f"{whose(rows[parted])}. Which count?"
     )
-    for alike in (c for table in entries.tables for c in table.spare if c.key == column.key):
+    for alike in (c for table in entries.tables for c in table.describing if c.key == column.key):
         alike.ask(why, code="repeats_in_doubt", answers=tuple(answers))

@@ -23,10 +23,11 @@ def ask_about_double_marking(entries: Entries, marks: pd.DataFrame) -> None:
     )
     ratings = marks.groupby(RATING, as_index=False, sort=False).agg(doubled=("doubled", "any"), share=("share", "mean"))
     taken = ratings.groupby(PERFORMANCE)["doubled"].any().unstack()
-    if odd := _lone_cases(taken):
+    is_a_resit, odd = _looks_like_a_resit(ratings, taken), _lone_cases(taken)
+    if odd and not (is_a_resit and taken.eq(True).any().sum() > len(odd)):
         for station, lacking in odd.items():
             _ask_about_lone_cases(entries, marks[marks["doubled"] & (marks["station"] == station)], lacking, ratings)
-    elif _looks_like_a_resit(ratings, taken):
+    elif is_a_resit:
         _ask_about_resit(entries, marks[marks["doubled"]])
 
 
@@ -87,19 +88,24 @@ def _reassignment(entries: Entries, rows: pd.DataFrame, entry: Entry, candidate:
 
 
 def _looks_like_a_resit(ratings: pd.DataFrame, taken: pd.DataFrame) -> bool:
-    """The same few candidates are repeated at most stations, and they are among the weaker half."""
+    """Only some performances are repeated, and they are the weak ones. A planned sample would be of all kinds."""
     doubled = taken.eq(True).sum(axis=1)
-    repeaters = doubled.index[doubled > 0]
-    if not 0 < len(repeaters) < len(taken) / 2 or len(taken) < _CANDIDATES_TO_JUDGE:
+    if not 0 < doubled.sum() < taken.notna().to_numpy().sum() / 2 or len(taken) < _CANDIDATES_TO_JUDGE:
         return False
-    if len(repeaters) == 1:
+    if (doubled > 0).sum() == 1:
         return True
     above = ratings["share"] - ratings.groupby("station")["share"].transform("median")
-    lower = above[ratings["doubled"]].groupby([ratings["candidate"], ratings["station"]]).min()
-    higher = above[ratings["doubled"]].groupby([ratings["candidate"], ratings["station"]]).max()
-    is_most_stations = doubled[repeaters].mean() > taken.shape[1] / 2
-    is_second_go = (higher - lower).mean() > 0.2 and (lower < 0).mean() > 0.9
-    return bool(is_second_go or (is_most_stations and (lower.groupby("candidate").mean() < 0).all()))
+    pairs = (
+        above[ratings["doubled"]]
+        .groupby([ratings["candidate"], ratings["station"]])
+        .agg(["first", "last", "min", "max"])
+    )
+    is_most_stations = doubled[doubled > 0].mean() > taken.shape[1] / 2
+    are_the_weak = len(pairs) > 3 and max((pairs[turn] <= 0).mean() for turn in ("first", "last")) > 0.85
+    is_second_go = (pairs["max"] - pairs["min"]).mean() > 0.2 and (pairs["min"] < 0).mean() > 0.9
+    return bool(
+        are_the_weak or is_second_go or (is_most_stations and (pairs["min"].groupby("candidate").mean() < 0).all())
+    )
 
 
 def _ask_about_resit(entries: Entries, rows: pd.DataFrame) -> None:
@@ -115,6 +121,6 @@ def _ask_about_resit(entries: Entries, rows: pd.DataFrame) -> None:
         *omission("They are a resit: leave the later ratings out", places, "A second attempt, not double marking."),
         confirmation("It is double marking, and the ratings are averaged", oddity),
     ]
-    message = f"{names}: these candidates are marked twice, and everyone else once. Are the later ratings a resit?"
+    message = f"{names}: these candidates are marked twice, mostly where they did badly. Are the later ratings a resit?"
     entries.ask(later, "candidate", "double_marking_in_doubt", message, "ratings", answers)
     entries.account_for(later, "asked", "Marked twice")

@@ -14,12 +14,14 @@ from osce.problems import Answer, Problem, Question
 from osce.reading import State
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Column
-from osce.sheets.layout.tables import Table
+from osce.sheets.layout.mark_scheme import MarkScheme
+from osce.sheets.layout.tables import Layout, Table
 from osce.sheets.layout.unfold import FIELDS, Part
 from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND, Log
 
 Entry = Any
 """One row of the frame, as `itertuples` gives it."""
+Truths = NDArray[np.bool_]
 _PLACE = ["table", "row", "position"]
 
 
@@ -34,15 +36,17 @@ class Entries:
     log: Log
     former_names: dict[str, list[str]]
     """By station, the names that it had before it was renamed. The settings may still use them."""
+    scheme: MarkScheme
 
     @classmethod
-    def gather(cls, tables: list[Table], former_names: dict[str, str], log: Log) -> "Entries":
+    def gather(cls, layout: Layout) -> "Entries":
+        tables = layout.tables
         frames = [table.entries for table in tables]
         columns: dict[str, Any] = {field: one_spelling(*(frame[field] for frame in frames)) for field in FIELDS}
         columns |= {name: np.concatenate([frame[name] for frame in frames]) for name in ("row", "position", "part")}
         columns["table"] = np.repeat(np.arange(len(frames), dtype=np.int32), list(map(len, frames)))
         frame = pd.DataFrame(columns, copy=False).rename(columns={"global": "grade"})
-        return cls(frame, tables, log, {name: [former] for name, former in former_names.items()})
+        return cls(frame, tables, layout.log, {name: [was] for name, was in layout.former_names.items()}, layout.scheme)
 
     @property
     def marks(self) -> pd.DataFrame:
@@ -63,9 +67,9 @@ class Entries:
         return [(self.sheet(entry), entry.row) for entry in rows_of(rows.drop_duplicates(["table", "row"]))]
 
     def setting_for(self, stated: dict[str, float], station: str, item: str) -> float | None:
-        """What a setting keyed by `station / item`, or for a total by `station`, gives. Its keys are `name_key`s."""
-        names = (f"{name} / {item}" if item else name for name in [station, *self.former_names.get(station, [])])
-        return next((stated[key] for key in map(name_key, names) if key in stated), None)
+        """What is stated for `station / item`, for the item everywhere, or for a total. The keys are `name_key`s."""
+        names = [f"{name} / {item}" if item else name for name in [station, *self.former_names.get(station, [])]]
+        return next((stated[key] for key in map(name_key, [*names, item]) if key in stated), None)
 
     def write(self, chosen: "pd.Series[bool] | NDArray[np.bool_]", **texts: "str | pd.Series[str]") -> None:
         """Put other text in some entries' fields."""
@@ -168,6 +172,12 @@ def ids_of(frame: pd.DataFrame, fields: Sequence[str]) -> NDArray[np.intp]:
     for field in fields:
         combined = combined * len(frame[field].cat.categories) + frame[field].cat.codes.to_numpy()
     return pd.factorize(combined)[0]
+
+
+def anywhere_in(frame: pd.DataFrame, truths: "pd.Series[bool] | Truths", fields: Sequence[str]) -> Truths:
+    """For each entry, whether it is true of any entry that agrees with it in these fields."""
+    group = ids_of(frame, fields)
+    return np.asarray(np.bincount(group, truths) > 0)[group]
 
 
 def one_spelling(*parts: pd.Series) -> "pd.Categorical[str]":

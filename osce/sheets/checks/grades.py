@@ -1,14 +1,16 @@
 """Check the global grades, and give each its value on the scale."""
 
+import re
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 
-from osce.problems import Problem, Question
+from osce.findings import listed
+from osce.problems import Answer, Problem, Question
 from osce.ratings import RATING, GradeScale
 from osce.settings import StandardSettings
-from osce.sheets.cells.values import is_no_mark
+from osce.sheets.cells.values import captioned, is_no_mark
 from osce.sheets.checks.entries import Entries, Entry, each, ids_of, rows_of
 from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key, infer_order, likely_order, scale_answer
 from osce.sheets.layout.unfold import Part
@@ -41,6 +43,7 @@ def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, G
                 "the best. List the grades from worst to best, and give the borderline grade.",
                 *(scale_answer(order.written[::-1], grade) for grade in order.written[::-1][1:-1][:2]),
             )
+        _check_against_key(entries, order)
         scale = order.scale(settings.borderline_grade)
     except UnclearScale as unclear:
         question = question.model_copy(update={"answers": unclear.answers})
@@ -54,6 +57,8 @@ def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, G
 
 def _refuse_second_grades(entries: Entries, rows: pd.DataFrame) -> None:
     """Two rows whose marks already clash are one problem, not two."""
+    if any(problem.code == "marked_twice" and problem.question for problem in entries.log.problems):
+        return
     clashing = {(p.file, p.sheet, p.row) for p in entries.log.problems if p.code == "marked_twice"}
     repeats = rows[rows.duplicated(RATING, keep=False)]
     is_known = [(entries.sheet(e).file, entries.sheet(e).name, e.row) in clashing for e in rows_of(repeats)]
@@ -64,6 +69,32 @@ def _refuse_second_grades(entries: Entries, rows: pd.DataFrame) -> None:
         "graded_twice",
         lambda entry: f"The global grade of candidate {entry.candidate} at {entry.station}",
     )
+
+
+def _check_against_key(entries: Entries, order: Order) -> None:
+    """A heading, a title or a footer may spell the scale out, as in "1 = Fail, 2 = Poor, 3 = Borderline"."""
+    columns = [column for table in entries.tables for column in table.columns.having("global")]
+    ranges = {
+        re.sub(r"\D+", " to ", found[1]) for c in columns if (found := re.search(r"\((\d ?(-|–|to) ?\d)\)", c.written))
+    }
+    if len(ranges) > 1 and entries.log.settings.standard.grades is None:
+        raise UnclearScale(f"The sheets grade on different scales: {listed(sorted(ranges))}. Put them all on one.")
+    if entries.log.settings.standard.borderline_grade is not None or not order.numeric:
+        return
+    cells = [
+        cells for sheet in dict.fromkeys(c.sheet for c in columns) for cells in (sheet.cells[:30], sheet.cells[-10:])
+    ]
+    text = "\n".join(" ".join(row) for part in cells for row in part.to_numpy())
+    stated = {float(grade) for grade in re.findall(r"(?<![\d.])(\d) ?[=:] ?borderline", text, re.IGNORECASE)}
+    if stated and stated != {2} and not any(captioned(grade.label)[1] for grade in order.grades.values()):
+        grade = sum(stated) / len(stated)
+        question = (
+            f"The files' own key says that {listed(f'{each:g}' for each in sorted(stated))} is borderline. Is it?"
+        )
+        raise UnclearScale(
+            question,
+            Answer(label=f"The borderline grade is {grade:g}", settings={"standard": {"borderline_grade": grade}}),
+        )
 
 
 def _order(rows: pd.DataFrame, used: list[str], settings: StandardSettings) -> Order:
@@ -82,8 +113,8 @@ def _values(entries: Entries, rows: pd.DataFrame, order: Order, question: Questi
         often = f" It is given {entry.alike:,} times." if entry.alike > _FEW else ""
         return f"“{entry.grade}” is not one of the grades {order}.{often} Correct it, or list the grades."
 
-    listed = off_scale[(off_scale["alike"] <= _FEW) | ~off_scale.duplicated("grade")]
-    entries.refuse(listed, "grade", "grade_off_scale", explain, question)
+    shown = off_scale[(off_scale["alike"] <= _FEW) | ~off_scale.duplicated("grade")]
+    entries.refuse(shown, "grade", "grade_off_scale", explain, question)
     return values
 
 

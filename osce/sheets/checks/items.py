@@ -8,9 +8,9 @@ from osce.names import name_key
 from osce.problems import Answer
 from osce.ratings import ITEM, PERFORMANCE, RATING
 from osce.settings import Role
-from osce.sheets.cells.values import Glossary, is_no_mark
+from osce.sheets.cells.values import Glossary, is_no_mark, number
 from osce.sheets.checks.entries import Entries, Entry, each, first_of, ids_of, item_at, rows_of
-from osce.sheets.layout.headings import advice_of, hints_at_global, is_summary, is_whole_exam, says_global
+from osce.sheets.layout.headings import advice_of, hints_at_global, is_summary, is_whole_exam, role_of, says_global
 from osce.sheets.layout.unfold import Part
 from osce.sheets.scales import place_of_mark_word
 
@@ -30,6 +30,9 @@ def sort_rows(entries: Entries) -> None:
     roles = each(frame["item"], lambda item: (stated.get(name_key(item)) or _role_of_item(item)) == "global")
     if (is_grade := roles & in_rows).any():
         _lift_grades(entries, is_grade)
+    if (is_rater := in_rows & each(frame["item"], lambda item: role_of(item) == "rater")).any():
+        _lift_raters(entries, is_rater & (frame["rater"] == "") & ~each(frame["score"], lambda text: number(text) >= 0))
+        frame, in_rows = entries.frame, has_row_for_each_item[entries.frame["table"]]
     if (is_comment := in_rows & each(frame["item"], lambda item: advice_of(item) == "words")).any():
         glossary = Glossary(entries.log.settings.sheets.values)
         is_mark = each(frame["score"], lambda t: glossary.mark(t).value >= 0 or place_of_mark_word(t) is not None)
@@ -49,6 +52,16 @@ def _lift_grades(entries: Entries, is_grade: "pd.Series[bool]") -> None:
     entries.account_for(frame[is_grade], "used", "Global grades")
     entries.write(is_grade, grade=frame["score"].astype(object), score="")
     frame.loc[is_grade, "part"] = Part.GRADE_ONLY
+
+
+def _lift_raters(entries: Entries, is_rater: "pd.Series[bool]") -> None:
+    """With a column for each candidate, a row may name each one's rater."""
+    frame = entries.frame
+    names = (
+        frame["score"].astype(object).where(is_rater).groupby([frame["table"], frame["position"]]).transform("first")
+    )
+    entries.write(names.notna(), rater=names)
+    entries.drop(is_rater, "used", "Raters")
 
 
 def _find_exam_totals(entries: Entries) -> None:
@@ -81,7 +94,7 @@ def answers_for_item(entries: Entries, rows: pd.DataFrame, roles: dict[Role, str
     columns, names = {}, {}
     for entry in places:
         column = entries.column(entry)
-        if column.role == "score" or not entries.tables[entry.table].columns.find("candidate"):
+        if (column.role == "score" and entry.item) or not entries.tables[entry.table].columns.find("candidate"):
             names[entry.item] = True
         else:
             columns[column.key if len(entries.tables) == 1 else column.own_key] = True
@@ -141,7 +154,7 @@ def _looks_like_the_grade(item: Entry, station: pd.DataFrame) -> bool:
     others = station.drop(index=item.Index)
     if others["graded"].any() or item.lowest < 1:
         return False
-    stands_out = bool(item.highest > others["highest"].max() and (others["lowest"] == 0).all())
+    stands_out = bool(item.highest >= 3 and (others["lowest"] == 0).mean() >= 0.5)
     return hints_at_global(item.item) or (
         stands_out and item.n >= _RATINGS_TO_JUDGE and item.Index == station.index[-1]
     )

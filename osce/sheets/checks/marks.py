@@ -9,6 +9,7 @@ from osce.problems import Problem
 from osce.sheets.checks.absences import settle_absences
 from osce.sheets.checks.assumed_maxima import complete_maxima
 from osce.sheets.checks.attempts import settle_attempts
+from osce.sheets.checks.blanks import settle_blanks
 from osce.sheets.checks.double_marking import ask_about_double_marking
 from osce.sheets.checks.entries import Entries, rows_where
 from osce.sheets.checks.failed_formulas import refuse_failed_formulas
@@ -39,6 +40,7 @@ def read_marks(entries: Entries) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     read_values(entries)
     if not _is_within_limits(entries) or not _ratings_are_clear(entries):
         return None
+    settle_blanks(entries)
     wholes = state_maxima(entries)
     settle_missing_codes(entries)
     read_weights(entries)
@@ -46,7 +48,7 @@ def read_marks(entries: Entries) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     if entries.marks.empty or any(column.doubt for table in entries.tables for column in table.columns.all):
         return None
     ask_about_grades_among_items(entries)
-    if entries.log.has("grade_among_items", "marks_in_words", "column_in_doubt"):
+    if entries.log.has("grade_among_items", "marks_in_words", "column_in_doubt", "blanks_in_doubt"):
         return None
     complete_maxima(entries, wholes)
     check_weights(entries)

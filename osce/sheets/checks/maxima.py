@@ -17,7 +17,8 @@ class Whole:
     """What a column says that a whole station is out of."""
 
     maximum: float
-    column: Column
+    column: Column | None
+    """None if a title or a mark scheme says so."""
 
 
 def state_maxima(entries: Entries) -> dict[str, Whole]:
@@ -32,7 +33,11 @@ def state_maxima(entries: Entries) -> dict[str, Whole]:
         lambda entry: f"“{entry.max}” is not a maximum. Give a number above zero.",
     )
     frame["maximum"] = frame["maximum"].where(frame["maximum"] > 0)
-    wholes = _apply_row_maxima(entries)
+    stations = frame["station"].cat.categories
+    wholes = {
+        name: Whole(top, None) for name in stations if (top := entries.setting_for(entries.scheme.maxima, name, ""))
+    }
+    wholes |= _apply_row_maxima(entries)
     frame = entries.frame = rows_where(frame, frame["part"] != Part.ROW_MAXIMUM)
     _take_from_fractions(entries)
     marks = entries.marks
@@ -66,7 +71,7 @@ def _apply_row_maxima(entries: Entries) -> dict[str, Whole]:
         if (here["sum"] > maximum).mean() > 0.1 or maximum <= here["max"].max():
             frame.loc[is_mark & (frame["station"] == station) & frame["maximum"].isna(), "maximum"] = maximum
         else:
-            wholes[str(station)] = Whole(maximum, entries.column(first_of(rows)))
+            wholes[str(station)] = Whole(maximum, entries.tables[first_of(rows).table].columns.find("max"))
     return wholes
 
 
@@ -89,8 +94,11 @@ def _take_from_fractions(entries: Entries) -> None:
 def _overridden(entries: Entries, item: np.ndarray, maxima: np.ndarray) -> np.ndarray:
     """One that the settings give an item or a total outranks the file's. That is said, as it may be last year's."""
     given = {name_key(name): maximum for name, maximum in entries.log.settings.sheets.maxima.items()}
-    firsts = entries.frame.iloc[np.unique(item, return_index=True)[1]] if given else entries.frame.head(0)
+    scheme = entries.scheme.maxima
+    firsts = entries.frame.iloc[np.unique(item, return_index=True)[1]] if given or scheme else entries.frame.head(0)
     for n, (station, name, part) in enumerate(firsts[[*ITEM, "part"]].itertuples(index=False)):
+        if np.isnan(maxima[n]) and part == Part.MARK:
+            maxima[n] = entries.setting_for(scheme, station, name) or np.nan
         if maximum := entries.setting_for(given, station, name):
             if maxima[n] > 0 and maxima[n] != maximum and part == Part.MARK:
                 where = f"{station} / {name}" if name else station

@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import counted
+from osce.findings import counted, listed
+from osce.problems import Answer
 from osce.ratings import RATING
-from osce.sheets.checks.entries import Entries, Entry, ids_of
+from osce.sheets.checks.entries import Entries, Entry, anywhere_in, ids_of, whose
+from osce.sheets.log import omission
 
+_FEW = 5
 MARK = [*RATING, "item"]
 
 
@@ -16,7 +19,7 @@ def without_repeats(entries: Entries) -> pd.DataFrame:
     mark = ids_of(marks, MARK)
     if len(marks) == 0 or mark.max() + 1 == len(marks):
         return marks
-    entries.refuse_disagreements(marks[np.bincount(mark)[mark] > 1], MARK, "score", "marked_twice", _whose_mark)
+    _refuse_clashes(entries, marks[np.bincount(mark)[mark] > 1])
     repeated = pd.Series(mark).duplicated().to_numpy()
     # A mark that is given once for a whole rating stands on each of its rows.
     in_own_row = [
@@ -29,6 +32,25 @@ def without_repeats(entries: Entries) -> pd.DataFrame:
         entries.log.note("repeated_rows", message, level="warning")
         entries.account_for(copies, "idle", "Repeats an earlier row exactly")
     return marks[~repeated]
+
+
+def _refuse_clashes(entries: Entries, repeats: pd.DataFrame) -> None:
+    """A few are slips, each to be settled by itself. Many have one cause, such as a resit added below."""
+    differ = repeats.groupby(MARK)["value"].transform("nunique") > 1
+    rows = repeats[anywhere_in(repeats, differ, RATING)]
+    ratings = len(rows.drop_duplicates(RATING))
+    answers: list[Answer] = []
+    for keep, which in (("first", "later"), ("last", "earlier")) if ratings > _FEW else ():
+        surplus = rows[rows.sort_values(["table", "row"]).duplicated(MARK, keep=keep).reindex(rows.index)]  # type: ignore[arg-type]
+        answers += omission(f"Leave out the {which} rows", entries.places(surplus), "Marked twice.")
+    if not answers or any(column.block for table in entries.tables for column in table.columns.all):
+        entries.refuse_disagreements(repeats, MARK, "score", "marked_twice", _whose_mark)
+        return
+    later = listed(rows[rows.duplicated(MARK)]["row"].unique())
+    message = f"One rater has marked {counted(ratings, 'performance')} twice, differently: {whose(rows)}."
+    entries.ask(
+        rows, "score", "marked_twice", f"{message} The repeats are in row {later}. Which count?", "ratings", answers
+    )
 
 
 def _whose_mark(entry: Entry) -> str:

@@ -13,6 +13,7 @@ from osce.ratings import PERFORMANCE, RATING
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of, ids_of
+from osce.sheets.checks.gaps import ask_about_split_stations, ask_about_strangers
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.log import confirmation, setting
 
@@ -36,7 +37,10 @@ def ask_about_stations(entries: Entries) -> bool:
     """True if it asked. Until the answer comes, any other check would only report the same trouble row by row."""
     before = len(entries.log.problems)
     asked = _ask_if_items_are_stations(entries)
+    asked = asked or ask_about_split_stations(entries)
     if not asked and len({table.sheet for table in entries.tables}) > 1:
+        if ask_about_strangers(entries) or _ask_about_shared_names(entries):
+            return True
         marks = entries.marks
         sheets = list(dict.fromkeys(table.sheet for table in entries.tables))
         marks = marks.assign(sheet=np.array([sheets.index(table.sheet) for table in entries.tables])[marks["table"]])
@@ -68,6 +72,52 @@ def _ask_if_items_are_stations(entries: Entries) -> bool:
             column.ask(why, "station", "item")
             asked = True
     return asked
+
+
+def _ask_about_shared_names(entries: Entries) -> bool:
+    """Sheets with their own names and the same candidates are stations, whatever a copied title says."""
+    marks = entries.marks
+    visits = marks.iloc[
+        np.unique(ids_of(marks, PERFORMANCE) * len(entries.tables) + marks["table"], return_index=True)[1]
+    ]
+    tables = [entries.tables[n] for n in visits["table"].unique()]
+    if len({name_key(t.sheet.own_name) for t in tables}) < len(tables) or any(
+        c.block for t in tables for c in t.columns.all
+    ):
+        return False
+    cases = [
+        c
+        for t in tables
+        for c in t.columns.having("station")
+        if not c.stated and "stat" not in heading_words(c.heading)
+    ]
+    if (
+        len(cases) == len(tables) > 1
+        and not visits.duplicated(["table", "candidate"]).any()
+        and visits.duplicated(PERFORMANCE).mean() > 0.1
+    ):
+        for column in cases:
+            column.ask("Does this column name the stations? Each sheet seems to be one station.", "ignore", "station")
+        return True
+    titled = [t for t in tables if t.station and not t.is_named_by_default and not t.is_named_by_choice]
+    repeated = visits[visits.duplicated(PERFORMANCE, keep=False)]
+    alike = [
+        t for t in titled if (repeated["table"] == entries.tables.index(t)).sum() > visits["candidate"].nunique() / 2
+    ]
+    names = listed(table.sheet.own_name for table in alike)
+    if len(alike) < 2 or entries.log.is_confirmed(oddity := f"one_station: {names}"):
+        return False
+    answers = [
+        setting("Each sheet is a station", by_sheet={t.sheet.title: {"station": t.sheet.own_name} for t in alike}),
+        confirmation("They are one station, marked several times", oddity),
+    ]
+    _ask(
+        entries,
+        alike[0].sheet,
+        f"{names} have the same station in their titles, and the same candidates. Are they one?",
+        answers,
+    )
+    return True
 
 
 def _ask_about_clashing_sheets(entries: Entries, marks: pd.DataFrame, sheets: list[Sheet]) -> None:
@@ -137,11 +187,11 @@ def _ask_about_twin_stations(entries: Entries, marks: pd.DataFrame) -> None:
                 entries, unnamed[name_key(new)], old, new, "has the same items, and looks like a copy of"
             )
     for new in dict.fromkeys(new for _, new in apart):
-        others = [old for old, each in apart if each == new]
-        is_only_gap = sum(new in pair for pair in apart) == 1 and (taken[others[0]] | taken[new]).mean() > 0.9
+        old = next(old for old, each in apart if each == new)
+        is_only_gap = sum(new in pair for pair in apart) == 1 and (taken[old] | taken[new]).mean() > 0.9
         if is_only_gap or (prints.notna().sum(axis=1) == 1).all():
             _ask_if_one_station(
-                entries, unnamed[name_key(new)], others[0], new, "has the items, but none of the candidates, of"
+                entries, unnamed[name_key(new)], old, new, "has the items, but none of the candidates, of"
             )
 
 

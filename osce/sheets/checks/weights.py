@@ -17,7 +17,7 @@ def read_weights(entries: Entries) -> None:
     """Add `factor`, which is 1 where no weight is given."""
     frame, stated = entries.frame, entries.log.settings.sheets.weights
     frame["factor"] = 1.0
-    if list(frame["weight"].cat.categories) == [""] and not stated:
+    if list(frame["weight"].cat.categories) == [""] and not stated and not entries.scheme.weights:
         return
     weights = each(frame["weight"], lambda text: Glossary({}).mark(text.strip("x×*")).value).astype(float)
     given = entries.marks.assign(value=lambda marks: weights[marks.index]).query("weight != ''")
@@ -34,11 +34,14 @@ def read_weights(entries: Entries) -> None:
         "weights_differ",
         lambda entry: f"The weight of {item_at(entry.station, entry.item)}",
     )
-    item, keyed = ids_of(frame, ITEM), {name_key(name): weight for name, weight in stated.items()}
+    item, keyed = (
+        ids_of(frame, ITEM),
+        entries.scheme.weights | {name_key(name): weight for name, weight in stated.items()},
+    )
     factors = weights.where(frame["part"] <= Part.SUMMARY).groupby(item).median().fillna(1).to_numpy(copy=True)
     for n, (station, name) in enumerate(frame[ITEM].iloc[np.unique(item, return_index=True)[1]].to_numpy()):
         own = entries.setting_for(keyed, station, name)
-        factors[n] = keyed.get(name_key(name), factors[n]) if own is None else own
+        factors[n] = factors[n] if own is None else own
     frame["factor"] = factors[item]
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
+from osce.findings import counted, listed
 from osce.problems import Answer
 from osce.ratings import ITEM, RATING
 from osce.settings import NO_MARK
-from osce.sheets.cells.values import Glossary, captioned, is_absence, is_no_mark
+from osce.sheets.cells.values import Glossary, captioned, is_absence, is_no_mark, is_time
 from osce.sheets.checks.entries import Entries, each
 from osce.sheets.checks.items import answers_for_item
 from osce.sheets.layout.headings import role_of
@@ -51,7 +51,9 @@ def _ask_about_words(entries: Entries, unread: pd.DataFrame) -> None:
     words = [
         word
         for word, n in counts[counts > 0].items()
-        if any(map(str.isalpha, str(word))) and (n > 2 or (word in alone and place_of_mark_word(str(word)) is not None))
+        if any(map(str.isalpha, str(word)))
+        and not is_time(str(word))
+        and (n > 2 or (word in alone and place_of_mark_word(str(word)) is not None))
     ]
     is_scale = unread["score"].isin(words) & (len(words) <= _MOST_WORDS)
     if is_scale.any():
@@ -63,6 +65,13 @@ def _ask_about_words(entries: Entries, unread: pd.DataFrame) -> None:
         )
         entries.ask(rows, "score", "marks_in_words", message, "values", answers)
     slips = unread[~is_scale]
+    if (dates := each(slips["score"], is_time)).sum() > _FEW:
+        message = (
+            f"{counted(int(dates.sum()), 'mark')} are dates, such as “{slips['score'][dates].iloc[0]}”. A spreadsheet "
+            "turns a mark like 4/5 into one. Type those marks again as plain numbers."
+        )
+        entries.ask(slips[dates], "score", "not_a_number", message, "column", [])
+        slips = slips[~dates]
     given = entries.frame.groupby(["table", "position"])["value"].transform("count")[slips.index]
     is_wrong_column = (given == 0) & (slips.groupby(["table", "position"])["row"].transform("size") > _FEW)
     if is_wrong_column.any():

@@ -49,7 +49,7 @@ def ask_about_distant_maxima(entries: Entries, marks: pd.DataFrame, items: pd.Da
     reached = items["highest"] / items["maximum"]
     best = reached.groupby("station").transform("max")
     whole_station = ((best <= 0.4) | ((best == 0.5) & (items["maximum"] <= 20))) & (items["n"] >= 10)
-    one_item = (reached <= 0.25) & (items["maximum"] >= 5) & (items["n"] >= 8)
+    one_item = (reached <= 0.25) & (items["maximum"] >= 10) & (items["n"] >= 8)
     wild = (reached <= 0.1) & (items["maximum"] >= 10) & (items["n"] >= 3)
     given = {name_key(name): maximum for name, maximum in entries.log.settings.sheets.maxima.items()}
     distant = items[(whole_station | one_item | wild) & (items["highest"] > 0)].reset_index()

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from osce.names import name_key
 from osce.settings import Role
 from osce.sheets.cells.values import number
+from osce.sheets.layout.amounts import split_heading
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells
-from osce.sheets.layout.headings import advice_of, is_rater_name, numbered_role, role_of, says_global, split_heading
+from osce.sheets.layout.headings import advice_of, is_rater_name, numbered_role, role_of, says_global
 
 RoleOf = Callable[[str], Role | None]
 _OF_A_BLOCK = ("score", "total", "global", "rater", "max")
@@ -38,12 +39,29 @@ def _names_raters(band: Cells) -> bool:
 
 def under_bands(columns: list[Column], bands: list[Cells], role: RoleOf) -> None:
     """A name covers the columns from its own up to the next name."""
-    for column, name in _covered(columns, bands[-1], role):
+    for column, name in _covered(columns, _moved_to_their_starts(bands[-1], columns, role), role):
         column.block, maximum, _ = split_heading(name)
+        # Bands of Scores and Grades stand over the stations' names, and not the other way round.
+        if role(column.heading) is None and role(what := name.removesuffix("s")) in ("score", "global"):
+            column.block, column.heading = column.heading, what
         if role(column.heading) in ("score", "total"):
             column.maximum = column.maximum or maximum
     for column, name in _covered(columns, bands[0], role) if len(bands) > 1 else ():
         column.rater = name
+
+
+def _moved_to_their_starts(band: Cells, columns: list[Column], role: RoleOf) -> Cells:
+    """A name may be centred over its block. Where each block ends in a grade, the next starts just after it."""
+    ends = [column.position for column in columns if role(column.heading) == "global"]
+    own = [c.position for c in columns if role(c.heading) != "candidate" and not advice_of(c.heading)]
+    names = {at: text for at, text in band.items() if role(text) != "candidate"}
+    if not own or len(ends) != len(names) or own[-1] != ends[-1]:
+        return band
+    starts = [next(at for at in own if at > end) for end in (-1, *ends[:-1])]
+    # Columns before the first name belong to it only if its block would then be as wide as the others.
+    is_even = len({end - start for start, end in zip(starts, ends, strict=True)}) == 1
+    is_inside = all(start <= at <= end for start, at, end in zip(starts, names, ends, strict=True))
+    return dict(zip(starts, names.values(), strict=True)) if is_even and is_inside else band
 
 
 def _covered(columns: list[Column], band: Cells, role: RoleOf) -> list[tuple[Column, str]]:
@@ -98,9 +116,25 @@ def by_stems(unknown: list[Column], can_be: Callable[[Column, Role], bool]) -> N
             column.block, column.heading = stem, rest
 
 
+def by_repeated_grades(columns: list[Column], role: RoleOf) -> None:
+    """From "History, Global, Suturing, Global": each station's score, followed by its own grade."""
+    grades = [n for n, column in enumerate(columns) if role(column.heading) == "global" and not column.block]
+    scores = [columns[n - 1] for n in grades if n]
+    is_alike = len({name_key(columns[n].heading) for n in grades}) == 1 < len(grades) == len(scores)
+    unknown = [column for column in columns if role(column.heading) is None and not advice_of(column.heading)]
+    if is_alike and scores == [column for column in unknown if column.values.kind == "numbers"]:
+        for score, n in zip(scores, grades, strict=True):
+            score.block = columns[n].block = score.heading
+            score.heading = "Score"
+
+
 def _holds(column: Column, rest: str, role: Role, can_be: Callable[[Column, Role], bool]) -> bool:
     """The items "Murmur grade /2" and "Thanks examiner /1" only sound like a station's grade and rater."""
-    return role == "score" or says_global(rest) or (not column.maximum and can_be(column, role))
+    if role == "score" or advice_of(column.heading) == "summary":
+        return role == "score"
+    if says_global(rest):
+        return not (column.values.lowest == 0 and number(column.maximum) < 4)
+    return not column.maximum and can_be(column, role)
 
 
 def _splits(heading: str) -> list[tuple[str, str]]:

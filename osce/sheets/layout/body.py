@@ -1,9 +1,6 @@
 """The rows of marks below the headings, less the footers, notes and repeated headings among them."""
 
-import re
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -11,16 +8,17 @@ import pandas as pd
 
 from osce.findings import listed
 from osce.names import name_key, tidy
-from osce.problems import Question
 from osce.settings import Role, RowRole
 from osce.sheets.cells.values import captioned, is_no_mark, number
+from osce.sheets.layout.amounts import split_heading
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.exports import ask_about_trials, trial_rows
-from osce.sheets.layout.headings import gives_maxima, heading_words, is_statistic, is_summary, role_of, split_heading
+from osce.sheets.layout.headings import gives_maxima, heading_words, is_statistic, is_summary, role_of
+from osce.sheets.layout.odd_rows import ask_about_odd_rows
+from osce.sheets.layout.row_labels import RowLabels
 from osce.sheets.layout.titles import Names, find_titles, names_by_row
-from osce.sheets.log import setting
 
-_IDENTIFIER = re.compile(r"\d+|\S*\d\d\S*")
+_MOST_CALLED_MAX = 50
 _FOOTERS = (["max"], ["maximum"], ["total"])
 
 
@@ -31,53 +29,26 @@ class Body:
     """What the titles say of each row."""
 
 
-class _Labels:
-    """What stands in each row where the candidate or the item does or, if nothing, in the first columns."""
-
-    def __init__(self, columns: Columns, key: Column, body: pd.DataFrame) -> None:
-        texts = body[key.position]
-        for column in columns.all[:3]:
-            if column.role not in ("score", "total", "global", "max") and (blank := texts.to_numpy() == "").any():
-                texts = texts.mask(blank, body[column.position])
-        self.rows, (self.codes, self.texts) = body.index, pd.factorize(texts.to_numpy())
-
-    def that(self, test: Callable[[str], object]) -> pd.Series:
-        """The test is put only to words, since something like a candidate's number is never a label."""
-        found = np.zeros(len(self.texts), dtype=bool)
-        found[self._worded] = [bool(test(text)) for text in self.texts[self._worded]]
-        return pd.Series(found[self.codes], index=self.rows)
-
-    @cached_property
-    def _worded(self) -> list[int]:
-        return [at for at, text in enumerate(self.texts) if not _IDENTIFIER.fullmatch(text)]
-
-    @cached_property
-    def numbered(self) -> pd.Series:
-        return ~self.that(lambda text: not any(map(str.isdigit, text)))
-
-    def among(self, keys: set[str]) -> pd.Series:
-        found = np.array([bool(keys) and name_key(text) in keys for text in self.texts], dtype=bool)
-        return pd.Series(found[self.codes], index=self.rows)
-
-    def of(self, rows: pd.Series) -> Iterator[tuple[int, str]]:
-        return ((row, tidy(self.texts[code])) for row, code in zip(self.rows[rows], self.codes[rows], strict=True))
-
-
 def find_body(columns: Columns, every_column: list[Column], above: dict[Role, str]) -> Body:
     """Also gives each of `every_column` the maximum and weight that a row states for it."""
-    sheet, key = columns.sheet, columns.find("candidate") or columns.having("item")[0]
+    sheet, key = columns.sheet, columns.find("candidate") or columns.find("item") or columns.all[0]
     body = sheet.cells.loc[columns.header_row + 1 :]
-    labels, stated = _Labels(columns, key, body), columns.log.settings.sheets.rows
+    labels, stated = RowLabels(columns, key, body), columns.log.settings.sheets.rows
     told = {
         role: labels.among({name_key(text) for text in stated if stated[text] == role}) for role in get_args(RowRole)
     }
     headings = labels.that(lambda text: name_key(text) == name_key(key.written))
     _check_repeated_headings(columns, body.index[headings])
-    titles = find_titles(sheet, body, columns.all[0].position, headings)
+    titles = find_titles(
+        sheet, body, columns.all[0].position, headings, labels.are_numbered and key.role == "candidate"
+    )
     # With a rater beside it, Min or Max is a candidate.
     rater, of_candidates = columns.find("rater"), key.role == "candidate"
-    unrated = ~told["candidate"] & ~told["item"] & (body[rater.position] == "" if rater and of_candidates else True)
+    unrated = ~told["candidate"] & ~told["item"]
+    if rater and of_candidates:
+        unrated &= (body[rater.position] == "") | (body[key.position] == "")
     out_of = told["max"] | (unrated & labels.that(gives_maxima))
+    out_of &= ~_called_max(every_column, labels, body, out_of & ~told["max"])
     weights = told["weight"] | (unrated & labels.that(lambda text: of_candidates and role_of(text) == "weight"))
     # Among the footers, Max is the highest mark that was given, which need not be the maximum.
     footer = (~out_of & ~weights).cummax() & ~headings.shift(fill_value=False)
@@ -99,11 +70,12 @@ def find_body(columns: Columns, every_column: list[Column], above: dict[Role, st
     kept = ~aside & ~out_of & ~weights
     ask_about_trials(columns, list(body.index[trials & kept]))
     if of_candidates:
-        _ask_about_odd_rows(columns, labels, body, kept, unrated & (body[key.position] != ""))
-    return Body(body if kept.all() else body[kept], names_by_row(above, titles, body.index[kept]))
+        kept &= ~ask_about_odd_rows(columns, labels, body, kept, unrated)
+    body = body if kept.all() else body[kept]
+    return Body(body, names_by_row(columns, above, titles, body))
 
 
-def _set_aside(columns: Columns, labels: _Labels, idle: dict[str, pd.Series]) -> pd.Series:
+def _set_aside(columns: Columns, labels: RowLabels, idle: dict[str, pd.Series]) -> pd.Series:
     aside = pd.Series(np.any(list(idle.values()), axis=0), labels.rows)
     for why, rows in idle.items():
         columns.log.account_for(columns.sheet, labels.rows[rows], "idle", why)
@@ -113,13 +85,24 @@ def _set_aside(columns: Columns, labels: _Labels, idle: dict[str, pd.Series]) ->
     return aside
 
 
-def _summaries(labels: _Labels, unrated: pd.Series) -> pd.Series:
+def _summaries(labels: RowLabels, unrated: pd.Series) -> pd.Series:
     summaries, statistics = labels.that(is_summary), labels.that(is_statistic)
-    if labels.numbered[~statistics & ~summaries].mean() >= 0.5:
+    if labels.are_numbered:
         return summaries | (statistics & unrated)
     # Among names, only a run of them that goes with a mean or a total.
     run = (~(statistics | summaries)).cumsum()
     return unrated & (summaries | (statistics & summaries.groupby(run).transform("any")))
+
+
+def _called_max(columns: list[Column], labels: RowLabels, body: pd.DataFrame, out_of: pd.Series) -> pd.Series:
+    """Among names, Max is a candidate if anyone has a higher mark, or if other candidates stand on both sides."""
+    found = out_of & labels.that(lambda text: name_key(text) == "max") & (not labels.are_numbered)
+    others = ~out_of & ~labels.that(lambda text: is_summary(text) or is_statistic(text) or len(text.split()) > 3)
+    for row in body.index[found][:_MOST_CALLED_MAX]:
+        numeric = [column for column in columns if column.values.kind == "numbers" and column.role != "candidate"]
+        is_beaten = any(number(str(body.loc[row, column.position])) < column.values.highest for column in numeric)
+        found[row] = is_beaten or bool(others.loc[:row].any() and others.loc[row:].any())
+    return found
 
 
 def _has_marks(columns: list[Column], cells: dict[int, str]) -> bool:
@@ -165,33 +148,6 @@ def _apply_row(columns: Columns, every_column: list[Column], rows: pd.DataFrame,
     if differ:
         message = f"The {plural} in row {listed(rows.index)} are not the only ones. Keep one set on each sheet."
         columns.refuse("maxima_differ", message)
-
-
-def _ask_about_odd_rows(
-    columns: Columns, labels: _Labels, body: pd.DataFrame, kept: pd.Series, unrated: pd.Series
-) -> None:
-    """Above or below numbered candidates, a word with no station or grade is more likely a footer in some language."""
-    numbered = kept & labels.numbered
-    odd = kept & unrated & ~(numbered.cummax() & numbered[::-1].cummax()[::-1])
-    if not odd.any() or odd.sum() > 1000:
-        return
-    odd &= ~labels.that(is_no_mark)
-    for column in columns.having("station", "global"):
-        # The mean of a column of grades has a fraction, which no grade has.
-        cells = body.loc[odd, column.position]
-        odd[cells.index] = (cells == "") | (cells.map(number).astype(float) % 1 > 0)
-    if odd.sum() > min(20, 2 * numbered.sum()):
-        return
-    for row, label in labels.of(odd):
-        roles = {"ignore": "It is not marks", "max": "It gives the maxima", "weight": "It gives the weights"}
-        order = ["max", "weight", "ignore"] if not numbered.loc[:row].any() else list(roles)
-        answers = [setting(roles[role], rows={label: role}) for role in order]
-        answers.append(setting("It is a candidate", rows={label: "candidate"}))
-        question = Question(setting="row", subject=label, answers=tuple(answers))
-        message = f"Is “{label}” a candidate? The others have numbers."
-        columns.log.account_for(columns.sheet, [row], "asked", "May not be a candidate")
-        if all(problem.question != question for problem in columns.log.problems):
-            columns.log.problems.append(columns.sheet.problem("row_in_doubt", message, row, ask=question))
 
 
 def _check_repeated_headings(columns: Columns, rows: pd.Index) -> None:

@@ -88,7 +88,7 @@ def _sheet(source: Source, layout: Layout) -> SheetSeen:
         seen.state = "set aside"
     elif tables and not any(column.doubt for column in header.columns):
         seen.state = "marks"
-    elif not tables and any(columns.sheet is sheet for columns, _ in layout.labels.sources):
+    elif not tables and (sheet in layout.scheme.sheets or any(c.sheet is sheet for c, _ in layout.labels.sources)):
         seen.state = "labels"
     seen.station = next((table.station for table in tables if table.station), None)
     seen.rows = _rows(source, seen, layout.log)

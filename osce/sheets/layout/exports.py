@@ -13,7 +13,7 @@ from osce.sheets.log import confirmation, omission
 
 Cells = dict[int, str]
 _MOODLE = re.compile(r"(?:(?:Assignment|Quiz|Workshop|Lesson|Manual item): )?(.+) \((Real|Percentage|Letter)\)")
-_QUIZ_POINTS = re.compile(r"Points - (.+)|(.+) \[Score\]")
+_QUIZ_POINTS = re.compile(r"Points - (.+)|(.+) \[Score\]|(.+) - Points")
 _TRIALS = {"survey preview", "survey test", "preview", "test", "spam", "student test", "test student"}
 _QUALTRICS_TRIAL_CODES = {"1", "2", "8", "9"}
 
@@ -41,7 +41,7 @@ def pair_quiz_points(columns: Columns) -> None:
     """A quiz exports each answer and, beside it, its points. Only one of the two can be the mark."""
     for points in columns.having(None):
         match = _QUIZ_POINTS.fullmatch(points.heading)
-        if not (match and (answer := columns.named(match[1] or match[2]))):
+        if not (match and (answer := columns.named(match[1] or match[2] or f"{match[3]} - Rating"))):
             continue
         if not points.values.highest:
             points.set_aside("The form gives no points for this question.")

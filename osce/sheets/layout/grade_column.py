@@ -6,6 +6,7 @@ from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import heading_words, says_global
 from osce.sheets.layout.rivals import ask_which, preferred
 
+_VAGUE = re.compile(r"(examiner )?rating|overall( score| mark)?")
 _OUTCOMES = re.compile(r"(pass|fail)(ed)?|merit|distinction|honours|refer(red)?|[pf]")
 
 
@@ -19,8 +20,13 @@ def settle_grade(columns: Columns) -> None:
     if any(column.stated for column in headed):
         rivals = headed
     else:
-        vague = [c for c in spare if heading_words(c.heading) in ("rating", "overall") and c not in worded]
-        graded = [c for c in headed if not is_a_result(c)]
+        vague = [c for c in [*spare, *columns.having("total")] if _VAGUE.fullmatch(heading_words(c.heading))]
+        vague = [c for c in vague if c not in worded and not (c.role and (c.stated or headed or c.values.lowest < 1))]
+        # "Examiner grade" may be Consultant or Registrar.
+        raters = [rater.values for rater in columns.having("rater")]
+        graded = [
+            c for c in headed if not is_a_result(c) and not (len(headed) > 1 and raters and c.values.follows(*raters))
+        ]
         # Beside a real grade, "Overall impression /2" is one more line of the checklist.
         graded = [c for c in graded if _is_plainly_global(c) or not (c.maximum and c.values.lowest == 0)] or graded
         vague = [c for c in vague if _could_be_grades(c, columns) and not (graded and c.maximum)]
@@ -49,4 +55,6 @@ def is_a_result(column: Column) -> bool:
 def _could_be_grades(column: Column, columns: Columns) -> bool:
     """Beside a column of items and no score, "Rating" is the score."""
     is_score = columns.find("item") and not columns.having("score", "total")
+    if column.role == "total" and (column.values.highest > 7 or len(columns.having(None)) < 2):
+        return False
     return column.values.kind in ("numbers", "words") and 1 < len(column.values.words) <= 7 and not is_score

@@ -12,7 +12,8 @@ from osce.names import name_key
 from osce.settings import Role, SheetChoice, SheetSettings
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary, number
-from osce.sheets.layout.blocks import as_sections, by_stems, find_bands, under_bands
+from osce.sheets.layout.amounts import split_headings
+from osce.sheets.layout.blocks import as_sections, by_repeated_grades, by_stems, find_bands, under_bands
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells, qualtrics_headings, undecorated
 from osce.sheets.layout.headings import (
@@ -20,7 +21,6 @@ from osce.sheets.layout.headings import (
     gives_maxima,
     numbered_role,
     role_of,
-    split_heading,
 )
 from osce.sheets.layout.profile import Profile
 from osce.sheets.layout.roles import can_be
@@ -73,13 +73,27 @@ def find_header(sheet: Sheet, settings: SheetSettings, choice: SheetChoice) -> H
 
 
 def _read_titles(header: Header, titles: dict[int, Cells]) -> None:
+    numeric = {c.position for c in header.columns if header.is_known and c.values.kind == "numbers" and not c.role}
     for row, cells in titles.items():
         header.above |= stated_names(cells)
-        label = next(iter(cells.values()))
-        if what := "maximum" if gives_maxima(label) else "weight" if role_of(label) == "weight" else "":
+        label, *rest = cells.values()
+        what = "maximum" if gives_maxima(label) else "weight" if role_of(label) == "weight" else ""
+        under = (
+            [column for column in header.columns if column.position in cells and column.values.kind != "text"]
+            if what and header.is_known
+            else []
+        )
+        # One number beside its label is about the whole table, whichever column it happens to stand over.
+        if what and (len(rest) > 1 or (len(numeric) < 2 and any(c.role in ("score", "total") for c in under))):
             header.number_rows[row] = what
             for column in header.columns:
                 column.state_in_a_row(what, cells.get(column.position, ""))
+        elif stated := re.search(
+            r"(?:out of|max(?:imum)?(?: marks?| score)?)[ :=]+(\d+)\b", " ".join(cells.values()), re.I
+        ):
+            header.above["max"] = stated[1]
+        elif what and rest:
+            header.above["weight"] = rest[0]
 
 
 def _just_above(filled: dict[int, Cells], row: int) -> list[Cells]:
@@ -102,8 +116,8 @@ def stated_names(cells: dict[int, str]) -> dict[Role, str]:
         following = cells.get(position + 1, "")
         value = value.strip() or (following if colon or len(cells) == 2 else "")
         if (role := role_of(label)) in _STATED_ABOVE and value and not value.endswith(":"):
-            # A title's "Scenario:" tells the story, and its "Station:" gives the name.
-            found |= {} if name_key(label) == "scenario" else {role: value}
+            # A title's "Scenario:" tells the story, and a template's "Station: ____" was never filled in.
+            found |= {} if name_key(label) == "scenario" or not re.search(r"[^\W_]", value) else {role: value}
     return found
 
 
@@ -124,7 +138,7 @@ class _HeadingReader:
         upper = above[0] if is_upper else {}
         lifted = {at: text for at, text in upper.items() if at not in cells and (bands or self._stands_alone(text))}
         columns = [Column(self.sheet, at, undecorated(text), text) for at, text in sorted((cells | lifted).items())]
-        if not any(self.role(column.heading) in ("candidate", "item") for column in columns):
+        if not any(self.role(column.heading) in ("candidate", "item", "station") for column in columns):
             self._give_roles(columns)
             return Header(row, columns)
         below = self.sheet.cells.loc[row + 1 :].head(_ROWS_TO_GLANCE_AT)
@@ -135,12 +149,20 @@ class _HeadingReader:
         if bands:
             under_bands(columns, bands, self.role)
         else:
-            by_stems([column for column in columns if self.role(column.heading) is None], can_be)
+            by_stems([column for column in columns if self._may_name_a_block(column)], can_be)
+            by_repeated_grades(columns, self.role)
         if self.choice.blocks == "sections":
             as_sections(columns, self.role)
         self._give_roles(columns)
-        _find_score_columns(columns)
+        if self.choice.blocks != "sections":
+            _find_score_columns(columns)
+        _find_candidates_across(columns)
         return Header(row, columns)
+
+    def _may_name_a_block(self, column: Column) -> bool:
+        """As "Score (History)" does, though it has a role without its brackets."""
+        is_bracketed = column.heading.endswith(")") and role_of(column.heading) in ("score", "global", "rater")
+        return name_key(column.heading) not in self.stated and (self.role(column.heading) is None or is_bracketed)
 
     def _stands_alone(self, text: str) -> bool:
         return self.role(text) in ("candidate", "rater", "global", "total") or advice_of(text) in ("name", "words")
@@ -159,13 +181,26 @@ class _HeadingReader:
 def _find_score_columns(columns: list[Column]) -> None:
     """A column such as "Station 3" or "Examiner 2" that holds marks or grades is a block by itself."""
     of_candidates = any(column.role == "candidate" for column in columns)
+    has_one_grade = sum(column.role == "global" for column in columns) == 1
     for column in columns:
         of = numbered_role(column.heading) if of_candidates and not (column.role or column.block) else None
         is_plain = re.fullmatch(r"\D+\d+([ :–-]+\D+)?", column.heading) and advice_of(column.heading) != "words"
+        # Two cases under one grade are parts of one station.
+        is_plain = is_plain and not (
+            of == "station" and has_one_grade and not column.heading.casefold().startswith("st")
+        )
         if of and is_plain and (column.values.kind == "numbers" or (of == "station" and column.values.kind == "words")):
             column.role = "station_score" if of == "station" else "rater_score"
         if column.role in ("station_score", "rater_score"):
             as_block(column, column.role)
+
+
+def _find_candidates_across(columns: list[Column]) -> None:
+    """Where candidates' numbers follow the word Candidate along the row, the column under that word holds the items."""
+    first, *rest = columns
+    across = [column for column in rest if re.fullmatch(r"\D{0,3}\d{4,}", column.heading)]
+    if first.role == "candidate" and not first.stated and len(across) >= max(5, 0.7 * len(rest)):
+        first.role = "item"
 
 
 def as_block(column: Column, of: Role) -> None:
@@ -174,7 +209,7 @@ def as_block(column: Column, of: Role) -> None:
 
 def _take_maxima(columns: list[Column]) -> None:
     """From "Q1 /2" or "Score (out of 20)". Not from "Item (1)" and "Item (2)", which would become one heading."""
-    split = {column: split_heading(column.heading) for column in columns}
+    split = dict(zip(columns, split_headings([column.heading for column in columns]), strict=True))
     bracketed = {(each.name, each.maximum) for c, each in split.items() if c.heading.endswith(f"({each.maximum})")}
     forms = Counter(name for name, _ in bracketed)
     # Under stations side by side, a heading comes with several maxima only because it repeats.

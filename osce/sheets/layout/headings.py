@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from osce.names import name_key
 from osce.settings import Role
@@ -11,24 +11,25 @@ _TAG = r"( ?(id|no|nr|num|number|code|ref|name))*"
 _MARK = r"(scores?|marks?|points)"
 _GRADE = r"(grade|rating|score|mark|judge?ment|impression|assessment|performance|classification|outcome)"
 _ROLES: dict[Role, str] = {
-    "candidate": rf"(candidate|cand|student|examinee|learner|trainee|participant){_TAG}|(name|number|id) candidate"
+    "candidate": rf"(candidate|cand|student|stud|examinee|learner|trainee|participant){_TAG}|(name|number|id) candidate"
     r"|(name|number|id) student|(exam|examination|matric|matriculation|registration|reg|roll|university|college"
     r"|sis user|anonymous|enrol?lment|gmc)( ?(id|no|nr|num|number|code))+|matric|id( no| number)?"
     r"|record id|user ?name|user id",
-    "station": rf"(station|stn|case|scenario){_TAG}|station (title|topic)|name station",
+    "station": rf"(station|stn|case|scenario){_TAG}|station (title|topic|are you \w+)|name station",
     "rater": rf"(rater|examiner|assessor|marker|observer|evaluator|grader){_TAG}( initials| surname)?"
     r"|name (examiner|assessor)|(marked|assessed|examined|graded) by",
     "label": "label|description|item label|item description|item text|question text",
     "item": rf"(checklist )?(item|question|domain|criterion|criteria){_TAG}",
     "score": rf"((checklist|item|raw|question) )?{_MARK}( (awarded|given|obtained|achieved))?|checklist",
-    "max": rf"({_MARK} )?(available|possible)( {_MARK})?|((item|station) )?max(imum)?( possible)?( {_MARK})?|out"
+    "max": rf"({_MARK} )?(available|possible)( {_MARK})?|((item|station) )?max(imum)?( possible)?( {_MARK}| grade)?|out"
     r"|full marks",
     "weight": r"((item|question|station) )?(weight|weights|weighting|wt|multiplier)",
     "global": rf"((examiner|assessor|rater|station) )?((overall )?global( overall)?( {_GRADE})*( scale)?|grs|gr"
-    rf"|(overall|holistic)( (?!score|mark){_GRADE})+|grade|classification)|(examiner|assessor) (judge?ment|impression)",
+    rf"|(overall|holistic)( (?!score|mark){_GRADE})+|grade|classification)"
+    r"|((examiner|assessor) )?judge?ment|(examiner|assessor) impression",
     "circuit": rf"circuit{_TAG}",
     "linking": "linking|linking only|link only",
-    "attendance": "attendance( status)?|attended|absent|absence",
+    "attendance": "attendance( status)?|attended|absent|absence|present|sat|dna|did not attend|no show",
     "total": rf"((station|checklist|raw|grand|overall|final) )?(total|sum)( {_MARK})?|{_MARK} total"
     rf"|(station|overall|final) {_MARK}|total (checklist|station) {_MARK}",
 }
@@ -41,9 +42,11 @@ _ADVICE: dict[Advice, str] = {
     "facet": rf"(exam )?(site|campus|centre|center|venue|day|session|sitting|rotation|round|wave|track|stream|room|seat"
     rf"|order|position|slot|year|group|cohort|class|section|course|module|programme|attempt|resit|stage|variant|version"
     rf"|age|sex|gender|language|sp|patient|simulated patient|rank){_TAG}"
-    r"|stations? (passed|failed)|year study|pass mark|cut( score)?",
+    r"|stations? (passed|failed)|year study|pass mark|cut( score)?|pass(ed)?|start(ing)? station"
+    r"|(question|item) (order|type)|facility|difficulty|discrimination|sd|min",
     "status": r"(response )?(status|type)|progress|finished|state|(.* )?complete|(.* )?(duration|seconds|secs|minutes)"
-    r"|time (taken|spent)|redcap .*|location ?(latitude|longitude)|.*recaptcha.*|last downloaded.*|distribution channel"
+    r"|timing .*|identifier|time (taken|spent)|redcap .*|location ?(latitude|longitude)"
+    r"|.*recaptcha.*|last downloaded.*|distribution channel"
     r"|(response|submission|row|serial|sl?|sr) ?(id|no|n|number)|no|(.* )?(concerns?|flag(ged)?|(yellow|red) card)",
     "name": r"((candidate|student|preferred) )?((first|last|given|family) ?)?names?"
     r"|(candidate |student )?(sur|fore)name|((candidate|student) )?e ?mail( address)?",
@@ -51,20 +54,6 @@ _ADVICE: dict[Advice, str] = {
 }
 _FILLER = re.compile(r"\b(please|enter|select|type in|choose|what is|which|the|your|of|s|osce|full(?= name))\b ?")
 _NUMBERING = re.compile(r"q? ?\d+([._]\d+)?[.):]? +(?=\D)", re.IGNORECASE)
-_AMOUNT = r"(\d+(?:[.,]\d+)?)"
-_UNIT = r"(?: ?(?:marks?|points?|pts?))"
-_MAXIMA = [
-    re.compile(rf"(.+?)[ ,:–-]*{pattern}", re.IGNORECASE)
-    for pattern in (
-        rf"[(\[]\s*(?:/|out of|max(?:imum)?(?: score| marks?)?[.:= ]*|[01] ?(?:[-–]|to)|0[/,] ?(?:\d[/,] ?)*)?\s*"
-        rf"{_AMOUNT}{_UNIT}?(?: max)?\s*[)\]]",
-        rf"(?:/|\bout of|\bmax[.:]?)\s*{_AMOUNT}{_UNIT}?",
-        rf"\s{_AMOUNT} (?:marks?|pts)",
-    )
-]
-_WEIGHT = re.compile(
-    rf"(.+?) ?(?:[(\[] ?(?:[x×]|w ?=|weight(?:ing)?[ :=]*) ?{_AMOUNT} ?[)\]]|(?<=\d) ?× ?{_AMOUNT})", re.I
-)
 _SUMMARY = re.compile(
     r"(sub ?|grand )?totals?|sum|((class|cohort|group|item|station|overall) )?"
     r"(means?|averages?|avg|median)( score| mark)?"
@@ -132,28 +121,6 @@ def hints_at_global(heading: str) -> bool:
     return bool(
         re.search(r"\b(global|grs|overall|holistic|rating|grade|judge?ment|impression)\b", heading_words(heading))
     )
-
-
-class Heading(NamedTuple):
-    name: str
-    maximum: str = ""
-    weight: str = ""
-
-
-def split_heading(heading: str) -> Heading:
-    """The name, maximum and weight in "Q1 /2", "Q1 (2 marks)", "Q1 (0-2)" or "Q1 /3 (x2)"."""
-    if len(heading) > 500:
-        return Heading(heading)
-    if weighted := _WEIGHT.fullmatch(heading):
-        return split_heading(weighted[1])._replace(weight=weighted[2] or weighted[3])
-    # A form's grid puts the item, with its maximum, in square brackets.
-    if (grid := re.fullmatch(r"(.+\[)(.+)\]", heading)) and (inner := split_heading(grid[2])).maximum:
-        return inner._replace(name=f"{grid[1]}{inner.name}]")
-    match = next(filter(None, (pattern.fullmatch(heading) for pattern in _MAXIMA)), None)
-    # "Pain 7/10" is part of what the item says, and 48211 is a gradebook's own number for it.
-    if not match or not re.search(r"[^\W\d_]", match[1]) or re.search(r" \d+/\d+$", heading):
-        return Heading(heading)
-    return Heading(match[1], "" if re.search(r"\(\d{4,}\)$", heading) else match[2])
 
 
 def is_percentage(heading: str) -> bool:

@@ -1,5 +1,7 @@
 """What shows a column to be idle, whatever else is in the table."""
 
+import re
+
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, role_of
 
@@ -8,15 +10,15 @@ _REPEATS_TO_JUDGE = 10
 
 
 def why_idle(column: Column) -> str:
-    """Empty if the values could be marks. A column with a maximum is never idle, unless it is free text."""
+    """Empty if the values could be marks. A column with a maximum is never idle, unless it is for comments."""
     values = column.values
-    if values.kind == "text":
+    if values.kind == "text" and (not column.maximum or advice_of(column.heading) == "words"):
         return "It holds free text."
     if column.maximum:
         return ""
     if values.kind == "empty":
         return "It is empty."
-    if values.kind == "times":
+    if values.kind == "times" and not values.share(lambda text: re.fullmatch(r"\d\d?-[A-Za-z]{3}", text)):
         return "It holds dates or times."
     if values.is_counter and (values.highest > 10 or advice_of(column.heading) or role_of(column.heading)):
         return "It counts the rows."
@@ -34,7 +36,7 @@ def described_by(column: Column, columns: Columns) -> str:
     if candidate and station:
         visits = len(set(zip(candidate.values.codes[:5000], station.values.codes, strict=False)))
         repeats = visits - len(set(candidate.values.codes[:5000]))
-        if repeats >= _REPEATS_TO_JUDGE and values.follows(candidate.values):
+        if repeats >= _REPEATS_TO_JUDGE and not values.is_constant and values.follows(candidate.values):
             return "candidate"
     if rater and len(rater.values.words) > 1 and len(values.codes) - len(rater.values.words) >= _REPEATS_TO_JUDGE:
         is_the_stations = station and values.follows(station.values)

@@ -1,21 +1,27 @@
 """A table with a row for each rating: which of its columns are items, which is the score, and which only describe."""
 
 import re
+import warnings
 from collections import Counter
 
 import numpy as np
 
+from osce.grouping import Floats
 from osce.names import name_key
 from osce.settings import Role
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.layout.headings import advice_of, hints_at_global, is_percentage, role_of
+from osce.sheets.layout.headings import advice_of, heading_words, hints_at_global, is_percentage, role_of
 from osce.sheets.layout.idle import described_by
 from osce.sheets.layout.roles import rank_as_score
 from osce.sheets.log import setting
 
 _PARTITIONS: tuple[Role, ...] = ("candidate", "station", "rater", "global", "total", "circuit")
 _ROWS_TO_JUDGE = 10
+_RIVAL_SCORE = re.compile(
+    r"^(moderated|agreed|adjusted|revised|resit|remarked|capped|second|2nd) (mark|score|total)s?$"
+    r"|^(\w+ )?(penalty|penalties|deductions?|deducted)( marks?| points)?$"
+)
 
 
 class ItemsInColumns:
@@ -34,6 +40,9 @@ class ItemsInColumns:
         for column in self.spare:
             if column.doubt:
                 continue
+            if _RIVAL_SCORE.search(heading_words(column.heading)) and len(self.likely) + len(self.scores) > 1:
+                self._ask_about_rival(column)
+                continue
             is_a_reading = column.heading.endswith("%") and number(column.maximum) < 100 and len(column.heading) > 1
             if advice_of(column.heading) == "summary" and not is_a_reading:
                 column.use("total")
@@ -44,6 +53,15 @@ class ItemsInColumns:
         self._settle_scores()
         self._say_what_was_assumed()
 
+    def _ask_about_rival(self, column: Column) -> None:
+        """A moderated mark replaces the score, and a penalty comes off it. Neither is one more item."""
+        rest = [other for other in (*self.likely, *self.scores) if other is not column]
+        instead = {column.key: "score"} | {other.key: "ignore" for other in rest}
+        is_a_score = not re.search("penalt|deduct|resit", heading_words(column.heading))
+        answers = (setting("It is the score, and the other marks are not used", columns=instead),) * is_a_score
+        why = f"Is “{column.heading}” an item? It sounds like another version of the score, or a change to it."
+        column.ask(why, "ignore", "marks", code="rival_score", answers=answers)
+
     def _refuse_empty_items(self) -> None:
         for column in self.spare:
             if column.values.kind == "empty" and any(other.values.kind != "empty" for other in self.likely):
@@ -52,23 +70,39 @@ class ItemsInColumns:
 
     def _is_description(self, column: Column) -> bool:
         """Sets aside, or asks about, a column such as Day or Finished. Time and Site can be items, though."""
-        advice, values = advice_of(column.heading), column.values
+        advice, values, others = advice_of(column.heading), column.values, self.likely or self.scores
         if not column.sounds_like_no_mark:
             return False
-        others = self.likely or self.scores
-        in_range = values.highest <= max((_top(other) for other in others), default=0)
+        apart = self._stands_apart(column, others)
+        if advice not in ("facet", "status") and role_of(column.heading) != "candidate":
+            if values.kind == "words" and (apart or not self.likely):
+                column.set_aside("It holds words that are not marks.")
+            return column.role is not None
         marks_are_known = self.have_maxima or bool(self.family) or not self.likely
-        if advice in ("facet", "status") or role_of(column.heading) == "candidate":
-            apart = self._stands_apart(column, others) or (marks_are_known and not self._is_between(column))
-            is_like_a_mark = advice == "facet" and values.lowest == 0 and in_range
-            if not in_range or (apart and not is_like_a_mark):
-                column.set_aside(self._what_it_describes(column))
-            elif not is_like_a_mark or apart or marks_are_known:
-                column.ask("Its heading suggests that it is not a mark, but its values could be.", "ignore", "marks")
-            return column.role is not None or column.doubt is not None
-        if values.kind == "words" and (self._stands_apart(column, others) or not self.likely):
-            column.set_aside("It holds words that are not marks.")
-        return column.role is not None
+        in_range = values.highest <= max((_top(other) for other in others), default=0)
+        # A form's own status may well be 0, 1 or 2, and better for those who finished.
+        if self._is_like_a_mark(column, others) and not (apart and advice == "status"):
+            if not (apart or marks_are_known):
+                return False
+            column.ask(f"Is “{column.heading}” an item? Its values are like marks.", "marks", "ignore")
+        elif in_range and not apart and (self._is_between(column) or not marks_are_known):
+            column.ask(f"Is “{column.heading}” an item? Its heading suggests not, but it could be.", "ignore", "marks")
+        else:
+            column.set_aside(self._what_it_describes(column))
+        return True
+
+    def _is_like_a_mark(self, column: Column, others: list[Column]) -> bool:
+        """Days and rooms count from 1, are the same for one rater or one candidate, and say nothing of the marks."""
+        values = column.values
+        if not others or values.highest > max(5, *(2 * _top(other) for other in others)):
+            return False
+        if values.kind == "words":
+            return len(values.words) > 1
+        if described_by(column, self.columns) or values.is_constant or values.is_counter:
+            return False
+        is_graded = values.lowest == 0 and (len(values.words) > 2 or np.nanmean(values.marks) > 0.25)
+        is_the_patients = bool(re.fullmatch(r"sp|(simulated )?patient", heading_words(column.heading)))
+        return bool(is_graded or is_the_patients or values.goes_with(_sum_of(others)))
 
     def _what_it_describes(self, column: Column) -> str:
         if column.values.is_constant:
@@ -81,9 +115,7 @@ class ItemsInColumns:
         marks_are_known = self.have_maxima or bool(self.family) or (bool(self.scores) and not peers)
         is_constant = values.is_constant and len(values.codes) >= _ROWS_TO_JUDGE
         whom = "" if is_constant else described_by(column, self.columns)
-        if marks_are_known and self._is_between(column) and not self.family:
-            column.use("marks")
-        elif marks_are_known and (whom or (is_constant and self._is_no_maximum(column))):
+        if marks_are_known and (whom or (is_constant and self._is_no_maximum(column))):
             column.set_aside(self._what_it_describes(column))
         elif doubt := self._doubt(column, peers, is_constant, whom):
             self._ask(column, doubt)
@@ -103,6 +135,7 @@ class ItemsInColumns:
             "It stands beside a score that does not include it.": bool(self.scores) and not peers,
             "It is the same in every row.": is_constant,
             f"It is the same wherever one {whom} appears.": bool(whom),
+            "Its values do not go with the other marks.": self._is_a_stranger(column, peers),
             "It stands apart from the other items.": len(peers) > 1 and self._stands_apart(column, peers),
             "Its numbers run far higher than those beside it.": bool(peers)
             and 0 < 2 * np.median([peer.values.highest for peer in peers]) < _usual_top(column),
@@ -112,9 +145,20 @@ class ItemsInColumns:
         }
         return next((doubt for doubt, holds in doubts.items() if holds), "")
 
+    def _is_a_stranger(self, column: Column, peers: list[Column]) -> bool:
+        """Whether the other items go with each other, as marks do, and this one with none of them."""
+        if len(peers) < 3 or len(column.values.codes) < 2 * _ROWS_TO_JUDGE or len(self.likely) > 100:
+            return False
+        marks, total = np.array([c.values.marks for c in (column, *peers)]), _sum_of([column, *peers])
+        rows = ~np.isnan(marks).any(axis=0)
+        with np.errstate(invalid="ignore", divide="ignore"), warnings.catch_warnings(action="ignore"):
+            own, *theirs = (np.corrcoef(each[rows], (total - each)[rows])[0, 1] for each in marks)
+        starts_at_one = column.values.lowest >= 1 and all(peer.values.lowest == 0 for peer in peers)
+        return bool(np.median(theirs) > 0.4 and own < (0.35 if starts_at_one else 0.15))
+
     def _ask(self, column: Column, doubt: str) -> None:
         could_be_grade = not self.columns.find("global") and 2 < len(column.values.words) <= 7
-        roles: list[Role] = ["marks", "ignore"] if column.values.lowest == 0 else ["ignore", "marks"]
+        roles: list[Role] = ["marks", "ignore"] if self._seems_an_item(column) else ["ignore", "marks"]
         if could_be_grade:
             roles.insert(0 if hints_at_global(column.heading) or column.values.lowest == 1 else 2, "global")
         if column.values.is_constant and not self.have_maxima:
@@ -127,6 +171,12 @@ class ItemsInColumns:
             column.ask(f"Is this column an item? {doubt}", *roles, answers=(added, instead))
         else:
             column.ask(f"Is this column an item? {doubt}", *roles)
+
+    def _seems_an_item(self, column: Column) -> bool:
+        peers = [other for other in self.likely if other is not column]
+        if column.values.is_constant:
+            return any(peer.values.highest == column.values.highest for peer in peers)
+        return bool(peers) and (column.values.kind == "words" or column.values.goes_with(_sum_of(peers)))
 
     def _stands_apart(self, column: Column, others: list[Column]) -> bool:
         """Whether the candidate, the grade or the like stands between it and every one of the others."""
@@ -145,9 +195,19 @@ class ItemsInColumns:
         """With items beside it, a score is their total or one of them. With none, the best one is the score."""
         columns, items = self.columns, self.columns.having("marks")
         totals = [column for column in columns.having("score", "total") if column.values.kind != "empty"]
+        # A form that is not a quiz gives everyone a score of 0 / 0.
+        totals = [column for column in totals if column.values.highest or column.values.is_uncalculated or not items]
         for column in columns.having("score", "total"):
             if column not in totals and (totals or items):
-                column.set_aside("It is empty.")
+                column.set_aside("It is empty, or zero throughout.")
+        # With no items, the totals of the checklist's sections are the marks.
+        sections = [
+            column for column in totals if role_of(column.heading) is None and not is_percentage(column.heading)
+        ]
+        if not items and len(sections) > 1 and all(c.maximum and "total" in heading_words(c.heading) for c in sections):
+            items, totals = sections, [column for column in totals if column not in sections]
+            for column in sections:
+                column.use("marks")
         if not items and len(totals) > 1 and any(column.doubt for column in self.spare):
             items = [column for column in self.spare if column.doubt]
         for column in totals:
@@ -160,6 +220,10 @@ class ItemsInColumns:
         if assumed and not self.have_maxima:
             names = ", ".join(column.heading for column in assumed[:40])
             self.columns.log.assume("item_columns_assumed", f"These columns were taken as items: {names}.")
+
+
+def _sum_of(columns: list[Column]) -> Floats:
+    return np.asarray(np.nansum([column.values.marks for column in columns], axis=0))
 
 
 def _has_maximum(column: Column) -> bool:
@@ -179,7 +243,11 @@ def _usual_top(column: Column) -> float:
 
 def _is_one_more_item(score: Column, items: list[Column], totals: list[Column]) -> bool:
     """ "Checklist score" beside "Patient score" is, if there is a total as well or it is too small to be theirs."""
-    if score.role != "score" or score.stated or is_percentage(score.heading):
+    if (
+        (score.role != "score" and "checklist" not in heading_words(score.heading))
+        or score.stated
+        or is_percentage(score.heading)
+    ):
         return False
     if any(role_of(other.heading) == "total" for other in totals) and len(items) < 3:
         return True

@@ -55,11 +55,16 @@ class Profile:
     def kind(self) -> Kind:
         if not self.common:
             return "empty"
-        if self.share(is_time) > 0.5:
+        # A spreadsheet turns marks such as 4/5 into dates, and leaves 0/5 alone.
+        if self.share(is_time) > 0.5 and not self.share(lambda text: self.glossary.mark(text).out_of > 1):
             return "times"
-        if self.share(lambda text: is_error(text) or self.glossary.mark(text).value >= 0 or number(text) < 0) >= 0.5:
+        if self.share(lambda text: is_error(text) or self._is_a_number(text) or is_time(text)) >= 0.5:
             return "numbers"
-        return "words" if len(self.words) <= _MOST_WORDS and max(map(len, self.words)) <= 80 else "text"
+        is_short = max(map(len, self.words)) <= 80 or 3 * len(self.words) <= sum(self.common.values())
+        return "words" if len(self.words) <= _MOST_WORDS and is_short else "text"
+
+    def _is_a_number(self, text: str) -> bool:
+        return self.glossary.mark(text).value >= 0 or number(text) < 0
 
     @cached_property
     def words(self) -> set[str]:
@@ -110,6 +115,14 @@ class Profile:
         if self.kind in ("empty", "times") or len(self.words) < min(5, len(self.codes)):
             return False
         return self.share(lambda text: " " not in text and sum(map(str.isdigit, text.split(".")[0])) >= 3) > 0.9
+
+    def goes_with(self, marks: Floats) -> bool:
+        """Whether its numbers rise with the marks, by more than chance would have them."""
+        given = ~np.isnan(self.marks + marks)
+        own, theirs = self.marks[given], marks[given]
+        if len(own) < 10 or not (np.ptp(own) and np.ptp(theirs)):
+            return False
+        return bool(np.corrcoef(own, theirs)[0, 1] > max(0.3, 2.5 / np.sqrt(len(own))))
 
     def follows(self, *others: "Profile") -> bool:
         """Whether rows that agree in the other columns always agree in this one."""

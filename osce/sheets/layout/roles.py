@@ -24,6 +24,8 @@ def can_be(column: Column, role: Role) -> bool:
     is_plainly_named = role_of(column.heading) == role and not is_numbered(column.heading)
     if values.looks_like_marks and not is_plainly_named:
         return False
+    if role == "attendance":
+        return len(values.words) <= 4 and not column.maximum and (values.kind != "numbers" or values.highest <= 1)
     if role == "global":
         is_score = len(values.words) > 12 or number(column.maximum) >= 10 or values.share(is_percentage) > 0.5
         return not is_score and not (column.maximum and (values.lowest == 0 or not is_plainly_named))
@@ -67,9 +69,7 @@ def settle_roles(columns: Columns) -> None:
     for column in columns.all:
         if column.role and column.role != "candidate" and not column.stated and not can_be(column, column.role):
             column.role = "score" if column.role == "global" and _is_a_score(column, columns) else None
-    if not columns.find("item"):
-        for column in columns.having("label", "weight"):
-            column.role = column.role if column.stated or _weights_stations(column, columns) else None
+    _settle_by_company(columns)
     _settle_repeated_headings(columns)
     if columns.in_doubt:
         return
@@ -81,6 +81,19 @@ def settle_roles(columns: Columns) -> None:
     for role in ("max", "weight", "linking"):
         if len(rivals := preferred(columns.having(role))) > 1:
             ask_which(rivals, role)
+
+
+def _settle_by_company(columns: Columns) -> None:
+    """Some headings mean one thing or another, by what else the table has. "Grade" beside a maximum is a score."""
+    if len(grades := columns.having("global")) > 1 and not columns.having("score", "total") and columns.find("max"):
+        for column in (column for column in grades if not (column.stated or says_global(column.heading))):
+            column.role = "score"
+    if len(maxima := columns.having("max")) > 1 and columns.find("item"):
+        for column in (c for c in maxima if not c.stated and heading_words(c.heading).startswith("station")):
+            column.set_aside("It is the whole station's maximum, and each item has its own.")
+    if not columns.find("item"):
+        for column in columns.having("label", "weight"):
+            column.role = column.role if column.stated or _weights_stations(column, columns) else None
 
 
 def _weights_stations(column: Column, columns: Columns) -> bool:

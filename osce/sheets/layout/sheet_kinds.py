@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import pandas as pd
-
 from osce.names import name_key
 from osce.problems import Question
 from osce.settings import SheetChoice
@@ -16,9 +14,9 @@ from osce.sheets.layout.unfold import Part
 from osce.sheets.log import Log, setting
 from osce.sheets.scales import place_of_mark_word
 
-_NUMBERS_IN_A_MARK_SHEET = 10
+_ROWS_IN_A_MARK_SHEET = 6
 _SUPERSEDED = re.compile(
-    r"\b(old|copy|draft|backup|template|previous|last year|archived?|scratch|hidden|test|20\d\d)\b"
+    r"\b(old|copy|draft|backup|template|previous|last|year|archived?|scratch|hidden|test|20\d\d|marks|scores|data|of)\b"
 )
 
 
@@ -37,11 +35,8 @@ def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
     sheet, header = source.sheet, source.header
     if source.choice.skip is not None:
         return "is not wanted" if source.choice.skip else ""
-    if not header.is_known and len(sources) > 1:
-        cells = pd.unique(sheet.cells.head(1000).to_numpy().ravel())
-        has_numbers = sum(number(text) >= 0 for text in sheet.cells.head(30).to_numpy().ravel()) >= 30
-        if not has_numbers and sum(number(text) >= 0 for text in cells) < _NUMBERS_IN_A_MARK_SHEET and sheet.name:
-            return "has no marks"
+    if not header.is_known and len(sources) > 1 and sheet.name and not _may_have_marks(source):
+        return "has no marks"
     if len(sources) > 1 and _is_a_class_list(header):
         return "is a list of people with no marks"
     if not sheet.hidden:
@@ -51,14 +46,18 @@ def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
             setting("Use it", by_sheet={sheet.title: {"skip": False}}),
             setting("Set it aside", by_sheet={sheet.title: {"skip": True}}),
         )
-        message = "This sheet is hidden, but it has marks for this exam's candidates. Does it count?"
+        message = "This sheet is hidden, but it has marks. Does it count?"
         log.problems.append(sheet.problem("hidden_sheet", message, ask=Question(setting="sheet", answers=answers)))
     return "is hidden"
 
 
 def _is_a_class_list(header: Header) -> bool:
     """It has names, and its only numbers are known to describe people. Its words could pass for a checklist's."""
-    if header.roles != {"candidate"} or not header.is_known or any(c.maximum or c.block for c in header.columns):
+    if (
+        header.roles - {"circuit"} != {"candidate"}
+        or not header.is_known
+        or any(c.maximum or c.block for c in header.columns)
+    ):
         return False
     unknown = [c.values for c in header.columns if c.role is None and not advice_of(c.heading)]
     like_marks = sum(values.share(lambda text: place_of_mark_word(text) is not None) > 0.5 for values in unknown)
@@ -67,20 +66,26 @@ def _is_a_class_list(header: Header) -> bool:
     return has_names and not has_totals and like_marks < 3 and all(values.kind != "numbers" for values in unknown)
 
 
+def _may_have_marks(source: Source) -> bool:
+    """For a sheet with no column headed candidate. Notes have few numbers, and statistics one row for each station."""
+    header, cells = source.header, source.sheet.cells.loc[source.header.row + 1 :].head(200)
+    if "candidate" in header.above or header.roles >= {"station", "max"}:
+        return True
+    if any(cells[column.position].is_unique for column in header.columns if column.role == "station"):
+        return False
+    rows_with_numbers = sum(any(number(text) >= 0 for text in row) for row in cells.to_numpy())
+    return bool(rows_with_numbers >= _ROWS_IN_A_MARK_SHEET or header.roles >= {"score", "global"})
+
+
 def _may_be_a_station(source: Source, visible: list[Source]) -> bool:
+    """Not if it is a copy of another sheet, or its name says no more than that it is an old one."""
     sheet, header = source.sheet, source.header
-    has_marks = any(column.role in ("score", "global") or column.maximum for column in header.columns)
-    if not (header.is_known and has_marks) or _SUPERSEDED.search(heading_words(sheet.own_name)):
+    has_marks = any(c.role != "candidate" and c.values.kind == "numbers" for c in header.columns if header.is_known)
+    if not has_marks or any(sheet.cells.equals(other.sheet.cells) for other in visible):
         return False
-    if any(sheet.cells.equals(other.sheet.cells) for other in visible):
-        return False
-    return any(_candidates(source) & _candidates(other) for other in visible)
-
-
-def _candidates(source: Source) -> set[str]:
-    cells = source.sheet.cells.loc[source.header.row + 1 :]
-    keys = (column for column in source.header.columns if column.role == "candidate")
-    return {text for column in keys for text in cells[column.position].unique() if any(map(str.isdigit, text))}
+    name = heading_words(sheet.own_name)
+    rest = " ".join(_SUPERSEDED.sub("", name).split())
+    return rest == name or rest not in ("", *(heading_words(other.sheet.own_name) for other in visible))
 
 
 def find_what_sheets_hold(sources: list[Source]) -> None:

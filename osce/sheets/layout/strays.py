@@ -19,13 +19,17 @@ def unheaded_columns(columns: Columns, headed: set[int], body: pd.DataFrame) -> 
     for position in sorted(set(range(body.shape[1])) - headed):
         cells = body[position][body[position].to_numpy() != ""]
         cells = cells[cells.isin([text for text in cells.unique() if tidy(text)])]
-        slipped = sheet.name is None and position > max(headed)
+        slipped = sheet.name is None and position == max(headed) + 1
         is_whole = len(cells) > max(_FEW, len(body) / 2)
         if (is_whole and not slipped) or (position < min(headed) and len(cells)):
             heading = f"Column {sheet.place(1, position).column}"
             found.append(Column(sheet, position, heading, key=heading))
             continue
         stray = cells if slipped else cells[cells.isin([text for text in cells.unique() if captioned(text)[0] >= 0])]
+        # A few figures beyond an empty column, each after its own label, are a box of statistics.
+        if position - 1 not in headed and len(stray) and (body.loc[stray.index, position - 1].map(is_a_label)).all():
+            columns.log.note("figures_set_aside", f"In {sheet.title}, the figures beside the table were not used.")
+            continue
         advice = "The row has more cells than there are headings." if slipped else "Give it one, or remove it."
         if is_whole:
             advice, stray = f"{len(stray):,} rows have more cells than there are headings.", stray.head(1)
@@ -34,6 +38,10 @@ def unheaded_columns(columns: Columns, headed: set[int], body: pd.DataFrame) -> 
             columns.log.problems.append(sheet.problem_in_cell("no_heading", message, row, position))
         columns.log.refuse_unlisted("no_heading", len(stray))
     return found
+
+
+def is_a_label(text: str) -> bool:
+    return any(map(str.isalpha, text))
 
 
 def ask_about_unseen_columns(columns: Columns) -> None:

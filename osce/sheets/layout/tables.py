@@ -1,5 +1,6 @@
 """From sheets to tables of marks: one for each sheet, or for each station where they stand side by side."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -19,6 +20,7 @@ from osce.sheets.layout.header import find_header
 from osce.sheets.layout.headings import advice_of, is_whole_exam
 from osce.sheets.layout.idle import why_idle
 from osce.sheets.layout.labels import Labels, only_labels
+from osce.sheets.layout.mark_scheme import MarkScheme, is_a_mark_scheme
 from osce.sheets.layout.profile import Profile
 from osce.sheets.layout.roles import choose_candidate, settle_roles
 from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_set_aside
@@ -42,9 +44,15 @@ class Table:
     station: str | None = None
     """Set where the whole table is one station's, and no column or band names it."""
     is_named_by_default: bool = False
+    is_named_by_choice: bool = False
     overrides: bool = False
     spare: list[Column] = field(default_factory=list)
     """The sheet's columns that are idle or in doubt. One may yet tell repeated rows apart."""
+
+    @property
+    def describing(self) -> list[Column]:
+        """The columns that say something of a row without being its candidate, station, rater or marks."""
+        return [*self.spare, *self.columns.having("circuit")]
 
     @cached_property
     def positions(self) -> dict[int, Column]:
@@ -58,6 +66,7 @@ class Layout:
         self.log, self.settings = log, log.settings.sheets
         self.tables: list[Table] = []
         self.labels, self.set_aside = Labels(), set[Sheet]()
+        self.scheme = MarkScheme()
         self.former_names: dict[str, str] = {}
         """For each station that the settings name, what it would be called otherwise."""
         self.sources = [Source(s, find_header(s, self.settings, c), c) for s in sheets for c in [self._choice(s)]]
@@ -82,16 +91,20 @@ class Layout:
 
     def _read(self, source: Source, is_alone: bool) -> None:
         sheet, header = source.sheet, source.header
-        for column in header.columns:
-            if column.block and is_whole_exam(column.block):
-                column.block, column.role = None, "total" if column.values.kind == "numbers" else None
+        _unband_exam_totals(header.columns)
         shared = Columns(sheet, header.row, [column for column in header.columns if not column.block], self.log)
         choose_candidate(shared) if header.is_known else None
+        if not is_alone and "candidate" not in header.above and is_a_mark_scheme(shared):
+            self.scheme.read(shared)
+            self.labels.note(shared, None)
+            return
         if only_labels(shared):
             self.labels.note(shared, None)
             return
         has_candidates = shared.find("candidate") or "candidate" in header.above
-        if not header.is_known or not (has_candidates or _has_candidates_in_columns(shared)):
+        if not (header.is_known or (has_candidates and header.roles & {"score", "total"})) or not (
+            has_candidates or _has_candidates_in_columns(shared)
+        ):
             _ask_for_the_candidate(shared, is_alone)
             return
         before = len(self.log.problems)
@@ -100,6 +113,7 @@ class Layout:
         tables = self._tables(source, shared, body)
         for table in tables:
             own = [*shared.all, *(column for column in table.columns.all if column.block)]
+            table.is_named_by_choice = source.choice.station is not None
             table.overrides, table.spare = source.choice.overrides, [c for c in own if c.role in (None, "ignore")]
         if tables:
             marked = np.any([~np.isnan(c.values.marks) for t in tables for c in _numbers_of(t.columns)], axis=0)
@@ -119,6 +133,9 @@ class Layout:
     def _body(self, source: Source, shared: Columns) -> Body | None:
         header, station = source.header, source.choice.station
         self.log.account_for(source.sheet, source.sheet.cells.index, "used", "Marks")
+        if weight := header.above.pop("weight", None):
+            message = f"{source.sheet.title} gives its station a weight of {weight}, which was not applied."
+            self.log.assume("station_weight_unused", f"{message} The stations count as the pass rule says.")
         if station and "station" in header.above:
             self.former_names[station] = header.above["station"]
         body = find_body(shared, header.columns, header.above | ({"station": station} if station else {}))
@@ -162,6 +179,10 @@ class Layout:
             ):
                 continue
             shares_file = sum(other.file == sheet.file for other in sheets) > 1
+            # With a workbook for each station, the sheets have the same names in each, and are its circuits.
+            shares_file &= not any(
+                other.name == sheet.name and other.file != sheet.file for other in sheets
+            ) or not _files_are_stations(tables)
             default = sheet.own_name if shares_file else PurePath(sheet.file).stem if len(sheets) > 1 else LONE_STATION
             if table.entries["part"].iloc[0] != Part.EXAM_TOTAL:
                 table.station, table.is_named_by_default = stated or default, not stated
@@ -171,6 +192,25 @@ class Layout:
         if len(sheets) > 1 and (names := [table.station for table in tables if table.is_named_by_default]):
             message = "Each sheet or file with no station column was taken as a station"
             self.log.assume("stations_assumed", f"{message}: {listed(dict.fromkeys(names), 40)}.")
+
+
+def _unband_exam_totals(columns: list[Column]) -> None:
+    """A band such as “Overall” sums up the exam, unless it has a rater or a checklist of its own, as a station does."""
+    sizes = Counter(column.block for column in columns if column.role is None and column.maximum)
+    rated = {column.block for column in columns if column.role == "rater" or sizes[column.block] > 1}
+    for column in columns:
+        if column.block and is_whole_exam(column.block) and column.block not in rated:
+            column.block, column.role = None, "total" if column.values.kind == "numbers" else None
+
+
+def _files_are_stations(tables: list[Table]) -> bool:
+    """Whether each candidate is on one sheet of a file, and in several files."""
+    listed_in: dict[str, list[str]] = defaultdict(list)
+    for table in tables:
+        listed_in[table.sheet.file] += list(table.entries["candidate"].cat.categories)
+    everyone = [name for names in listed_in.values() for name in set(names)]
+    is_once_in_each = all(len(set(names)) > 0.9 * len(names) for names in listed_in.values())
+    return is_once_in_each and len(set(everyone)) <= 0.6 * len(everyone)
 
 
 def _numbers_of(columns: Columns) -> list[Column]:

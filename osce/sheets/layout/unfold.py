@@ -42,6 +42,10 @@ def unfold(columns: Columns, body: Body, as_part: Part | None = None) -> pd.Data
     if columns.find("marks") and not columns.find("item") and (maximum := columns.find("max")):
         shared["max"] = _one("")
         parts.append((maximum, Part.ROW_MAXIMUM, shared | _of_column(maximum, columns, body, Part.ROW_MAXIMUM)))
+    elif columns.find("marks") and not columns.find("item") and "max" in body.names:
+        if not any(column.maximum for column in columns.having("marks")):
+            parts.append((numbers[0], Part.ROW_MAXIMUM, {**shared, "score": shared["max"], "max": _one("")}))
+        shared["max"] = _one("")
     for column in numbers:
         part = as_part or (Part.MARK if column.role in ("score", "marks") else Part.SUMMARY)
         if column.role == "total" and described_by(column, columns) == "candidate":
@@ -79,7 +83,7 @@ def _of_column(column: Column, columns: Columns, body: Body, part: Part) -> dict
         own["item"] = _one(column.key)
     if part != Part.MARK or (columns.find("item") and column.role != "score"):
         own |= {"max": _one(""), "weight": _one("")}
-    if part == Part.MARK and is_percentage(column.heading) and column.role == "score" and not column.maximum:
+    if part == Part.MARK and is_percentage(column.heading) and column.role == "score" and column.values.highest <= 100:
         own["max"] = _one("100")
     elif column.maximum and not (column.role == "score" and columns.find("max")):
         own["max"] = _one(column.maximum)

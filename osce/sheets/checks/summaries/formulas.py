@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from osce.grouping import Floats
+from osce.sheets.checks.entries import Truths
 
-Truths = NDArray[np.bool_]
 _ROWS_TO_SEARCH = 120
 _LONGEST_RUN = 40
 _SPARE_ROWS = 4
@@ -70,7 +69,8 @@ def _candidates(column: Floats, parts: Floats, maxima: Floats, freely: bool) -> 
     every = np.ones(count)
     yield Formula(every, 0.005)
     if freely:
-        for scale in (1 / count, 100 / maxima.sum(), 1 / maxima.sum(), *_common_ratio(column, parts.sum(axis=1))):
+        whole = maxima.sum() or np.nan
+        for scale in (1 / count, 100 / whole, 1 / whole, *_common_ratio(column, parts.sum(axis=1))):
             if np.isfinite(scale) and scale > 0:
                 yield Formula(every * scale, rounding)
     yield from _runs(column, parts, maxima, rounding if freely else None)

@@ -34,7 +34,8 @@ class Questions:
     def add_if_weighted(self, total: Item, formula: Formula, parts: list[Item]) -> bool:
         """True if the formula weights the items otherwise than the files and the settings do."""
         factors = factors_of(parts)
-        if formula.is_even or np.ptp((formula.weights / np.where(factors, factors, 1))[formula.parts]) < 1e-6:
+        ratios = (formula.weights / np.where(factors, factors, 1))[formula.parts]
+        if formula.is_even or np.ptp(ratios) < 0.01 * ratios.mean():
             return False
         is_plain = (formula.weights * 4 % 1 == 0).all()
         weights = formula.weights / (1 if is_plain else formula.weights[formula.parts].min())

@@ -110,7 +110,7 @@ class Sorting:
 def _is_beyond_chance(item: Item, formula: Formula, share: float, parts: list[Item]) -> bool:
     """Easy items agree with each other in most rows, so only the rows that vary are evidence."""
     given = item.values[~np.isnan(item.values)]
-    if share < (0.9 if len(given) >= 10 else 1):
+    if share < (0.85 if len(given) >= 20 else 0.9 if len(given) >= 10 else 1):
         return False
     if item.claim == "doubt" and share == 1 and formula.is_sum and formula.parts.all() and len(parts) > 1:
         return True

@@ -73,7 +73,11 @@ class Station:
         if (factors == 1).all():
             return plain
         formula, share = find_formula(column, marks * factors, maxima * factors, freely)
-        is_better = formula and share >= plain[1] and (formula.weights * factors).any()
+        is_better = (
+            formula
+            and (share > plain[1] or (share == plain[1] and formula.is_even))
+            and (formula.weights * factors).any()
+        )
         return (Formula(formula.weights * factors, formula.slack), share) if formula and is_better else plain
 
     def set_part(self, item: Item, part: Part) -> None:

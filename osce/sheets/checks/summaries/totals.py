@@ -4,9 +4,9 @@ import numpy as np
 
 from osce.findings import listed
 from osce.sheets.cells.values import Glossary
-from osce.sheets.checks.entries import first_of
+from osce.sheets.checks.entries import Truths, first_of
 from osce.sheets.checks.maxima import Whole
-from osce.sheets.checks.summaries.formulas import Formula, Truths
+from osce.sheets.checks.summaries.formulas import Formula
 from osce.sheets.checks.summaries.questions import Questions
 from osce.sheets.checks.summaries.station import Item, Station, factors_of, in_words, matrix
 from osce.sheets.layout.headings import is_percentage, role_of
@@ -20,7 +20,8 @@ def check_total(station: Station, total: Item, parts: list[Item], questions: Que
     if total.first.part == Part.MARK:
         station.set_part(total, Part.SUMMARY)
     formula, share = station.formula(total, parts)
-    if formula is None or share <= 0.5:
+    # A search through many formulas will always find one that fits about half the rows.
+    if formula is None or share <= (0.5 if formula.is_sum and formula.parts.all() else 0.75):
         formula = Formula(factors_of(parts), 0.005)
         wrong = ~_agrees(station, total, formula, parts)
         if wrong.sum() > _FEW_WRONG_ROWS or (wrong.any() and total.claim == "hint"):

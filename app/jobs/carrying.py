@@ -8,6 +8,7 @@ from osce.reading import Reading
 from osce.settings import Correction, Settings, SheetChoice
 from osce.sheets import Upload
 from osce.sheets.layout.tables import LONE_STATION
+from osce.sheets.reuse import retitled
 
 
 def bound_to_files(
@@ -50,18 +51,23 @@ def bound_to_candidates(settings: Settings, reading: Reading) -> Settings:
 
 def for_other_files(settings: Settings, last: Revision, uploads: Sequence[Upload]) -> Settings:
     """The settings once some files have been added or removed and others kept."""
-    names, sheets = {upload.name for upload in uploads}, exams.reading_of(last).sheets
-    if not names & {file.name for file in last.files}:
+    old, new = {file.name for file in last.files}, {upload.name for upload in uploads}
+    if not old & new:
         return settings
+    layout, sheets = settings.sheets, exams.reading_of(last).sheets
+    gone = [sheet for sheet in sheets if sheet.file not in new]
+    if len(old - new) == len(new - old) == 1:
+        # One file for another is the same file under a new name, unless it was an unwanted one.
+        (heir,), wanted = new - old, [sheet for sheet in gone if sheet.name or sheet.state != "set aside"]
+        layout = retitled(layout, {sheet.title: heir + sheet.title.removeprefix(sheet.file) for sheet in wanted})
     # Left in place, the choices for a file that was removed could be taken for those of one that stays.
-    gone = {sheet.title for sheet in sheets if sheet.file not in names}
-    by_sheet = {title: choice for title, choice in settings.sheets.by_sheet.items() if title not in gone}
-    columns = {key: role for key, role in settings.sheets.columns.items() if key.partition(" / ")[0] not in gone}
+    titles = {sheet.title for sheet in gone}
+    by_sheet = {title: choice for title, choice in layout.by_sheet.items() if title not in titles}
+    columns = {key: role for key, role in layout.columns.items() if key.partition(" / ")[0] not in titles}
     # A lone sheet would be renamed after its file when another joins it, and lose all that is said of it by name.
-    if len(names) > 1 and LONE_STATION in settings.model_dump_json():
-        for sheet in (sheet for sheet in sheets if sheet.station == LONE_STATION and sheet.file in names):
-            by_sheet[sheet.title] = by_sheet.get(sheet.title, SheetChoice()).model_copy(
-                update={"station": LONE_STATION}
-            )
-    layout = settings.sheets.model_copy(update={"by_sheet": by_sheet, "columns": columns})
+    if LONE_STATION in settings.model_dump_json():
+        for sheet in (sheet for sheet in sheets if sheet.station == LONE_STATION and sheet.file in new):
+            name = LONE_STATION if len(new) > 1 else None
+            by_sheet[sheet.title] = by_sheet.get(sheet.title, SheetChoice()).model_copy(update={"station": name})
+    layout = layout.model_copy(update={"by_sheet": by_sheet, "columns": columns})
     return settings.model_copy(update={"sheets": layout})

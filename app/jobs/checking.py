@@ -1,6 +1,6 @@
 """Reading an upload's files and settings. It is done before anything is written, so it holds no lock."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from app.jobs import carrying
@@ -12,7 +12,7 @@ from osce.problems import Problem, Refusal
 from osce.ratings import Ratings
 from osce.reading import Reading
 from osce.selection import select
-from osce.settings import Settings, parse_settings, valid_part
+from osce.settings import Correction, Settings, parse_settings, valid_part
 from osce.sheets import Upload
 
 
@@ -39,13 +39,23 @@ def check_files(uploads: Sequence[Upload], text: str, last: Revision | None = No
     if last and {upload.name for upload in uploads} != {file.name for file in last.files}:
         settings = carrying.for_other_files(settings, last, uploads)
     reading, outcome = check(uploads, settings)
-    if lapsed:
-        message = f"The corrections at {listed(c.place for c in lapsed)} no longer apply, as the file was replaced."
-        reading.findings.append(Finding(code="corrections_lapsed", level="warning", topic="input", message=message))
+    reading.findings += _not_carried_over(last, lapsed, is_refused=bool(problems)) if last else []
     text = text if problems else carrying.bound_to_candidates(settings, reading).model_dump_json()
     if isinstance(outcome, Ratings):
         return Checked(text, reading, problems, None if problems else replace(outcome, findings=reading.findings))
     return Checked(text, reading, problems + outcome, None)
+
+
+def _not_carried_over(last: Revision, lapsed: list[Correction], is_refused: bool) -> Iterator[Finding]:
+    if not last.jobs:
+        # It may take several drafts to get to an analysis, and the board must still see this.
+        yield from (finding for finding in exams.reading_of(last).findings if finding.code == "corrections_lapsed")
+    if lapsed:
+        message = f"The corrections at {listed(c.place for c in lapsed)} no longer apply, as the file was replaced."
+        yield Finding(code="corrections_lapsed", level="warning", topic="input", message=message)
+    if is_refused:
+        message = "None of the settings that were sent is used, nor any correction among them. The earlier ones stand."
+        yield Finding(code="settings_refused", level="warning", topic="input", message=message)
 
 
 def as_already_read(last: Revision, text: str) -> Checked | None:

@@ -26,8 +26,9 @@ from osce.names import tidy
 from osce.problems import require
 from osce.proposal import Proposal
 from osce.ratings import Ratings
-from osce.settings import parse_settings
+from osce.settings import Settings, SheetChoice, parse_settings
 from osce.sheets import Upload
+from osce.sheets.comparing import changes_in_ratings
 
 MAX_NAME_LENGTH = 200
 
@@ -94,16 +95,28 @@ def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: 
 def _kept_files(last: Revision, amendment: Amendment) -> list[File]:
     names, new = {file.name for file in last.files}, {upload.name for upload in amendment.uploads}
     require(*((name in names, f"The exam has no file called “{name}”.") for name in amendment.removed))
-    unwanted = {*new, *amendment.removed} if amendment.keep_files or not new else names
+    unwanted = {*new, *amendment.removed} if amendment.keep_files or amendment.removed or not new else names
     require((new or names - unwanted, "That would leave no file. Upload the right one with it, or delete the exam."))
     return [file for file in last.files if file.name not in unwanted]
 
 
 def _is_in_force(db: Session, draft: Revision, files: list[File], checked: Checked) -> bool:
     standing = exams.in_force(db, draft.exam_id)
-    if not standing.jobs or standing.files != files or exams.reading_of(standing).reader != checked.reading.reader:
+    if not standing.jobs or standing.files != files:
         return False
-    return exams.settings_of(standing) == parse_settings(checked.settings)
+    before, after = (
+        _without_empty_choices(each) for each in (exams.settings_of(standing), parse_settings(checked.settings))
+    )
+    if before != after or exams.reading_of(standing).reader == checked.reading.reader:
+        return before == after
+    ratings = exams.ratings_of(standing)
+    return bool(ratings and checked.ratings and not changes_in_ratings(ratings, checked.ratings))
+
+
+def _without_empty_choices(settings: Settings) -> Settings:
+    """Taking back the last choice for a sheet leaves an entry that says nothing."""
+    by_sheet = {title: choice for title, choice in settings.sheets.by_sheet.items() if choice != SheetChoice()}
+    return settings.model_copy(update={"sheets": settings.sheets.model_copy(update={"by_sheet": by_sheet})})
 
 
 def discard(db: Session, who: Actor, draft: Revision, seen: int | None = None) -> Revision:

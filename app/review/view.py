@@ -86,6 +86,11 @@ class View:
             return typed
         return self.pseudonyms.redacted(typed) if self.pseudonyms else WITHHELD
 
+    def reason_for(self, revision: Revision) -> str:
+        """If its files could not be read, nobody knows whose names to withhold."""
+        is_unknown = self.pseudonymous and revision.reason and not revision.ratings
+        return WITHHELD if is_unknown else self.text(revision.reason)
+
     @property
     def files(self) -> list[tuple[int, str, str]]:
         """The id, name and SHA-256 of each."""

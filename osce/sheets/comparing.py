@@ -14,16 +14,48 @@ _MOST_LISTED = 20
 
 def changes_in_ratings(before: Ratings, after: Ratings) -> list[str]:
     """Empty if they would give the same result. What goes with a whole station or item is not listed mark by mark."""
+    renamed = _renamed_stations(before, after)
+    before = _with_stations_renamed(before, renamed)
     old, new = _comparable(before, after)
     return [
+        *(f"The station {was} is now called {now}." for was, now in renamed.items()),
         *_comings_and_goings("station", before.stations, after.stations),
         *_comings_and_goings("candidate", before.candidates, after.candidates),
         *_items(old.scores, new.scores),
         *_ratings(old.context, new.context),
-        *_values(old.scores, new.scores, [*RATING, "item"], "score"),
-        *_values(_named_grades(old), _named_grades(new), RATING, "grade"),
+        *_values(_unless_reweighted(old.scores, new.scores), new.scores, [*RATING, "item"], "score"),
+        *_values(_grades_given(old), _grades_given(new), RATING, "grade"),
         *_scale(before, after),
     ]
+
+
+def _renamed_stations(before: Ratings, after: Ratings) -> dict[str, str]:
+    """A station that has gone and one that has come are the same if they have the same marks."""
+
+    def by_marks(ratings: Ratings, others: list[str]) -> dict[int, str]:
+        own = ratings.scores[~ratings.scores["station"].isin(others)]
+        digests = pd.util.hash_pandas_object(own[["candidate", "item", "score"]], index=False)
+        return {digest: str(name) for name, digest in digests.groupby(own["station"], observed=True).sum().items()}
+
+    gone, come = by_marks(before, after.stations), by_marks(after, before.stations)
+    return {name: come[digest] for digest, name in gone.items() if digest in come}
+
+
+def _with_stations_renamed(ratings: Ratings, names: dict[str, str]) -> Ratings:
+    def renamed(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(station=table["station"].cat.rename_categories(names))
+
+    return replace(
+        ratings, scores=renamed(ratings.scores), grades=renamed(ratings.grades), context=renamed(ratings.context)
+    )
+
+
+def _unless_reweighted(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The old scores, but rescaled where a new weight has moved all of an item's marks with its maximum."""
+    both = old.merge(new[[*RATING, "item", "score", "max"]], "left", on=[*RATING, "item"], suffixes=("", "_now"))
+    differs = (both["score"] / both["max"] - both["score_now"] / both["max_now"]).abs() > 1e-9
+    is_rescaled = both["score_now"].notna() & ~differs.groupby([both[key] for key in ITEM]).transform("any")
+    return both.assign(score=both["score"].mask(is_rescaled, both["score_now"]))
 
 
 def _comparable(before: Ratings, after: Ratings) -> tuple[Ratings, Ratings]:
@@ -91,16 +123,22 @@ def _named_grades(ratings: Ratings) -> pd.DataFrame:
     return ratings.grades.assign(grade=ratings.grades["grade"].map(lambda value: name_key(labels[value])))
 
 
+def _grades_given(ratings: Ratings) -> pd.DataFrame:
+    """For every rating, with an empty text where it has none."""
+    graded = ratings.context[RATING].merge(_named_grades(ratings), "left", on=RATING)
+    return graded.assign(grade=graded["grade"].astype(object).fillna(""))
+
+
 def _values(old: pd.DataFrame, new: pd.DataFrame, keys: list[str], column: str) -> list[str]:
     """For the ratings and items that both have."""
     both = old[[*keys, column]].merge(new[[*keys, column]], "outer", on=keys, suffixes=("_was", "_now"))
     was, now = both[f"{column}_was"], both[f"{column}_now"]
-    changed = ~((was - now).abs() < 1e-9) if column == "score" else was != now
+    changed = ~((was - now).abs() < 1e-9) if column == "score" else (was != now) & was.notna() & now.notna()
     for group in (RATING, ITEM) if column == "score" and changed.any() else ():
         changed &= (both.groupby(group)[[was.name, now.name]].transform("count") > 0).all(axis=1)
 
     def shown(value: object) -> str:
-        return "none" if pd.isna(value) else f"{value:g}" if isinstance(value, float) else str(value)
+        return "none" if pd.isna(value) or value == "" else f"{value:g}" if isinstance(value, float) else str(value)
 
     noun = "mark" if column == "score" else "global grade"
     lines = [

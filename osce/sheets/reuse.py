@@ -22,16 +22,14 @@ def adapt_layout(sheets: list[Sheet], log: Log) -> None:
     gone = sorted(((file, name) for file, name in named if name_key(file) not in files), key=str)
     free = [sheet for sheet in sheets if name_key(sheet.file) not in {name_key(file) for file, _ in named}]
     titles: dict[str, str] = {}
-    stations: dict[str, str] = {}
     for file, name in gone:
         title = ", ".join(filter(None, (file, name)))
         # Nothing says that a file under a new name is as unwanted, or as final, as the old one was.
         choice = layout.by_sheet.get(title)
         if not (name is None and choice and choice.skip) and (heir := _heir(file, name, gone, free)):
             titles[title] = heir.title
-            stations |= {} if name and heir.name else {PurePath(file).stem: PurePath(heir.file).stem}
     if titles:
-        log.settings = log.settings.model_copy(update={"sheets": _renamed(layout, titles, stations)})
+        log.settings = log.settings.model_copy(update={"sheets": retitled(layout, titles)})
         pairs = (f"{new} as {old} was" for old, new in titles.items())
         log.assume("layout_carried_over", f"The settings name other files, so these were read alike: {listed(pairs)}.")
 
@@ -51,17 +49,13 @@ def _letters(file: str) -> str:
     return re.sub(r"[\W\d_]+", "", name_key(PurePath(file).stem))
 
 
-def _renamed(layout: SheetSettings, titles: dict[str, str], stations: dict[str, str]) -> SheetSettings:
+def retitled(layout: SheetSettings, titles: dict[str, str]) -> SheetSettings:
+    """With what was chosen for each old sheet now chosen for the new one."""
     by_sheet = {
         titles.get(key, key): choice.model_copy(update={"overrides": False}) if key in titles else choice
         for key, choice in layout.by_sheet.items()
     }
-    keyed = {
-        "columns": rekeyed(layout.columns, titles.items()),
-        "maxima": rekeyed(layout.maxima, stations.items()) | layout.maxima,
-        "weights": rekeyed(layout.weights, stations.items()) | layout.weights,
-    }
-    return layout.model_copy(update={"by_sheet": by_sheet, **keyed})
+    return layout.model_copy(update={"by_sheet": by_sheet, "columns": rekeyed(layout.columns, titles.items())})
 
 
 def rekeyed(entries: dict[str, Value], names: Iterable[tuple[str, str]]) -> dict[str, Value]:

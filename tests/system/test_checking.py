@@ -20,7 +20,7 @@ def result(page, server):
 
 
 def correct(page, action=None, value=None):
-    first = page.locator(".problems").first
+    first = page.locator(".question").first
     if action:
         first.get_by_label("What to do").select_option(label=action)
     if value:
@@ -33,6 +33,9 @@ def true_mark(shared):
 
 
 def answer_grades(page, grades, borderline):
+    page.locator("details:not([open]) > summary", has_text="List the grades yourself").evaluate_all(
+        "all => all.forEach(summary => summary.click())"
+    )
     page.get_by_label("Grades from worst to best").fill(grades)
     page.get_by_label("Borderline grade").fill(borderline)
 
@@ -40,7 +43,7 @@ def answer_grades(page, grades, borderline):
 REMEDIES = {
     "marked-twice": lambda page, _: correct(page, "Keep the other row; leave out this one"),
     "over-maximum": lambda page, shared: correct(page, value=true_mark(shared)),
-    "wrong-total": lambda page, _: correct(page, value=re.search(r"add to (\d+)", page.inner_text(".problems"))[1]),
+    "wrong-total": lambda page, _: correct(page, value=re.search(r"add to (\d+)", page.inner_text(".question"))[1]),
     "reversed-grades": lambda page, _: answer_grades(page, "5, 4, 3, 2, 1", "4"),
     "grades-from-zero": lambda page, _: answer_grades(page, "", "1"),
 }
@@ -86,3 +89,20 @@ def test_a_mark_is_traced_to_its_cell_and_corrected_there(page, server):
     marks.loc[5, "score"] = 2
     assert result(page, server)["candidates"][1]["score"] == analyse(marks).candidates[1].score
     expect(page.locator("main")).to_contain_text("Reason: Appeal upheld")
+
+
+def test_a_question_is_answered_beside_it_and_a_wrong_file_is_taken_back(page, server):
+    marks = item_marks(raters=1)
+    send(page, marks.assign(score=marks["score"].map({0: "Nicht", 1: "Halb", 2: "Ganz"})), confirm=False)
+    expect(page.locator(".question")).to_contain_text("What is each worth?")
+    page.get_by_label("These are their marks").check()
+    press(page, "Save and check again")
+    assert result(page, server)["standard"]["cut"] == analyse(marks).standard.cut
+
+    open_tab(page, "Marks")
+    wrong = {"name": "rota.csv", "mimeType": "text/csv", "buffer": b"who,when\nAnn,Monday\n"}
+    page.get_by_label("Corrected or late files").set_input_files(wrong)
+    press(page, "Save and check again")
+    expect(page.locator(".question")).to_contain_text("rota.csv")
+    press(page, "Discard the draft")
+    expect(page.locator(".answer")).to_contain_text("The pass mark is")

@@ -82,7 +82,7 @@ def revise_exam(
     files: list[UploadFile] | None = None,
     settings: Annotated[str | None, Form(description=f"{_SETTINGS} It replaces all the settings.")] = None,
     keep_files: Annotated[bool, Form(description="Keep the files that no new one of the same name replaces.")] = False,
-    remove_files: Annotated[list[str] | None, Form(description="The names of files to take out.")] = None,
+    remove_files: Annotated[list[str] | None, Form(description="Names of files to take out. The rest stay.")] = None,
     read_again: Annotated[bool, Form(description="Read the same files again, as this version would.")] = False,
     reason: Annotated[str, Form(max_length=2000, description="Needed once the exam has been signed.")] = "",
     revision: Annotated[int | None, Form(ge=1, description="If given, it must still be the latest.")] = None,

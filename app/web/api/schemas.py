@@ -128,7 +128,7 @@ class RevisionInfo(BaseModel):
                 revision=each.number,
                 created_at=each.created_at,
                 who=each.who,
-                reason=view.text(each.reason),
+                reason=view.reason_for(each),
                 pass_mark=each.pass_mark,
                 pass_rate=each.pass_rate,
                 discarded=each.discarded,

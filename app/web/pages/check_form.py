@@ -12,7 +12,7 @@ from app.web.pages.answers_form import with_answers, without_answers
 from app.web.pages.settings_form import Typed, Values, applied, checked, fields_of, number_or_text
 from osce.problems import Place, Problem, Refusal
 from osce.reading import ColumnSeen, Reading, SheetSeen
-from osce.settings import Settings
+from osce.settings import Correction, Settings
 from osce.sheets.reuse import rekeyed
 
 ROLES = {
@@ -90,6 +90,9 @@ class CheckForm:
         slips = (slip for n, slip in enumerate(self.reading.slips) if f"slip-{n}" in typed)
         values["renames"] += [{"of": slip.of, "name": slip.name, "to": slip.like} for slip in slips]
         return checked(values)
+
+    def new_corrections(self, typed: Typed) -> list[Correction]:
+        return checked({"corrections": list(self._corrections(typed))}).corrections
 
     def _corrections_kept(self, typed: Typed) -> int:
         return sum(f"undo-corrections-{n}" not in typed for n in range(len(self.settings.corrections)))

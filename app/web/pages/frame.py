@@ -98,7 +98,7 @@ def exam_page(
         "is_latest": is_current,
         "draft": latest if latest != exam.in_force and exam.in_force else None,
         "may_change": may_change,
-        "read_differently": read_differently(view.revision) if may_change and exam.revision == latest else [],
+        "read_differently": read_differently(view.revision) if is_current and "confirm" in visitor.rights else [],
         "href": href,
         "tab": tab,
         "title": TABS[tab],

@@ -85,11 +85,13 @@ def candidates_page(request: Request, view: Shown) -> Response:
 
 
 @router.get("/candidates/{number}")
-def trace_page(request: Request, view: Shown, visitor: Guest, number: int) -> Response:
+def trace_page(request: Request, db: Db, view: Shown, visitor: Guest, number: int) -> Response:
     def blocks(result: Result) -> Iterable[Block]:
         candidate, ratings = _numbered(result.candidates, number), view.ratings
         scores = ratings.traced(candidate.candidate, select(ratings, result.settings).counted())
-        correctable = "change" in visitor.rights and "revision" not in request.query_params
+        # A link to a cell leads to the latest draft, in whose files that cell may be someone else's.
+        is_latest = view.revision.number == exams.latest_number(db, view.revision.exam_id)
+        correctable = "change" in visitor.rights and is_latest
         sheets = [(sheet.file, sheet.name) for sheet in exams.reading_of(view.revision).sheets] if correctable else None
         return trace(result, candidate, scores, sheets)
 

@@ -60,10 +60,7 @@ def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, subm
         db.commit()
         if isinstance(error, Refusal):
             return _check_page(request, last, typed, error, [*waiting, *added])
-        refusal = Refusal([Problem(code="stale_form", message=str(error))])
-        response = _check_page(request, exams.revision(db, last.exam_id), {}, refusal, [*waiting, *added])
-        response.status_code = 409
-        return response
+        return _stale_page(request, db, last.exam_id, typed, str(error), [*waiting, *added])
     # New files have not been seen yet, so they are always shown first.
     if analyse := typed.get("then") == "analyse" and not (new or waiting or revision.problems):
         intake.start(db, who, revision)
@@ -74,13 +71,33 @@ def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, subm
 def _checked_again(db: Session, who: Actor, last: Revision, typed: Typed, uploads: list[Upload]) -> Revision:
     settings = _form(last).answered(typed)
     removed = [file.name for file in last.files if f"remove-{file.id}" in typed]
-    # A draft from before an upgrade has no result to keep, so it is simply read again.
-    read_again = typed.get("then") == "read" or (not last.jobs and exams.reading_of(last).reader < READER)
+    read_again = typed.get("then") == "read" or _is_old_draft(last)
     if not (uploads or removed or read_again or settings != _view(last).settings):
         return last
     keep_files, reason = typed.get("keep_files") != "no", typed.get("reason", "")
     amendment = intake.Amendment(settings.model_dump_json(), uploads, keep_files, removed, read_again, reason)
     return intake.revise(db, who, last, amendment, hold=True)
+
+
+def _is_old_draft(revision: Revision) -> bool:
+    """A draft from before an upgrade has no result to keep, so it is simply read again."""
+    return not revision.jobs and exams.reading_of(revision).reader < READER
+
+
+def _stale_page(request: Request, db: Session, exam_id: int, typed: Typed, why: str, waiting: list[File]) -> Response:
+    """The latest form, with the corrections that were typed into an older one written out, so that none is lost."""
+    latest = exams.revision(db, exam_id)
+    seen = next((each for each in latest.exam.revisions if each.number == seen_in(typed)), latest)
+    try:
+        unsaved = [f"Not saved: {each}. Reason: {each.reason}" for each in _form(seen).new_corrections(typed)]
+    except Refusal:
+        unsaved = []
+    refusal = Refusal(Problem(code="stale_form", message=message) for message in [why, *unsaved])
+    still_fits = ("reason", "any-") if seen.files == latest.files else ("reason",)
+    kept = {name: text for name, text in typed.items() if name.startswith(still_fits)}
+    response = _check_page(request, latest, kept, refusal, waiting)
+    response.status_code = 409
+    return response
 
 
 @router.post("/discard")
@@ -158,6 +175,7 @@ def _check_page(
         "form": form,
         "fields": fields,
         "waiting": waiting,
+        "is_old_draft": _is_old_draft(revision),
         "answers_given": answers_given(form.settings),
         "blanks": blanks,
         "roles": ROLES,

@@ -90,7 +90,8 @@ def _reassignment(entries: Entries, rows: pd.DataFrame, entry: Entry, candidate:
 def _looks_like_a_resit(ratings: pd.DataFrame, taken: pd.DataFrame) -> bool:
     """Only some performances are repeated, and they are the weak ones. A planned sample would be of all kinds."""
     doubled = taken.eq(True).sum(axis=1)
-    if not 0 < doubled.sum() < taken.notna().to_numpy().sum() / 2 or len(taken) < _CANDIDATES_TO_JUDGE:
+    share_doubled = doubled.sum() / taken.notna().to_numpy().sum()
+    if not 0 < share_doubled < 0.8 or len(taken) < _CANDIDATES_TO_JUDGE:
         return False
     if (doubled > 0).sum() == 1:
         return True
@@ -103,9 +104,8 @@ def _looks_like_a_resit(ratings: pd.DataFrame, taken: pd.DataFrame) -> bool:
     is_most_stations = doubled[doubled > 0].mean() > taken.shape[1] / 2
     are_the_weak = len(pairs) > 3 and max((pairs[turn] <= 0).mean() for turn in ("first", "last")) > 0.85
     is_second_go = (pairs["max"] - pairs["min"]).mean() > 0.2 and (pairs["min"] < 0).mean() > 0.9
-    return bool(
-        are_the_weak or is_second_go or (is_most_stations and (pairs["min"].groupby("candidate").mean() < 0).all())
-    )
+    are_weak_overall = is_most_stations and (pairs["min"].groupby("candidate").mean() < 0).all()
+    return bool(is_second_go or ((are_the_weak or are_weak_overall) and share_doubled < 0.5))
 
 
 def _ask_about_resit(entries: Entries, rows: pd.DataFrame) -> None:

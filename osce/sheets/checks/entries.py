@@ -46,7 +46,7 @@ class Entries:
         columns |= {name: np.concatenate([frame[name] for frame in frames]) for name in ("row", "position", "part")}
         columns["table"] = np.repeat(np.arange(len(frames), dtype=np.int32), list(map(len, frames)))
         frame = pd.DataFrame(columns, copy=False).rename(columns={"global": "grade"})
-        return cls(frame, tables, layout.log, {name: [was] for name, was in layout.former_names.items()}, layout.scheme)
+        return cls(frame, tables, layout.log, dict(layout.former_names), layout.scheme)
 
     @property
     def marks(self) -> pd.DataFrame:

@@ -16,7 +16,13 @@ from osce.sheets.checks.failed_formulas import refuse_failed_formulas
 from osce.sheets.checks.items import ask_about_grades_among_items, join_grades, sort_rows
 from osce.sheets.checks.maxima import state_maxima
 from osce.sheets.checks.missing_codes import settle_missing_codes
-from osce.sheets.checks.people import ask_about_identities, ask_about_mean_candidates, check_names
+from osce.sheets.checks.people import (
+    ask_about_identities,
+    ask_about_mean_candidates,
+    ask_about_resit_numbers,
+    check_names,
+)
+from osce.sheets.checks.renamed_stations import follow_renamed_stations
 from osce.sheets.checks.repeats import MARK, without_repeats
 from osce.sheets.checks.stations import apply_overrides, ask_about_stations
 from osce.sheets.checks.summaries import settle_summaries
@@ -38,7 +44,7 @@ def read_marks(entries: Entries) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     refuse_failed_formulas(entries)
     sort_rows(entries)
     read_values(entries)
-    if not _is_within_limits(entries) or not _ratings_are_clear(entries):
+    if not _is_within_limits(entries) or not _ratings_are_clear(entries) or follow_renamed_stations(entries):
         return None
     settle_blanks(entries)
     wholes = state_maxima(entries)
@@ -66,6 +72,7 @@ def _ratings_are_clear(entries: Entries) -> bool:
     if entries.frame.empty or ask_about_identities(entries):
         return False
     ask_about_mean_candidates(entries)
+    ask_about_resit_numbers(entries)
     apply_overrides(entries)
     if ask_about_stations(entries) or settle_attempts(entries):
         return False

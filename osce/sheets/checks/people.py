@@ -1,5 +1,7 @@
 """Whether every mark has its names, and whether each candidate is one real person."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from rapidfuzz.fuzz import token_set_ratio
@@ -16,9 +18,10 @@ from osce.sheets.layout.headings import advice_of, heading_words, role_of
 from osce.sheets.layout.roles import is_generic_id
 from osce.sheets.layout.tables import Table
 from osce.sheets.layout.unfold import Part
-from osce.sheets.log import confirmation, setting
+from osce.sheets.log import confirmation, omission, setting
 
 _FEW = 5
+_RESIT_NUMBER = re.compile(r"(.+?)(?:(?<=\d)[ _/-]*r|[ _/(-]+(?:re-?sit|re-?take|repeat)\)?)")
 
 
 def check_names(entries: Entries) -> bool:
@@ -136,6 +139,25 @@ def _ask_about_names(entries: Entries, odd: pd.DataFrame, is_systematic: bool) -
         rows = odd if is_systematic else odd.loc[[entry.Index]]
         entries.ask(rows, "candidate", "candidate_in_doubt", f"{message} Is the number right?", "column", answers)
     return True
+
+
+def ask_about_resit_numbers(entries: Entries) -> None:
+    """ "4217R" beside 4217 is the same person's second attempt, which would count as one more candidate."""
+    names = {name_key(name) for name in entries.frame["candidate"].cat.categories}
+    again = [
+        name
+        for name in entries.frame["candidate"].cat.categories
+        if (match := _RESIT_NUMBER.fullmatch(name_key(name))) and match[1] in names
+    ]
+    rows = entries.marks[entries.marks["candidate"].isin(again)]
+    if rows.empty or entries.log.is_confirmed(oddity := f"own_candidates: {listed(again, 4)}"):
+        return
+    answers = [
+        *omission("They are a resit: leave them out", entries.places(rows), "A second attempt."),
+        confirmation("They are other people", oddity),
+    ]
+    message = f"{listed(again, 6)}: these look like other candidates' numbers, marked as a resit. Do they count?"
+    entries.ask(rows, "candidate", "candidate_in_doubt", message, "ratings", answers)
 
 
 def ask_about_mean_candidates(entries: Entries) -> None:

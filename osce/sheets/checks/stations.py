@@ -30,7 +30,15 @@ def apply_overrides(entries: Entries) -> None:
         if replaced.any():
             count = counted(len(np.unique(performance[replaced])), "rating")
             entries.log.assume("ratings_replaced", f"{sheet.title} replaces {count} that other sheets also have.")
+            _warn_of_lost_corrections(entries, frame[replaced], sheet.title)
             entries.drop(pd.Series(replaced, frame.index), "idle", f"Replaced by {sheet.title}")
+
+
+def _warn_of_lost_corrections(entries: Entries, replaced: pd.DataFrame, title: str) -> None:
+    rows = {(sheet.file, sheet.name, row) for sheet, row in entries.places(replaced)}
+    if lost := [c.place for c in entries.log.settings.corrections if (c.file, c.sheet, c.row) in rows]:
+        message = f"The corrections at {listed(lost)} have no effect, as {title} replaces those ratings."
+        entries.log.note("corrections_overridden", message, level="warning")
 
 
 def ask_about_stations(entries: Entries) -> bool:

@@ -43,6 +43,9 @@ def read_weights(entries: Entries) -> None:
         own = entries.setting_for(keyed, station, name)
         factors[n] = factors[n] if own is None else own
     frame["factor"] = factors[item]
+    items = tuple(f" / {name_key(name)}" for name in frame["item"].cat.categories)
+    if unused := [key for key in stated if not f" / {name_key(key)}".endswith(items)]:
+        entries.log.assume("weights_unused", f"The settings weight items that are not in the files: {listed(unused)}.")
 
 
 def check_weights(entries: Entries) -> None:

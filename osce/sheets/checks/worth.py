@@ -98,7 +98,7 @@ def _not_marks(entries: Entries, rows: pd.DataFrame) -> list[Answer]:
     numbered = pd.MultiIndex.from_frame(entries.marks[ITEM].drop_duplicates())
     if pd.MultiIndex.from_frame(rows[ITEM]).isin(numbered).any() or (rows["item"] == "").any():
         return []
-    return answers_for_item(entries, rows, {"ignore": f"{listed(rows['item'].unique(), 4)}: not marks, and not used"})
+    return answers_for_item(entries, rows, {"ignore": "These columns are not marks"})
 
 
 def _likely_worth(rows: pd.DataFrame) -> dict[str, float | str | None]:

@@ -14,7 +14,7 @@ _ROLES: dict[Role, str] = {
     "candidate": rf"(candidate|cand|student|stud|examinee|learner|trainee|participant){_TAG}|(name|number|id) candidate"
     r"|(name|number|id) student|(exam|examination|matric|matriculation|registration|reg|roll|university|college"
     r"|sis user|anonymous|enrol?lment|gmc)( ?(id|no|nr|num|number|code))+|matric|id( no| number)?"
-    r"|record id|user ?name|user id",
+    r"|sid|upi|record id|user ?name|user id",
     "station": rf"(station|stn|case|scenario){_TAG}|station (title|topic|are you \w+)|name station",
     "rater": rf"(rater|examiner|assessor|marker|observer|evaluator|grader){_TAG}( initials| surname)?"
     r"|name (examiner|assessor)|(marked|assessed|examined|graded) by",
@@ -22,11 +22,12 @@ _ROLES: dict[Role, str] = {
     "item": rf"(checklist )?(item|question|domain|criterion|criteria){_TAG}",
     "score": rf"((checklist|item|raw|question) )?{_MARK}( (awarded|given|obtained|achieved))?|checklist",
     "max": rf"({_MARK} )?(available|possible)( {_MARK})?|((item|station) )?max(imum)?( possible)?( {_MARK}| grade)?|out"
-    r"|full marks",
-    "weight": r"((item|question|station) )?(weight|weights|weighting|wt|multiplier)",
+    r"|full marks|highest possible( score| mark)?",
+    "weight": r"((item|question|station) )?(weight|weights|weighting( factor)?|wt|multiplier)",
     "global": rf"((examiner|assessor|rater|station) )?((overall )?global( overall)?( {_GRADE})*( scale)?|grs|gr"
     rf"|(overall|holistic)( (?!score|mark){_GRADE})+|grade|classification)"
-    r"|((examiner|assessor) )?judge?ment|(examiner|assessor) impression",
+    r"|((examiner|assessor) )?judge?ment|(examiner|assessor) impression"
+    r"|holistic (score|mark)|(how would you )?rate (this )?(candidate|student) overall",
     "circuit": rf"circuit{_TAG}",
     "linking": "linking|linking only|link only",
     "attendance": "attendance( status)?|attended|absent|absence|present|sat|dna|did not attend|no show",
@@ -43,7 +44,8 @@ _ADVICE: dict[Advice, str] = {
     rf"|order|position|slot|year|group|cohort|class|section|course|module|programme|attempt|resit|stage|variant|version"
     rf"|age|sex|gender|language|sp|patient|simulated patient|rank){_TAG}"
     r"|stations? (passed|failed)|year study|pass mark|cut( score)?|pass(ed)?|start(ing)? station"
-    r"|(question|item) (order|type)|facility|difficulty|discrimination|sd|min",
+    r"|(question|item) (order|type)|facility|difficulty|discrimination|sd|min"
+    r"|tablet|ipad|device|(examiner|assessor|rater) confidence|prompts (given|needed)|[zt] score",
     "status": r"(response )?(status|type)|progress|finished|state|(.* )?complete|(.* )?(duration|seconds|secs|minutes)"
     r"|timing .*|identifier|time (taken|spent)|redcap .*|location ?(latitude|longitude)"
     r"|.*recaptcha.*|last downloaded.*|distribution channel"

@@ -18,6 +18,7 @@ from osce.sheets.log import setting
 
 _PARTITIONS: tuple[Role, ...] = ("candidate", "station", "rater", "global", "total", "circuit")
 _ROWS_TO_JUDGE = 10
+_VERDICT = re.compile(r"pass(ed)?|(red )?flag(ged)?|(yellow|red) card|prompts (given|needed)")
 _RIVAL_SCORE = re.compile(
     r"^(moderated|agreed|adjusted|revised|resit|remarked|capped|second|2nd) (mark|score|total)s?$"
     r"|^(\w+ )?(penalty|penalties|deductions?|deducted)( marks?| points)?$"
@@ -80,11 +81,14 @@ class ItemsInColumns:
             return column.role is not None
         marks_are_known = self.have_maxima or bool(self.family) or not self.likely
         in_range = values.highest <= max((_top(other) for other in others), default=0)
+        is_a_verdict = bool(_VERDICT.fullmatch(heading_words(column.heading)))
         # A form's own status may well be 0, 1 or 2, and better for those who finished.
-        if self._is_like_a_mark(column, others) and not (apart and advice == "status"):
-            if not (apart or marks_are_known):
+        is_idle = (apart and advice == "status") or (is_a_verdict and self.have_maxima and not self._is_between(column))
+        if self._is_like_a_mark(column, others) and not is_idle:
+            if not (apart or marks_are_known or is_a_verdict):
                 return False
-            column.ask(f"Is “{column.heading}” an item? Its values are like marks.", "marks", "ignore")
+            roles: tuple[Role, ...] = ("ignore", "marks") if is_a_verdict else ("marks", "ignore")
+            column.ask(f"Is “{column.heading}” an item? Its values are like marks.", *roles)
         elif in_range and not apart and (self._is_between(column) or not marks_are_known):
             column.ask(f"Is “{column.heading}” an item? Its heading suggests not, but it could be.", "ignore", "marks")
         else:
@@ -94,7 +98,7 @@ class ItemsInColumns:
     def _is_like_a_mark(self, column: Column, others: list[Column]) -> bool:
         """Days and rooms count from 1, are the same for one rater or one candidate, and say nothing of the marks."""
         values = column.values
-        if not others or values.highest > max(5, *(2 * _top(other) for other in others)):
+        if not others or values.has_negatives or values.highest > max(5, *(2 * _top(other) for other in others)):
             return False
         if values.kind == "words":
             return len(values.words) > 1

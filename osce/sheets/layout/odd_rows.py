@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from osce.names import name_key
 from osce.problems import Answer, Question
 from osce.sheets.cells.values import is_no_mark, number
 from osce.sheets.layout.columns import Columns
@@ -12,10 +13,11 @@ from osce.sheets.layout.row_labels import RowLabels
 from osce.sheets.log import omission, setting
 
 _MOST_ODD_ROWS = 20
+_ROWS_TO_JUDGE = 8
 _OFFICE_WORDS = re.compile(
     r"((marks|pass mark|cut|scores?|points|mean|average|total|weight\w*|factor|max\w*|out|of|per|item|each|\d+) ?)+"
 )
-_EXAMPLE = re.compile(r"(e g |example|sample|test|dummy|demo) ?(student|candidate|row|entry)?( \d+)?")
+_EXAMPLE = re.compile(r"(e g |example|sample|test|dummy|demo) ?(student|candidate|row|entry)?( \d+)?|model answer")
 _ANSWERS = {
     "ignore": "It is not marks",
     "max": "It gives the maxima",
@@ -29,8 +31,9 @@ def ask_about_odd_rows(
 ) -> pd.Series:
     """Gives the rows that were asked about, which the other checks can then pass over."""
     odd = kept & unrated & _are_odd(columns, labels, body, kept)
-    stated = {heading_words(label) for label in columns.log.settings.sheets.rows}
-    odd |= kept & labels.that(lambda text: _EXAMPLE.fullmatch(words := heading_words(text)) and words not in stated)
+    odd |= kept & labels.that(lambda text: _EXAMPLE.fullmatch(heading_words(text)))
+    odd |= _ungraded_at_an_edge(columns, body, kept & ~odd) & ~labels.numbered
+    odd &= ~labels.among(set(map(name_key, columns.log.settings.sheets.rows)))
     if not 0 < odd.sum() <= min(_MOST_ODD_ROWS, 2 * (kept & ~odd).sum()):
         return odd & False
     for row, label in labels.of(odd):
@@ -65,6 +68,18 @@ def _are_odd(columns: Columns, labels: RowLabels, body: pd.DataFrame, kept: pd.S
     has_no_marks = [not any(number(text) > 0 for text in body.loc[row, marked]) for row in nameless]
     unnumbered[nameless] = ~pd.Series(has_no_marks, nameless, dtype=bool) & bool(columns.having("rater", "global"))
     return odd | (unnumbered if unnumbered.sum() <= 2 * numbered.sum() else False)
+
+
+def _ungraded_at_an_edge(columns: Columns, body: pd.DataFrame, kept: pd.Series) -> pd.Series:
+    """Among names, a footer or a row of maxima looks like one more name. It alone has marks but no grade or rater."""
+    found, rows = kept & False, body.index[kept]
+    if not (judged := columns.having("global", "rater")) or len(rows) < _ROWS_TO_JUDGE:
+        return found
+    blank = (body.loc[rows, [column.position for column in judged]] == "").all(axis=1)
+    marked = [c.position for c in columns.having(None, "score", "total") if c.values.kind == "numbers"]
+    for row in () if blank.iloc[1:-1].any() else blank.index[blank]:
+        found[row] = any(number(text) > 0 for text in body.loc[row, marked])
+    return found
 
 
 def _answers(columns: Columns, body: pd.DataFrame, row: int, label: str, is_above: bool) -> tuple[Answer, ...]:

@@ -84,6 +84,11 @@ class Profile:
         return float(self._given.max(initial=0))
 
     @property
+    def has_negatives(self) -> bool:
+        """Whether so many numbers are below zero that they cannot be a code for a missing mark."""
+        return len({text for text in self.common if number(text) < 0}) > 2
+
+    @property
     def is_uncalculated(self) -> bool:
         return UNSAVED in self.common
 

@@ -26,6 +26,9 @@ def can_be(column: Column, role: Role) -> bool:
         return False
     if role == "attendance":
         return len(values.words) <= 4 and not column.maximum and (values.kind != "numbers" or values.highest <= 1)
+    if role == "circuit" and values.looks_like_marks:
+        # Circuits are not counted from zero, and a checklist for anaesthesia has a breathing circuit.
+        return False
     if role == "global":
         is_score = len(values.words) > 12 or number(column.maximum) >= 10 or values.share(is_percentage) > 0.5
         return not is_score and not (column.maximum and (values.lowest == 0 or not is_plainly_named))

@@ -7,7 +7,7 @@ from osce.names import name_key
 from osce.problems import Question
 from osce.settings import SheetChoice
 from osce.sheets.cells.sheet import Sheet
-from osce.sheets.cells.values import number
+from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.header import Header, as_block
 from osce.sheets.layout.headings import advice_of, heading_words, is_whole_exam, role_of
 from osce.sheets.layout.unfold import Part
@@ -73,8 +73,10 @@ def _may_have_marks(source: Source) -> bool:
         return True
     if any(cells[column.position].is_unique for column in header.columns if column.role == "station"):
         return False
-    rows_with_numbers = sum(any(number(text) >= 0 for text in row) for row in cells.to_numpy())
-    return bool(rows_with_numbers >= _ROWS_IN_A_MARK_SHEET or header.roles >= {"score", "global"})
+    mark = Glossary({}).mark
+    marked = sum(any(mark(text).value >= 0 for text in row) for row in cells.to_numpy())
+    is_graded = "global" in header.roles and ("score" in header.roles or len(cells) >= _ROWS_IN_A_MARK_SHEET)
+    return marked >= _ROWS_IN_A_MARK_SHEET or is_graded
 
 
 def _may_be_a_station(source: Source, visible: list[Source]) -> bool:

@@ -12,12 +12,14 @@ from osce.sheets.layout.exports import pair_quiz_points
 from osce.sheets.layout.idle import why_idle
 from osce.sheets.layout.item_columns import ItemsInColumns
 from osce.sheets.layout.item_rows import beside_a_mark_in_each_row, candidates_in_columns
-from osce.sheets.layout.words import set_words_aside
+from osce.sheets.layout.words import ask_about_texts_among_items, set_words_aside
 
 
 def sort_spare_columns(columns: Columns, has_candidate: bool) -> None:
     pair_quiz_points(columns)
     _pair_companions(columns)
+    if not columns.find("item"):
+        ask_about_texts_among_items(columns)
     for column in columns.undecided:
         if why := why_idle(column):
             column.set_aside(why)

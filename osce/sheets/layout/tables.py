@@ -67,8 +67,8 @@ class Layout:
         self.tables: list[Table] = []
         self.labels, self.set_aside = Labels(), set[Sheet]()
         self.scheme = MarkScheme()
-        self.former_names: dict[str, str] = {}
-        """For each station that the settings name, what it would be called otherwise."""
+        self.former_names: dict[str, list[str]] = defaultdict(list)
+        """For each station that its sheet does not name, what it would be called among other files or settings."""
         self.sources = [Source(s, find_header(s, self.settings, c), c) for s in sheets for c in [self._choice(s)]]
         for source in self.sources:
             if why := why_set_aside(source, self.sources, log):
@@ -137,7 +137,7 @@ class Layout:
             message = f"{source.sheet.title} gives its station a weight of {weight}, which was not applied."
             self.log.assume("station_weight_unused", f"{message} The stations count as the pass rule says.")
         if station and "station" in header.above:
-            self.former_names[station] = header.above["station"]
+            self.former_names[station].append(header.above["station"])
         body = find_body(shared, header.columns, header.above | ({"station": station} if station else {}))
         if body.cells.empty:
             if len(self.sources) == 1:
@@ -186,7 +186,9 @@ class Layout:
             default = sheet.own_name if shares_file else PurePath(sheet.file).stem if len(sheets) > 1 else LONE_STATION
             if table.entries["part"].iloc[0] != Part.EXAM_TOTAL:
                 table.station, table.is_named_by_default = stated or default, not stated
-                self.former_names.setdefault(table.station, default)
+                self.former_names[table.station] += (
+                    [default, PurePath(sheet.file).stem, sheet.own_name] if len(sheets) == 1 else [default]
+                )
             if not stated:
                 table.entries["station"] = table.entries["station"].cat.rename_categories({"": default})
         if len(sheets) > 1 and (names := [table.station for table in tables if table.is_named_by_default]):

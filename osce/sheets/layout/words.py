@@ -1,5 +1,6 @@
 """Columns of a few recurring words: a scale of marks, a grade under an unknown heading, or a description."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -11,6 +12,7 @@ from osce.sheets.layout.headings import advice_of, role_of
 from osce.sheets.scales import place_of_mark_word
 
 _ROWS_TO_JUDGE = 10
+_MOST_TICKS = 15
 
 
 def set_words_aside(columns: Columns) -> None:
@@ -27,24 +29,34 @@ def set_words_aside(columns: Columns) -> None:
         if column.maximum or (column in plain and _is_a_scale(column, uses))
         for word in column.values.words
     }
-    numeric = [c.position for c in columns.undecided if c.values.kind == "numbers" and not c.sounds_like_no_mark]
     for column in worded:
         if column.values.words <= scale and (column in plain or column.maximum or not is_a_result(column)):
             continue
-        if (
-            column in plain
-            and numeric
-            and numeric[0] < column.position < numeric[-1]
-            and _is_among_items(column, columns)
-        ):
-            continue
-        set_aside_unless_telling(column, columns)
+        if not (column in plain and _is_among_items(column, columns)):
+            set_aside_unless_telling(column, columns)
+
+
+def ask_about_texts_among_items(columns: Columns) -> None:
+    """A question that says "tick all that apply" is exported as lists, which pass for free text."""
+    for column in columns.undecided:
+        if column.values.kind == "text" and not (column.maximum or column.sounds_like_no_mark):
+            ticks = {tick.strip() for text in column.values.common for tick in re.split("[;,]", text)}
+            if len(ticks) <= _MOST_TICKS and len(column.values.common) > len(ticks):
+                column.ask("Is this column an item? It lists what was ticked, but gives no mark for it.", "ignore")
 
 
 def _is_among_items(column: Column, columns: Columns) -> bool:
+    """Whether it follows an item, and comes before another or, where no item has a maximum, before their grade."""
     at = columns.all.index(column)
-    beside = [*columns.all[max(0, at - 1) : at], *columns.all[at + 1 : at + 2]]
-    return all(other.role is None and other.values.kind == "numbers" for other in beside)
+    if not 0 < at < len(columns.all) - 1:
+        return False
+    before, after = columns.all[at - 1], columns.all[at + 1]
+    is_last = after.role == "global" and not before.maximum
+    return _may_be_an_item(before) and (is_last or _may_be_an_item(after))
+
+
+def _may_be_an_item(column: Column) -> bool:
+    return column.role is None and column.values.kind == "numbers" and not column.sounds_like_no_mark
 
 
 def set_aside_unless_telling(column: Column, columns: Columns) -> None:

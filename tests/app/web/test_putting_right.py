@@ -9,7 +9,7 @@ from sqlalchemy import update
 from app.store.packing import pack, unpack
 from app.store.tables import Revision
 from tests.app.web.test_revisions import EXAM, check
-from tests.support import on_both_databases, totals, upload
+from tests.support import item_marks, on_both_databases, totals, upload
 
 MARKS = totals()
 SLIP = {"file": "marks.csv", "row": 2, "column": "D", "value": "9", "reason": "Slip"}
@@ -161,6 +161,67 @@ def test_a_refused_form_keeps_its_file(client, post, fields, status):
     assert [file["name"] for file in check(client, waiting=waiting)["files"]] == ["marks.csv", "late.csv"]
 
 
+def test_a_stale_form_says_which_corrections_were_not_saved(client, post):
+    post(MARKS, "/upload")
+    check(client, max_0_0="25")
+    typed = {"any-value": "3", "any-sheet": "0", "any-cell": "D2", "any-reason": "Appeal"}
+    page = client.post("/exams/1/check", data={"revision": 1} | typed).text
+    assert "Not saved: marks.csv, D2 is corrected to “3”. Reason: Appeal" in page
+    assert re.search(r'name="any-cell"[^>]* value="D2"', page)
+
+
+def test_no_cell_is_linked_for_correction_while_a_draft_has_other_files(client, post, work):
+    post(MARKS)
+    work("standard")
+    assert "any-cell" in client.get("/exams/1/candidates/1").text
+    check(client, upload(MARKS[::-1]))
+    assert "any-cell" not in client.get("/exams/1/candidates/1").text
+
+
+@pytest.mark.parametrize(("name", "code"), [("marks.csv", "corrections_lapsed"), ("new.csv", "corrections_overridden")])
+def test_a_correction_that_a_new_file_undoes_is_reported_with_the_result(client, post, work, name, code):
+    post(MARKS, settings=json.dumps({"corrections": [SLIP]}))
+    check(client, upload(MARKS[::-1], name))
+    check(client, answer_0="0", max_0_0="21", then="analyse")
+    work("standard")
+    assert code in {finding["code"] for finding in client.get(f"{EXAM}/result").json()["findings"]}
+
+
+def test_one_file_for_another_keeps_its_choices_and_the_other_files(client, post):
+    post(MARKS[:80])
+    late = MARKS[80:].drop(columns="station")
+    revise(client, upload(late, "late.csv"), {"sheets": {"by_sheet": {"late.csv": {"station": "S3"}}}}, keep_files=True)
+    exam = revise(client, upload(late, "checked.csv"), remove_files="late.csv").json()
+    assert [file["name"] for file in exam["files"]] == ["marks.csv", "checked.csv"]
+    assert list(client.get(f"{EXAM}/reading").json()["maxima"]) == ["S1", "S2", "S3"]
+
+
+def test_taking_back_a_late_file_or_a_name_leaves_no_draft(client, post, work):
+    post(MARKS[:40].drop(columns="station"), settings=json.dumps({"sheets": {"maxima": {"Station 1": 25}}}))
+    work("standard")
+    check(client, upload(MARKS[40:80].drop(columns="station"), "Knee.csv"))
+    assert check(client, remove_2="on")["revision"] == 1
+
+
+def test_the_history_takes_a_new_name_a_weight_or_a_removed_rating_for_what_it_is(client, post):
+    post(item_marks())
+    revise(client, settings={"renames": [{"of": "station", "name": "History", "to": "Talk"}]})
+    revise(client, settings={"sheets": {"weights": {"Q1": 2}}})
+    revise(client, upload(item_marks()[4:]))
+    lines = details(client, "changed marks")
+    assert lines[0] == "The station History is now called Talk."
+    assert lines[-1] == "No longer marked: 000 at History by Dr A."
+    assert not any("candidate 0" in line for line in lines)
+
+
+def test_under_pseudonyms_the_reason_for_files_that_could_not_be_read_is_withheld(client, post, work, person):
+    post(MARKS)
+    work("standard")
+    revise(client, WRONG_FILE, keep_files=True, reason="Late marks for Zelda Quill")
+    assert "Zelda" in client.get(f"{EXAM}/revisions").text
+    assert "Zelda" not in person("examiner", pseudonyms=True).get(f"{EXAM}/revisions").raise_for_status().text
+
+
 def test_an_answer_can_be_taken_back(client, post):
     post(
         MARKS.assign(
@@ -186,7 +247,7 @@ def test_an_exam_that_an_earlier_version_read_otherwise_stays_as_signed_and_offe
     (line,) = client.get(f"{EXAM}/reading").json()["read_differently"]
     assert f"candidate 0000 for S1 goes from 19 to {MARKS['score'][0]}" in line
     assert "would read these files differently" in client.get("/exams/1").text
-    assert "would read these files differently" not in person("member").get("/exams/1").text
+    assert "would read these files differently" in person("member").get("/exams/1").text
     revise(client, settings={"rule": {"sem_added": 1}}, reason="Policy")
     assert client.get(f"{EXAM}/scores?candidate=0000").json()[0]["score"] == 19
     check(client, then="read", reason="Upgrade")

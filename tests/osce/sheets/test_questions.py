@@ -73,6 +73,11 @@ def with_means():
     return pd.concat([TOTALS, means.assign(candidate="900000", rater="All", max=10, **{"global": 3})])
 
 
+def named_with_a_footer(part):
+    footer = pd.DataFrame({"candidate": ["Last year"], "score": 5, "max": 10})
+    return pd.concat([part.assign(candidate=part["candidate"].map(NAMES)), footer])
+
+
 CASES = {
     "two columns for the grade": (WIDE.assign(**{"Overall grade": BARE["global"][::-1].to_numpy()}), "Overall grade"),
     "two columns for the candidate": (
@@ -138,6 +143,32 @@ CASES = {
     "a form's preview": (
         pd.concat([TOTALS.assign(Status="IP Address"), TOTALS[:1].assign(candidate="1", Status="Survey Preview")]),
         "preview",
+    ),
+    "a resit under a marked number": (
+        pd.concat([TOTALS, WEAKEST.assign(candidate=WEAKEST["candidate"] + "R", score=8)]),
+        "410001R",
+    ),
+    "a resit for over half": (
+        pd.concat([TOTALS, TOTALS[TOTALS.index % 24 < 13].assign(rater="Dr Z", score=10)]),
+        "resit",
+    ),
+    "zeros left blank": (WIDE.replace({f"{item} /2": {0: None} for item in ITEMS}), "blank"),
+    "a station in two sittings": (
+        TOTALS.assign(station=TOTALS["station"] + np.where(TOTALS.index % 24 < 12, " AM", " PM")),
+        "History AM",
+    ),
+    "a moderated mark": (TOTALS.assign(**{"Moderated mark": (SUMS + TOTALS.index % 2).clip(0, 10)}), "Moderated"),
+    "a penalty": (WIDE.assign(**{"Penalty /2": BARE.index % 7 // 6}), "Penalty"),
+    "numbers with a prefix on one sheet": (
+        [TOTALS[24:], upload(TOTALS[:24].assign(candidate="S" + TOTALS["candidate"]), "more.csv")],
+        "History",
+    ),
+    "a footer among names": (xlsx(**by_station(TOTALS, named_with_a_footer)), "Last year"),
+    "a list of ticks": (
+        WIDE.assign(
+            Symptoms=[";".join(np.array(list("ABCDEF"))[[bool(n >> k & 1) for k in range(6)]]) for n in range(1, 73)]
+        ),
+        "ticked",
     ),
 }
 
@@ -225,3 +256,62 @@ def test_two_days_with_their_own_stations_are_no_slips():
     numbered = TOTALS.assign(candidate=1000 + TOTALS.index % 24)
     days = numbered.assign(station=numbered["station"] + np.where(numbered["candidate"] % 2, " A", " B"))
     assert "possible_slip" not in {finding.code for finding in read(days).findings}
+
+
+@pytest.mark.parametrize("heading", ["Circuit", "Site", "Duration", "Addressing concerns", "Red flag", "Patient"])
+def test_an_item_is_never_dropped_for_its_heading(heading):
+    try:
+        assert len(read(BARE.rename(columns={"Q1": "Greets", "Q2": heading, "Q3": "Asks", "Q4": "Ends"})).scores) == 360
+    except Refusal as refusal:
+        assert any(heading in problem.place for problem in refusal.problems)
+
+
+def test_descriptors_after_the_last_item_are_asked_about():
+    words = {0: "Made no attempt at this", 1: "Left out some steps", 2: "Did it all unprompted"}
+    assert [problem.code for problem in problems(BARE.replace({"Q5": words}))] == ["marks_in_words"]
+
+
+def test_a_sheet_of_worded_marks_with_no_candidate_heading_is_not_set_aside():
+    sheets = by_station(WIDE.replace({f"{item} /2": {0: "No (0)", 1: "Part (1)", 2: "Yes (2)"} for item in ITEMS}))
+    sheets["Knee"][0][0] = "Prüfling"
+    assert [(problem.code, problem.sheet) for problem in problems(xlsx(**sheets))] == [("no_header", "Knee")]
+
+
+def test_a_sheet_for_the_mark_scheme_gives_maxima_and_weights():
+    scheme = [["Item", "Max", "Weight"], *([item, 3, 1 + (item == "Q1")] for item in ITEMS)]
+    scores = read(xlsx(Marks=rows(BARE), Scheme=scheme)).scores
+    assert scores["max"][:5].tolist() == [6, 3, 3, 3, 3]
+
+
+def test_sites_that_each_number_their_own_candidates_can_be_kept_apart():
+    sites = TOTALS.assign(candidate=1 + TOTALS.index % 12, Site=np.where(TOTALS.index % 24 < 12, "North", "South"))
+    (problem,) = problems(sites)
+    assert {"sheets": {"numbered_within": ["Site"]}} in [answer.settings for answer in problem.question.answers]
+    assert figures(analyse(sites, sheets={"numbered_within": ["Site"]})) == approx(figures(analyse(TOTALS)))
+
+
+def station_files(*names):
+    parts = (part.drop(columns="station") for _, part in WIDE.groupby("station"))
+    return [upload(part, f"{name}.csv") for name, part in zip(names, parts, strict=False)]
+
+
+@pytest.mark.parametrize("names", [["History 2027", "Knee 2027"], ["History 2026"]])
+def test_weights_follow_a_station_to_the_next_year_and_to_a_file_alone(names):
+    scores = read(*station_files(*names), sheets={"weights": {"History 2026 / Q1": 3}}).scores
+    assert (scores["max"] == 6).sum() == 24
+
+
+def test_weights_for_a_station_that_has_gone_are_asked_about():
+    files, settings = station_files("Talk", "Knee"), {"sheets": {"weights": {"History / Q1": 3}}}
+    (problem,) = problems(*files, **settings)
+    (answer,) = (answer for answer in problem.question.answers if "Talk" in answer.label)
+    scores = read(*files, **answer.merged_into(settings)).scores
+    assert set(scores.loc[scores["max"] == 6, "station"]) == {"Talk"}
+
+
+def test_a_weight_for_no_item_is_reported():
+    assert "weights_unused" in {finding.code for finding in read(WIDE, sheets={"weights": {"Q9": 2}}).findings}
+
+
+def test_a_typed_weight_does_not_make_a_plain_total_wrong():
+    assert read(WIDE.assign(Total=SUMS), sheets={"weights": {"Q1": 2}}).scores["max"].max() == 4

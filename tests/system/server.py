@@ -70,5 +70,6 @@ class Server:
 
     def sampling(self, number):
         """The processes that are there once the fit is under way."""
-        eventually(lambda: self.exam(number)["progress"]["fit"]["fraction"])
-        return self.children()
+        eventually(lambda: self.exam(number)["progress"]["fit"]["state"] == "running")
+        # A small fit can be over before its progress is first reported.
+        return eventually(lambda: stan(children := self.children()) and children)

@@ -52,7 +52,7 @@ def test_candidates_can_be_searched_and_sorted(page):
 def test_a_question_about_the_grades_is_answered_in_the_browser(page):
     send(page, totals().assign(**{"global": totals()["global"] - 1}), confirm=False)
     expect(page.get_by_text("Which one is borderline?")).to_be_visible()
-    page.get_by_label("Borderline grade").fill("1")
+    page.get_by_label("and 1 is borderline").check()
     press(page, "Save and check again")
     press(page, "This is right: analyse")
     expect(page.locator(".answer")).to_contain_text(f"The pass mark is {analyse(totals()).standard.cut:.2f}%.")

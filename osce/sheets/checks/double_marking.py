@@ -22,6 +22,10 @@ def ask_about_double_marking(entries: Entries, marks: pd.DataFrame) -> None:
         doubled=marks.duplicated([*PERFORMANCE, "item"], keep=False), share=marks["value"] / marks["maximum"]
     )
     ratings = marks.groupby(RATING, as_index=False, sort=False).agg(doubled=("doubled", "any"), share=("share", "mean"))
+    # A performance that three raters or more have marked is a video for linking them, and no resit.
+    ratings = ratings[ratings.groupby(PERFORMANCE)["doubled"].transform("sum") < 3]
+    if not ratings["doubled"].any():
+        return
     taken = ratings.groupby(PERFORMANCE)["doubled"].any().unstack()
     is_a_resit, odd = _looks_like_a_resit(ratings, taken), _lone_cases(taken)
     if odd and not (is_a_resit and taken.eq(True).any().sum() > len(odd)):

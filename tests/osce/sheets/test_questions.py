@@ -228,6 +228,14 @@ def test_a_corrected_mark_does_not_make_its_total_wrong(value):
     assert len(read(table, corrections=[correction]).scores) == 360 - (value == "-")
 
 
+def test_a_corrected_total_does_not_make_its_percentage_wrong():
+    typed = SUMS + 3 * (WIDE.index == 18)
+    table = WIDE.assign(Total=typed, **{"%": 10 * typed})
+    correction = {"file": "marks.csv", "row": 20, "column": "J", "value": str(SUMS[18]), "reason": "Slip"}
+    assert len(read(table, corrections=[correction]).scores) == 360
+    assert [problem.column for problem in problems(table, corrections=[correction | {"value": "0"}])] == ["Total"]
+
+
 def test_a_correction_that_leaves_a_wrong_total_wrong_does_not_hide_it():
     correction = {"file": "marks.csv", "row": 20, "column": "E", "value": str(BARE["Q2"][18]), "reason": "Slip"}
     table = WIDE.assign(Total=SUMS + 3 * (WIDE.index == 18))

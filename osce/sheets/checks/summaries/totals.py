@@ -66,8 +66,15 @@ def _agrees(station: Station, total: Item, formula: Formula, parts: list[Item]) 
         agrees |= np.isnan(marks[:, formula.parts]).any(axis=1)
     for rating in np.flatnonzero(~agrees).tolist() if station.entries.log.settings.corrections else ():
         before = np.array([[_before_correction(station, part, rating) for part in parts]])
-        agrees[rating] = formula.fits(total.values[[rating]], before)[0]
+        agrees[rating] = formula.fits(total.values[[rating]], before)[0] or _follows_a_slip(station, total, rating)
     return np.asarray(agrees)
+
+
+def _follows_a_slip(station: Station, total: Item, rating: int) -> bool:
+    """A percentage that was worked out from a wrong total is put right with that total."""
+    summaries = [item for item in station.items if item.claim != "none" and item.labels[rating] >= 0]
+    corrected = [item for item in summaries if _before_correction(station, item, rating) != item.values[rating]]
+    return bool(corrected) and total not in corrected
 
 
 def _before_correction(station: Station, part: Item, rating: int) -> float:

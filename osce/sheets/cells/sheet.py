@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, compress, count, islice
 from pathlib import PurePath
 
 import numpy as np
@@ -17,6 +18,7 @@ from osce.problems import Place, Problem, Question
 
 MAX_CELLS = 12_000_000
 SAVE_AS = "Save the marks as an .xlsx workbook or as CSV UTF-8."
+_ROWS_AT_ONCE = 200
 TOO_MANY_CELLS = (
     f"The upload spans more than {MAX_CELLS:,} cells, which is the limit. "
     "If it should not, look for a stray entry far below or to the right of the marks."
@@ -103,17 +105,21 @@ class _Texts(dict[str, str]):
 
 
 def grid(rows: Iterable[list[str]], room: int) -> pd.DataFrame:
+    """The rows that are not blank, by their numbers."""
     # One flat list: keeping a list for each row would have the garbage collector take most of the time.
     cells: list[str] = []
-    widths, width, shown = {}, 0, _Texts().__getitem__
-    for number, row in enumerate(rows, start=1):
-        if "".join(row).strip():
-            cells += map(shown, row)
-            widths[number] = len(row)
-            if len(row) > width:
-                width = len(row)
-            if width * len(widths) > room:
-                raise Unreadable(TOO_MANY_CELLS)
+    numbers: list[int] = []
+    widths: list[int] = []
+    remaining, first, width, shown = iter(rows), 1, 0, _Texts().__getitem__
+    while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+        has_text = list(map(str.strip, map("".join, batch)))
+        kept = list(compress(batch, has_text))
+        numbers += compress(count(first), has_text)
+        widths += map(len, kept)
+        first, width = first + len(batch), max(width, *map(len, kept), 0)
+        if width * len(widths) > room:
+            raise Unreadable(TOO_MANY_CELLS)
+        cells += map(shown, chain.from_iterable(kept))
     table = np.full((len(widths), width), "", dtype=object)
-    table[np.arange(width) < np.fromiter(widths.values(), int)[:, None]] = np.fromiter(cells, object, len(cells))
-    return pd.DataFrame(table, index=np.fromiter(widths, int), dtype=object, copy=False)
+    table[np.arange(width) < np.array(widths, dtype=int)[:, None]] = np.fromiter(cells, object, len(cells))
+    return pd.DataFrame(table, index=np.array(numbers, dtype=int), dtype=object, copy=False)

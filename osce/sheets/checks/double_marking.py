@@ -1,5 +1,6 @@
 """Double marking that nobody planned: a lone case is a mistyped number, and a few weak candidates are a resit."""
 
+import numpy as np
 import pandas as pd
 
 from osce.findings import listed
@@ -17,15 +18,14 @@ def ask_about_double_marking(entries: Entries, marks: pd.DataFrame) -> None:
     item = ids_of(marks, [*PERFORMANCE, "item"])
     if len(marks) == 0 or item.max() + 1 == len(marks):
         return
-    marks = marks[~is_only_for_linking(entries, marks)]
+    # A performance that three raters or more have marked is a video for linking them, and no resit.
+    marks = marks[~is_only_for_linking(entries, marks) & (np.bincount(item)[item] < 3)]
+    if not marks.duplicated([*PERFORMANCE, "item"]).any():
+        return
     marks = marks.assign(
         doubled=marks.duplicated([*PERFORMANCE, "item"], keep=False), share=marks["value"] / marks["maximum"]
     )
     ratings = marks.groupby(RATING, as_index=False, sort=False).agg(doubled=("doubled", "any"), share=("share", "mean"))
-    # A performance that three raters or more have marked is a video for linking them, and no resit.
-    ratings = ratings[ratings.groupby(PERFORMANCE)["doubled"].transform("sum") < 3]
-    if not ratings["doubled"].any():
-        return
     taken = ratings.groupby(PERFORMANCE)["doubled"].any().unstack()
     is_a_resit, odd = _looks_like_a_resit(ratings, taken), _lone_cases(taken)
     if odd and not (is_a_resit and taken.eq(True).any().sum() > len(odd)):

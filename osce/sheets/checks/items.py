@@ -124,12 +124,9 @@ def ask_about_grades_among_items(entries: Entries) -> None:
     items["graded"] = (~each(marks["grade"], is_no_mark)).groupby(item).any()
     items[ITEM] = marks[ITEM].iloc[np.unique(item, return_index=True)[1]].to_numpy()
     suspects = []
-    for name in items["station"].unique():
-        station = pd.DataFrame(items[items["station"] == name])
-        for row in rows_of(station[station["highest"].between(2, 7)]) if len(station) > 1 else ():
-            if _repeats_the_grade(row, marks, item) if row.graded else _looks_like_the_grade(row, station):
-                first = first_of(marks[item == row.Index])
-                suspects += [] if is_stated_item(entries, first) else [row.Index]
+    for row in rows_of(items[items["highest"].between(2, 7) & items["station"].duplicated(keep=False)]):
+        if _repeats_the_grade(row, marks, item) if row.graded else _looks_like_the_grade(row, items):
+            suspects += [] if is_stated_item(entries, first_of(marks[item == row.Index])) else [row.Index]
     for name, alike in items.loc[suspects].groupby("item"):
         rows = marks[np.isin(item, alike.index)]
         roles: dict[Role, str] = {} if alike["graded"].any() else {"global": "It is the global grade"}
@@ -149,10 +146,12 @@ def _repeats_the_grade(item: Entry, marks: pd.DataFrame, ids: np.ndarray) -> boo
     return bool(min(together.max(axis=0).sum(), together.max(axis=1).sum()) > 0.95 * item.n)
 
 
-def _looks_like_the_grade(item: Entry, station: pd.DataFrame) -> bool:
+def _looks_like_the_grade(item: Entry, items: pd.DataFrame) -> bool:
     """At a station with no grades: it is named like one, or it comes last on a scale of its own from 1."""
-    others = station.drop(index=item.Index)
-    if others["graded"].any() or item.lowest < 1:
+    if item.lowest < 1:
+        return False
+    station = items[items["station"] == item.station]
+    if (others := station.drop(index=item.Index))["graded"].any():
         return False
     stands_out = bool(item.highest >= 3 and (others["lowest"] == 0).mean() >= 0.5)
     return hints_at_global(item.item) or (

@@ -21,6 +21,7 @@ from osce.sheets.layout.unfold import Part
 from osce.sheets.log import confirmation, omission, setting
 
 _FEW = 5
+_PLACEHOLDER = re.compile(r"9{4,}|0+")
 _RESIT_NUMBER = re.compile(r"(.+?)(?:(?<=\d)[ _/-]*r|[ _/(-]+(?:re-?sit|re-?take|repeat)\)?)")
 
 
@@ -161,9 +162,10 @@ def ask_about_resit_numbers(entries: Entries) -> None:
 
 
 def ask_about_mean_candidates(entries: Entries) -> None:
-    """A row of averages with a name that says nothing. Its marks are off the scale that real marks keep to."""
+    """A row of averages with a name that says nothing. Its marks are off the scale, or its number is all nines."""
     marks = entries.marks
-    if not (off_scale := marks["value"] * 2 % 1 > 0).any():
+    placeholders = [name for name in marks["candidate"].cat.categories if _PLACEHOLDER.fullmatch(name)]
+    if not (off_scale := (marks["value"] * 2 % 1 > 0) | marks["candidate"].isin(placeholders)).any():
         return
     by_item = marks.groupby(ids_of(marks, ITEM))["value"]
     count = by_item.transform("size")

@@ -75,7 +75,10 @@ def _ungraded_at_an_edge(columns: Columns, body: pd.DataFrame, kept: pd.Series) 
     found, rows = kept & False, body.index[kept]
     if not (judged := columns.having("global", "rater")) or len(rows) < _ROWS_TO_JUDGE:
         return found
-    blank = (body.loc[rows, [column.position for column in judged]] == "").all(axis=1)
+    positions = [column.position for column in judged]
+    if (body.loc[rows[[0, -1]], positions] != "").any(axis=1).all():
+        return found
+    blank = (body.loc[rows, positions] == "").all(axis=1)
     marked = [c.position for c in columns.having(None, "score", "total") if c.values.kind == "numbers"]
     for row in () if blank.iloc[1:-1].any() else blank.index[blank]:
         found[row] = any(number(text) > 0 for text in body.loc[row, marked])

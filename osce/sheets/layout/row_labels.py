@@ -48,7 +48,9 @@ class RowLabels:
         return bool(self.numbered[~is_footer].mean() >= 0.5)
 
     def among(self, keys: set[str]) -> pd.Series:
-        found = np.array([bool(keys) and name_key(text) in keys for text in self.texts], dtype=bool)
+        if not keys:
+            return pd.Series(False, index=self.rows)
+        found = np.array([name_key(text) in keys for text in self.texts], dtype=bool)
         return pd.Series(found[self.codes], index=self.rows)
 
     def of(self, rows: pd.Series) -> Iterator[tuple[int, str]]:

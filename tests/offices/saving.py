@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+import openpyxl
 import xlsxwriter
 import xlwt
 from odf.opendocument import OpenDocumentSpreadsheet
@@ -36,6 +37,15 @@ def xlsx(**sheets):
             sheet = book.add_worksheet(name)
             for r, c, value, code in _cells(rows):
                 sheet.write(r, c, value, None if code == "General" else book.add_format({"num_format": code}))
+    return Upload("marks.xlsx", buffer.getvalue())
+
+
+def edited(rows, edit):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    edit(book.active)
+    book.save(buffer)
     return Upload("marks.xlsx", buffer.getvalue())
 
 

@@ -1,26 +1,13 @@
 """A sheet means the same in xlsx, xls and ods, and text keeps its letters or says that it may not have."""
 
-import io
-
-import openpyxl
 import pytest
 from odf.table import CoveredTableCell, TableColumn, TableRow
 
-from osce.sheets import Upload
 from tests.offices.layouts import Percent
-from tests.offices.saving import ods, ods_cell, xls, xlsx
+from tests.offices.saving import edited, ods, ods_cell, xls, xlsx
 from tests.support import codes, problems, read, totals, upload
 
 ROWS = [["candidate", "Q1 /2", "Q2 /2"], ["1", 1, 2], ["2", 0, 1], ["3", 2, 2]]
-
-
-def openpyxl_book(rows, edit):
-    book, buffer = openpyxl.Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append(row)
-    edit(book.active)
-    book.save(buffer)
-    return Upload("marks.xlsx", buffer.getvalue())
 
 
 def hidden_ods_row(cells):
@@ -42,7 +29,7 @@ MERGED = [["candidate", "item", "score", "max"], ["a", "Q1", 1, 2], ["", "Q2", 2
 @pytest.mark.parametrize(
     "file",
     [
-        openpyxl_book(MERGED, lambda sheet: sheet.merge_cells("A2:A3")),
+        edited(MERGED, lambda sheet: sheet.merge_cells("A2:A3")),
         xls(lambda sheet: sheet.write_merge(1, 2, 0, 0, "a"), Marks=MERGED),
         ods(
             Marks=[
@@ -61,10 +48,10 @@ def test_a_name_merged_down_the_rows_belongs_to_each(file):
 @pytest.mark.parametrize(
     ("file", "code", "scores"),
     [
-        (openpyxl_book(ROWS, lambda sheet: setattr(sheet.row_dimensions[3], "hidden", True)), "hidden_rows", 4),
+        (edited(ROWS, lambda sheet: setattr(sheet.row_dimensions[3], "hidden", True)), "hidden_rows", 4),
         (xls(lambda sheet: setattr(sheet.row(2), "hidden", True), Marks=ROWS), "hidden_rows", 4),
         (ods(Marks=[*ROWS[:2], hidden_ods_row(ROWS[2]), ROWS[3]]), "hidden_rows", 4),
-        (openpyxl_book(ROWS, lambda sheet: setattr(sheet.column_dimensions["B"], "hidden", True)), "hidden_column", 3),
+        (edited(ROWS, lambda sheet: setattr(sheet.column_dimensions["B"], "hidden", True)), "hidden_column", 3),
         (xls(lambda sheet: setattr(sheet.col(1), "hidden", True), Marks=ROWS), "hidden_column", 3),
         (ods(Marks=[TableColumn(), TableColumn(visibility="collapse"), *ROWS]), "hidden_column", 3),
     ],
@@ -83,7 +70,7 @@ def test_a_hidden_station_is_asked_about():
         for row in [ROWS[0], ["1", 2, 2], ["2", 1, 1]]:
             other.append(row)
 
-    assert [problem.code for problem in problems(openpyxl_book(ROWS, add))] == ["hidden_sheet"]
+    assert [problem.code for problem in problems(edited(ROWS, add))] == ["hidden_sheet"]
 
 
 def test_the_zeros_that_stand_in_for_formulas_are_not_marks():

@@ -3,7 +3,6 @@
 import io
 import zipfile
 
-import openpyxl
 import pandas as pd
 import pytest
 from odf.table import TableCell, TableRow
@@ -12,17 +11,8 @@ from osce import analysis
 from osce.settings import Settings
 from osce.sheets import Upload
 from osce.sheets.cells import workbook as workbooks
-from tests.offices.saving import ods
+from tests.offices.saving import edited, ods
 from tests.support import analyse, codes, item_marks, problems, read, totals, upload, workbook
-
-
-def edited(rows, edit):
-    book, buffer = openpyxl.Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append(row)
-    edit(book.active)
-    book.save(buffer)
-    return Upload("marks.xlsx", buffer.getvalue())
 
 
 def scores(*tables, **settings):

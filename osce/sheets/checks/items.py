@@ -120,7 +120,7 @@ def is_stated_item(entries: Entries, entry: Entry) -> bool:
 def ask_about_grades_among_items(entries: Entries) -> None:
     marks = entries.marks
     item = ids_of(marks, ITEM)
-    items = marks["value"].groupby(item).agg(n="size", lowest="min", highest="max")
+    items = marks.groupby(item).agg(n=("value", "size"), lowest=("value", "min"), highest=("value", "max"))
     items["graded"] = (~each(marks["grade"], is_no_mark)).groupby(item).any()
     items[ITEM] = marks[ITEM].iloc[np.unique(item, return_index=True)[1]].to_numpy()
     suspects = []

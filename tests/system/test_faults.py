@@ -28,7 +28,7 @@ def test_after_everything_is_killed_at_once_the_fit_is_done_again_and_its_scratc
     (scratch := tmp_path / "scratch").mkdir()
     env = {"TMPDIR": str(scratch), "OSCE_LOST_AFTER_SECONDS": "4"}
     with Server(tmp_path, **env) as server:
-        exam = server.post(item_marks(candidates=100))
+        exam = server.post(item_marks(candidates=400))
         cut_the_power([psutil.Process(server.process.pid), *server.sampling(exam)])
         assert list(scratch.glob("osce-fit-*"))
     with Server(tmp_path, **env) as server:

@@ -28,7 +28,7 @@ def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server)
 
 
 def test_a_fit_whose_stan_is_killed_fails_and_can_be_retried(server):
-    exam = server.post(item_marks(candidates=150))
+    exam = server.post(item_marks(candidates=400))
     stan(server.sampling(exam))[0].kill()
     assert server.result(exam)["rater_model"] is None
     assert "Stan stopped" in server.exam(exam)["progress"]["fit"]["error"]

@@ -21,7 +21,7 @@ from osce.sheets.layout.unfold import Part
 from osce.sheets.log import confirmation, omission, setting
 
 _FEW = 5
-_PLACEHOLDER = re.compile(r"9{4,}|0+")
+_PLACEHOLDER = re.compile(r"9{4,}")
 _RESIT_NUMBER = re.compile(r"(.+?)(?:(?<=\d)[ _/-]*r|[ _/(-]+(?:re-?sit|re-?take|repeat)\)?)")
 
 

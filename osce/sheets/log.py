@@ -13,6 +13,8 @@ from osce.sheets.cells.sheet import Sheet
 
 MAX_PROBLEMS_OF_A_KIND = 500
 MOST_ROWS_TO_OMIT = 200
+FEW = 5
+"""Up to this many faults of a kind are slips, each to be put right by itself. More have one cause."""
 Fate = tuple[State, str, Iterable[int]]
 """What became of some rows, why, and their numbers."""
 

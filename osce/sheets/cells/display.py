@@ -7,6 +7,7 @@ from osce.sheets.cells.values import UNSAVED
 
 Cell = tuple[int, int]
 """A row and a column, from 0."""
+MOST_COLUMNS = 16_384
 PERCENT = "%"
 _PERCENT_SIGN = '"%"'
 """A sign that is only printed after the number, which is not multiplied by 100."""

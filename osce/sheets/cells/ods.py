@@ -4,7 +4,7 @@ import html
 import re
 from itertools import product
 
-from osce.sheets.cells.display import PERCENT, Display
+from osce.sheets.cells.display import MOST_COLUMNS, PERCENT, Display
 from osce.sheets.cells.sheet import TOO_MANY_CELLS, Unreadable
 from osce.sheets.cells.values import UNSAVED
 
@@ -12,7 +12,6 @@ _TAG = re.compile(
     rb"<table:(table|table-column|table-row|(?:covered-)?table-cell)(?=[\s/>])([^>]*)>(?:\s*<text:p>(0\d+)</)?"
 )
 _HIDDEN = re.compile(rb'table:visibility="(collapse|filter)"')
-_MOST_COLUMNS = 16_384
 
 
 def ods_displays(xml: bytes, room: int) -> dict[str, Display]:
@@ -49,7 +48,7 @@ class _Walk:
     def declare_columns(self, run: int, hidden: bool) -> None:
         first, self.columns_declared = self.columns_declared, self.columns_declared + run
         if hidden:
-            self.display.hidden_columns.update(range(first, min(self.columns_declared, _MOST_COLUMNS)))
+            self.display.hidden_columns.update(range(first, min(self.columns_declared, MOST_COLUMNS)))
 
     def start_rows(self, run: int, hidden: bool) -> None:
         self.rows, self.rows_hidden, self.column = range(self.rows.stop, self.rows.stop + run), hidden, 0

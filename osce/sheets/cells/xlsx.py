@@ -8,12 +8,11 @@ from xml.etree import ElementTree
 
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-from osce.sheets.cells.display import Cell, Display, format_that_matters
+from osce.sheets.cells.display import MOST_COLUMNS, Cell, Display, format_that_matters
 from osce.sheets.cells.sheet import TOO_MANY_CELLS, Unreadable
 from osce.sheets.cells.values import UNSAVED
 
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
-_MOST_COLUMNS = 16_384
 
 
 def xlsx_displays(archive: zipfile.ZipFile, room: int) -> dict[str, Display]:
@@ -59,7 +58,7 @@ def _display(xml: bytes, styles: dict[bytes, str], uncalculated: bool, room: int
         hidden = rb'(?=[^<>]* hidden="(?:1|true)")'
         display.hidden_rows = {int(row) - 1 for row in re.findall(rb'<row%s[^<>]* r="(\d+)"' % hidden, xml)}
         for first, last in re.findall(rb'<col%s(?=[^<>]* min="(\d+)")[^<>]* max="(\d+)"' % hidden, xml):
-            display.hidden_columns.update(range(int(first) - 1, min(int(last), _MOST_COLUMNS)))
+            display.hidden_columns.update(range(int(first) - 1, min(int(last), MOST_COLUMNS)))
     return display
 
 

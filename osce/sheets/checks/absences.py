@@ -1,5 +1,7 @@
 """Absences that look like marks, and marks that turn up for someone who was absent."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -7,23 +9,18 @@ from osce.findings import counted
 from osce.names import name_key
 from osce.ratings import RATING
 from osce.sheets.cells.values import is_absence, is_no_mark, mentions_absence
-from osce.sheets.checks.entries import Entries, anywhere_in, each, first_of, ids_of, whose
+from osce.sheets.checks.entries import Entries, anywhere_in, anywhere_in_group, each, first_of, ids_of, whose
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.layout.unfold import Part
-from osce.sheets.log import confirmation, omission, setting
+from osce.sheets.log import FEW, confirmation, omission, setting
 
-_FEW = 5
 _NO_REGISTER = {"marks": "It is an item", "ignore": "It is not used"}
 _YES, _NO = {"y", "yes", "true", "1", "x", "✓"}, {"n", "no", "false", "0"}
 
 
 def settle_absences(entries: Entries) -> None:
     frame = entries.frame
-    rating, is_mark = ids_of(frame, RATING), ((frame["part"] == Part.MARK) & frame["value"].notna()).to_numpy()
-
-    def in_any_entry(truths: "pd.Series[bool] | np.ndarray") -> np.ndarray:
-        return np.asarray(np.bincount(rating, truths, rating.max() + 1) > 0)[rating]
-
+    in_any_entry, is_mark = partial(anywhere_in_group, ids_of(frame, RATING)), entries.is_mark.to_numpy()
     all_zero = in_any_entry(is_mark) & ~in_any_entry(is_mark & (frame["value"] != 0))
     said_absent = _said_to_be_absent(entries)
     graded = in_any_entry(~each(frame["grade"], is_no_mark) & ~_zero_for_no_grade(frame, all_zero))
@@ -42,7 +39,7 @@ def settle_absences(entries: Entries) -> None:
 
 
 def _refuse_contradictions(entries: Entries, rows: pd.DataFrame) -> None:
-    if len(rows) > _FEW and (column := entries.tables[first_of(rows).table].columns.find("attendance")):
+    if len(rows) > FEW and (column := entries.tables[first_of(rows).table].columns.find("attendance")):
         answers = [setting(label, columns={column.key: role}) for role, label in _NO_REGISTER.items()]
         message = f"Is {column.heading} a register? It calls many candidates absent who have marks: {whose(rows)}."
         entries.ask(rows, "attendance", "column_in_doubt", message, "column", answers)
@@ -120,8 +117,7 @@ def _settle_make_up_marks(entries: Entries) -> None:
     frame = entries.frame
     if not (absent := frame["absent"] & (frame["part"] == Part.MARK)).any():
         return
-    item = ids_of(frame, ["candidate", "station", "item"])
-    marks = frame[(frame["part"] == Part.MARK) & frame["value"].notna() & np.isin(item, item[absent])]
+    marks = frame[entries.is_mark & anywhere_in(frame, absent, ["candidate", "station", "item"])]
     if marks.empty:
         return
     if entries.log.is_confirmed(oddity := f"made_up: {whose(marks)}"):

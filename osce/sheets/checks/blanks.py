@@ -5,9 +5,7 @@ from osce.ratings import ITEM, RATING
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, anywhere_in, each
 from osce.sheets.layout.unfold import Part
-from osce.sheets.log import setting
-
-_FEW = 5
+from osce.sheets.log import FEW, setting
 
 
 def settle_blanks(entries: Entries) -> None:
@@ -15,7 +13,7 @@ def settle_blanks(entries: Entries) -> None:
     frame, settings = entries.frame, entries.log.settings
     is_item = (frame["part"] == Part.MARK) & (frame["item"] != "")
     blank = is_item & frame["value"].isna() & ~frame["absent"] & ~frame["faulty"]
-    if settings.sheets.blanks == "no mark" or blank.sum() <= (0 if settings.sheets.blanks else _FEW):
+    if settings.sheets.blanks == "no mark" or blank.sum() <= (0 if settings.sheets.blanks else FEW):
         return
     marked = is_item & frame["value"].notna()
     was_there = anywhere_in(frame, marked | ~each(frame["grade"], is_no_mark), RATING)
@@ -25,7 +23,7 @@ def settle_blanks(entries: Entries) -> None:
     )
     # A patient's items are blank in the rater's row, but then a rater never marks them at all.
     own = (blank & anywhere_in(frame, marked, [*ITEM, "rater"])).groupby(frame["station"]).transform("sum")
-    blank &= (own > _FEW) & (blanks > 4 * zeros)
+    blank &= (own > FEW) & (blanks > 4 * zeros)
     if not blank.any():
         return
     stations = listed(frame.loc[blank, "station"].unique())

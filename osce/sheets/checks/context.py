@@ -8,7 +8,7 @@ from osce.grouping import components
 from osce.names import name_key
 from osce.ratings import ITEM, PERFORMANCE, RATING, only_for_linking
 from osce.sheets.cells.values import is_no_mark
-from osce.sheets.checks.entries import Entries, each, ids_of
+from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of
 from osce.sheets.layout.headings import heading_words
 
 _YES = {"yes", "y", "true", "1", "x", "linking", "linking only", "video"}
@@ -28,7 +28,7 @@ def is_only_for_linking(entries: Entries, rows: pd.DataFrame) -> "pd.Series[bool
 def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.DataFrame:
     """The `context` of a `Ratings`. It can be trusted only if no problem was logged."""
     frame = entries.frame
-    rows = frame.iloc[np.unique(ids_of(frame, [*RATING, "circuit", "linking"]), return_index=True)[1]]
+    rows = first_of_each(frame, ids_of(frame, [*RATING, "circuit", "linking"]))
     yes = each(rows["linking"], lambda text: name_key(text) in _YES)
     entries.refuse(
         rows[~yes & ~each(rows["linking"], lambda text: name_key(text) in _NO or is_no_mark(text))],
@@ -62,7 +62,7 @@ def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -
 def _parts(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.DataFrame:
     """Each rating with its `part`. Where a rater and a patient mark different items, the one who grades is part 0."""
     rating, item = ids_of(scores, RATING), ids_of(scores, ITEM)
-    marked = scores[RATING].iloc[np.unique(rating, return_index=True)[1]].reset_index(drop=True).assign(part=np.int8(0))
+    marked = first_of_each(scores, rating)[RATING].reset_index(drop=True).assign(part=np.int8(0))
     if scores.empty or len(marked.drop_duplicates(PERFORMANCE)) == len(marked):
         return marked
     graded = pd.MultiIndex.from_frame(marked[RATING]).isin(pd.MultiIndex.from_frame(grades[RATING]))

@@ -49,9 +49,13 @@ class Entries:
         return cls(frame, tables, layout.log, dict(layout.former_names), layout.scheme)
 
     @property
+    def is_mark(self) -> "pd.Series[bool]":
+        return (self.frame["part"] == Part.MARK) & self.frame["value"].notna()
+
+    @property
     def marks(self) -> pd.DataFrame:
         """The entries that hold a mark."""
-        return rows_where(self.frame, (self.frame["part"] == Part.MARK) & self.frame["value"].notna())
+        return rows_where(self.frame, self.is_mark)
 
     def sheet(self, entry: Entry) -> Sheet:
         return self.tables[int(entry.table)].sheet
@@ -68,7 +72,7 @@ class Entries:
 
     def setting_for(self, stated: dict[str, float], station: str, item: str) -> float | None:
         """What is stated for `station / item`, for the item everywhere, or for a total. The keys are `name_key`s."""
-        names = [f"{name} / {item}" if item else name for name in [station, *self.former_names.get(station, [])]]
+        names = [item_key(name, item) for name in [station, *self.former_names.get(station, [])]]
         return next((stated[key] for key in map(name_key, [*names, item]) if key in stated), None)
 
     def write(self, chosen: "pd.Series[bool] | NDArray[np.bool_]", **texts: "str | pd.Series[str]") -> None:
@@ -174,9 +178,17 @@ def ids_of(frame: pd.DataFrame, fields: Sequence[str]) -> NDArray[np.intp]:
     return pd.factorize(combined)[0]
 
 
+def first_of_each(frame: pd.DataFrame, group: NDArray[np.intp]) -> pd.DataFrame:
+    """The first entry of each group, in the order of the groups' numbers."""
+    return frame.iloc[np.unique(group, return_index=True)[1]]
+
+
 def anywhere_in(frame: pd.DataFrame, truths: "pd.Series[bool] | Truths", fields: Sequence[str]) -> Truths:
     """For each entry, whether it is true of any entry that agrees with it in these fields."""
-    group = ids_of(frame, fields)
+    return anywhere_in_group(ids_of(frame, fields), truths)
+
+
+def anywhere_in_group(group: NDArray[np.intp], truths: "pd.Series[bool] | Truths") -> Truths:
     return np.asarray(np.bincount(group, truths) > 0)[group]
 
 
@@ -201,6 +213,11 @@ def whose(rows: pd.DataFrame, most: int = 4) -> str:
     """Such as "410008 at History and 410015 at Suturing"."""
     pairs = rows[["candidate", "station"]].drop_duplicates()
     return listed([f"{candidate} at {station}" for candidate, station in pairs.itertuples(index=False)], most)
+
+
+def item_key(station: str, item: str) -> str:
+    """What the settings call an item or, with no item, the station's total."""
+    return f"{station} / {item}" if item else station
 
 
 def item_at(station: str, item: str) -> str:

@@ -6,8 +6,7 @@ from osce.ratings import RATING
 from osce.sheets.cells.values import UNSAVED, is_error
 from osce.sheets.checks.entries import Entries, Entry, rows_of
 from osce.sheets.layout.unfold import Part
-
-_FEW = 5
+from osce.sheets.log import FEW
 
 
 def refuse_failed_formulas(entries: Entries) -> None:
@@ -22,7 +21,7 @@ def refuse_failed_formulas(entries: Entries) -> None:
         # A total or a percentage fails quite properly beside the blanks of someone who was absent.
         rows = frame[failed & ((field != "score") | (frame["part"] == Part.MARK) | (frame[field] == UNSAVED))]
         rows = rows[[not entries.column(entry, field).doubt for entry in rows_of(rows)]] if len(rows) else rows
-        is_systematic = len(rows.drop_duplicates(["table", "row"])) > _FEW
+        is_systematic = len(rows.drop_duplicates(["table", "row"])) > FEW
         causes = rows.drop_duplicates([field, "position"]) if is_systematic else rows
         entries.refuse(causes, field, "failed_formula", partial(_why_failed, field, is_systematic))
         entries.write(failed, **{field: ""})

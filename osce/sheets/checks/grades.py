@@ -11,18 +11,18 @@ from osce.problems import Answer, Problem, Question
 from osce.ratings import RATING, GradeScale
 from osce.settings import StandardSettings
 from osce.sheets.cells.values import captioned, is_no_mark
-from osce.sheets.checks.entries import Entries, Entry, each, ids_of, rows_of
+from osce.sheets.checks.entries import Entries, Entry, each, first_of_each, ids_of, rows_of
 from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key, infer_order, likely_order, scale_answer
 from osce.sheets.layout.unfold import Part
+from osce.sheets.log import FEW
 
 _MOST_CHOICES = 30
-_FEW = 5
 
 
 def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, GradeScale | None]:
     """The `grades` and `scale` of a `Ratings`. They can be trusted only if no problem was logged."""
     frame, settings = entries.frame, entries.log.settings.standard
-    rows = frame.iloc[np.unique(ids_of(frame, [*RATING, "grade"]), return_index=True)[1]]
+    rows = first_of_each(frame, ids_of(frame, [*RATING, "grade"]))
     rows = rows[~each(rows["grade"], is_no_mark) & ~rows["part"].isin([Part.STATION_TOTAL, Part.EXAM_TOTAL])]
     none = scores[RATING].head(0).assign(grade=0.0)
     if rows.empty:
@@ -110,16 +110,16 @@ def _values(entries: Entries, rows: pd.DataFrame, order: Order, question: Questi
     off_scale = off_scale.assign(alike=off_scale.groupby("grade")["row"].transform("size"))
 
     def explain(entry: Entry) -> str:
-        often = f" It is given {entry.alike:,} times." if entry.alike > _FEW else ""
+        often = f" It is given {entry.alike:,} times." if entry.alike > FEW else ""
         return f"“{entry.grade}” is not one of the grades {order}.{often} Correct it, or list the grades."
 
-    shown = off_scale[(off_scale["alike"] <= _FEW) | ~off_scale.duplicated("grade")]
+    shown = off_scale[(off_scale["alike"] <= FEW) | ~off_scale.duplicated("grade")]
     entries.refuse(shown, "grade", "grade_off_scale", explain, question)
     return values
 
 
 def _of_marked_ratings(rows: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    marked = scores[RATING].iloc[np.unique(ids_of(scores, RATING), return_index=True)[1]]
+    marked = first_of_each(scores, ids_of(scores, RATING))[RATING]
     grades = marked.merge(rows.drop_duplicates(RATING)[[*RATING, "grade"]], on=RATING)
     return grades.astype(dict(marked.dtypes))
 

@@ -9,7 +9,7 @@ from osce.problems import Answer
 from osce.ratings import ITEM, PERFORMANCE, RATING
 from osce.settings import Role
 from osce.sheets.cells.values import Glossary, is_no_mark, number
-from osce.sheets.checks.entries import Entries, Entry, each, first_of, ids_of, item_at, rows_of
+from osce.sheets.checks.entries import Entries, Entry, each, first_of, first_of_each, ids_of, item_at, rows_of
 from osce.sheets.layout.headings import advice_of, hints_at_global, is_summary, is_whole_exam, role_of, says_global
 from osce.sheets.layout.unfold import Part
 from osce.sheets.scales import place_of_mark_word
@@ -122,7 +122,7 @@ def ask_about_grades_among_items(entries: Entries) -> None:
     item = ids_of(marks, ITEM)
     items = marks.groupby(item).agg(n=("value", "size"), lowest=("value", "min"), highest=("value", "max"))
     items["graded"] = (~each(marks["grade"], is_no_mark)).groupby(item).any()
-    items[ITEM] = marks[ITEM].iloc[np.unique(item, return_index=True)[1]].to_numpy()
+    items[ITEM] = first_of_each(marks, item)[ITEM].to_numpy()
     suspects = []
     for row in rows_of(items[items["highest"].between(2, 7) & items["station"].duplicated(keep=False)]):
         if _repeats_the_grade(row, marks, item) if row.graded else _looks_like_the_grade(row, items):

@@ -7,7 +7,7 @@ import numpy as np
 from osce.names import name_key
 from osce.ratings import ITEM
 from osce.sheets.cells.values import Glossary
-from osce.sheets.checks.entries import Entries, each, first_of, ids_of, item_at, rows_where
+from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of, item_at, item_key, rows_where
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.unfold import Part
 
@@ -95,13 +95,13 @@ def _overridden(entries: Entries, item: np.ndarray, maxima: np.ndarray) -> np.nd
     """One that the settings give an item or a total outranks the file's. That is said, as it may be last year's."""
     given = {name_key(name): maximum for name, maximum in entries.log.settings.sheets.maxima.items()}
     scheme = entries.scheme.maxima
-    firsts = entries.frame.iloc[np.unique(item, return_index=True)[1]] if given or scheme else entries.frame.head(0)
+    firsts = first_of_each(entries.frame, item) if given or scheme else entries.frame.head(0)
     for n, (station, name, part) in enumerate(firsts[[*ITEM, "part"]].itertuples(index=False)):
         if np.isnan(maxima[n]) and part == Part.MARK:
             maxima[n] = entries.setting_for(scheme, station, name) or np.nan
         if maximum := entries.setting_for(given, station, name):
             if maxima[n] > 0 and maxima[n] != maximum and part == Part.MARK:
-                where = f"{station} / {name}" if name else station
+                where = item_key(station, name)
                 message = f"The files give {where} a maximum of {maxima[n]:g}, but the settings' {maximum:g} was used."
                 entries.log.note("maximum_overridden", message, station, "warning")
             maxima[n] = maximum
@@ -109,8 +109,7 @@ def _overridden(entries: Entries, item: np.ndarray, maxima: np.ndarray) -> np.nd
 
 
 def _scale_shares(entries: Entries) -> None:
-    frame = entries.frame
-    is_mark = (frame["part"] == Part.MARK) & frame["value"].notna()
+    frame, is_mark = entries.frame, entries.is_mark
     if not (shares := frame["is_share"] & is_mark).any():
         return
     item = ids_of(frame, ITEM)

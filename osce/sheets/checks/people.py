@@ -18,9 +18,8 @@ from osce.sheets.layout.headings import advice_of, heading_words, role_of
 from osce.sheets.layout.roles import is_generic_id
 from osce.sheets.layout.tables import Table
 from osce.sheets.layout.unfold import Part
-from osce.sheets.log import confirmation, omission, setting
+from osce.sheets.log import FEW, confirmation, omission, setting
 
-_FEW = 5
 _PLACEHOLDER = re.compile(r"9{4,}")
 _RESIT_NUMBER = re.compile(r"(.+?)(?:(?<=\d)[ _/-]*r|[ _/(-]+(?:re-?sit|re-?take|repeat)\)?)")
 
@@ -37,15 +36,14 @@ def check_names(entries: Entries) -> bool:
         if field in ("rater", "item"):
             blank &= ~blank.groupby(marks["station"]).transform("all")
         rows = marks[blank].drop_duplicates(["table", "row"])
-        if len(rows) > _FEW:
+        if len(rows) > FEW:
             _ask_about_many_blanks(entries, rows, field)
             return False
         message = f"The {field} is blank. Fill it in on every row that has a mark."
         entries.refuse(rows, field, f"blank_{field}", lambda _, message=message: message)  # type: ignore[misc]
     nameless = (frame["candidate"] == "") | ((frame["station"] == "") & (frame["part"] != Part.EXAM_TOTAL))
     if nameless.any():
-        is_marked = (frame["part"] == Part.MARK) & frame["value"].notna()
-        empty = nameless & ~is_marked.groupby([frame["table"], frame["row"]]).transform("any")
+        empty = nameless & ~entries.is_mark.groupby([frame["table"], frame["row"]]).transform("any")
         entries.account_for(frame[empty], "idle", "No candidate or station, and no marks")
         entries.frame = frame[~nameless]
     return not entries.frame.empty
@@ -134,7 +132,7 @@ def _ask_about_names(entries: Entries, odd: pd.DataFrame, is_systematic: bool) -
     if is_systematic:
         roles = {other.key: "candidate", candidate.key: "ignore"}
         answers.insert(0, setting(f"The candidate is {other.heading}", columns=roles))
-    for entry in rows_of(odd.head(1 if is_systematic else _FEW)):
+    for entry in rows_of(odd.head(1 if is_systematic else FEW)):
         more = f" {counted(odd['key'].nunique() - 1, 'more number')} change their names too." * is_systematic
         message = f"The number {entry.candidate} is “{entry.name}” here, but “{entry.usual}” elsewhere.{more}"
         rows = odd if is_systematic else odd.loc[[entry.Index]]
@@ -178,7 +176,7 @@ def ask_about_mean_candidates(entries: Entries) -> None:
     found = pd.DataFrame({"is_mean": is_mean, "off_scale": off_scale}).groupby(marks["candidate"]).mean()
     suspects = found[(found["is_mean"] >= 0.8) & (found["off_scale"] > 0)]
     stated = {name_key(label) for label, role in entries.log.settings.sheets.rows.items() if role == "candidate"}
-    for name in (name for name in suspects.index[:_FEW] if name_key(name) not in stated and name):
+    for name in (name for name in suspects.index[:FEW] if name_key(name) not in stated and name):
         _ask_about_mean(entries, marks[marks["candidate"] == name], name)
 
 

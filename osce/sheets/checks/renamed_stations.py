@@ -6,7 +6,7 @@ from collections import defaultdict
 from osce.names import name_key
 from osce.problems import Answer, Problem, Question
 from osce.ratings import ITEM
-from osce.sheets.checks.entries import Entries
+from osce.sheets.checks.entries import Entries, item_key
 from osce.sheets.log import confirmation
 
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d([-_/ ]\d\d){0,2}(?!\d)")
@@ -65,6 +65,5 @@ def _question(old: str, typed: Numbers, heirs: list[str]) -> Problem:
 
 def _keyed(typed: Numbers, station: str) -> Numbers:
     return {
-        kind: {f"{station} / {item}" if item else station: number for item, number in numbers.items()}
-        for kind, numbers in typed.items()
+        kind: {item_key(station, item): number for item, number in numbers.items()} for kind, numbers in typed.items()
     }

@@ -7,9 +7,8 @@ from osce.findings import counted, listed
 from osce.problems import Answer
 from osce.ratings import RATING
 from osce.sheets.checks.entries import Entries, Entry, anywhere_in, ids_of, whose
-from osce.sheets.log import omission
+from osce.sheets.log import FEW, omission
 
-_FEW = 5
 MARK = [*RATING, "item"]
 
 
@@ -40,7 +39,7 @@ def _refuse_clashes(entries: Entries, repeats: pd.DataFrame) -> None:
     rows = repeats[anywhere_in(repeats, differ, RATING)]
     ratings = len(rows.drop_duplicates(RATING))
     answers: list[Answer] = []
-    for keep, which in (("first", "later"), ("last", "earlier")) if ratings > _FEW else ():
+    for keep, which in (("first", "later"), ("last", "earlier")) if ratings > FEW else ():
         surplus = rows[rows.sort_values(["table", "row"]).duplicated(MARK, keep=keep).reindex(rows.index)]  # type: ignore[arg-type]
         answers += omission(f"Leave out the {which} rows", entries.places(surplus), "Marked twice.")
     if not answers or any(column.block for table in entries.tables for column in table.columns.all):

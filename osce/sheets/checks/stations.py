@@ -12,7 +12,7 @@ from osce.problems import Answer, Question
 from osce.ratings import PERFORMANCE, RATING
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_no_mark
-from osce.sheets.checks.entries import Entries, each, first_of, ids_of
+from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of
 from osce.sheets.checks.gaps import ask_about_split_stations, ask_about_strangers
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.log import confirmation, setting
@@ -85,9 +85,7 @@ def _ask_if_items_are_stations(entries: Entries) -> bool:
 def _ask_about_shared_names(entries: Entries) -> bool:
     """Sheets with their own names and the same candidates are stations, whatever a copied title says."""
     marks = entries.marks
-    visits = marks.iloc[
-        np.unique(ids_of(marks, PERFORMANCE) * len(entries.tables) + marks["table"], return_index=True)[1]
-    ]
+    visits = first_of_each(marks, ids_of(marks, PERFORMANCE) * len(entries.tables) + marks["table"].to_numpy())
     tables = [entries.tables[n] for n in visits["table"].unique()]
     if len({name_key(t.sheet.own_name) for t in tables}) < len(tables) or any(
         c.block for t in tables for c in t.columns.all

@@ -8,7 +8,7 @@ from osce.names import name_key
 from osce.problems import Answer
 from osce.ratings import ITEM
 from osce.sheets.cells.values import Glossary
-from osce.sheets.checks.entries import Entries, each, ids_of, item_at, rows_of
+from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of, item_at, rows_of
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import confirmation, setting
 
@@ -39,7 +39,7 @@ def read_weights(entries: Entries) -> None:
         entries.scheme.weights | {name_key(name): weight for name, weight in stated.items()},
     )
     factors = weights.where(frame["part"] <= Part.SUMMARY).groupby(item).median().fillna(1).to_numpy(copy=True)
-    for n, (station, name) in enumerate(frame[ITEM].iloc[np.unique(item, return_index=True)[1]].to_numpy()):
+    for n, (station, name) in enumerate(first_of_each(frame, item)[ITEM].to_numpy()):
         own = entries.setting_for(keyed, station, name)
         factors[n] = factors[n] if own is None else own
     frame["factor"] = factors[item]

@@ -12,11 +12,10 @@ from osce.sheets.checks.entries import Entries, each
 from osce.sheets.checks.items import answers_for_item
 from osce.sheets.layout.headings import role_of
 from osce.sheets.layout.unfold import Part
-from osce.sheets.log import setting
+from osce.sheets.log import FEW, setting
 from osce.sheets.scales import place_of_grade_word, place_of_mark_word
 
 _MOST_WORDS = 30
-_FEW = 5
 
 
 def read_values(entries: Entries) -> None:
@@ -65,7 +64,7 @@ def _ask_about_words(entries: Entries, unread: pd.DataFrame) -> None:
         )
         entries.ask(rows, "score", "marks_in_words", message, "values", answers)
     slips = unread[~is_scale]
-    if (dates := each(slips["score"], is_time)).sum() > _FEW:
+    if (dates := each(slips["score"], is_time)).sum() > FEW:
         message = (
             f"{counted(int(dates.sum()), 'mark')} are dates, such as “{slips['score'][dates].iloc[0]}”. A spreadsheet "
             "turns a mark like 4/5 into one. Type those marks again as plain numbers."
@@ -73,7 +72,7 @@ def _ask_about_words(entries: Entries, unread: pd.DataFrame) -> None:
         entries.ask(slips[dates], "score", "not_a_number", message, "column", [])
         slips = slips[~dates]
     given = entries.frame.groupby(["table", "position"])["value"].transform("count")[slips.index]
-    is_wrong_column = (given == 0) & (slips.groupby(["table", "position"])["row"].transform("size") > _FEW)
+    is_wrong_column = (given == 0) & (slips.groupby(["table", "position"])["row"].transform("size") > FEW)
     if is_wrong_column.any():
         rows = slips[is_wrong_column]
         message = f"It should hold marks, but it has text such as “{rows['score'].iloc[0][:60]}”."

@@ -5,10 +5,9 @@ import pandas as pd
 from osce.findings import counted, listed
 from osce.names import name_key
 from osce.ratings import ITEM
-from osce.sheets.checks.entries import Entries, Entry, ids_of, item_at, rows_of
-from osce.sheets.log import confirmation, setting
+from osce.sheets.checks.entries import Entries, ids_of, item_at, item_key, rows_of
+from osce.sheets.log import FEW, confirmation, setting
 
-_FEW = 5
 _ROUND_MAXIMA = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 100)
 
 
@@ -16,16 +15,12 @@ def round_maximum(highest: float) -> float | None:
     return next((top for top in _ROUND_MAXIMA if top >= highest > 0), None)
 
 
-def _name(entry: Entry) -> str:
-    return f"{entry.station} / {entry.item}" if entry.item else str(entry.station)
-
-
 def refuse_marks_over(entries: Entries, marks: pd.DataFrame) -> None:
     """One mark over its maximum is a slip in the mark. Many are a slip in the maximum."""
     if not (is_over := marks["value"] > marks["maximum"] + 1e-9).any():
         return
     by_item = is_over.groupby(ids_of(marks, ITEM))
-    is_systematic = (by_item.transform("sum") > _FEW) & (by_item.transform("mean") > 0.15)
+    is_systematic = (by_item.transform("sum") > FEW) & (by_item.transform("mean") > 0.15)
     if not (rows := marks[is_over & is_systematic]).empty:
         tops = rows.sort_values("value").drop_duplicates(ITEM, keep="last").sort_index()
         where = listed((item_at(entry.station, entry.item) for entry in rows_of(tops)), 4)
@@ -33,7 +28,7 @@ def refuse_marks_over(entries: Entries, marks: pd.DataFrame) -> None:
             f"{counted(len(rows), 'mark')} are above their maximum, for {where}. The first is {rows['score'].iloc[0]}, "
             f"out of {rows['maximum'].iloc[0]:g}. Is the maximum wrong?"
         )
-        maxima = {_name(entry): round_maximum(entry.value) for entry in rows_of(tops)}
+        maxima = {item_key(entry.station, entry.item): round_maximum(entry.value) for entry in rows_of(tops)}
         answer = setting("These are the maxima", editable=True, maxima=maxima)
         entries.ask(rows, "score", "over_maximum", message, "maximum", [answer])
     entries.refuse(
@@ -59,7 +54,10 @@ def ask_about_distant_maxima(entries: Entries, marks: pd.DataFrame, items: pd.Da
     where = listed((item_at(row.station, row.item) for row in rows_of(distant)), 4)
     if entries.log.is_confirmed(oddity := f"low_marks: {where}"):
         return
-    first, maxima = distant.iloc[0], {_name(row): round_maximum(row.highest) for row in rows_of(distant)}
+    first, maxima = (
+        distant.iloc[0],
+        {item_key(row.station, row.item): round_maximum(row.highest) for row in rows_of(distant)},
+    )
     message = (
         f"The maximum is far above every mark for {where}. For the first it is {first['maximum']:g}, and no one has "
         f"more than {first['highest']:g}. What is it out of?"

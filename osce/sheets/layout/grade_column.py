@@ -12,7 +12,7 @@ _OUTCOMES = re.compile(r"(pass|fail)(ed)?|merit|distinction|honours|refer(red)?|
 
 def settle_grade(columns: Columns) -> None:
     """A column that says Borderline is a grade whatever its heading, and one of Pass and Fail alone is a result."""
-    spare = [column for column in columns.having(None) if not column.doubt]
+    spare = columns.undecided
     worded = [c for c in spare if c.values.kind == "words" and any("borderline" in word for word in c.values.words)]
     # Where several columns share the words, they are the checklist's own scale.
     worded = worded if len(worded) == 1 and not worded[0].maximum else []

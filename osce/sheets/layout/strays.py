@@ -8,9 +8,7 @@ from osce.problems import Question
 from osce.settings import Role
 from osce.sheets.cells.values import captioned
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND, confirmation, omission
-
-_FEW = 5
+from osce.sheets.log import FEW, MAX_PROBLEMS_OF_A_KIND, confirmation, omission
 
 
 def unheaded_columns(columns: Columns, headed: set[int], body: pd.DataFrame) -> list[Column]:
@@ -20,7 +18,7 @@ def unheaded_columns(columns: Columns, headed: set[int], body: pd.DataFrame) -> 
         cells = body[position][body[position].to_numpy() != ""]
         cells = cells[cells.isin([text for text in cells.unique() if tidy(text)])]
         slipped = sheet.name is None and position == max(headed) + 1
-        is_whole = len(cells) > max(_FEW, len(body) / 2)
+        is_whole = len(cells) > max(FEW, len(body) / 2)
         if (is_whole and not slipped) or (position < min(headed) and len(cells)):
             heading = f"Column {sheet.place(1, position).column}"
             found.append(Column(sheet, position, heading, key=heading))

@@ -1,5 +1,7 @@
 """Titles and notes among the rows, and the station or rater that they name where tables are stacked down a sheet."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from osce.findings import listed
@@ -57,11 +59,11 @@ def _with_bare_names(
 ) -> tuple[dict[Role, str], Titles]:
     """Where the same candidates come again under each title, the titles name the stations, or else the raters."""
     sheet, key = columns.sheet, columns.find("candidate")
-    bare = {row: text for row in titles if len(cells := sheet.filled(row)) == 1 for text in cells.values()}
+    bare = _lone_texts(sheet, titles)
     if not (key and bare) or any(titles.values()) or columns.find("station") or "station" in above:
         return above, titles
     earlier = sheet.cells.index[sheet.cells.index < columns.header_row][-1:]
-    bare = {row: text for row in earlier if len(cells := sheet.filled(row)) == 1 for text in cells.values()} | bare
+    bare = _lone_texts(sheet, earlier) | bare
     names = pd.Series({0: ""} | bare, dtype=object).reindex(body.index, method="ffill")
     visits = pd.DataFrame({"name": names, "candidate": body[key.position]}).drop_duplicates()
     if (names == "").any() or visits["candidate"].duplicated().mean() < 0.25:
@@ -70,3 +72,7 @@ def _with_bare_names(
     role: Role = "rater" if all(map(is_rater_name, used)) and not columns.find("rater") else "station"
     columns.log.assume("titles_assumed", f"In {sheet.title}, these titles were taken as {role}s: {listed(used, 40)}.")
     return above, {row: {role: text} for row, text in bare.items() if text in used}
+
+
+def _lone_texts(sheet: Sheet, rows: Iterable[int]) -> dict[int, str]:
+    return {row: text for row in rows if len(cells := sheet.filled(row)) == 1 for text in cells.values()}

@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from osce.ratings import ITEM, PERFORMANCE, RATING
-from osce.sheets.checks.entries import Entries, Entry, ids_of, rows_of, rows_where
+from osce.sheets.checks.entries import Entries, Entry, first_of_each, ids_of, rows_of, rows_where
 from osce.sheets.checks.maxima import Whole
 from osce.sheets.checks.summaries.questions import Questions
 from osce.sheets.checks.summaries.sorting import Sorting, Verdict
@@ -20,7 +18,7 @@ def settle_summaries(entries: Entries, wholes: dict[str, Whole]) -> None:
     frame, questions = entries.frame, Questions(entries)
     given = rows_where(frame, (frame["part"] <= Part.SUMMARY) & frame["value"].notna())
     firsts: dict[object, list[Entry]] = defaultdict(list)
-    for entry in rows_of(given.iloc[np.unique(ids_of(given, ITEM), return_index=True)[1]]):
+    for entry in rows_of(first_of_each(given, ids_of(given, ITEM))):
         firsts[entry.station].append(entry)
     troubled: dict[object, set[str]] = defaultdict(set)
     for entry in rows_of(frame.loc[frame["faulty"], PERFORMANCE].drop_duplicates()):

@@ -6,29 +6,29 @@ from xlsxwriter.utility import xl_col_to_name
 
 from osce.findings import counted
 from osce.problems import Problem
-from osce.sheets.checks.absences import settle_absences
-from osce.sheets.checks.assumed_maxima import complete_maxima
-from osce.sheets.checks.attempts import settle_attempts
-from osce.sheets.checks.blanks import settle_blanks
-from osce.sheets.checks.double_marking import ask_about_double_marking
 from osce.sheets.checks.entries import Entries, rows_where
-from osce.sheets.checks.failed_formulas import refuse_failed_formulas
 from osce.sheets.checks.items import ask_about_grades_among_items, join_grades, sort_rows
-from osce.sheets.checks.maxima import state_maxima
-from osce.sheets.checks.missing_codes import settle_missing_codes
-from osce.sheets.checks.people import (
+from osce.sheets.checks.ratings.absences import settle_absences
+from osce.sheets.checks.ratings.attempts import settle_attempts
+from osce.sheets.checks.ratings.double_marking import ask_about_double_marking
+from osce.sheets.checks.ratings.people import (
     ask_about_identities,
     ask_about_mean_candidates,
     ask_about_resit_numbers,
     check_names,
 )
-from osce.sheets.checks.renamed_stations import follow_renamed_stations
-from osce.sheets.checks.repeats import MARK, without_repeats
-from osce.sheets.checks.stations import apply_overrides, ask_about_stations
+from osce.sheets.checks.ratings.renamed_stations import follow_renamed_stations
+from osce.sheets.checks.ratings.repeats import MARK, without_repeats
+from osce.sheets.checks.ratings.stations import apply_overrides, ask_about_stations
+from osce.sheets.checks.scores.assumed_maxima import complete_maxima
+from osce.sheets.checks.scores.blanks import settle_blanks
+from osce.sheets.checks.scores.failed_formulas import refuse_failed_formulas
+from osce.sheets.checks.scores.maxima import state_maxima
+from osce.sheets.checks.scores.missing_codes import settle_missing_codes
+from osce.sheets.checks.scores.weights import check_weights, read_weights
+from osce.sheets.checks.scores.worth import read_values
 from osce.sheets.checks.summaries import settle_summaries
 from osce.sheets.checks.summaries.exam_totals import ask_about_summary_sheets, check_exam_totals
-from osce.sheets.checks.weights import check_weights, read_weights
-from osce.sheets.checks.worth import read_values
 from osce.sheets.layout.unfold import Part
 
 MAX_SCORES = 2_000_000

@@ -8,7 +8,7 @@ from osce.problems import Question
 from osce.settings import SheetChoice
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
-from osce.sheets.layout.header import Header, as_block
+from osce.sheets.layout.header.finding import Header, as_block
 from osce.sheets.layout.headings import advice_of, heading_words, is_whole_exam, role_of
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import Log, setting

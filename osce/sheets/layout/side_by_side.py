@@ -5,11 +5,11 @@ from dataclasses import replace
 from osce.findings import listed
 from osce.names import name_key
 from osce.settings import Role
-from osce.sheets.layout.body import Body
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, is_rater_name, role_of
-from osce.sheets.layout.idle import why_idle
-from osce.sheets.layout.roles import settle_roles
+from osce.sheets.layout.roles.headed import settle_roles
+from osce.sheets.layout.roles.idle import why_idle
+from osce.sheets.layout.rows.body import Body
 from osce.sheets.layout.sheet_kinds import Source
 from osce.sheets.log import setting
 

@@ -14,18 +14,18 @@ from osce.problems import Question
 from osce.settings import SheetChoice
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
-from osce.sheets.layout.body import Body, find_body
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.layout.header import find_header
+from osce.sheets.layout.header.finding import find_header
 from osce.sheets.layout.headings import advice_of, is_whole_exam
-from osce.sheets.layout.idle import why_idle
 from osce.sheets.layout.labels import Labels, only_labels
 from osce.sheets.layout.mark_scheme import MarkScheme, is_a_mark_scheme
 from osce.sheets.layout.profile import Profile
-from osce.sheets.layout.roles import choose_candidate, settle_roles
+from osce.sheets.layout.roles.headed import choose_candidate, settle_roles
+from osce.sheets.layout.roles.idle import why_idle
+from osce.sheets.layout.roles.spare_columns import sort_spare_columns
+from osce.sheets.layout.rows.body import Body, find_body
 from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_set_aside
 from osce.sheets.layout.side_by_side import split_into_blocks
-from osce.sheets.layout.spare_columns import sort_spare_columns
 from osce.sheets.layout.strays import ask_about_hidden_rows, ask_about_unseen_columns, unheaded_columns
 from osce.sheets.layout.unfold import FIELDS, Part, unfold
 from osce.sheets.log import Log, setting

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from osce.settings import Role
-from osce.sheets.layout.body import Body
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import is_percentage
-from osce.sheets.layout.idle import described_by
+from osce.sheets.layout.roles.idle import described_by
+from osce.sheets.layout.rows.body import Body
 
 ROW_FIELDS: tuple[Role, ...] = ("candidate", "station", "rater", "item", "global", "circuit", "linking", "attendance")
 FIELDS: tuple[Role, ...] = (*ROW_FIELDS, "score", "max", "weight")

@@ -5,7 +5,7 @@ import numpy as np
 from osce.findings import listed
 from osce.sheets.cells.values import Glossary
 from osce.sheets.checks.entries import Truths, first_of
-from osce.sheets.checks.maxima import Whole
+from osce.sheets.checks.scores.maxima import Whole
 from osce.sheets.checks.summaries.formulas import Formula
 from osce.sheets.checks.summaries.questions import Questions
 from osce.sheets.checks.summaries.station import Item, Station, factors_of, in_words, matrix

@@ -9,8 +9,8 @@ from osce.problems import Question
 from osce.ratings import ITEM
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of
-from osce.sheets.checks.maxima import Whole
-from osce.sheets.checks.wrong_maxima import ask_about_distant_maxima, refuse_marks_over, round_maximum
+from osce.sheets.checks.scores.maxima import Whole
+from osce.sheets.checks.scores.wrong_maxima import ask_about_distant_maxima, refuse_marks_over, round_maximum
 from osce.sheets.log import setting
 
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from osce.names import name_key
 from osce.settings import Role
 from osce.sheets.cells.values import number
-from osce.sheets.layout.amounts import split_heading
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells
+from osce.sheets.layout.header.amounts import split_heading
 from osce.sheets.layout.headings import advice_of, is_rater_name, numbered_role, role_of, says_global
 
 RoleOf = Callable[[str], Role | None]

@@ -10,13 +10,13 @@ from osce.findings import listed
 from osce.names import name_key, tidy
 from osce.settings import Role, RowRole
 from osce.sheets.cells.values import captioned, is_no_mark, number
-from osce.sheets.layout.amounts import split_heading
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.exports import ask_about_trials, trial_rows
+from osce.sheets.layout.header.amounts import split_heading
 from osce.sheets.layout.headings import gives_maxima, heading_words, is_statistic, is_summary, role_of
-from osce.sheets.layout.odd_rows import ask_about_odd_rows
-from osce.sheets.layout.row_labels import RowLabels
-from osce.sheets.layout.titles import Names, find_titles, names_by_row
+from osce.sheets.layout.rows.odd_rows import ask_about_odd_rows
+from osce.sheets.layout.rows.row_labels import RowLabels
+from osce.sheets.layout.rows.titles import Names, find_titles, names_by_row
 
 _MOST_CALLED_MAX = 50
 _FOOTERS = (["max"], ["maximum"], ["total"])

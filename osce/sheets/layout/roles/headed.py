@@ -7,9 +7,9 @@ from osce.names import name_key
 from osce.settings import Role
 from osce.sheets.cells.values import is_absence, number
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.layout.grade_column import settle_grade
 from osce.sheets.layout.headings import advice_of, heading_words, is_numbered, is_percentage, role_of, says_global
-from osce.sheets.layout.rivals import ask_which, preferred
+from osce.sheets.layout.roles.grade_column import settle_grade
+from osce.sheets.layout.roles.rivals import ask_which, preferred
 
 _NAMING: tuple[Role, ...] = ("station", "rater", "item", "circuit")
 _GENERIC_ID = re.compile(r"id( no| number)?|record id|user ?name|user id")

@@ -9,7 +9,7 @@ from osce.problems import Answer, Question
 from osce.sheets.cells.values import is_no_mark, number
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.headings import heading_words
-from osce.sheets.layout.row_labels import RowLabels
+from osce.sheets.layout.rows.row_labels import RowLabels
 from osce.sheets.log import omission, setting
 
 _MOST_ODD_ROWS = 20

@@ -9,10 +9,10 @@ import re
 from osce.settings import Role
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.exports import pair_quiz_points
-from osce.sheets.layout.idle import why_idle
-from osce.sheets.layout.item_columns import ItemsInColumns
-from osce.sheets.layout.item_rows import beside_a_mark_in_each_row, candidates_in_columns
-from osce.sheets.layout.words import ask_about_texts_among_items, set_words_aside
+from osce.sheets.layout.roles.idle import why_idle
+from osce.sheets.layout.roles.item_columns import ItemsInColumns
+from osce.sheets.layout.roles.item_rows import beside_a_mark_in_each_row, candidates_in_columns
+from osce.sheets.layout.roles.words import ask_about_texts_among_items, set_words_aside
 
 
 def sort_spare_columns(columns: Columns, has_candidate: bool) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from osce.grouping import Floats, means_of
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.layout.grade_column import is_a_result
 from osce.sheets.layout.headings import advice_of, role_of
+from osce.sheets.layout.roles.grade_column import is_a_result
 from osce.sheets.scales import place_of_mark_word
 
 _ROWS_TO_JUDGE = 10

@@ -13,7 +13,7 @@ from osce.ratings import PERFORMANCE, RATING
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of
-from osce.sheets.checks.gaps import ask_about_split_stations, ask_about_strangers
+from osce.sheets.checks.ratings.gaps import ask_about_split_stations, ask_about_strangers
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.log import confirmation, setting
 

@@ -4,7 +4,7 @@ import re
 
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import heading_words, says_global
-from osce.sheets.layout.rivals import ask_which, preferred
+from osce.sheets.layout.roles.rivals import ask_which, preferred
 
 _VAGUE = re.compile(r"(examiner )?rating|overall( score| mark)?")
 _OUTCOMES = re.compile(r"(pass|fail)(ed)?|merit|distinction|honours|refer(red)?|[pf]")

@@ -12,10 +12,10 @@ from osce.names import name_key
 from osce.settings import Role, SheetChoice, SheetSettings
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary, number
-from osce.sheets.layout.amounts import split_headings
-from osce.sheets.layout.blocks import as_sections, by_repeated_grades, by_stems, find_bands, under_bands
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells, qualtrics_headings, undecorated
+from osce.sheets.layout.header.amounts import split_headings
+from osce.sheets.layout.header.blocks import as_sections, by_repeated_grades, by_stems, find_bands, under_bands
 from osce.sheets.layout.headings import (
     advice_of,
     gives_maxima,
@@ -23,7 +23,7 @@ from osce.sheets.layout.headings import (
     role_of,
 )
 from osce.sheets.layout.profile import Profile
-from osce.sheets.layout.roles import can_be
+from osce.sheets.layout.roles.headed import can_be
 
 HEADER_WITHIN_ROWS = 30
 _ROWS_TO_GLANCE_AT = 60

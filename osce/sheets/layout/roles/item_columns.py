@@ -12,8 +12,8 @@ from osce.settings import Role
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, hints_at_global, is_percentage, role_of
-from osce.sheets.layout.idle import described_by
-from osce.sheets.layout.roles import rank_as_score
+from osce.sheets.layout.roles.headed import rank_as_score
+from osce.sheets.layout.roles.idle import described_by
 from osce.sheets.log import setting
 
 _PARTITIONS: tuple[Role, ...] = ("candidate", "station", "rater", "global", "total", "circuit")

@@ -5,9 +5,9 @@ import numpy as np
 from osce.settings import Role
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, role_of
-from osce.sheets.layout.idle import described_by
-from osce.sheets.layout.roles import rank_as_score
-from osce.sheets.layout.words import set_aside_unless_telling
+from osce.sheets.layout.roles.headed import rank_as_score
+from osce.sheets.layout.roles.idle import described_by
+from osce.sheets.layout.roles.words import set_aside_unless_telling
 
 
 def beside_a_mark_in_each_row(columns: Columns) -> None:

@@ -9,7 +9,7 @@ from osce.names import tidy
 from osce.settings import Role
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Columns
-from osce.sheets.layout.header import stated_names
+from osce.sheets.layout.header.finding import stated_names
 from osce.sheets.layout.headings import advice_of, is_rater_name, is_statistic, role_of
 
 Titles = dict[int, dict[Role, str]]

@@ -1,0 +1,1 @@
+"""Whose each mark is: its candidate, its station and its attempt, and whether they were there."""

@@ -1,0 +1,1 @@
+"""What each column is for. Its heading suggests a role, and its values decide."""

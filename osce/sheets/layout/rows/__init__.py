@@ -1,0 +1,1 @@
+"""Which rows below the headings hold marks, and what the others are."""

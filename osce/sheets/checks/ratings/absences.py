@@ -9,7 +9,7 @@ from osce.findings import counted
 from osce.names import name_key
 from osce.ratings import RATING
 from osce.sheets.cells.values import is_absence, is_no_mark, mentions_absence
-from osce.sheets.checks.entries import Entries, anywhere_in, anywhere_in_group, each, first_of, ids_of, whose
+from osce.sheets.checks.entries import Entries, Truths, anywhere_in, anywhere_in_group, each, first_of, ids_of, whose
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import FEW, confirmation, omission, setting
@@ -74,7 +74,7 @@ def _zero_for_no_grade(frame: pd.DataFrame, all_zero: np.ndarray) -> "pd.Series[
     return is_zero & ({"1", "5"} <= set(frame["grade"].cat.categories) and not (is_zero & ~all_zero).any())
 
 
-def _beside_a_word_for_absence(entries: Entries, zeros: "pd.Series[bool]") -> np.ndarray:
+def _beside_a_word_for_absence(entries: Entries, zeros: Truths) -> np.ndarray:
     """Anywhere in the row, such as among the comments."""
     found = np.zeros(len(zeros), dtype=bool)
     for table, rows in entries.frame.loc[zeros, "row"].groupby(entries.frame["table"]):
@@ -85,7 +85,7 @@ def _beside_a_word_for_absence(entries: Entries, zeros: "pd.Series[bool]") -> np
 
 
 def _settle_zeros(
-    entries: Entries, zeros: "pd.Series[bool]", hinted: "pd.Series[bool]", graded: np.ndarray, is_mark: np.ndarray
+    entries: Entries, zeros: Truths, hinted: Truths, graded: np.ndarray, is_mark: np.ndarray
 ) -> np.ndarray:
     """Gives the entries that are not to count. A simulated patient never grades, so their zeros are marks."""
     frame, choice = entries.frame, entries.log.settings.sheets.zeros
@@ -95,7 +95,7 @@ def _settle_zeros(
     )
     # In an exam with no grades at all, the only sign is zeros everywhere.
     stations = frame["station"].where(zeros).groupby(frame["candidate"]).transform("nunique")
-    never_scored = ~anywhere_in(frame, is_mark & ~zeros.to_numpy(), ["candidate"]) & (stations > 2)
+    never_scored = ~anywhere_in(frame, is_mark & ~np.asarray(zeros), ["candidate"]) & (stations.to_numpy() > 2)
     zeros = hinted | (zeros & (lacks_grade | never_scored))
     if choice == "marks" or not zeros.any():
         return np.zeros(len(frame), dtype=bool)

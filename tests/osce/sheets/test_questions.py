@@ -5,11 +5,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import xlwt
 from pytest import approx
 
 from osce.problems import Refusal
 from osce.ratings import RATING
-from tests.offices.saving import xlsx
+from tests.offices.saving import xls, xlsx
 from tests.support import analyse, problems, read, upload
 
 ITEMS = ["Q1", "Q2", "Q3", "Q4", "Q5"]
@@ -152,6 +153,21 @@ CASES = {
         pd.concat([TOTALS, TOTALS[TOTALS.index % 24 < 13].assign(rater="Dr Z", score=10)]),
         "resit",
     ),
+    "two resits": (
+        pd.concat([TOTALS, WEAKEST.assign(rater="Dr Y", score=6), WEAKEST.assign(rater="Dr Z", score=9)]),
+        "resit",
+    ),
+    "a station that is spelt in two ways": (
+        TOTALS.assign(station=TOTALS["station"].mask(TOTALS.index < 9, "Histroy")),
+        "Histroy",
+    ),
+    "formulas never calculated, in xls": (
+        xls(
+            lambda sheet: [sheet.write(row, 9, xlwt.Formula("1+1")) for row in range(1, 73)],
+            Marks=[[*WIDE.columns, "Total"], *rows(WIDE)[1:]],
+        ),
+        "saved",
+    ),
     "zeros left blank": (WIDE.replace({f"{item} /2": {0: None} for item in ITEMS}), "blank"),
     "a station in two sittings": (
         TOTALS.assign(station=TOTALS["station"] + np.where(TOTALS.index % 24 < 12, " AM", " PM")),
@@ -272,6 +288,27 @@ def test_an_item_is_never_dropped_for_its_heading(heading):
         assert len(read(BARE.rename(columns={"Q1": "Greets", "Q2": heading, "Q3": "Asks", "Q4": "Ends"})).scores) == 360
     except Refusal as refusal:
         assert any(heading in problem.place for problem in refusal.problems)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        xlsx(Marks=rows(BARE.assign(Q5="=1+1"))),
+        xls(
+            lambda sheet: [sheet.write(row, 9, xlwt.Formula("1+1")) for row in range(1, 73)],
+            Marks=[[*BARE.columns, "Q6"], *rows(BARE)[1:]],
+        ),
+        BARE.assign(Q5="#REF!"),
+    ],
+    ids=["xlsx", "xls", "failed"],
+)
+def test_an_item_of_formulas_with_no_values_is_not_dropped(file):
+    assert {problem.code for problem in problems(file)} == {"failed_formula"}
+
+
+def test_a_column_that_one_station_alone_fills_in_does_not_describe_the_candidate():
+    table = WIDE.assign(Technique=BARE["Q1"][::-1].set_axis(BARE.index).where(BARE["station"] == "Suturing"))
+    assert [problem.column for problem in problems(table)] == ["Technique"]
 
 
 def test_descriptors_after_the_last_item_are_asked_about():

@@ -1,6 +1,5 @@
 """Double marking that nobody planned: a lone case is a mistyped number, and a few weak candidates are a resit."""
 
-import numpy as np
 import pandas as pd
 
 from osce.findings import listed
@@ -18,13 +17,13 @@ def ask_about_double_marking(entries: Entries, marks: pd.DataFrame) -> None:
     item = ids_of(marks, [*PERFORMANCE, "item"])
     if len(marks) == 0 or item.max() + 1 == len(marks):
         return
-    # A performance that three raters or more have marked is a video for linking them, and no resit.
-    marks = marks[~is_only_for_linking(entries, marks) & (np.bincount(item)[item] < 3)]
-    if not marks.duplicated([*PERFORMANCE, "item"]).any():
-        return
+    marks = marks[~is_only_for_linking(entries, marks)]
     marks = marks.assign(
         doubled=marks.duplicated([*PERFORMANCE, "item"], keep=False), share=marks["value"] / marks["maximum"]
     )
+    marks = marks[~_are_videos(marks)]
+    if not marks["doubled"].any():
+        return
     ratings = marks.groupby(RATING, as_index=False, sort=False).agg(doubled=("doubled", "any"), share=("share", "mean"))
     taken = ratings.groupby(PERFORMANCE)["doubled"].any().unstack()
     is_a_resit, odd = _looks_like_a_resit(ratings, taken), _lone_cases(taken)
@@ -33,6 +32,12 @@ def ask_about_double_marking(entries: Entries, marks: pd.DataFrame) -> None:
             _ask_about_lone_cases(entries, marks[marks["doubled"] & (marks["station"] == station)], lacking, ratings)
     elif is_a_resit:
         _ask_about_resit(entries, marks[marks["doubled"]])
+
+
+def _are_videos(marks: pd.DataFrame) -> "pd.Series[bool]":
+    """Three raters or more who roughly agree have seen one performance. Three attempts would differ."""
+    alike = marks.groupby(RATING)["share"].transform("mean").groupby(ids_of(marks, [*PERFORMANCE, "item"]))
+    return (alike.transform("size") >= 3) & (alike.transform("max") - alike.transform("min") <= 0.25)
 
 
 def _lone_cases(taken: pd.DataFrame) -> dict[str, list[str]]:

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from itertools import combinations
 
 import pandas as pd
 
 from osce.findings import listed
 from osce.problems import Answer
+from osce.ratings import ITEM
 from osce.sheets.checks.entries import Entries
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.log import confirmation
@@ -58,6 +60,28 @@ def _shared_name(stem: str, names: list[str]) -> str:
     """The stem, as the first of the names spells it."""
     found = re.search(r"\W+".join(map(re.escape, stem.split())), names[0], re.IGNORECASE)
     return found[0] if found else names[0]
+
+
+def ask_about_halves_of_a_station(entries: Entries) -> bool:
+    """Two stations with the same items, of which everyone took just one, may be one that is named in two ways."""
+    stations = entries.frame["station"].cat.categories
+    if len(stations) < 3 or (taken := _who_took_what(entries)).all(axis=None) or not taken.all().any():
+        return False
+    items = entries.marks.drop_duplicates(ITEM).groupby("station")["item"].agg(frozenset)
+    partial = taken.loc[:, ~taken.all()].sum().sort_values(ascending=False, kind="stable").index
+    for usual, other in combinations(partial, 2):
+        is_meant = re.sub(r"\W\w$", "", usual) == re.sub(r"\W\w$", "", other)
+        if is_meant or items[usual] != items[other] or not (taken[usual] ^ taken[other]).all():
+            continue
+        if entries.log.is_confirmed(oddity := f"separate_stations: {usual} and {other}"):
+            continue
+        joined = {"renames": [{"of": "station", "name": other, "to": usual}]}
+        answers = [Answer(label=f"Both are {usual}", settings=joined), confirmation("They differ", oddity)]
+        message = f"Are {usual} and {other} different stations? Every candidate has marks at just one of them."
+        rows = entries.marks[entries.marks["station"] == other]
+        entries.ask(rows, "station", "station_in_doubt", message, "sheet", answers)
+        return True
+    return False
 
 
 def ask_about_strangers(entries: Entries) -> bool:

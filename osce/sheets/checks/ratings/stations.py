@@ -13,7 +13,7 @@ from osce.ratings import PERFORMANCE, RATING
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of
-from osce.sheets.checks.ratings.gaps import ask_about_split_stations, ask_about_strangers
+from osce.sheets.checks.ratings.gaps import ask_about_halves_of_a_station, ask_about_split_stations, ask_about_strangers
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.log import confirmation, setting
 
@@ -54,7 +54,7 @@ def ask_about_stations(entries: Entries) -> bool:
         marks = marks.assign(sheet=np.array([sheets.index(table.sheet) for table in entries.tables])[marks["table"]])
         _ask_about_clashing_sheets(entries, marks, sheets)
         _ask_about_twin_stations(entries, marks)
-    return asked or len(entries.log.problems) > before
+    return asked or len(entries.log.problems) > before or ask_about_halves_of_a_station(entries)
 
 
 def _ask_if_items_are_stations(entries: Entries) -> bool:

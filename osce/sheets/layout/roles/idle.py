@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, role_of
 
@@ -22,7 +24,7 @@ def why_idle(column: Column) -> str:
         return "It holds dates or times."
     if values.is_counter and (values.highest > 10 or advice_of(column.heading) or role_of(column.heading)):
         return "It counts the rows."
-    if values.kind == "numbers" and values.lowest >= _TOO_LARGE_FOR_A_MARK:
+    if values.kind == "numbers" and _TOO_LARGE_FOR_A_MARK <= values.lowest <= values.highest:
         return "Its numbers are too large to be marks."
     return ""
 
@@ -34,8 +36,10 @@ def described_by(column: Column, columns: Columns) -> str:
         return ""
     candidate, rater = columns.find("candidate"), columns.find("rater")
     if candidate and station:
-        visits = len(set(zip(candidate.values.codes[:5000], station.values.codes, strict=False)))
-        repeats = visits - len(set(candidate.values.codes[:5000]))
+        # Only rows that have a value are evidence. One station's own column has just one for each candidate.
+        given = np.flatnonzero(values.each(lambda text: bool(text.strip())))[:5000]
+        people = candidate.values.codes[given]
+        repeats = len(set(zip(people, station.values.codes[given], strict=True))) - len(set(people))
         if repeats >= _REPEATS_TO_JUDGE and not values.is_constant and values.follows(candidate.values):
             return "candidate"
     if rater and len(rater.values.words) > 1 and len(values.codes) - len(rater.values.words) >= _REPEATS_TO_JUDGE:

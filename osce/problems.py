@@ -64,7 +64,8 @@ class Question(BaseModel, frozen=True):
     )
     subject: str = Field(default="", description="The heading, the row's label or the station asked about.")
     choices: tuple[str, ...] = Field(default=(), description="The grades found in the files.")
-    answers: tuple[Answer, ...] = Field(default=(), description="The likeliest first.")
+    answers: tuple[Answer, ...] = Field(default=(), description="The likeliest first, if they are ranked.")
+    ranked: bool = Field(default=True, description="False where nothing in the files favours one answer.")
 
 
 class Place(BaseModel, frozen=True):
@@ -100,7 +101,8 @@ class Problem(BaseModel, frozen=True):
     def __str__(self) -> str:
         said = f"{self.place}: {self.message}" if self.place else self.message
         answers = self.question.answers if self.question else ()
-        return f"{said} Likely answer: {'. Or: '.join(map(str, answers))}." if answers else said
+        lead = "Likely answer" if self.question and self.question.ranked else "Either"
+        return f"{said} {lead}: {'. Or: '.join(map(str, answers))}." if answers else said
 
 
 class Refusal(Exception):

@@ -349,6 +349,7 @@ def test_weights_follow_a_station_to_the_next_year_and_to_a_file_alone(names):
 def test_weights_for_a_station_that_has_gone_are_asked_about():
     files, settings = station_files("Talk", "Knee"), {"sheets": {"weights": {"History / Q1": 3}}}
     (problem,) = problems(*files, **settings)
+    assert "Likely" not in str(problem)
     (answer,) = (answer for answer in problem.question.answers if "Talk" in answer.label)
     scores = read(*files, **answer.merged_into(settings)).scores
     assert set(scores.loc[scores["max"] == 6, "station"]) == {"Talk"}

@@ -59,7 +59,7 @@ def _question(old: str, typed: Numbers, heirs: list[str]) -> Problem:
         for name in heirs[:_MOST_ANSWERS]
     ]
     message = f"The settings give {' and '.join(typed)} for “{old}”, which is not in the files. Has it been renamed?"
-    ask = Question(setting="sheet", subject=old, answers=(*answers, gone))
+    ask = Question(setting="sheet", subject=old, answers=(*answers, gone), ranked=len(heirs) == 1)
     return Problem(code="station_renamed", message=message, question=ask)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from osce.findings import listed
 from osce.problems import Answer
 from osce.ratings import ITEM
+from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.log import confirmation
@@ -20,9 +21,9 @@ _SITTING = re.compile(
 )
 
 
-def _who_took_what(entries: Entries) -> pd.DataFrame:
+def _who_took_what(marks: pd.DataFrame) -> pd.DataFrame:
     """Candidates by stations, true where there are marks."""
-    return entries.marks.groupby(["candidate", "station"]).size().unstack(fill_value=0).drop("", errors="ignore") > 0
+    return marks.groupby(["candidate", "station"]).size().unstack(fill_value=0).drop("", errors="ignore") > 0
 
 
 def ask_about_split_stations(entries: Entries) -> bool:
@@ -36,7 +37,7 @@ def ask_about_split_stations(entries: Entries) -> bool:
         families[min(shorter, key=len, default=stem)].append(name)
     if not (alike := {stem: names for stem, names in families.items() if stem and len(names) > 1}):
         return False
-    taken = _who_took_what(entries).reindex(columns=names, fill_value=False)
+    taken = _who_took_what(entries.marks).reindex(columns=names, fill_value=False)
     split = {stem: names for stem, names in alike.items() if taken[names].sum(axis=1).max() == 1}
     everyone = [name for names in split.values() for name in names]
     if not split or entries.log.is_confirmed(oddity := f"separate_stations: {listed(everyone, 4)}"):
@@ -64,10 +65,13 @@ def _shared_name(stem: str, names: list[str]) -> str:
 
 def ask_about_halves_of_a_station(entries: Entries) -> bool:
     """Two stations with the same items, of which everyone took just one, may be one that is named in two ways."""
-    stations = entries.frame["station"].cat.categories
-    if len(stations) < 3 or (taken := _who_took_what(entries)).all(axis=None) or not taken.all().any():
+    marks = entries.marks
+    if _who_took_what(marks).all(axis=None):
         return False
-    items = entries.marks.drop_duplicates(ITEM).groupby("station")["item"].agg(frozenset)
+    marks = marks[~is_only_for_linking(entries, marks)]
+    if not (taken := _who_took_what(marks)).all().any():
+        return False
+    items = marks.drop_duplicates(ITEM).groupby("station")["item"].agg(frozenset)
     partial = taken.loc[:, ~taken.all()].sum().sort_values(ascending=False, kind="stable").index
     for usual, other in combinations(partial, 2):
         is_meant = re.sub(r"\W\w$", "", usual) == re.sub(r"\W\w$", "", other)
@@ -78,7 +82,7 @@ def ask_about_halves_of_a_station(entries: Entries) -> bool:
         joined = {"renames": [{"of": "station", "name": other, "to": usual}]}
         answers = [Answer(label=f"Both are {usual}", settings=joined), confirmation("They differ", oddity)]
         message = f"Are {usual} and {other} different stations? Every candidate has marks at just one of them."
-        rows = entries.marks[entries.marks["station"] == other]
+        rows = marks[marks["station"] == other]
         entries.ask(rows, "station", "station_in_doubt", message, "sheet", answers)
         return True
     return False
@@ -86,7 +90,7 @@ def ask_about_halves_of_a_station(entries: Entries) -> bool:
 
 def ask_about_strangers(entries: Entries) -> bool:
     """A sheet that shares no candidate with the rest identifies them in another way. True if it asked."""
-    taken = _who_took_what(entries)
+    taken = _who_took_what(entries.marks)
     alone = taken[taken.sum(axis=1) == 1].sum() == taken.sum()
     for station in taken.columns[alone & (taken.sum() >= _CANDIDATES_TO_JUDGE)]:
         own, others = list(taken.index[taken[station]]), list(taken.index[~taken[station]])

@@ -7,9 +7,10 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from app.report.documents.board_pack import board_pack
+from app.report.documents.candidate_sheet import candidate_sheet
 from app.report.documents.dossier import Dossier
-from app.report.documents.letters import candidate_sheet, rater_letter
 from app.report.documents.pdf import Press
+from app.report.documents.rater_letter import rater_letter
 from app.report.documents.workbook import decisions_csv, workbook
 
 DOCUMENTS: dict[str, Callable[[Dossier, Path], bytes]] = {

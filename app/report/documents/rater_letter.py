@@ -1,27 +1,17 @@
-"""A sheet for each candidate and a letter for each rater. Each has only its reader's data, against the group."""
+"""The letter that tells one rater how they marked. It has only their own marks, against the group."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from app.report import places
-from app.report.blocks import Answer, Block, Bullets, Cell, Column, Figure, Headline, Headlines, Section, Text
-from app.report.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
-from app.report.formats import MISSING, marks, percent, span
+from app.report.blocks import Block, Bullets, Figure, Section, Text
+from app.report.formats import marks, percent
 from app.report.grading import marks_by_grade
 from app.report.raters import shares_chart
-from app.report.trace import rounding_note, station_scores
 from osce.findings import Finding, called, counted, listed
 from osce.irt.severity import FEW_CANDIDATES
 from osce.results import Rater, Result
 from osce.results.model import RaterEstimate
-from osce.results.standard import Candidate
 
-_VERDICTS = {
-    "pass": "You have passed.",
-    "fail": "You have not passed this time.",
-    "none": "There is no decision on your result yet.",
-}
-_FEWEST_FOR_STRENGTHS = 4
 _SUGGESTIONS = {
     "rater_severe": "Your marks run lower than colleagues'. Where you are torn between two marks, check that you are "
     "asking no more than the descriptor does.",
@@ -36,64 +26,6 @@ _SUGGESTIONS = {
     "rater_lenient_on_items": "On {items} you gave more marks than colleagues. The wording may be at fault, so please "
     "tell us how you read it.",
 }
-
-
-def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
-    yield Answer(
-        _VERDICTS[candidate.decision], " ".join(candidate.reasons).replace(" their pass mark", " your pass mark")
-    )
-    figures = [Headline("Your score", percent(candidate.score)), Headline("Pass mark", percent(candidate.pass_mark))]
-    if quartiles := result.quality.quartiles:
-        figures.append(
-            Headline("The group's middle score", percent(quartiles[1], 0), f"half scored {span(quartiles[::2], 0)}%")
-        )
-    yield Headlines(figures)
-    yield from _strengths(result, candidate)
-    yield _against_the_group(result, candidate)
-    table = station_scores(result, candidate)
-    middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in result.quality.stations]
-    rows = [[*row, middle] for row, middle in zip(table.rows, middles, strict=True)]
-    columns = [*table.columns, Column("Middle half of the group (%)", True)]
-    fewer = (
-        " For you, only the stations with a score count."
-        if candidate.score is not None and None in candidate.stations
-        else ""
-    )
-    note = f"A station's cut is its own pass score.{rounding_note(result)} {result.rule}{fewer}"
-    yield replace(table, columns=columns, rows=rows, note=note)
-
-
-def _strengths(result: Result, candidate: Candidate) -> Iterator[Block]:
-    rows = zip(result.quality.stations, candidate.stations, strict=True)
-    ranked = sorted((score - s.quartiles[1], s.station) for s, score in rows if score is not None and s.quartiles)
-    if len(ranked) >= _FEWEST_FOR_STRENGTHS:
-        best, worst = (listed(station for _, station in some) for some in (ranked[:-3:-1], ranked[:2]))
-        yield Text(f"Against the group, you did best at {best}, and have most to gain at {worst}.")
-
-
-def _against_the_group(result: Result, candidate: Candidate) -> Figure:
-    group = [(n, s.quartiles) for n, s in enumerate(result.quality.stations) if s.quartiles]
-    own = [(n, score) for n, score in enumerate(candidate.stations) if score is not None]
-    layers: list[Layer] = []
-    if group:
-        middle = Points(
-            [q[1] for _, q in group],
-            [n for n, _ in group],
-            [],
-            PALE,
-            [4] * len(group),
-            name="The middle half of the group",
-        )
-        layers.append(replace(middle, x_intervals=[q[::2] for _, q in group]))
-    if result.standard:
-        layers.append(
-            Line([s.cut for s in result.standard.stations], range(len(result.stations)), "Cut", RED, dash=None)
-        )
-    layers.append(Points([score for _, score in own], [n for n, _ in own], [], BLUE, name="You"))
-    chart = Chart(
-        Axis("Score (%)", (0, 100)), Axis.of_rows(result.stations), layers, 70 + 17 * len(result.stations), legend=True
-    )
-    return Figure("Station by station", chart)
 
 
 def rater_letter(result: Result, rater: Rater) -> Iterator[Block]:

@@ -14,7 +14,8 @@ from osce.grouping import Floats
 from osce.irt.choice import Choice, choose
 from osce.irt.linking import check_linking, linking_findings, rater_groups
 from osce.irt.posts import Posts
-from osce.problems import Problem, Refusal
+from osce.problems import Problem, Refusal, require
+from osce.proposal import Proposal
 from osce.raters import describe_raters
 from osce.ratings import ITEM, Ratings
 from osce.reading import Reading
@@ -24,9 +25,9 @@ from osce.settings import Settings
 from osce.sheets import Upload, read_upload
 from osce.standard.adjustment import rater_effect
 from osce.standard.cautions import cautions
+from osce.standard.idle_changes import idle_changes
 from osce.standard.line_findings import station_findings
 from osce.standard.quality import quality, quality_findings
-from osce.standard.rule_words import rule_sentence
 from osce.standard.scores import Scores
 from osce.standard.setting import set_standard
 
@@ -65,9 +66,22 @@ def choice_for(kind: FitKind, ratings: Ratings, settings: Settings) -> Choice:
 
 def decide(ratings: Ratings, settings: Settings) -> Decided:
     """The standard and the decisions alone, which is all that a what-if needs."""
+    return _decided(ratings, settings)[0]
+
+
+def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided:
+    """The decisions under a proposal. Raises a `Refusal` if any part of it cannot apply, or would do nothing."""
+    require(*((0 <= n < len(settings.changes), f"There is no change number {n} to undo.") for n in proposal.undo))
+    decided, scores = _decided(ratings, proposal.applied_to(settings))
+    first_added = len(decided.settings.changes) - len(proposal.add)
+    require(*((n < first_added, why) for n, why in idle_changes(decided.settings, scores).items()))
+    return decided
+
+
+def _decided(ratings: Ratings, settings: Settings) -> tuple[Decided, Scores]:
     counted = select(ratings, settings).counted()
-    setting = set_standard(Scores.of(counted, settings, ratings), counted.scale, settings)
-    return Decided(settings, setting.standard, setting.candidates)
+    setting = set_standard(scores := Scores.of(counted, settings, ratings), counted.scale, settings)
+    return Decided(settings, setting.standard, setting.candidates), scores
 
 
 def analyse(ratings: Ratings, settings: Settings) -> Result:
@@ -91,7 +105,6 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     return Result(
         software=_software(),
         settings=settings,
-        rule=rule_sentence(settings),
         counts=_counts(selected, counted),
         stations=counted.stations,
         standard=setting.standard,

@@ -1,5 +1,6 @@
 """What a board may decide about one sitting. Each change has its reason, and can say itself in a sentence."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -87,10 +88,28 @@ class Borderline(_Change):
 class MovePassMark(_Change):
     action: Literal["move_pass_mark"]
     errors: float = Field(ge=-5, le=5, description="Standard errors of the standard: with raters, or else the RMSE.")
+    points: float | None = Field(
+        default=None, ge=0, le=100, description="How far that is. Signing fixes it; until then it follows the error."
+    )
+
+    @property
+    def size(self) -> str:
+        errors = counted(1, "standard error") if abs(self.errors) == 1 else f"{abs(self.errors):g} standard errors"
+        return f"{errors} of the standard"
+
+    @property
+    def unsized(self) -> "MovePassMark":
+        return self.model_copy(update={"points": None})
+
+    def in_points(self, error: float | None) -> float | None:
+        """The move, negative if it is downwards, given the standard's error."""
+        if self.points is not None:
+            return math.copysign(self.points, self.errors)
+        return None if error is None else self.errors * error
 
     def __str__(self) -> str:
-        by = counted(1, "standard error") if abs(self.errors) == 1 else f"{abs(self.errors):g} standard errors"
-        return f"The pass mark is moved {'up' if self.errors > 0 else 'down'} by {by} of the standard."
+        held = "" if self.points is None else f" It stays at the {self.points:.2f} points that were signed."
+        return f"The pass mark is moved {'up' if self.errors > 0 else 'down'} by {self.size}.{held}"
 
 
 Change = Annotated[

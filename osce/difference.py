@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
+from osce.changes import MovePassMark
 from osce.proposal import NO_REASON_YET
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Standard
 from osce.settings import Settings
 from osce.sheets.choices import layout_choices
-from osce.standard.judge import TIE
+from osce.standard.rounding import TIE
 from osce.standard.rule_words import rule_sentence
 
 
@@ -93,10 +94,10 @@ def _rounded(candidate: Candidate | None) -> float | None:
 
 
 def in_words(before: Settings, after: Settings) -> Iterator[str]:
-    if rule_sentence(before) != rule_sentence(after):
+    if (before.rule, before.standard.weighting) != (after.rule, after.standard.weighting):
         yield f"The rule becomes: {rule_sentence(after)}"
-    undone = list(before.changes)
-    for change in after.changes:
+    undone, made_since = ([c.unsized if isinstance(c, MovePassMark) else c for c in s.changes] for s in (before, after))
+    for change in made_since:
         if change in undone:
             undone.remove(change)
         else:

@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from osce.changes import Change
-from osce.settings import Rule, Settings, Weighting
+from osce.changes import Change, DropStation
+from osce.names import name_key
+from osce.settings import BlankItems, Rule, Settings, Weighting
 
 NO_REASON_YET = "to be given"
 
@@ -16,7 +17,14 @@ class Proposal(BaseModel):
     add: list[Change] = Field(default=[], max_length=100, description="Here a change need not have its own `reason`.")
     undo: list[int] = Field(default=[], description="Places in the settings' `changes`, from 0.")
     rule: Rule | None = Field(default=None, description="In place of the whole rule.")
+    minimum_stations: int | None = Field(
+        default=None,
+        ge=0,
+        description="The rule's new minimum. If the rule has one and a station is dropped or brought back, "
+        "this or `rule` must be given.",
+    )
     weighting: Weighting | None = None
+    blank_items: BlankItems | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -28,7 +36,19 @@ class Proposal(BaseModel):
     def applied_to(self, settings: Settings, reason: str = NO_REASON_YET) -> Settings:
         kept = [change for n, change in enumerate(settings.changes) if n not in self.undo]
         added = [c.model_copy(update={"reason": reason}) if c.reason == NO_REASON_YET else c for c in self.add]
-        standard = settings.standard.model_copy(update={"weighting": self.weighting or settings.standard.weighting})
-        return settings.model_copy(
-            update={"changes": kept + added, "rule": self.rule or settings.rule, "standard": standard}
-        )
+        standard = settings.standard.model_copy(update=self._given("weighting", "blank_items"))
+        rule = (self.rule or settings.rule).model_copy(update=self._given("minimum_stations"))
+        return settings.model_copy(update={"changes": kept + added, "rule": rule, "standard": standard})
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return self.model_dump(include=set(names), exclude_none=True)
+
+    def leaves_minimum_open(self, settings: Settings) -> bool:
+        """Whether it would turn "4 stations out of 5" into "4 out of 4", or the reverse, with nobody choosing that."""
+        if not settings.rule.minimum_stations or self.rule or self.minimum_stations is not None:
+            return False
+        return _stations_dropped(self.applied_to(settings)) != _stations_dropped(settings)
+
+
+def _stations_dropped(settings: Settings) -> int:
+    return len({name_key(change.station) for change in settings.changes if isinstance(change, DropStation)})

@@ -10,12 +10,14 @@ Values = list[str | float | None]
 
 
 def columns_of(table: Table) -> Iterator[Values]:
-    """Each is its heading and then its values. An interval's ends have columns of their own."""
+    """Each is its heading and then its values. An interval's ends, and a note on a cell, have their own."""
     for n, column in enumerate(table.columns):
         cells = [row[n] for row in table.rows]
         yield [column.heading, *(cell.value if column.numeric else cell.text for cell in cells)]
         for end, name in enumerate(("low", "high") if any(cell.interval for cell in cells) else ()):
             yield [f"{column.heading} {name}", *(cell.interval and cell.interval[end] for cell in cells)]
+        if any(cell.aside and not cell.interval for cell in cells):
+            yield [f"{column.heading} note", *(cell.aside for cell in cells)]
 
 
 def as_csv(table: Table) -> bytes:

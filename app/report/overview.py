@@ -56,9 +56,8 @@ def headlines(result: Result) -> Iterator[Headline]:
         "Pass rate", share(standard.pass_rate), f"{standard.passed:,} of {standard.passed + standard.failed:,}"
     )
     yield Headline("Fail", f"{standard.failed:,}", "under the pass rule")
-    yield Headline(
-        "No decision", f"{standard.undecided:,}", "marks are missing" if standard.undecided else "all marks are in"
-    )
+    undecided = "marks are missing" if standard.undecided else "everyone has a decision"
+    yield Headline("No decision", f"{standard.undecided:,}", undecided)
 
 
 def distribution(result: Result, scores: list[float]) -> Figure:

@@ -129,7 +129,10 @@ def station_table(result: Result, brief: bool = False) -> Table:
     ):
         if not (brief and field.startswith(("r2_", "intercept"))):
             table.append((Column(heading, True), [number_cell(getattr(s, field), digits) for s in stations]))
-    note = "Failures are candidates below the station's cut. Slope is the points gained for each grade."
+    note = (
+        "Failures are those who took the station and fell below its cut, after any rounding that the rule does. "
+        "Slope is the points gained for each grade."
+    )
     if not brief:
         note += " A quadratic or cubic R² well above R² means that the scores bend away from the line."
     return Table.by_columns("stations", table, "Stations", note)

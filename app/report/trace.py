@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
+from app.report import verdict
 from app.report.blocks import Answer, Block, Cell, Column, Empty, Notes, Section, Table, Text
 from app.report.formats import MISSING, about, number_cell
 from osce.findings import Finding
@@ -10,6 +11,7 @@ from osce.names import name_key
 from osce.ratings import TracedScore
 from osce.results import Result
 from osce.results.standard import Candidate
+from osce.standard.printed_figures import places_for_station
 
 _VERDICTS = {"pass": "passes", "fail": "fails", "none": "has no decision"}
 Sheets = list[tuple[str, str | None]]
@@ -18,7 +20,7 @@ Sheets = list[tuple[str, str | None]]
 def trace(result: Result, candidate: Candidate, scores: list[TracedScore], sheets: Sheets | None) -> Iterator[Block]:
     """With the `sheets` of the files, each cell leads to its correction."""
     yield Answer(f"Candidate {candidate.candidate} {_VERDICTS[candidate.decision]}.", " ".join(candidate.reasons))
-    yield Section("The rule", [Text(result.rule), Notes(about(result, "board"))])
+    yield Section("The rule", [Text(verdict.rule(result)), Notes(about(result, "board"))])
     yield Section("Station scores", [station_scores(result, candidate)])
     if corrections := [finding for finding in about(result, "input") if _concerns(finding, candidate, scores)]:
         yield Section("Corrections", [Notes(corrections)])
@@ -29,28 +31,31 @@ def trace(result: Result, candidate: Candidate, scores: list[TracedScore], sheet
 
 
 def station_scores(result: Result, candidate: Candidate) -> Table:
+    standard = result.standard if candidate.stations_passed is not None else None
+    cuts = [station.cut for station in standard.stations] if standard else [None] * len(result.stations)
+    places = [
+        2 if score is None or cut is None else places_for_station(score, cut, result.settings.rule)
+        for score, cut in zip(candidate.stations, cuts, strict=True)
+    ]
     table = [
         (Column("Station"), [Cell(station) for station in result.stations]),
-        (Column("Score (%)", True), [number_cell(score) for score in candidate.stations]),
+        (Column("Score (%)", True), list(map(number_cell, candidate.stations, places))),
     ]
-    if result.standard and candidate.stations_passed is not None:
-        outcomes = [
-            Cell(MISSING)
-            if score is None
-            else Cell("Fail", tone="fail")
-            if station in candidate.stations_failed
-            else Cell("Pass", tone="pass")
-            for station, score in zip(result.stations, candidate.stations, strict=True)
-        ]
-        table += [
-            (Column("Cut (%)", True), [number_cell(s.cut) for s in result.standard.stations]),
-            (Column("Result"), outcomes),
-        ]
-    return Table.by_columns(
-        "station-scores",
-        table,
-        note=f"Where two raters marked the same items, the station's score is their mean.{rounding_note(result)}",
-    )
+    if standard:
+        table.append((Column("Cut (%)", True), list(map(number_cell, cuts, places))))
+        if result.settings.standard.weighting == "sum_of_marks" and standard.weights:
+            table.append((Column("Weight (%)", True), [number_cell(100 * weight) for weight in standard.weights]))
+        table.append((Column("Result"), list(_station_results(result, candidate))))
+    note = f"Where two raters marked the same items, the station's score is their mean.{rounding_note(result)}"
+    return Table.by_columns("station-scores", table, note=note)
+
+
+def _station_results(result: Result, candidate: Candidate) -> Iterator[Cell]:
+    for station, score in zip(result.stations, candidate.stations, strict=True):
+        if score is None:
+            yield Cell(MISSING)
+        else:
+            yield Cell("Fail", tone="fail") if station in candidate.stations_failed else Cell("Pass", tone="pass")
 
 
 def rounding_note(result: Result) -> str:

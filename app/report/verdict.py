@@ -1,11 +1,16 @@
 """The answer, in the words that every page and the command line share."""
 
+from collections.abc import Iterator
+
 from app.report.blocks import Answer, Empty, Link
 from app.report.formats import coded, decimal, percent, share
 from osce.findings import counted, listed
 from osce.results import Result
 from osce.results.model import RaterModel
 from osce.results.standard import Standard
+from osce.standard.printed_figures import pass_mark_sum
+
+_GIVEN = {"hand": "The board set {} by hand.", "earlier_exam": "The board took {} from an earlier exam."}
 
 
 def answer(result: Result) -> Answer:
@@ -25,13 +30,23 @@ def answer(result: Result) -> Answer:
 
 
 def rule(result: Result) -> str:
-    regressed = result.standard and any(station.source == "regression" for station in result.standard.stations)
-    if not (regressed and result.regressions):
-        return result.rule
-    return (
-        f"{result.rule} Cuts are set by borderline regression (borderline grade: "
-        f"{result.regressions.scale.borderline_label})."
-    )
+    """The rule with its figures, and where the cuts come from."""
+    return " ".join(filter(None, (worked_rule(result), *_sources_of_cuts(result))))
+
+
+def worked_rule(result: Result) -> str:
+    return f"{result.rule} {pass_mark_sum(result.settings, result.standard) if result.standard else ''}".strip()
+
+
+def _sources_of_cuts(result: Result) -> Iterator[str]:
+    stations = result.standard.stations if result.standard else []
+    given = {source: [s.station for s in stations if s.source == source] for source in _GIVEN}
+    if result.regressions and any(station.source == "regression" for station in stations):
+        yield f"Cuts are set by borderline regression (borderline grade: {result.regressions.scale.borderline_label})."
+    for source, names in given.items():
+        if names:
+            which = "every cut" if len(names) == len(stations) else f"the cut at {listed(names)}"
+            yield _GIVEN[source].format(which)
 
 
 def error(standard: Standard) -> str:

@@ -11,7 +11,7 @@ from osce.proposal import NO_REASON_YET, Proposal
 def preview(view: View, proposal: Proposal) -> Difference:
     """Raises a `Refusal` if the proposal cannot apply."""
     now = view.decided()
-    return difference(now, analysis.decide(view.ratings, proposal.applied_to(now.settings)))
+    return difference(now, analysis.try_out(view.ratings, now.settings, proposal))
 
 
 def between(before: View, after: View) -> Difference:

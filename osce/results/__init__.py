@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from osce.findings import Finding, worst_first
 from osce.ratings import ItemLabel
@@ -12,6 +12,7 @@ from osce.results.model import RaterModel
 from osce.results.part import Part
 from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Standard
 from osce.settings import Settings
+from osce.standard.rule_words import rule_sentence
 
 
 class Counts(Part):
@@ -70,7 +71,6 @@ class Result(Part):
     version: Literal[1] = 1
     software: dict[str, str]
     settings: Settings
-    rule: str = Field(description="The pass rule, as a sentence.")
     counts: Counts
     stations: list[str]
     standard: Standard | None
@@ -84,6 +84,11 @@ class Result(Part):
     rater_effect: RaterEffect | None = None
     comparison: list[Compared] = []
     findings: list[Finding]
+
+    @computed_field(description="The pass rule in words, with all that the board has changed of it.")  # type: ignore[prop-decorator]
+    @property
+    def rule(self) -> str:
+        return rule_sentence(self.settings, len(self.stations))
 
     def with_fit(self, fit: Fit) -> "Result":
         added = {

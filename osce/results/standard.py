@@ -39,7 +39,7 @@ class StationCut(Part):
     source: Literal["regression", "hand", "earlier_exam"] = "regression"
     se: float | None
     se_with_raters: float | None
-    failures: int | None
+    failures: int | None = Field(description="Of those who took the station, after any rounding that the rule does.")
 
 
 class Point(Part):
@@ -70,7 +70,7 @@ class CrossCheck(Part):
 class Standard(Part):
     cut: float
     rmse: float | None = Field(description="The standard's error, taking ratings as independent.")
-    se_with_raters: float | None = Field(description="The standard's error, by leaving out one rater at a time.")
+    se_with_raters: float | None = Field(description="The standard's error, allowing for raters. Never below `rmse`.")
     interval: tuple[float, float] | None = Field(description="95%, from `se_with_raters` or else from `rmse`.")
     pass_mark: float | None = Field(default=None, description="Rounded, if the rule rounds it.")
     pass_rate: float | None = Field(default=None, description="0 to 1, among candidates who have a decision.")
@@ -84,7 +84,13 @@ class Standard(Part):
     alpha: float | None = Field(description="Cronbach's alpha over stations.")
     sem: float | None = Field(description="The standard error of a candidate's score.")
     stations: list[StationCut]
+    weights: list[float] = Field(default=[], description="Each station's share of the exam score.")
     cross_checks: list[CrossCheck] = []
+
+    @property
+    def error(self) -> float | None:
+        """The one that allows for raters or, where there is none, the RMSE."""
+        return self.rmse if self.se_with_raters is None else self.se_with_raters
 
 
 class Candidate(Part):

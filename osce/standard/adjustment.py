@@ -8,11 +8,11 @@ import pandas as pd
 from osce.grouping import Floats, Indices, averaging
 from osce.results import Result
 from osce.results.standard import Adjusted, RaterEffect, StationCut
-from osce.standard.cuts import Errors
+from osce.standard.additions import total_added
 from osce.standard.decisions import DECISIONS
 from osce.standard.judge import Judge
 from osce.standard.scores import Scores
-from osce.standard.setting import addition, sem_of
+from osce.standard.setting import sem_of
 
 WORTH_LISTING = 0.05
 
@@ -34,7 +34,7 @@ def rater_effect(scores: Scores, result: Result, shifts: Floats) -> RaterEffect:
     percent, share = rows["own_percent"].to_numpy(), rows["share"].to_numpy()
     cell = averaging(rows["candidate"].cat.codes.to_numpy(np.intp) * len(scores.stations) + station, scores.marked.size)
     pull = _pull_on_cuts(rows, standard.stations, result.regressions.scale.borderline if result.regressions else 0)
-    cuts, error = np.array([s.cut for s in standard.stations]), Errors(standard.rmse, standard.se_with_raters).leading
+    cuts = np.array([s.cut for s in standard.stations])
 
     def judged(shift: Floats) -> Judge:
         # A rater's severity touches only their own items, and not those that a simulated patient marked.
@@ -42,7 +42,7 @@ def rater_effect(scores: Scores, result: Result, shifts: Floats) -> RaterEffect:
         adjusted = replace(scores, marked=scores.marked + (cell @ change).reshape(scores.marked.shape))
         sem = sem_of(adjusted, settings) if settings.rule.sem_added else None
         moved = cuts + np.bincount(station, pull * change, len(cuts))
-        return Judge(adjusted, moved, addition(settings, sem, error) or 0, settings.rule)
+        return Judge(adjusted, moved, total_added(settings, sem, standard.error) or 0, settings.rule)
 
     actual, likeliest = judged(0 * shifts[0]).verdicts(), judged(shifts.mean(axis=0))
     chance, verdicts = np.mean([judged(shift).verdicts() != actual for shift in shifts], axis=0), likeliest.verdicts()

@@ -7,6 +7,7 @@ from osce.changes import BorrowCuts
 from osce.findings import Finding, Level, counted, listed
 from osce.results.standard import Regression, Regressions, Standard
 from osce.settings import Settings
+from osce.standard.idle_changes import idle_changes
 from osce.standard.scores import Scores
 from osce.standard.setting import Setting
 
@@ -14,8 +15,7 @@ FEW_RATINGS = 50
 
 
 def cautions(scores: Scores, setting: Setting, settings: Settings) -> Iterator[Finding]:
-    for change in settings.changes:
-        yield Finding(code="board_change", level="info", topic="board", message=f"{change} Reason: {change.reason}")
+    yield from _by_the_board(settings, scores)
     yield from _gaps(scores)
     blank_items = settings.standard.blank_items
     if blank_items != "no_decision" and (names := scores.ratings.query("not complete")["candidate"].unique().tolist()):
@@ -34,6 +34,14 @@ def cautions(scores: Scores, setting: Setting, settings: Settings) -> Iterator[F
         message = f"No global grade came with {counted(ungraded, 'rating')}."
         yield _finding("missing_grades", "warning", f"{message} The marks count for the candidate, not for the cut.")
     yield from _stations(setting.regressions)
+
+
+def _by_the_board(settings: Settings, scores: Scores) -> Iterator[Finding]:
+    """A change may come from a settings file, or outlive the gap that it filled, and so do nothing."""
+    idle = idle_changes(settings, scores)
+    for n, change in enumerate(settings.changes):
+        message = f"{change} {f'This changes nothing. {idle[n]} ' if n in idle else ''}Reason: {change.reason}"
+        yield Finding(code="board_change", level="info", topic="board", message=message)
 
 
 def _finding(code: str, level: Level, message: str, subject: str | None = None) -> Finding:
@@ -80,6 +88,14 @@ def _why_no_cut(station: Regression) -> str:
     return "its marks do not rise with the global grade"
 
 
+def _negative_alpha(settings: Settings) -> Finding:
+    found = "Alpha is below zero: the stations rank the candidates in opposite ways."
+    if any(isinstance(change, BorrowCuts) and change.sem is not None for change in settings.changes):
+        why = "That is common in a small resit. The SEM is the earlier exam's, and does not depend on it."
+        return _finding("alpha_negative", "info", f"{found} {why}")
+    return _finding("alpha_negative", "warning", f"{found} The SEM cannot be trusted.")
+
+
 def _missing_figures(standard: Standard, settings: Settings) -> Iterator[Finding]:
     given = [station.station for station in standard.stations if station.source != "regression"]
     own = [station.station for station in standard.stations if station.source == "regression"]
@@ -89,8 +105,7 @@ def _missing_figures(standard: Standard, settings: Settings) -> Iterator[Finding
         )
         yield _finding("cuts_not_borrowed", "warning", message)
     if standard.alpha is not None and standard.alpha < 0:
-        message = "Alpha is below zero: the stations rank the candidates in opposite ways. The SEM cannot be trusted."
-        yield _finding("alpha_negative", "warning", message)
+        yield _negative_alpha(settings)
     if len(given) == len(standard.stations):
         yield _finding("no_rmse", "info", "The standard has no error of its own, since the board gave every cut.")
     elif standard.rmse is None:

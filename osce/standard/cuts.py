@@ -13,8 +13,8 @@ from osce.names import name_key
 from osce.ratings import GradeScale
 from osce.results.standard import Point, Regression
 from osce.settings import Settings
-from osce.standard.judge import reaches
 from osce.standard.regression import jackknife_variance, least_squares, polynomial_r2
+from osce.standard.rounding import reaches_cut
 from osce.standard.scores import Scores
 
 Z_95 = 1.96
@@ -32,7 +32,8 @@ def station_cuts(scores: Scores, scale: GradeScale | None, settings: Settings) -
         station = _regress(str(name), rows, scale.borderline if scale else 0)
         if update := given.get(name_key(station.station)):
             station = station.model_copy(update=update | {"se": None, "se_with_raters": None})
-        failures = None if station.cut is None else int((~reaches(marked[~np.isnan(marked)], station.cut)).sum())
+        taken = marked[~np.isnan(marked)]
+        failures = None if station.cut is None else int((~reaches_cut(taken, station.cut, settings.rule)).sum())
         stations.append(station.model_copy(update={"failures": failures}))
     return stations
 
@@ -40,7 +41,8 @@ def station_cuts(scores: Scores, scale: GradeScale | None, settings: Settings) -
 def _regress(station: str, points: pd.DataFrame, borderline: float) -> Regression:
     grades, percents, raters = points["grade"].to_numpy(), points["percent"].to_numpy(), points["rater"].cat.codes
     line = least_squares(grades, percents)
-    with_raters = jackknife_variance(grades, percents, raters.to_numpy(), borderline) if line and line.rises else None
+    error = line.standard_error(borderline) if line and line.rises else None
+    jackknife = None if error is None else jackknife_variance(grades, percents, raters.to_numpy(), borderline)
     return Regression(
         station=station,
         n=len(points),
@@ -54,8 +56,9 @@ def _regress(station: str, points: pd.DataFrame, borderline: float) -> Regressio
         r2_quadratic=polynomial_r2(grades, percents, 2),
         r2_cubic=polynomial_r2(grades, percents, 3),
         cut=line.at(borderline) if line and line.rises else None,
-        se=line.standard_error(borderline) if line and line.rises else None,
-        se_with_raters=None if with_raters is None else math.sqrt(with_raters),
+        se=error,
+        # A few raters can agree by chance, but allowing for them cannot make a cut surer than its ratings do.
+        se_with_raters=None if jackknife is None or error is None else max(math.sqrt(jackknife), error),
         failures=None,
         points=coinciding(points),
     )
@@ -90,7 +93,3 @@ class Errors:
         doubt = (variances**2 / np.array([station.raters - 1 for _, station in own])).sum()
         t, error = stdtrit(variances.sum() ** 2 / doubt, 0.975) if doubt > 0 else 0, math.sqrt(variances.sum())
         return replace(errors, with_raters=error, reach=float(t) * error)
-
-    @property
-    def leading(self) -> float | None:
-        return self.rmse if self.with_raters is None else self.with_raters

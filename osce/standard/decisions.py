@@ -9,7 +9,8 @@ import numpy as np
 from osce.findings import counted, listed
 from osce.grouping import Floats
 from osce.results.standard import Candidate, Decision, Doubt
-from osce.standard.judge import FAIL, PASS, TIE, UNDECIDED, Judge
+from osce.standard.judge import FAIL, PASS, UNDECIDED, Judge
+from osce.standard.rounding import TIE
 from osce.standard.scores import Scores, Truths
 
 DECISIONS: dict[int, Decision] = {PASS: "pass", FAIL: "fail", UNDECIDED: "none"}

@@ -4,30 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from osce.grouping import Floats, Indices
 from osce.names import name_key
 from osce.results.standard import Outcomes
 from osce.settings import Rule
+from osce.standard.rounding import reaches, reaches_cut, rounded_mark, rounded_score
 from osce.standard.scores import Scores, Truths
 
-# Far above floating-point error, and far below any difference that marks can make.
-TIE = 1e-9
 FAIL, UNDECIDED, PASS = -1, 0, 1
-
-
-def reaches(scores: Floats, mark: float | Floats) -> Truths:
-    """A score equal to the mark reaches it, whatever floating point makes of the two."""
-    return scores >= mark - TIE
-
-
-def rounded(values: ArrayLike, places: int | None) -> Floats:
-    """Halves go away from zero, as regulations and spreadsheets have it, even where floating point falls just short."""
-    values = np.asarray(values, dtype=float)
-    if places is None:
-        return values
-    return np.asarray(np.sign(values) * np.floor((np.abs(values) + TIE) * 10**places + 0.5) / 10**places)
 
 
 @dataclass(frozen=True)
@@ -41,32 +26,23 @@ class Judge:
     def moved(self, by: float) -> "Judge":
         return replace(self, added=self.added + by)
 
-    def _score(self, values: ArrayLike) -> Floats:
-        return rounded(values, None if self.rule.rounded == "pass_mark" else self.rule.decimal_places)
-
-    def _mark(self, values: ArrayLike) -> Floats:
-        return rounded(values, None if self.rule.rounded == "scores" else self.rule.decimal_places)
-
     @property
     def pass_mark(self) -> float:
-        return float(self._mark(self.cuts @ self.scores.weights + self.added))
+        return float(rounded_mark(self.cuts @ self.scores.weights + self.added, self.rule))
 
     @cached_property
     def own_marks(self) -> Floats:
         """The pass mark, except for those who are judged on fewer stations."""
-        prorated = self._mark(self.scores.own_weights @ self.cuts + self.added)
+        prorated = rounded_mark(self.scores.own_weights @ self.cuts + self.added, self.rule)
         return np.where(self.scores.excused.any(axis=1), prorated, self.pass_mark)
 
     @cached_property
     def own_scores(self) -> Floats:
-        return self._score(self.scores.exam)
+        return rounded_score(self.scores.exam, self.rule)
 
     @cached_property
     def stations_passed(self) -> Truths:
-        scores, cuts = self.scores.counted, self.cuts
-        if self.rule.round_stations:
-            scores, cuts = self._score(scores), self._mark(cuts)
-        return reaches(scores, cuts) & ~self.scores.zeroed
+        return reaches_cut(self.scores.counted, self.cuts, self.rule) & ~self.scores.zeroed
 
     @cached_property
     def required(self) -> Indices:

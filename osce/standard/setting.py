@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from osce.changes import BorrowCuts, MovePassMark
+from osce.changes import BorrowCuts
 from osce.ratings import GradeScale
 from osce.results.standard import Candidate, Point, Regression, Regressions, Standard, StationCut
 from osce.settings import Settings
+from osce.standard.additions import total_added
 from osce.standard.cross_checks import cross_checks
 from osce.standard.cuts import Z_95, Errors, coinciding, station_cuts
 from osce.standard.decisions import decide, doubts, undecided
@@ -34,22 +35,23 @@ def set_standard(scores: Scores, scale: GradeScale | None, settings: Settings) -
 
     cuts, errors = np.array([station.cut for station in stations]), Errors.of(stations, scores.weights)
     cut, sem = float(cuts @ scores.weights), sem_of(scores, settings)
-    found: dict[str, object] = {
-        "cut": cut,
-        "rmse": errors.rmse,
-        "se_with_raters": errors.with_raters,
-        "interval": None if errors.reach is None else (cut - errors.reach, cut + errors.reach),
-        "alpha": cronbach_alpha(scores.complete * scores.weights),
-        "sem": sem,
-        "stations": [StationCut(**station.model_dump(exclude={"points"})) for station in stations],
-    }
-    if (added := addition(settings, sem, errors.leading)) is None:
-        standard = Standard.model_validate(found | {"undecided": len(scores.candidates)})
+    standard = Standard(
+        cut=cut,
+        rmse=errors.rmse,
+        se_with_raters=errors.with_raters,
+        interval=None if errors.reach is None else (cut - errors.reach, cut + errors.reach),
+        undecided=len(scores.candidates),
+        alpha=cronbach_alpha(scores.complete * scores.weights),
+        sem=sem,
+        stations=[StationCut(**station.model_dump(exclude={"points"})) for station in stations],
+        weights=scores.weights.tolist(),
+    )
+    if (added := total_added(settings, sem, standard.error)) is None:
         return Setting(stations, regressions, standard, undecided(scores))
 
     judge = Judge(scores, cuts, added, settings.rule)
     outcomes = judge.outcomes()
-    found |= dict(outcomes) | {"undecided": len(scores.candidates) - outcomes.passed - outcomes.failed}
+    found = dict(standard) | dict(outcomes) | {"undecided": len(scores.candidates) - outcomes.passed - outcomes.failed}
     found["cross_checks"] = list(cross_checks(judge, scale, settings.standard.angoff))
     if errors.rmse is not None and errors.reach is not None:
         moves = {
@@ -70,13 +72,6 @@ def sem_of(scores: Scores, settings: Settings) -> float | None:
         if isinstance(change, BorrowCuts) and change.sem is not None:
             return change.sem * math.sqrt(len(change.cuts) / len(scores.stations))
     return standard_error_of_measurement(scores.complete * scores.weights)
-
-
-def addition(settings: Settings, sem: float | None, error: float | None) -> float | None:
-    """What turns the standard into the pass mark. None if it needs an error that is not known."""
-    moves = sum(change.errors for change in settings.changes if isinstance(change, MovePassMark))
-    terms = [(times, size) for times, size in ((settings.rule.sem_added, sem), (moves, error)) if times]
-    return None if any(size is None for _, size in terms) else sum(times * (size or 0) for times, size in terms)
 
 
 def _total_points(scores: Scores) -> list[Point]:

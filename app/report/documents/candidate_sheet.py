@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.report.blocks import Answer, Block, Cell, Column, Figure, Headline, Headlines, Text
+from app.report import verdict
+from app.report.blocks import Answer, Block, Cell, Column, Figure, Headline, Headlines, Section, Text
 from app.report.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
 from app.report.formats import MISSING, percent, span
 from app.report.trace import rounding_note, station_scores
 from osce.findings import listed
 from osce.results import Result
 from osce.results.standard import Candidate
+from osce.standard.additions import additions
+from osce.standard.printed_figures import places_for_exam
 
 _VERDICTS = {
     "pass": "You have passed.",
@@ -23,7 +26,9 @@ def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
     yield Answer(
         _VERDICTS[candidate.decision], " ".join(candidate.reasons).replace(" their pass mark", " your pass mark")
     )
-    figures = [Headline("Your score", percent(candidate.score)), Headline("Pass mark", percent(candidate.pass_mark))]
+    score, mark = candidate.score, candidate.pass_mark
+    places = 2 if score is None or mark is None else places_for_exam(score, mark, result.settings.rule)
+    figures = [Headline("Your score", percent(score, places)), Headline("Pass mark", percent(mark, places))]
     if quartiles := result.quality.quartiles:
         figures.append(
             Headline("The group's middle score", percent(quartiles[1], 0), f"half scored {span(quartiles[::2], 0)}%")
@@ -35,13 +40,20 @@ def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
     middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in result.quality.stations]
     rows = [[*row, middle] for row, middle in zip(table.rows, middles, strict=True)]
     columns = [*table.columns, Column("Middle half of the group (%)", True)]
-    fewer = (
-        " For you, only the stations with a score count."
-        if candidate.score is not None and None in candidate.stations
-        else ""
-    )
-    note = f"A station's cut is its own pass score.{rounding_note(result)} {result.rule}{fewer}"
+    note = f"A station's cut is its own pass score.{rounding_note(result)}"
     yield replace(table, columns=columns, rows=rows, note=note)
+    yield Section("How your result was decided", [Text(text) for text in _how_decided(result, candidate)])
+
+
+def _how_decided(result: Result, candidate: Candidate) -> Iterator[str]:
+    yield verdict.worked_rule(result)
+    if candidate.pass_mark is not None and None in candidate.stations:
+        yield "For you, only the stations with a score count, so your pass mark is worked out from their cuts alone."
+    terms = [addition.name for addition in additions(result.settings)]
+    if any("SEM" in term for term in terms):
+        yield "The SEM (standard error of measurement) is how far a score would typically differ on a similar exam."
+    if any("error" in term for term in terms):
+        yield "The standard error of the standard is how far the mean of the cuts would typically differ next time."
 
 
 def _strengths(result: Result, candidate: Candidate) -> Iterator[Block]:

@@ -80,7 +80,7 @@ def test_verification_finds_a_stored_result_that_was_altered(client, sessions, s
 
 def test_verification_finds_a_program_that_now_decides_otherwise(client, sign, monkeypatch):
     sign()
-    monkeypatch.setattr("osce.standard.judge.TIE", 5)
+    monkeypatch.setattr("osce.standard.rounding.TIE", 5)
     assert "was signed as fail, and comes out as pass" in client.get(f"{EXAM}/verification").text
 
 

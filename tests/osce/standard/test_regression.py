@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from pytest import approx
@@ -49,12 +50,25 @@ def test_weighting_by_marks():
     assert [row.score for row in result.candidates] == approx(list(marks.groupby("candidate")["score"].sum() / 0.9))
 
 
-def test_the_error_with_raters_is_a_jackknife():
-    marks, variances = totals(), []
+def test_the_error_with_raters_is_a_jackknife_and_never_below_the_plain_error():
+    marks, jackknifed, plain = totals(), [], []
     for _, rows in marks.groupby("station"):
         cuts = np.array([ols(rows[rows["rater"] != rater])["cut"] for rater in rows["rater"].unique()])
-        variances.append(2 / 3 * ((cuts - cuts.mean()) ** 2).sum())
-    assert analyse(marks).standard.se_with_raters == approx(np.sqrt(sum(variances)) / 3)
+        jackknifed.append(np.sqrt(2 / 3 * ((cuts - cuts.mean()) ** 2).sum()))
+        plain.append(ols(rows)["se"])
+    standard, expected = analyse(marks).standard, np.maximum(jackknifed, plain)
+    assert set(np.greater(jackknifed, plain)) == {True, False}
+    assert [station.se_with_raters for station in standard.stations] == approx(list(expected))
+    assert standard.se_with_raters == approx(np.linalg.norm(expected) / 3)
+
+
+def test_raters_who_agree_by_chance_hide_no_close_decision():
+    once = totals(2, stations=1, raters=1)
+    result = analyse(pd.concat(once.assign(rater=name, candidate=name + once["candidate"]) for name in "ABC"))
+    reach = 1.96 * result.standard.rmse
+    close = [row for row in result.candidates if abs(row.margin) < reach]
+    assert close
+    assert all("standard" in row.doubts for row in close)
 
 
 def test_one_rater_at_a_station_leaves_no_error_with_raters():

@@ -7,7 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from tests.support import analyse, codes, item_marks, problems, totals
+from osce.analysis import try_out
+from osce.problems import Refusal
+from osce.proposal import Proposal
+from osce.settings import Settings
+from tests.support import analyse, codes, item_marks, problems, read, totals
 
 CUTS = {"A": 40, "B": 50, "C": 60}
 
@@ -210,8 +214,8 @@ def test_the_rule_is_said_back():
     rule = {"sem_added": 1, "minimum_stations": 2, "critical_stations": ["S1"], "decimal_places": 1}
     assert analyse(totals(), rule=rule).rule == (
         "A candidate passes who scores at least the mean of the station cuts, plus 1 SEM, and passes at least 2 "
-        "stations, including S1. Exam scores and the pass mark are rounded to 1 decimal place before comparing, "
-        "with halves going up."
+        "stations out of 3, including S1. Exam scores and the pass mark are rounded to 1 decimal place before "
+        "comparing, with halves going up."
     )
 
 
@@ -238,3 +242,52 @@ def test_with_the_cuts_fixed_a_higher_mark_never_turns_a_pass_into_a_fail(seed, 
     passes = [name for name, row in before.items() if row.decision == "pass"]
     assert passes
     assert {after[name].decision for name in passes} == {"pass"}
+
+
+@given(st.integers(0, 1000), RULES)
+def test_a_stations_failures_are_the_candidates_who_failed_it(seed, rule):
+    result = analyse(totals(seed), rule=rule | {"critical_stations": []})
+    failed = [station for row in result.candidates for station in row.stations_failed]
+    assert [s.failures for s in result.standard.stations] == [failed.count(name) for name in result.stations]
+
+
+def test_a_resit_is_not_warned_off_an_sem_that_it_borrowed():
+    marks = pd.DataFrame({"candidate": list("abcabc"), "station": list("AAABBB"), "score": [1, 5, 9, 9, 6, 2]})
+
+    def warnings(**sem):
+        borrowed = change("borrow_cuts", source="June", cuts={"A": 45, "B": 44}, **sem)
+        result = analyse(marks.assign(max=10), changes=[borrowed])
+        return [
+            finding.message for finding in result.findings if finding.level == "warning" and "SEM" in finding.message
+        ]
+
+    assert (len(warnings()), warnings(sem=3)) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ([change("drop_station", station="History"), change("drop_station", station="history")], "already dropped"),
+        ([change("drop_station", station="History"), change("set_cut", station="History", cut=1)], "already dropped"),
+        ([change("drop_item", station="History", item="Q2")] * 2, "already dropped"),
+        ([change("drop_rater", rater="Dr A"), change("drop_rater", rater="Dr A", station="History")], "already"),
+        ([change("set_cut", station="History", cut=40)] * 2, "already decided"),
+        ([change("borderline", grade=2.5)] * 2, "already decided"),
+        ([change("move_pass_mark", errors=0)], "would not move"),
+        ([change("prorate", candidate="000")], "has a blank item at History"),
+        ([change("zero", candidate="001")], "missed no station"),
+        ([change("zero")], "A blank item is not an absence"),
+    ],
+)
+def test_a_change_that_does_nothing_is_refused_in_a_what_if_and_owned_up_to_in_a_file(changes, words):
+    marks, (*earlier, last) = two_stations().drop(0), changes
+    with pytest.raises(Refusal, match=words):
+        try_out(read(marks), Settings(changes=earlier), Proposal(add=[last]))
+    *effective, idle = (f.message for f in analyse(marks, changes=changes).findings if f.topic == "board")
+    assert ("This changes nothing" in idle, "changes nothing" in str(effective)) == (True, False)
+
+
+def test_a_decision_can_be_taken_again_once_it_has_been_overruled():
+    cuts = [change("set_cut", station="S1", cut=cut) for cut in (40, 50)]
+    decided = try_out(read(totals()), Settings(changes=cuts), Proposal(add=cuts[:1]))
+    assert decided.standard.stations[0].cut == 40

@@ -1,0 +1,45 @@
+"""What turns the standard into the pass mark: the rule's SEMs, and the board's moves."""
+
+from dataclasses import dataclass
+
+from osce.changes import MovePassMark
+from osce.settings import Settings
+
+
+@dataclass(frozen=True)
+class Addition:
+    times: float
+    name: str
+    points: float | None
+    """None if it is a multiple of an error that is not known."""
+
+
+def additions(settings: Settings, sem: float | None = None, error: float | None = None) -> list[Addition]:
+    """`error` is that of the standard."""
+    times = settings.rule.sem_added
+    found = [Addition(times, f"{abs(times):g} SEM", None if sem is None else times * sem)]
+    found += [Addition(move.errors, move.size, move.in_points(error)) for move in _moves(settings)]
+    return [each for each in found if each.times]
+
+
+def total_added(settings: Settings, sem: float | None, error: float | None) -> float | None:
+    """None if it needs an error that is not known."""
+    points = [each.points for each in additions(settings, sem, error)]
+    return None if None in points else sum(filter(None, points))
+
+
+def with_moves_as_signed(settings: Settings, signed: Settings, error: float | None) -> Settings:
+    """The settings, with each move of the pass mark that was signed held to the size that it then had.
+
+    A later correction, or a later version of this program, may give the standard another `error`.
+    """
+    changes = list(settings.changes)
+    for move in _moves(signed):
+        sized = move.model_copy(update={"points": abs(move.in_points(error) or 0)})
+        if move.unsized in changes and (move.points is None or move not in settings.changes):
+            changes[changes.index(move.unsized)] = sized
+    return settings.model_copy(update={"changes": changes})
+
+
+def _moves(settings: Settings) -> list[MovePassMark]:
+    return [change for change in settings.changes if isinstance(change, MovePassMark)]

@@ -1,0 +1,124 @@
+"""A candidate's sheet, read as an appeal panel would: the rule's words applied by hand to the printed figures."""
+
+import math
+import re
+from decimal import ROUND_HALF_UP, Decimal
+
+import numpy as np
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+from app.report.blocks import Answer, Headlines, Table, Text, flattened
+from app.report.documents.candidate_sheet import candidate_sheet
+from tests.support import analyse, totals
+
+
+def figure(text):
+    return None if text == "–" else Decimal(text.removesuffix("%").replace("−", "-"))
+
+
+class Sheet:
+    """It knows nothing but what is printed."""
+
+    def __init__(self, result, candidate):
+        blocks = list(flattened(candidate_sheet(result, candidate)))
+        self.verdict = next(block.text for block in blocks if isinstance(block, Answer))
+        self.words = " ".join(block.text for block in blocks if isinstance(block, Text))
+        headlines = next(block for block in blocks if isinstance(block, Headlines)).figures
+        self.score, self.pass_mark = (figure(each.value) for each in headlines[:2])
+        table = next(block for block in blocks if isinstance(block, Table))
+        rows = [{c.heading: cell.text for c, cell in zip(table.columns, row, strict=True)} for row in table.rows]
+        self.stations, self.taken = rows, [row for row in rows if figure(row["Score (%)"]) is not None]
+
+    def rounded(self, value, *subjects):
+        said = re.search(r"([^.]*) rounded to (\d|the nearest whole)[^.]* before comparing", self.words)
+        if not (said and any(subject in said[1] for subject in subjects)):
+            return value
+        return value.quantize(Decimal(10) ** -int(said[2] if said[2].isdigit() else 0), ROUND_HALF_UP)
+
+    def mean(self, heading):
+        weights = [figure(row["Weight (%)"]) if "weighted by marks" in self.words else 1 for row in self.taken]
+        return sum(w * figure(row[heading]) for w, row in zip(weights, self.taken, strict=True)) / sum(weights)
+
+    def added(self):
+        """Each term that the rule names, at the size that the sum gives it."""
+        named = re.findall(r", (plus|less) ([\d.]+ (?:SEM|standard errors? of the standard))", self.words)
+        summed = re.findall(r" [+−] ([\d.]+) \(([^)]+)\)", self.words)
+        assert [name for _, name in named] == [name for _, name in summed]
+        signs = [1 if way == "plus" else -1 for way, _ in named]
+        return sum(sign * Decimal(points) for sign, (points, _) in zip(signs, summed, strict=True))
+
+    def stations_passed(self):
+        return {
+            row["Station"]
+            for row in self.taken
+            if self.rounded(figure(row["Score (%)"]), "All scores", "station scores")
+            >= self.rounded(figure(row["Cut (%)"]), "cuts")
+        }
+
+    def decision(self):
+        passed, taken = self.stations_passed(), {row["Station"] for row in self.taken}
+        holds = self.rounded(self.score, "scores") >= self.pass_mark
+        if said := re.search(r"passes at least (\d+) stations? out of (\d+)", self.words):
+            assert taken == {row["Station"] for row in self.stations} or "same share" in self.words
+            holds &= len(passed) >= math.ceil(int(said[1]) * len(taken) / int(said[2]))
+        critical = set(re.findall(r"(?:passes|including) (S\d)", self.words))
+        holds &= critical & taken <= passed
+        return "not passed" if not holds else "have passed" if critical <= taken else "no decision"
+
+
+RULES = st.fixed_dictionaries(
+    {
+        "sem_added": st.sampled_from([0, 1, -0.5]),
+        "minimum_stations": st.integers(0, 3),
+        "critical_stations": st.sampled_from([[], ["S1"]]),
+        "decimal_places": st.sampled_from([None, 0, 1]),
+        "rounded": st.sampled_from(["both", "scores", "pass_mark"]),
+        "round_stations": st.booleans(),
+    }
+)
+CHANGES = st.sampled_from(
+    [
+        {"action": "move_pass_mark", "errors": 2},
+        {"action": "move_pass_mark", "errors": -1},
+        {"action": "move_pass_mark", "errors": -1, "points": 4},
+        {"action": "drop_station", "station": "S4"},
+        {"action": "drop_rater", "rater": "R01", "prorate": True},
+        {"action": "set_cut", "station": "S2", "cut": 50.004},
+        {"action": "borderline", "grade": 2.5},
+        {"action": "zero"},
+        {"action": "prorate"},
+    ]
+)
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 1000), RULES, st.lists(CHANGES, max_size=4), st.sampled_from(["mean_percent", "sum_of_marks"]))
+def test_the_words_and_figures_on_a_sheet_are_enough_to_work_out_its_decision(seed, rule, changes, weighting):
+    marks = totals(seed, stations=4).drop([14, 18, 57, 60])
+    reasoned = [change | {"reason": "Agreed"} for change in changes]
+    result = analyse(marks, rule=rule, changes=reasoned, standard={"weighting": weighting})
+    sheets = [Sheet(result, row) for row in result.candidates if row.score is not None]
+    assert len(sheets) > 30
+    for sheet in sheets:
+        assert sheet.decision() in sheet.verdict
+        assert sheet.stations_passed() == {row["Station"] for row in sheet.taken if row["Result"] == "Pass"}
+        assert float(sheet.score) == approx(float(sheet.mean("Score (%)")), abs=0.02)
+        worked, slack = sheet.mean("Cut (%)") + sheet.added(), Decimal("0.04")
+        low, high = (sheet.rounded(worked + by, "pass mark") for by in (-slack, slack))
+        assert low <= sheet.pass_mark <= high
+
+
+@given(RULES)
+def test_a_score_within_a_hair_of_a_mark_is_printed_on_the_right_side_of_it(rule):
+    scores = np.add.outer([49.5, 49.95, 50, 50.003], [-0.004, -0.0004, 0, 0.0004, 0.004]).ravel().round(4)
+    rows = [(f"{n:03d}", f"S{s}", score, 100) for n, score in enumerate([*scores, 5]) for s in (1, 2, 3)]
+    cuts = [{"action": "set_cut", "station": f"S{s}", "cut": 50.003, "reason": "Agreed"} for s in (1, 2, 3)]
+    marks = pd.DataFrame(rows, columns=["candidate", "station", "score", "max"])
+    result = analyse(marks, rule=rule | {"sem_added": 0}, changes=cuts)
+    for row in result.candidates:
+        sheet = Sheet(result, row)
+        assert sheet.decision() in sheet.verdict
+        assert len(sheet.stations_passed()) == row.stations_passed

@@ -89,4 +89,7 @@ class Reading(BaseModel):
     lacking: dict[str, list[str]] = Field(default={}, description="By station, the candidates with no marks there.")
     blanks: list[Blank] = []
     slips: list[Slip] = []
+    other_names: list[str] = Field(
+        default=[], description="People's names and e-mail addresses, from the columns that identify nobody's marks."
+    )
     findings: list[Finding] = []

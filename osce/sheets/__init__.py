@@ -18,6 +18,7 @@ from osce.sheets.checks.marks import read_marks
 from osce.sheets.checks.survey import survey
 from osce.sheets.corrections import Corrections, rename
 from osce.sheets.layout.describe import ask_about_columns, describe_sheets
+from osce.sheets.layout.people import other_names
 from osce.sheets.layout.tables import Layout
 from osce.sheets.log import Log
 from osce.sheets.reuse import adapt_layout
@@ -39,6 +40,7 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
     ratings = _ratings(entries, layout) if entries else None
     ask_about_columns(layout)
     describe_sheets(layout)
+    log.reading.other_names = other_names(layout)
     if ratings is None and not log.problems:
         log.problems.append(Problem(code="no_marks", message="There are no marks in the upload: every score is blank."))
     return log.reading, ratings if ratings and not log.problems else log.problems_in_file_order()

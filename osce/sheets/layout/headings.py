@@ -54,6 +54,16 @@ _ADVICE: dict[Advice, str] = {
     r"|(candidate |student )?(sur|fore)name|((candidate|student) )?e ?mail( address)?",
     "words": r"(.* )?(comments?|notes?|remarks?|feedback)|(comments?|feedback) .*",
 }
+_PERSON = (
+    r"candidate|cand|student|examinee|learner|trainee|participant|rater|examiner|assessor|marker|observer|evaluator"
+    r"|grader|sp|patient|actor|invigilator|tutor|supervisor|staff|recipient|respondent|user"
+)
+_NAME = (
+    r"((first|last|middle|given|family|preferred|other|display|legal|sur|fore|nick) ?)?names?( s)?|e ?mail( address)?"
+    r"|known as|(pr[eé])?nom|nombre|apellidos?|(cog|sobre)?nome|(vor|nach)name|(voor|achter)?naam"
+)
+_WHO = rf"((first|second|1st|2nd|lead|chief|external|simulated|standardi[sz]ed|co) )?({_PERSON})s?( ?\d+)?"
+_PERSONAL = re.compile(rf"({_WHO} ?)?({_NAME})(( and)? ({_NAME}|initials))*( {_WHO}| ?\d+)?")
 _FILLER = re.compile(r"\b(please|enter|select|type in|choose|what is|which|the|your|of|s|osce|full(?= name))\b ?")
 _NUMBERING = re.compile(r"q? ?\d+([._]\d+)?[.):]? +(?=\D)", re.IGNORECASE)
 _SUMMARY = re.compile(
@@ -99,6 +109,16 @@ def advice_of(heading: str) -> Advice | None:
     found = (kind for core in _cores(heading) for kind, pattern in _ADVICE.items() if re.fullmatch(pattern, core))
     advice = next(found, None)
     return None if advice in ("summary", "status") and _is_an_instruction(heading) else advice
+
+
+def asks_for_a_name(heading: str) -> bool:
+    """Whether it is one such as "Surname" or "Examiner's e-mail". "Station name" and "Checks name" are not."""
+    return any(map(_PERSONAL.fullmatch, _cores(heading)))
+
+
+def is_a_person(heading: str) -> bool:
+    """Whether it is one such as "Student" or "Second examiner", under which may stand names or numbers."""
+    return role_of(heading) in ("candidate", "rater") or any(re.fullmatch(_WHO, core) for core in _cores(heading))
 
 
 def _is_an_instruction(heading: str) -> bool:

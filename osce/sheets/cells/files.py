@@ -23,7 +23,7 @@ def read_sheets(uploads: Sequence[Upload], log: Log) -> list[Sheet]:
         try:
             sheets += _read(upload, MAX_CELLS - sum(sheet.cells.size for sheet in sheets), log)
         except Unreadable as error:
-            log.problems.append(Problem(code="unreadable_file", message=str(error), file=upload.name))
+            log.problems.append(Problem(code=error.code, message=str(error), file=upload.name))
     return sheets
 
 

@@ -5,7 +5,7 @@ import re
 from itertools import product
 
 from osce.sheets.cells.display import MOST_COLUMNS, PERCENT, Display
-from osce.sheets.cells.sheet import TOO_MANY_CELLS, Unreadable
+from osce.sheets.cells.sheet import TOO_MANY_CELLS, TooLarge
 from osce.sheets.cells.values import UNSAVED
 
 _TAG = re.compile(
@@ -60,7 +60,7 @@ class _Walk:
             return
         self.width = max(self.width, self.column)
         if self.width * self.rows.stop > self.room:
-            raise Unreadable(TOO_MANY_CELLS)
+            raise TooLarge(TOO_MANY_CELLS)
         if self.rows_hidden:
             self.display.hidden_rows.update(self.rows)
         if (down := _count(b"number-rows-spanned", attributes)) > 1:

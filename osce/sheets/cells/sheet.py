@@ -28,6 +28,14 @@ TOO_MANY_CELLS = (
 class Unreadable(Exception):
     """Says why a whole file cannot be read."""
 
+    code = "unreadable_file"
+
+
+class TooLarge(Unreadable):
+    """The file takes the upload past one of its limits."""
+
+    code = "too_large"
+
 
 @dataclass(frozen=True)
 class Upload:
@@ -118,7 +126,7 @@ def grid(rows: Iterable[list[str]], room: int) -> pd.DataFrame:
         widths += map(len, kept)
         first, width = first + len(batch), max(width, *map(len, kept), 0)
         if width * len(widths) > room:
-            raise Unreadable(TOO_MANY_CELLS)
+            raise TooLarge(TOO_MANY_CELLS)
         cells += map(shown, chain.from_iterable(kept))
     table = np.full((len(widths), width), "", dtype=object)
     table[np.arange(width) < np.array(widths, dtype=int)[:, None]] = np.fromiter(cells, object, len(cells))

@@ -9,7 +9,7 @@ from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetVis
 
 from osce.sheets.cells.display import Cell, Display, shown
 from osce.sheets.cells.ods import ods_displays
-from osce.sheets.cells.sheet import SAVE_AS, TOO_MANY_CELLS, Sheet, Unreadable, Upload, grid
+from osce.sheets.cells.sheet import SAVE_AS, TOO_MANY_CELLS, Sheet, TooLarge, Unreadable, Upload, grid
 from osce.sheets.cells.xls import xls_displays
 from osce.sheets.cells.xlsx import xlsx_displays
 
@@ -60,7 +60,7 @@ def _look_inside(content: bytes, room: int) -> tuple[dict[str, Display], bool]:
     """
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise Unreadable(f"The workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MB.")
+            raise TooLarge(f"The workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MB.")
         if "xl/workbook.xml" in archive.namelist():
             return xlsx_displays(archive, room), False
         if "content.xml" in archive.namelist():
@@ -71,7 +71,7 @@ def _look_inside(content: bytes, room: int) -> tuple[dict[str, Display], bool]:
 def _rows(workbook: CalamineWorkbook, name: str, display: Display, is_ods: bool, room: int) -> list[list[str]]:
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=not is_ods)
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > room:
-        raise Unreadable(TOO_MANY_CELLS)
+        raise TooLarge(TOO_MANY_CELLS)
     values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [list(map(_as_text, row)) for row in values]
     for (row, column), cell_format in display.formats.items():

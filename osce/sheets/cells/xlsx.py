@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from osce.sheets.cells.display import MOST_COLUMNS, Cell, Display, format_that_matters
-from osce.sheets.cells.sheet import TOO_MANY_CELLS, Unreadable
+from osce.sheets.cells.sheet import TOO_MANY_CELLS, TooLarge
 from osce.sheets.cells.values import UNSAVED
 
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
@@ -48,7 +48,7 @@ def _display(xml: bytes, styles: dict[bytes, str], uncalculated: bool, room: int
     if prefix := re.search(rb"<(\w+:)worksheet\b", xml[:2000]):
         xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
     if _cells_spanned(xml) > room:
-        raise Unreadable(TOO_MANY_CELLS)
+        raise TooLarge(TOO_MANY_CELLS)
     display = Display()
     if styles:
         styled = re.findall(rb'<c(?=[^<>]* s="(%s)")[^<>]* r="([A-Z]+\d+)"[^<>/]*>' % b"|".join(styles), xml)

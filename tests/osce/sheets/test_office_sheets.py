@@ -73,7 +73,7 @@ def test_hidden_sheets_and_class_lists_are_set_aside():
 
 def test_an_ods_cell_in_the_far_corner_is_refused():
     far = ods(Sheet=[["candidate"], TableRow(numberrowsrepeated=10**6), [TableCell(numbercolumnsrepeated=16000), 1]])
-    assert "limit" in problems(far)[0].message
+    assert [(problem.code, "limit" in problem.message) for problem in problems(far)] == [("too_large", True)]
 
 
 def test_a_workbook_that_unpacks_hugely_is_refused(monkeypatch):

@@ -19,6 +19,7 @@ class Config(BaseSettings):
     public_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+/?$")
     trusted_proxies: str = "127.0.0.1,::1"
     retention_years: int = Field(default=6, ge=0, le=100)
+    documents_at_once: int = Field(default=2, ge=1, le=16)
     lost_after_seconds: float = Field(default=30, ge=3)
     log_level: Literal["INFO", "WARNING", "ERROR"] | None = None
 

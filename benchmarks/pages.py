@@ -42,7 +42,7 @@ def with_its_fit(server, folder, data):
     with database.sessions(Config(data_dir=data)).begin() as db:
         job = db.query(Job).filter_by(kind="fit").order_by(Job.id.desc()).first()
         jobs.retry(db, job.id)
-        jobs.claim(db, job.id).finish(db)
+        jobs.claim(db, job.id, "fit").finish(db)
         save_fit(Fitted(fit, None, shifts), db, job)
     return exam
 

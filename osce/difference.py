@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from osce.changes import MovePassMark
 from osce.proposal import NO_REASON_YET
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Standard
 from osce.settings import Settings
-from osce.sheets.choices import layout_choices
+from osce.settings_words import settings_in_words
 from osce.standard.rounding import TIE
 from osce.standard.rule_words import rule_sentence
 
@@ -106,22 +106,8 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
     made, kept = ({correction.unbound for correction in each.corrections} for each in (before, after))
     yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c.unbound not in kept)
     yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c.unbound not in made)
-    for section in ("standard", "linking", "model"):
-        yield from _fields(section, getattr(before, section), getattr(after, section))
-    yield from (f"The {r.of} “{r.name}” is taken to be “{r.to}”." for r in after.renames if r not in before.renames)
-    yield from (f"Undone: the renaming of “{r.name}”." for r in before.renames if r not in after.renames)
-    old, new = layout_choices(before), layout_choices(after)
+    old, new = settings_in_words(before), settings_in_words(after)
     for path in old | new:
         if old.get(path) != new.get(path):
             was = f" Before: {old[path]}" if path in old and path in new else ""
             yield f"{new[path]}{was}" if path in new else f"Undone: {old[path]}"
-
-
-def _fields(section: str, before: BaseModel, after: BaseModel) -> Iterator[str]:
-    for (name, was), (_, now) in zip(before, after, strict=True):
-        if was != now and name != "weighting":
-            shown = [
-                ", ".join(map(str, v)) or "none" if isinstance(v, list) else "not set" if v is None else v
-                for v in (was, now)
-            ]
-            yield f"The setting {section}.{name} goes from {shown[0]} to {shown[1]}."

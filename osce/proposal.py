@@ -9,6 +9,7 @@ from osce.names import name_key
 from osce.settings import BlankItems, Rule, Settings, Weighting
 
 NO_REASON_YET = "to be given"
+CHOOSE_MINIMUM = "The number of stations would change, so the board must choose how many a candidate must now pass."
 
 
 class Proposal(BaseModel):
@@ -44,11 +45,14 @@ class Proposal(BaseModel):
         return self.model_dump(include=set(names), exclude_none=True)
 
     def leaves_minimum_open(self, settings: Settings) -> bool:
-        """Whether it would turn "4 stations out of 5" into "4 out of 4", or the reverse, with nobody choosing that."""
-        if not settings.rule.minimum_stations or self.rule or self.minimum_stations is not None:
-            return False
-        return _stations_dropped(self.applied_to(settings)) != _stations_dropped(settings)
+        is_chosen = self.rule is not None or self.minimum_stations is not None
+        return not is_chosen and needs_new_minimum(settings, self.applied_to(settings))
 
 
-def _stations_dropped(settings: Settings) -> int:
+def needs_new_minimum(before: Settings, after: Settings) -> bool:
+    """Whether "4 stations out of 5" would become "4 out of 4", or the reverse. That is for the board to choose."""
+    return bool(before.rule.minimum_stations) and stations_dropped(before) != stations_dropped(after)
+
+
+def stations_dropped(settings: Settings) -> int:
     return len({name_key(change.station) for change in settings.changes if isinstance(change, DropStation)})

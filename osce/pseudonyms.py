@@ -7,7 +7,8 @@ is too slow to make twice, is renamed afterwards.
 import hmac
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import count
 from typing import Any, TypeVar
 
@@ -15,17 +16,17 @@ import pandas as pd
 from pydantic import BaseModel
 
 from osce.findings import Finding
+from osce.known_names import KnownNames
 from osce.names import in_natural_order, name_key
 from osce.ratings import RATING, Ratings
 from osce.results import Fit
 from osce.settings import Settings
 
-WITHHELD = "[withheld]"
+WITHHELD = "[withheld under pseudonyms]"
 Model = TypeVar("Model", bound=BaseModel)
+_PEOPLE = ("candidate", "rater")
 # No vowels, so that no pseudonym is a word or a name.
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
-_TITLES = {"dr", "prof", "mr", "mrs", "ms", "rater", "examiner", "assessor", "marker", "candidate", "student", "the"}
-_WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
 def _aliases(secret: str, prefix: str, names: Iterable[str]) -> dict[str, str]:
@@ -38,71 +39,57 @@ def _aliases(secret: str, prefix: str, names: Iterable[str]) -> dict[str, str]:
     return {name: alias for alias, name in found.items()}
 
 
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(name_key(text))) - _TITLES
-
-
 class Pseudonyms:
-    def __init__(self, secret: str, ratings: Ratings, former_names: Iterable[str] = ()) -> None:
-        self.of = {
-            kind: _aliases(secret, kind[0].upper(), ratings.scores[kind].cat.categories)
-            for kind in ("candidate", "rater")
-        }
-        self._by_key = {
-            kind: {name_key(name): alias for name, alias in found.items()} for kind, found in self.of.items()
-        }
-        names = [*self.of["candidate"], *self.of["rater"], *former_names]
-        self._words = {word for name in names for word in _words(name)}
-        self._numbers = {word.lstrip("0") for word in self._words if word.isdigit()}
-        # Scripts with no spaces run a name into the words around it.
-        self._unspaced = [word for word in self._words if len(word) > 1 and word[0] >= "\u0e00"]
-        # A sheet that is named after its rater gives a station their name.
-        raters = {word for name in self.of["rater"] for word in _words(name) if len(word) > 2 and not word.isdigit()}
-        places = {"Station": ratings.stations, "Item": list(ratings.scores["item"].cat.categories)}
-        self._places = {
-            name: f"{noun} #{n}"
-            for noun, names in places.items()
-            for n, name in enumerate(names, 1)
-            if raters & _words(name)
-        }
-        self._raters = raters
+    def __init__(self, secret: str, names: Mapping[str, Sequence[str]], known: KnownNames) -> None:
+        """`names` lists the candidates, raters, stations and items, each under that word in the singular."""
+        self._secret, self._names, self._known = secret, names, known
 
-    def redacted(self, text: str) -> str:
-        """For what people have typed. Giving the pseudonym instead would let a reader find out whose it is."""
-        for word in self._unspaced:
-            text = text.replace(word, WITHHELD)
-        text = _WORD.sub(lambda word: WITHHELD if self._is_a_name(word) else word[0], text)
-        return re.sub(rf"(?:{re.escape(WITHHELD)}[ -]?)+(?={re.escape(WITHHELD)})", "", text)
+    @cached_property
+    def of(self) -> dict[str, dict[str, str]]:
+        """For candidates and for raters, each one's pseudonym by their name."""
+        return {kind: _aliases(self._secret, kind[0].upper(), self._names[kind]) for kind in _PEOPLE}
 
-    def _is_a_name(self, word: re.Match[str]) -> bool:
-        """Without its leading zeros, a short identifier is taken for a plain number unless a title comes first."""
-        if word[0].isdigit() and word[0].lstrip("0") in self._numbers:
-            before = _WORD.findall(word.string[max(0, word.start() - 12) : word.start()].casefold())
-            if len(word[0]) > 2 or (before and before[-1].removesuffix("s") in _TITLES - {"the"}):
-                return True
-        return name_key(word[0]) in self._words
+    @cached_property
+    def _by_key(self) -> dict[str, dict[str, str]]:
+        return {kind: {name_key(name): alias for name, alias in found.items()} for kind, found in self.of.items()}
 
-    def _place(self, text: str) -> str:
-        for name in sorted(self._places, key=len, reverse=True):
-            text = text.replace(name, self._places[name])
-        return text
+    def _alias(self, kind: str, name: str) -> str:
+        return self._by_key[kind].get(name_key(name), WITHHELD)
+
+    @cached_property
+    def places(self) -> dict[str, str]:
+        """What stands for each station or item that is named after someone."""
+        return {
+            name: f"{kind.capitalize()} #{n}"
+            for kind in ("item", "station")
+            for n, name in enumerate(self._names[kind], 1)
+            if self._known.is_in_label(name)
+        }
+
+    def real_place(self, shown: str) -> str:
+        return next((name for name, number in self.places.items() if number == shown), shown)
+
+    @cached_property
+    def _any_place(self) -> re.Pattern[str]:
+        longest_first = sorted(self.places, key=len, reverse=True)
+        return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_])")
 
     def renamed(self, model: Model) -> Model:
-        """Every field that is called candidate or rater, however deep."""
+        """Every field that is called candidate or rater, however deep, and every place that is named after someone."""
 
         def rename(fields: dict[str, Any]) -> dict[str, Any]:
-            named = [kind for kind in self.of if isinstance(fields.get(kind), str)]
-            return fields | {kind: self._by_key[kind].get(name_key(fields[kind]), WITHHELD) for kind in named}
+            named = [kind for kind in _PEOPLE if isinstance(fields.get(kind), str)]
+            return fields | {kind: self._alias(kind, fields[kind]) for kind in named}
 
-        values = json.loads(model.model_dump_json(), object_hook=rename)
-        return model.model_validate(self._placed(values) if self._places else values)
+        values = json.loads(model.model_dump_json(exclude_computed_fields=True), object_hook=rename)
+        return model.model_validate(self._placed(values) if self.places else values)
 
     def _placed(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self._places.get(key, key): self._placed(each) for key, each in value.items()}
+            return {self.places.get(key, key): self._placed(each) for key, each in value.items()}
         if isinstance(value, list):
             return list(map(self._placed, value))
-        return self._place(value) if isinstance(value, str) else value
+        return self._any_place.sub(lambda name: self.places[name[0]], value) if isinstance(value, str) else value
 
     def ratings(self, ratings: Ratings) -> Ratings:
         def masked(table: pd.DataFrame) -> pd.DataFrame:
@@ -110,7 +97,7 @@ class Pseudonyms:
             for column in table.columns.intersection([*RATING, "item"]):
                 aliases = self.of.get(column, {})
                 names = table[column].cat.rename_categories(
-                    [(aliases or self._places).get(n, n) for n in table[column].cat.categories]
+                    [(aliases or self.places).get(n, n) for n in table[column].cat.categories]
                 )
                 columns[column] = (
                     names.cat.reorder_categories(in_natural_order(names.cat.categories)) if aliases else names
@@ -118,19 +105,35 @@ class Pseudonyms:
             return table.assign(**columns).sort_values(RATING, kind="stable")
 
         scores, grades, context = map(masked, (ratings.scores, ratings.grades, ratings.context))
-        labels = [self.renamed(row) for row in ratings.labels if not self._raters & _words(row.label)]
+        labels = [self.renamed(row) for row in ratings.labels if not self._known.is_in_label(row.label)]
         findings = list(dict.fromkeys(map(_about_the_files, ratings.findings)))
         return Ratings(scores, pd.DataFrame(index=scores.index), grades, context, ratings.scale, labels, findings)
 
-    def settings(self, settings: Settings) -> Settings:
-        """How the files were read is left out: it names files, sheets and the cells of people."""
-        values = self.renamed(settings).model_dump(exclude={"sheets", "corrections", "renames", "confirmed"})
-        for kind in self.of:
-            names = getattr(settings.linking, f"{kind}s")
-            values["linking"][f"{kind}s"] = [self._by_key[kind].get(name_key(name), WITHHELD) for name in names]
-        for change in values["changes"]:
-            change.update({field: self.redacted(change[field]) for field in ("reason", "source") if field in change})
+    def settings(self, settings: Settings, shown: Callable[[str], str]) -> Settings:
+        """`shown` gives what may be seen of a reason. How the files were read is left out, since it names people."""
+        values = settings.model_dump(exclude={"sheets", "corrections", "renames", "confirmed"})
+        for kind in _PEOPLE:
+            values["linking"][f"{kind}s"] = [self._alias(kind, name) for name in values["linking"][f"{kind}s"]]
+        values["rule"]["critical_stations"] = list(map(self._place, settings.rule.critical_stations))
+        values["changes"] = [self._change(change, shown) for change in values["changes"]]
         return Settings.model_validate(values)
+
+    def _change(self, change: dict[str, Any], shown: Callable[[str], str]) -> dict[str, Any]:
+        masked: dict[str, Any] = {"reason": shown(change["reason"])}
+        masked |= {kind: self._alias(kind, change[kind]) for kind in _PEOPLE if change.get(kind)}
+        masked |= {kind: self._place(change[kind]) for kind in ("station", "item") if change.get(kind)}
+        if "cuts" in change:
+            # Another exam's title and stations may name people who are not known here.
+            here, cuts = set(map(name_key, self._names["station"])), enumerate(change["cuts"].items(), 1)
+            masked["cuts"] = {
+                self._place(s) if name_key(s) in here else f"Other station #{n}": cut for n, (s, cut) in cuts
+            }
+            masked["source"] = "an earlier exam"
+        return change | masked
+
+    def _place(self, typed: str) -> str:
+        """A setting may spell a station or an item otherwise than the files do."""
+        return next((number for name, number in self.places.items() if name_key(name) == name_key(typed)), typed)
 
     def fit(self, fit: Fit) -> Fit:
         fit = self.renamed(fit.model_copy(update={"findings": list(map(self._of_a_fit, fit.findings))}))
@@ -144,10 +147,10 @@ class Pseudonyms:
         return fit
 
     def _of_a_fit(self, finding: Finding) -> Finding:
-        message, aliases = finding.message, self._by_key["rater"]
+        message = finding.message
         for start, end, name in reversed(finding.raters_named):
-            message = message[:start] + aliases[name_key(name)] + message[end:]
-        subject = aliases[name_key(finding.subject or "")] if finding.topic == "rater" else finding.subject
+            message = message[:start] + self._alias("rater", name) + message[end:]
+        subject = self._alias("rater", finding.subject or "") if finding.topic == "rater" else finding.subject
         return finding.model_copy(update={"message": message, "subject": subject, "raters_named": ()})
 
 

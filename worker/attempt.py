@@ -14,10 +14,10 @@ from app.jobs.queue import TIME_LIMIT
 from app.logs import logging_about
 from app.store import exams, jobs
 from app.store.database import Sessions
-from app.store.tables import Job, now
+from app.store.tables import Job, JobKind, now
 from osce.irt.sampling.sampler import Progress, Report, StanError
 from osce.ratings import Ratings
-from osce.settings import Settings, parse_settings
+from osce.settings import Settings
 
 HEARTBEAT_SECONDS = 1
 Done = TypeVar("Done")
@@ -58,10 +58,10 @@ class _Heartbeat(threading.Thread):
             raise StanError(f"It was stopped at the limit of {TIME_LIMIT.total_seconds() / 3600:g} hours.")
 
 
-def attempt(sessions: Sessions, job_id: int, work: Work) -> None:
+def attempt(sessions: Sessions, job_id: int, kind: JobKind, work: Work) -> None:
     with logging_about(job_id=job_id):
         with sessions.begin() as db:
-            claim = jobs.claim(db, job_id)
+            claim = jobs.claim(db, job_id, kind)
         if claim is not None:
             heartbeat = _Heartbeat(sessions, claim)
             heartbeat.start()
@@ -102,7 +102,7 @@ def _inputs(job_id: int, db: Session) -> tuple[int, Ratings, Settings]:
     revision = db.get_one(Job, job_id).revision
     ratings = exams.ratings_of(revision)
     assert ratings is not None
-    return revision.exam_id, ratings, parse_settings(revision.settings)
+    return revision.exam_id, ratings, exams.settings_of(revision)
 
 
 def _explanation(error: Exception) -> str:

@@ -11,7 +11,7 @@ from celery.exceptions import SecurityWarning
 from app.config import Config
 from app.jobs.queue import celery_app
 from app.store import database
-from app.store.tables import Queue
+from app.store.tables import JobKind, Queue
 from osce.irt.sampling.sampler import SCRATCH
 from osce.scratch import sweep
 from worker import tasks
@@ -28,7 +28,7 @@ def run(config: Config, broker_url: str, name: Queue) -> None:
         os.nice(15)
         sweep(SCRATCH)
     for kind, work in tasks.by_kind(config.cache_dir).items():
-        queue.task(name=kind)(_task(sessions, work))
+        queue.task(name=kind)(_task(sessions, kind, work))
     # Any receiver of this signal stops Celery from replacing the program's own logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_shutting_down.connect(lambda **_: shutting_down.set(), weak=False)
@@ -40,8 +40,8 @@ def run(config: Config, broker_url: str, name: Queue) -> None:
     queue.worker_main(["--quiet", "worker", f"--queues={name}", f"--hostname={name}-{os.getpid()}@%h", *options])
 
 
-def _task(sessions: database.Sessions, work: Work) -> Callable[[int], None]:
+def _task(sessions: database.Sessions, kind: JobKind, work: Work) -> Callable[[int], None]:
     def task(job_id: int) -> None:
-        attempt(sessions, job_id, work)
+        attempt(sessions, job_id, kind, work)
 
     return task

@@ -14,7 +14,6 @@ from osce.irt.fitting import Fitted, fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from osce.irt.sampling.sampler import Report
 from osce.ratings import Ratings
-from osce.results import Result
 from osce.settings import Settings
 from worker.attempt import Save, Work
 
@@ -55,8 +54,6 @@ def save_fit(fitted: Fitted, db: Session, job: Job) -> None:
 
 def _adjust(revision: Revision) -> None:
     """Done by whichever of the standard and the fit ends last. The exam's lock makes them end in turn."""
-    if revision.result and revision.fit and revision.fit.shifts and (ratings := exams.ratings_of(revision)):
-        found = analysis.adjustment(
-            Result.model_validate_json(revision.result), ratings, unpack_array(revision.fit.shifts)
-        )
-        revision.adjustment = found.model_dump_json()
+    shifts = revision.fit.shifts if revision.fit else None
+    if shifts and (result := exams.result_of(revision)) and (ratings := exams.ratings_of(revision)):
+        revision.adjustment = analysis.adjustment(result, ratings, unpack_array(shifts)).model_dump_json()

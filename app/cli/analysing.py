@@ -54,16 +54,13 @@ def analyse(
 
 
 def _write_documents(out: Path, name: str, result: "Result", uploads: list["Upload"], cache: Path) -> None:
-    from app.report.documents import DOCUMENTS, feedback_zip
+    from app.report.documents import DOCUMENTS, write_document
     from app.report.documents.dossier import Dossier
 
     say(f"Writing the documents to {out}")
     dossier = Dossier(name, result, {upload.name: upload.sha256 for upload in uploads})
-    for file, write in DOCUMENTS.items():
-        (out / file).write_bytes(write(dossier, cache))
-    chunks = feedback_zip(dossier, cache)
-    with (out / "feedback.zip").open("wb") as archive:
-        archive.writelines(chunks)
+    for file in DOCUMENTS:
+        write_document(out / file, dossier, cache)
 
 
 def _fit(kind: "FitKind", choice: "Choice", seed: int, cache: Path) -> "Fitted":

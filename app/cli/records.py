@@ -78,7 +78,7 @@ def verify(
     exam: Annotated[int | None, typer.Argument(help="Its number. By default, every signed exam.")] = None,
 ) -> None:
     """Check the files' hashes, and work out signed decisions again. Exits 1 unless they all agree."""
-    from app.review import rereading, signing
+    from app.review import rereading, verification
     from app.store import exams
 
     agree = True
@@ -87,7 +87,7 @@ def verify(
         for each in [each for number in numbers for each in exams.sign_offs(db, number)] or give_up(
             "Nothing signed was found."
         ):
-            found = signing.verify(each.revision)
+            found = verification.verify(each.revision)
             typer.echo(
                 f"Exam {each.exam_id}, revision {found.revision}: "
                 f"{'agrees exactly' if found.agrees else 'DOES NOT AGREE'}."

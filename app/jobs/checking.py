@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from app.jobs import carrying
 from app.store import exams
-from app.store.tables import Revision
+from app.store.tables import Marks, Revision
 from osce.analysis import check
 from osce.findings import Finding, listed
 from osce.problems import Problem, Refusal
@@ -16,6 +16,10 @@ from osce.settings import Correction, Settings, parse_settings, valid_part
 from osce.sheets import Upload
 
 
+class TooLarge(Refusal):
+    """Nothing of the upload may be stored."""
+
+
 @dataclass(frozen=True)
 class Checked:
     settings: str
@@ -23,17 +27,21 @@ class Checked:
     reading: Reading
     problems: list[Problem]
     ratings: Ratings | None
+    stored: Marks | None = None
+    """Where the reading and the ratings already are, if the files were not read again."""
 
 
 def _parsed(text: str, last: Revision | None) -> tuple[Settings, list[Problem]]:
     """Refused settings change nothing. The earlier ones stand in, so that the files' own problems are found too."""
     try:
-        return parse_settings(text), []
+        settings = parse_settings(text)
     except Refusal as refusal:
         return exams.settings_of(last) if last else valid_part(text), refusal.problems
+    return exams.holding_moves(settings, last) if last else settings, []
 
 
 def check_files(uploads: Sequence[Upload], text: str, last: Revision | None = None) -> Checked:
+    """Raises `TooLarge` for files that are past a limit. No answer could put them right, so they make no draft."""
     settings, problems = _parsed(text, last)
     settings, lapsed = carrying.bound_to_files(settings, uploads, last)
     if last and {upload.name for upload in uploads} != {file.name for file in last.files}:
@@ -43,6 +51,8 @@ def check_files(uploads: Sequence[Upload], text: str, last: Revision | None = No
     text = text if problems else carrying.bound_to_candidates(settings, reading).model_dump_json()
     if isinstance(outcome, Ratings):
         return Checked(text, reading, problems, None if problems else replace(outcome, findings=reading.findings))
+    if excess := [problem for problem in outcome if problem.code == "too_large"]:
+        raise TooLarge(each.model_copy(update={"message": f"{each.message} Nothing was stored."}) for each in excess)
     return Checked(text, reading, problems + outcome, None)
 
 
@@ -68,4 +78,4 @@ def as_already_read(last: Revision, text: str) -> Checked | None:
         select(ratings, settings)
     except Refusal as refusal:
         return Checked(text, exams.reading_of(last), refusal.problems, None)
-    return Checked(text, exams.reading_of(last), [], ratings)
+    return Checked(text, exams.reading_of(last), [], ratings, last.marks)

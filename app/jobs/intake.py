@@ -12,25 +12,22 @@ from sqlalchemy.orm import Session
 
 from app.jobs import trail
 from app.jobs.checking import Checked, as_already_read, check_files
-from app.store import audit, exams, jobs
+from app.store import audit, exams, jobs, typed
 from app.store.credentials import Actor
 from app.store.errors import NotNow
 from app.store.packing import pack
-from app.store.tables import Exam, File, Job, JobKind, Member, Revision, StoredFit
-from osce import selection
-from osce.analysis import FitKind, choice_for, fits_wanted
+from app.store.tables import Exam, File, Job, JobKind, Marks, Member, Revision, StoredFit
+from osce.analysis import FitKind, choice_for, fits_wanted, try_out
 from osce.findings import listed
 from osce.irt.choice import Choice
 from osce.irt.simulate import Plan, simulate_exam
 from osce.names import tidy
 from osce.problems import require
-from osce.proposal import Proposal
+from osce.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
 from osce.ratings import Ratings
 from osce.settings import Settings, SheetChoice, parse_settings
 from osce.sheets import Upload
 from osce.sheets.comparing import changes_in_ratings
-
-MAX_NAME_LENGTH = 200
 
 
 def create_exam(
@@ -38,14 +35,15 @@ def create_exam(
 ) -> Revision:
     """With `hold`, it stays a draft for someone to check, until `start`."""
     checked = check_files(uploads, settings)
-    exam = Exam(name=(tidy(name) or PurePath(uploads[0].name).stem)[:MAX_NAME_LENGTH], simulated=False)
+    exam = Exam(name=(tidy(name) or PurePath(uploads[0].name).stem)[: exams.MAX_NAME_LENGTH], simulated=False)
     db.add(exam)
     db.flush()
+    typed.keep(db, exam.id, who, "name", exam.name)
     if not who.is_administrator:
         db.add(Member(exam_id=exam.id, user_id=who.user_id, role="officer", pseudonyms=False))
     files = [exams.keep_file(exam, upload) for upload in uploads]
     revision = Revision(exam=exam, number=1, who=who.name, reason="", files=files)
-    return _add_revision(db, revision, None, checked, hold)
+    return _add_revision(db, who, revision, None, checked, hold)
 
 
 def create_example(db: Session, who: Actor) -> Revision:
@@ -73,7 +71,9 @@ class Amendment:
 
 def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: bool = False) -> Revision:
     """The new revision or, if the amendment only takes a draft back to the revision in force, that one."""
-    uploads, settings = amendment.uploads, last.settings if amendment.settings is None else amendment.settings
+    uploads, settings = amendment.uploads, amendment.settings
+    if settings is None:
+        settings = exams.settings_of(last).model_dump_json() if last.sign_off else last.settings
     kept = _kept_files(last, amendment)
     is_unchanged = kept == last.files and not uploads and not amendment.read_again
     checked = (is_unchanged and as_already_read(last, settings)) or check_files(
@@ -87,9 +87,8 @@ def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: 
     require((reason or not exams.sign_offs(db, last.exam_id), "This exam has been signed, so a change needs a reason."))
     files = [*kept, *(exams.keep_file(last.exam, upload) for upload in uploads)]
     number = exams.next_number(db, last.exam_id)
-    return _add_revision(
-        db, Revision(exam=last.exam, number=number, who=who.name, reason=reason, files=files), last, checked, hold
-    )
+    revision = Revision(exam=last.exam, number=number, who=who.name, reason=reason, files=files)
+    return _add_revision(db, who, revision, last, checked, hold)
 
 
 def _kept_files(last: Revision, amendment: Amendment) -> list[File]:
@@ -137,9 +136,14 @@ def adopt(db: Session, who: Actor, last: Revision, proposal: Proposal, reason: s
     ratings, before = exams.ratings_of(last), exams.settings_of(last)
     if ratings is None or not last.jobs:
         raise NotNow("The marks must be checked and analysed first.")
-    settings = proposal.applied_to(before, reason.strip())
-    require((reason.strip(), "Give the reason for the change."), (settings != before, "That would change nothing."))
-    selection.select(ratings, parse_settings(settings.model_dump_json()))
+    exams.check_seen(last, seen)
+    settings = parse_settings(proposal.applied_to(before, reason.strip() or NO_REASON_YET).model_dump_json())
+    try_out(ratings, before, proposal)
+    require(
+        (reason.strip(), "Give the reason for the change."),
+        (settings != before, "That would change nothing."),
+        (not proposal.leaves_minimum_open(before), f"{CHOOSE_MINIMUM} Give it as `minimum_stations`."),
+    )
     return revise(db, who, last, Amendment(settings.model_dump_json(), reason=reason, seen=seen))
 
 
@@ -198,12 +202,22 @@ def retry(db: Session, who: Actor, revision: Revision, only: JobKind | None = No
     return bool(kinds)
 
 
-def _add_revision(db: Session, revision: Revision, last: Revision | None, checked: Checked, hold: bool) -> Revision:
-    revision.settings, revision.reading = checked.settings, checked.reading.model_dump_json()
-    revision.problems = [problem.model_dump(mode="json") for problem in checked.problems]
-    revision.ratings = pack(checked.ratings) if checked.ratings else None
+def _add_revision(
+    db: Session, who: Actor, revision: Revision, last: Revision | None, checked: Checked, hold: bool
+) -> Revision:
     db.add(revision)
+    revision.settings = checked.settings
+    revision.problems = [problem.model_dump(mode="json") for problem in checked.problems]
+    revision.marks = checked.stored or Marks(
+        exam_id=revision.exam.id,
+        reading=checked.reading.model_dump_json(),
+        ratings=pack(checked.ratings) if checked.ratings else None,
+    )
     db.flush()
+    db.expire(revision.exam, ["marks"])
+    earlier = {change.reason for change in exams.settings_of(last).changes} if last else set()
+    for reason in {revision.reason} | {change.reason for change in exams.settings_of(revision).changes} - earlier:
+        typed.keep(db, revision.exam_id, who, "reason", reason)
     for action, detail in trail.events(last, revision, checked):
         audit.record(db, revision.who, action, detail, revision)
     if checked.ratings and not hold:

@@ -25,7 +25,10 @@ def events(last: Revision | None, revision: Revision, checked: Checked) -> Itera
     yield from (("changed settings", line) for line in in_words(corrected, after))
     is_read_anew = last and exams.reading_of(last).reader != checked.reading.reader
     if last and (
-        old_files != revision.files or corrected.for_reading != after.for_reading or is_read_anew or not last.ratings
+        old_files != revision.files
+        or corrected.for_reading != after.for_reading
+        or is_read_anew
+        or not last.marks.ratings
     ):
         yield from (("changed marks", line) for line in _marks(last, checked))
 

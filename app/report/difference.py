@@ -1,6 +1,6 @@
 """Who is affected by a change, by name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from app.report.blocks import Answer, Block, Bullets, Cell, Column, Headline, Headlines, Section, Table
 from app.report.formats import DECISIONS, MISSING, number_cell, percent, share
@@ -30,7 +30,7 @@ def difference(found: Difference, would: bool) -> Iterator[Block]:
     yield Headlines(list(_headlines(found.before, found.after)))
     for title, flips in kinds.items():
         if flips:
-            yield Section(title, [_table(title, flips)])
+            yield Section(title, [flips_table(title.lower().replace(" ", "-"), flips)])
 
 
 def _headlines(before: Standard | None, after: Standard | None) -> Iterator[Headline]:
@@ -52,7 +52,7 @@ def _decision(decision: Decision | None) -> Cell:
     return Cell(DECISIONS[decision], tone=decision) if decision else Cell("Not listed")
 
 
-def _table(title: str, flips: list[Flip]) -> Table:
+def flips_table(name: str, flips: Sequence[Flip]) -> Table:
     table = [
         (Column("Candidate"), [Cell(flip.candidate) for flip in flips]),
         (Column("Score before (%)", True), [number_cell(flip.score_before) for flip in flips]),
@@ -61,4 +61,4 @@ def _table(title: str, flips: list[Flip]) -> Table:
         (Column("After"), [_decision(flip.after) for flip in flips]),
         (Column("Why"), [Cell(" ".join(flip.reasons)) for flip in flips]),
     ]
-    return Table.by_columns(title.lower().replace(" ", "-"), table)
+    return Table.by_columns(name, table)

@@ -3,8 +3,8 @@
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from app.review import rereading, view
-from app.store import audit, database, exams
+from app.review import people, rereading, view
+from app.store import audit, database, exams, records
 from app.store.errors import NotNow
 from app.store.tables import Exam, now
 from osce.problems import require
@@ -38,4 +38,6 @@ def _remove(db: Session, exam: Exam) -> None:
     db.commit()
     database.forget_deleted(db)
     view.forget()
+    people.forget()
+    records.signed.cache_clear()
     rereading.read_differently.cache_clear()

@@ -2,47 +2,19 @@
 
 import hashlib
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.review.view import View
-from app.store import audit, exams
+from app.store import audit, exams, records, typed
+from app.store.credentials import Actor
 from app.store.errors import NotNow
+from app.store.records import Record, Signed
 from app.store.tables import Confirmation, Revision, SignOff, now
-from osce import analysis
-from osce.difference import Decided, disagreements
 from osce.findings import Finding, counted
-from osce.problems import Refusal, require
-from osce.results import Result
-from osce.results.standard import Candidate, Standard
-from osce.settings import Settings
-
-
-class Signed(BaseModel):
-    revision: int
-    signed_by: str
-    signed_at: datetime
-    statement: str
-    keep_until: date = Field(description="Until then, it cannot be erased.")
-    files: dict[str, str] = Field(description="The SHA-256 of each, by name.")
-    settings: Settings = Field(description="With the seed.")
-    software: dict[str, str]
-    standard: Standard
-
-
-class Record(Signed):
-    """A copy of its own, so that it does not depend on the stored result."""
-
-    candidates: list[Candidate]
-
-
-class Verification(BaseModel):
-    revision: int
-    agrees: bool
-    differences: list[str]
+from osce.problems import require
 
 
 @dataclass(frozen=True)
@@ -93,7 +65,9 @@ def usual_retention(years: int) -> date:
     return now().date() + timedelta(days=round(365.25 * years))
 
 
-def sign(db: Session, who: str, view: View, seen: int, statement: str, keep_until: date | None, years: int) -> SignOff:
+def sign(
+    db: Session, who: Actor, view: View, seen: int, statement: str, keep_until: date | None, years: int
+) -> SignOff:
     revision = view.revision
     earliest, keep_until = usual_retention(years), keep_until or usual_retention(years)
     # A day's grace, for a form that was opened before midnight.
@@ -106,9 +80,10 @@ def sign(db: Session, who: str, view: View, seen: int, statement: str, keep_unti
     assert result.standard is not None
     record = Record(
         revision=revision.number,
-        signed_by=who,
+        exam=revision.exam.name,
+        signed_by=who.name,
         signed_at=now(),
-        statement=statement.strip(),
+        statement=statement.replace("\r\n", "\n").strip(),
         keep_until=keep_until,
         files={file.name: file.sha256 for file in revision.files},
         settings=result.settings,
@@ -119,11 +94,13 @@ def sign(db: Session, who: str, view: View, seen: int, statement: str, keep_unti
     revision.sign_off = SignOff(
         created_at=record.signed_at,
         exam_id=revision.exam_id,
-        who=who,
+        who=who.name,
         keep_until=keep_until,
         record=record.model_dump_json(),
+        result=revision.result,
     )
-    audit.record(db, who, "signed", record.statement, revision)
+    typed.keep(db, revision.exam_id, who, "statement", record.statement, shared=view.pseudonymous)
+    audit.record(db, who.name, "signed", record.statement, revision)
     return revision.sign_off
 
 
@@ -131,38 +108,15 @@ def signed(view: View) -> Signed | None:
     """Without the decisions, which are in the revision's result."""
     if view.revision.sign_off is None:
         return None
-    record = Signed.model_validate_json(view.revision.sign_off.record)
+    record = records.signed(view.revision.sign_off)
     if not view.pseudonymous:
         return record
-    result, files = view.analysed(), {name: digest for _, name, digest in view.files}
+    assert view.pseudonyms is not None
     seen = {
-        "statement": view.text(record.statement),
-        "files": files,
-        "settings": result.settings,
-        "standard": result.standard,
+        "exam": record.exam and view.title(record.exam),
+        "statement": view.text("statement", record.statement),
+        "files": view.files,
+        "settings": view.masked(record.settings),
+        "standard": view.pseudonyms.renamed(record.standard),
     }
     return record.model_copy(update=seen)
-
-
-def verify(revision: Revision) -> Verification:
-    """Check the files' hashes, and work the decisions out again from the stored ratings and the signed settings.
-
-    The files are not read again, since a later version may rightly read them otherwise.
-    """
-    if revision.sign_off is None:
-        raise NotNow(f"Revision {revision.number} is not signed.")
-    record, uploads = Record.model_validate_json(revision.sign_off.record), exams.uploads_of(revision.files)
-    frozen, found = Decided(record.settings, record.standard, record.candidates), []
-    if {upload.name: upload.sha256 for upload in uploads} != record.files:
-        found.append("The stored files are not those that were signed.")
-    try:
-        ratings = exams.ratings_of(revision)
-        found += (
-            disagreements(frozen, analysis.decide(ratings, record.settings)) if ratings else ["No marks are stored."]
-        )
-    except Refusal as refusal:
-        found.append(f"The signed settings do not fit the stored marks. {refusal}")
-    shown = Result.model_validate_json(revision.result or "")
-    if (shown.standard, shown.candidates) != (record.standard, record.candidates):
-        found.append("The result that the pages show is not the one that was signed.")
-    return Verification(revision=revision.number, agrees=not found, differences=found)

@@ -1,28 +1,28 @@
 """A revision as one reader may see it. Every page, answer and download about an exam is drawn from here."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
 from pydantic import RootModel
 
-from app.store import exams
+from app.review import people
+from app.store import exams, records, typed
 from app.store.errors import NotNow
-from app.store.packing import people_in
-from app.store.tables import Revision
+from app.store.tables import Revision, TextKind
 from osce import analysis
 from osce.difference import Decided
-from osce.problems import Refusal
 from osce.pseudonyms import WITHHELD, Pseudonyms
 from osce.ratings import Ratings
 from osce.results import Result
-from osce.results.standard import Candidate, Standard
-from osce.settings import Settings, parse_settings
+from osce.results.standard import Candidate, Quality, Regressions, Standard
+from osce.settings import Settings
 
 Kept = TypeVar("Kept")
-_Decisions = RootModel[tuple[Standard | None, list[Candidate]]]
+_Figures = RootModel[tuple[Standard | None, Regressions | None, Quality, list[Candidate]]]
 
 
 @cached(LRUCache(maxsize=16), key=lambda key, _: key, condition=threading.Condition())
@@ -44,92 +44,85 @@ class View:
         revision = self.revision
         return cast(Kept, _remembered((revision.exam.secret, revision.number, revision.created_at, what), make))
 
-    @property
+    @cached_property
     def pseudonyms(self) -> Pseudonyms | None:
         """None for a draft whose files could not be read."""
+        return people.pseudonyms_of(self.revision)
 
-        def make() -> Pseudonyms | None:
-            ratings = self._real_ratings
-            return Pseudonyms(self.revision.exam.secret, ratings, self._everyone()) if ratings else None
+    @cached_property
+    def _shared(self) -> frozenset[typed.Key]:
+        return typed.shared(self.revision.exam)
 
-        return self._kept(("pseudonyms", self._revisions), make)
-
-    @property
-    def _revisions(self) -> int:
-        """A new one may bring new names to withhold."""
-        return len(self.revision.exam.revisions) if self.pseudonymous else 0
-
-    def _everyone(self) -> Iterator[str]:
-        """Remarks and reasons span the revisions, and so may name someone who is not in this one."""
-        read = []
-        for other in self.revision.exam.revisions if self.pseudonymous else ():
-            settings = View(other, pseudonymous=False).settings or Settings()
-            yield from (rename.name for rename in settings.renames)
-            if (how := (other.files, settings.for_reading)) not in read and other.ratings:
-                read.append(how)
-                yield from people_in(other.ratings)
+    def text(self, kind: TextKind, words: str, user_id: int | None = None) -> str:
+        """What someone typed about the exam. Under pseudonyms it is withheld whole, unless its author has shared it."""
+        is_hidden = self.pseudonymous and words and typed.key(kind, words, user_id) not in self._shared
+        return WITHHELD if is_hidden else words
 
     @property
-    def _real_ratings(self) -> Ratings | None:
-        return self._kept("ratings", lambda: exams.ratings_of(self.revision))
+    def name(self) -> str:
+        return self.title(self.revision.exam.name)
+
+    def title(self, name: str) -> str:
+        """A name that the exam has or had. A reader needs one, so it is withheld only if it seems to name someone."""
+        is_hidden = self.text("name", name) != name and people.may_name_someone(self.revision.exam, name)
+        return f"Exam {self.revision.exam_id}" if is_hidden else name
 
     @property
-    def _real_settings(self) -> Settings | None:
-        try:
-            return parse_settings(self.revision.settings)
-        except Refusal:
-            return None
-
-    def text(self, typed: str) -> str:
-        """What someone typed about the exam, which may name anyone."""
-        if not (self.pseudonymous and typed):
-            return typed
-        return self.pseudonyms.redacted(typed) if self.pseudonyms else WITHHELD
-
-    def reason_for(self, revision: Revision) -> str:
-        """If its files could not be read, nobody knows whose names to withhold."""
-        is_unknown = self.pseudonymous and revision.reason and not revision.ratings
-        return WITHHELD if is_unknown else self.text(revision.reason)
-
-    @property
-    def files(self) -> list[tuple[int, str, str]]:
-        """The id, name and SHA-256 of each."""
-        files = enumerate(self.revision.files, start=1)
-        return [(file.id, f"File {n}" if self.pseudonymous else file.name, file.sha256) for n, file in files]
+    def files(self) -> dict[str, str]:
+        """The SHA-256 of each, by name."""
+        sign_off = self.revision.sign_off
+        files = records.signed(sign_off).files if sign_off else {f.name: f.sha256 for f in self.revision.files}
+        return {f"File {n}": digest for n, digest in enumerate(files.values(), 1)} if self.pseudonymous else files
 
     @property
     def settings(self) -> Settings | None:
-        settings = self._real_settings
-        if self.pseudonymous:
-            return self.pseudonyms.settings(settings) if settings and self.pseudonyms else None
-        return settings
+        """Those that the next revision would start from. None in a draft whose settings were refused."""
+        return self.masked(settings) if (settings := exams.accepted_settings(self.revision)) else None
+
+    def masked(self, settings: Settings) -> Settings | None:
+        if not self.pseudonymous:
+            return settings
+        return self.pseudonyms.settings(settings, partial(self.text, "reason")) if self.pseudonyms else None
 
     @property
     def ratings(self) -> Ratings:
-        ratings, masks = self._real_ratings, self.pseudonyms if self.pseudonymous else None
+        ratings = self._kept("ratings", lambda: exams.ratings_of(self.revision))
         if ratings is None:
             raise NotNow("There are no scores until the draft's problems are put right.")
-        return self._kept("masked ratings", lambda: masks.ratings(ratings)) if masks else ratings
+        if self.pseudonymous and (masks := self.pseudonyms):
+            return self._kept(("masked ratings", tuple(masks.places)), lambda: masks.ratings(ratings))
+        return ratings
 
     @property
     def result(self) -> Result | None:
         """The result so far: the standard is there before the fit is."""
         states = tuple((job.id, job.state, job.error) for job in exams.jobs_of(self.revision))
-        return self._kept(("result", self._revisions, states), self._result)
+        return self._kept(("result", states, bool(self.revision.sign_off), self._masking), self._result)
+
+    @property
+    def _masking(self) -> object:
+        """All that a masked result depends on. A new revision may bring new names, and a reason may be shared."""
+        if not self.pseudonymous:
+            return None
+        return len(self.revision.exam.revisions), frozenset(key for key in self._shared if key[0] == "reason")
 
     def _result(self) -> Result | None:
         if (result := exams.result_of(self.revision)) is None:
             return None
         fits = exams.fits_of(self.revision)
         if self.pseudonymous and (masks := self.pseudonyms):
-            # The decisions are the stored ones, even if this version of the program would reach others.
-            standard, candidates = masks.renamed(_Decisions((result.standard, result.candidates))).root
-            stored = {"standard": standard, "candidates": sorted(candidates, key=lambda row: row.candidate)}
-            result = analysis.analyse(self.ratings, masks.settings(result.settings)).model_copy(update=stored)
-            fits = [masks.fit(fit) for fit in fits]
+            result, fits = self._masked_result(result, masks), [masks.fit(fit) for fit in fits]
         for fit in fits:
             result = result.with_fit(fit)
         return result
+
+    def _masked_result(self, result: Result, masks: Pseudonyms) -> Result:
+        """The figures are the stored ones, even if this version of the program would reach others."""
+        figures = _Figures((result.standard, result.regressions, result.quality, result.candidates))
+        standard, regressions, quality, candidates = masks.renamed(figures).root
+        stored = {"standard": standard, "regressions": regressions, "quality": quality}
+        again = analysis.analyse(self.ratings, masks.settings(result.settings, partial(self.text, "reason")))
+        return again.model_copy(update=stored | {"candidates": sorted(candidates, key=lambda row: row.candidate)})
 
     def analysed(self) -> Result:
         if (result := self.result) is None:
@@ -138,4 +131,4 @@ class View:
 
     def decided(self) -> Decided:
         result = self.analysed()
-        return Decided(result.settings, result.standard, result.candidates)
+        return Decided(self.settings or result.settings, result.standard, result.candidates)

@@ -47,31 +47,45 @@ def issue_setup_secret(db: Session) -> str | None:
     return None if has_users(db) else credentials.issue(db, "setup", "set-up link")
 
 
-def add_user(db: Session, name: str, email: str, kind: UserKind) -> User:
+def _check_identity(db: Session, name: str, email: str, owner: User | None = None) -> None:
     require(
         (tidy(name), "Give a name."),
         (re.fullmatch(r"[^@\s]+@[^@\s]+", tidy(email)), "Give an email address, such as name@example.org."),
-        (by_email(db, email) is None, "Someone already has that email address."),
+        (by_email(db, email) in (None, owner), "Someone already has that email address."),
     )
+
+
+def correct(db: Session, who: str, owner: User, name: str, email: str) -> None:
+    """What they have already signed or said keeps the name that they then had."""
+    _check_identity(db, name, email, owner)
+    was = f"{owner.name}, {owner.email}"
+    owner.name, owner.email = tidy(name), name_key(email)
+    if was != (corrected := f"{owner.name}, {owner.email}"):
+        audit.record(db, who, "changed account", f"{was}: now {corrected}")
+
+
+def add_user(db: Session, name: str, email: str, kind: UserKind) -> User:
+    _check_identity(db, name, email)
     db.add(added := User(name=tidy(name), email=name_key(email), kind=kind))
     db.flush()
     return added
 
 
-def invite(db: Session, who: str, name: str, email: str, kind: UserKind) -> tuple[User, str]:
-    """The new user, and the secret of the link with which they choose a password."""
+def invite(db: Session, who: str, name: str, email: str, kind: UserKind, secret: str) -> User:
+    """`secret` becomes that of the link with which they choose a password."""
     invited = add_user(db, name, email, kind)
     audit.record(db, who, "invited", f"{invited.name}, {invited.email}, as {kind}")
-    return invited, credentials.issue(db, "link", invited.name, invited.id)
+    credentials.issue(db, "link", invited.name, invited.id, secret=secret)
+    return invited
 
 
-def new_link(db: Session, who: str, owner: User) -> str:
+def new_link(db: Session, who: str, owner: User, secret: str | None = None) -> str:
     """For a lost password or a lapsed invitation. It ends any link before it."""
     if not owner.active:
         raise NotNow("This account is switched off. Switch it on first.")
     credentials.revoke_all(db, owner.id, "link")
     audit.record(db, who, "issued link", f"{owner.name}, {owner.email}")
-    return credentials.issue(db, "link", owner.name, owner.id)
+    return credentials.issue(db, "link", owner.name, owner.id, secret=secret)
 
 
 def recover_administrator(db: Session, email: str) -> str:
@@ -83,19 +97,27 @@ def recover_administrator(db: Session, email: str) -> str:
 
 
 def change(db: Session, who: str, owner: User, kind: UserKind, active: bool) -> None:
+    if (owner.kind, owner.active) == (kind, active):
+        return
     owner.kind, owner.active = kind, active
     if not any(other.active and other.kind == "administrator" for other in users(db)):
         raise NotNow("That would leave no administrator.")
     if not active:
-        credentials.revoke_all(db, owner.id, "session", "token", "link")
+        shut_out(db, owner)
     audit.record(db, who, "changed account", f"{owner.name}, {owner.email}: {kind if active else 'switched off'}")
 
 
+def shut_out(db: Session, owner: User) -> None:
+    """End every way in but the password: sign-ins, API tokens and one-time links."""
+    credentials.revoke_all(db, owner.id, "session", "token", "link")
+
+
 def set_password(db: Session, owner: User, password: str) -> None:
-    """Whoever knew the old one is signed out."""
+    """Whoever knew the old one is shut out, and wrong guesses at it no longer keep the owner waiting."""
     require((len(password) >= MIN_PASSWORD_LENGTH, f"The password needs at least {MIN_PASSWORD_LENGTH} characters."))
     owner.password_hash = _passwords.hash(password)
-    credentials.revoke_all(db, owner.id, "session", "link")
+    shut_out(db, owner)
+    db.execute(delete(Guess).filter_by(account=credentials.digest(owner.email)))
     audit.record(db, owner.name, "set password")
 
 
@@ -129,10 +151,10 @@ def _decoy_hash() -> str:
     return _passwords.hash(secrets.token_hex())
 
 
-def make_token(db: Session, who: str, name: str, user_id: int | None, days: int) -> str:
+def make_token(db: Session, who: str, name: str, user_id: int | None, days: int, secret: str | None = None) -> str:
     require((tidy(name), "Say what the token is for."))
     audit.record(db, who, "made token", f"{tidy(name)}, for {days} days")
-    return credentials.issue(db, "token", tidy(name), user_id, days)
+    return credentials.issue(db, "token", tidy(name), user_id, days, secret)
 
 
 def revoke_token(db: Session, who: Actor, token_id: int) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from base64 import urlsafe_b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -28,9 +29,20 @@ class Actor:
     may_upload: bool
 
 
-def issue(db: Session, kind: CredentialKind, name: str, user_id: int | None = None, days: int | None = None) -> str:
-    """A new secret. This is the only time that it can be seen."""
-    secret, expires_at = f"osce_{secrets.token_urlsafe(32)}", now() + (timedelta(days) if days else _LIFETIMES[kind])
+def new_secret(randomness: bytes | None = None) -> str:
+    return f"osce_{urlsafe_b64encode(randomness or secrets.token_bytes(32)).decode().rstrip('=')}"
+
+
+def issue(
+    db: Session,
+    kind: CredentialKind,
+    name: str,
+    user_id: int | None = None,
+    days: int | None = None,
+    secret: str | None = None,
+) -> str:
+    """The secret, which is a new one unless it is given. It cannot be read back from what is stored."""
+    secret, expires_at = secret or new_secret(), now() + (timedelta(days) if days else _LIFETIMES[kind])
     db.execute(delete(Credential).where(Credential.expires_at < now()))
     db.add(Credential(kind=kind, secret_hash=digest(secret), name=name, user_id=user_id, expires_at=expires_at))
     return secret

@@ -13,5 +13,9 @@ class NotNow(Declined):
     """It cannot be done as things stand."""
 
 
+class Unavailable(Declined):
+    """The server cannot do it just now."""
+
+
 class TooManyGuesses(Declined):
     pass

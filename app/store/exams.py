@@ -6,10 +6,13 @@ from typing import Literal
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload, selectinload
 
+from app.store import audit, records, typed
+from app.store.credentials import Actor
 from app.store.errors import Missing, NotNow
 from app.store.packing import unpack
 from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, StoredFit
-from osce.problems import Refusal
+from osce.names import tidy
+from osce.problems import Refusal, require
 from osce.ratings import Ratings
 from osce.reading import Reading
 from osce.results import Fit, Result
@@ -17,6 +20,9 @@ from osce.settings import Settings, parse_settings, valid_part
 from osce.sheets import Upload
 
 Status = Literal["needs_input", "queued", "running", "done", "failed", "cancelled"]
+MAX_NAME_LENGTH = 200
+NO_SUCH_EXAM = "There is no such exam."
+CHANGED_SINCE = "The exam has changed since you looked at it. Look at the new revision, and try again."
 DRAFT_WAITING = "The exam has changed since: a draft is waiting. The exam office must analyse it or discard it first."
 _OUTLOOKS: tuple[JobState, ...] = ("running", "queued", "failed", "cancelled", "done")
 
@@ -47,9 +53,7 @@ def revision(db: Session, exam_id: int, number: int | None = None) -> Revision:
     if (
         found := db.scalar(query.filter_by(discarded=False) if number is None else query.filter_by(number=number))
     ) is None:
-        raise Missing(
-            "There is no such exam." if number is None else "There is no such exam, or no such revision of it."
-        )
+        raise Missing(NO_SUCH_EXAM if number is None else "There is no such exam, or no such revision of it.")
     return found
 
 
@@ -75,6 +79,16 @@ def sign_offs(db: Session, exam_id: int) -> Sequence[SignOff]:
     return db.scalars(select(SignOff).filter_by(exam_id=exam_id).order_by(SignOff.id)).all()
 
 
+def exists(db: Session, exam_id: int) -> bool:
+    return db.scalar(select(Exam.id).filter_by(id=exam_id)) is not None
+
+
+def check_seen(revision: Revision, seen: int | None) -> None:
+    """Refuse what was asked for on the page of another revision."""
+    if seen not in (None, revision.number):
+        raise NotNow(CHANGED_SINCE)
+
+
 def hold_latest(db: Session, revision: Revision, seen: int | None = None) -> None:
     """Lock the exam, and make sure that no one has changed it since this revision, or the one `seen`, was read."""
     hold_in_force(db, revision, seen)
@@ -87,13 +101,23 @@ def hold_in_force(db: Session, revision: Revision, seen: int | None = None) -> N
     lock(db, revision.exam_id)
     current = number_in_force(db, revision.exam_id) if revision.jobs else latest_number(db, revision.exam_id)
     if {current, seen or revision.number} != {revision.number}:
-        raise NotNow("The exam has changed since you looked at it. Look at the new revision, and try again.")
+        raise NotNow(CHANGED_SINCE)
     db.expire(revision, ["sign_off", "jobs"])
 
 
 def lock(db: Session, exam_id: int) -> None:
     """Until the commit, any other writer to this exam waits. An UPDATE does that in SQLite too."""
     db.execute(update(Exam).where(Exam.id == exam_id).values(simulated=Exam.simulated))
+
+
+def rename(db: Session, who: Actor, on: Revision, name: str) -> None:
+    """A name decides nothing, so it needs no new revision. A sign-off keeps the name that it was made under."""
+    exam, name = on.exam, tidy(name)
+    require((0 < len(name) <= MAX_NAME_LENGTH, f"Give the exam a name of at most {MAX_NAME_LENGTH} characters."))
+    if name != exam.name:
+        audit.record(db, who.name, "renamed exam", f"From “{exam.name}” to “{name}”.", on)
+        typed.keep(db, exam.id, who, "name", name)
+        exam.name = name
 
 
 def keep_file(exam: Exam, upload: Upload) -> File:
@@ -109,21 +133,37 @@ def uploads_of(files: Sequence[File]) -> list[Upload]:
     return [Upload(file.name, file.content) for file in files]
 
 
+def accepted_settings(revision: Revision) -> Settings | None:
+    """Its settings, from its record if it is signed. None if they were refused."""
+    try:
+        settings = (
+            records.signed(revision.sign_off).settings if revision.sign_off else parse_settings(revision.settings)
+        )
+    except Refusal:
+        return None
+    return holding_moves(settings, revision)
+
+
+def holding_moves(settings: Settings, revision: Revision) -> Settings:
+    """The settings, with any move of the pass mark that was signed by this revision held to its signed size."""
+    sign_off = records.last_signed(revision) if settings.changes else None
+    return records.signed(sign_off).holding_moves(settings) if sign_off else settings
+
+
 def settings_of(revision: Revision) -> Settings:
     """Its own settings or, if those were refused, the last that were not."""
-    try:
-        return parse_settings(revision.settings)
-    except Refusal:
-        earlier = [each for each in revision.exam.revisions if each.number < revision.number and not each.discarded]
-        return settings_of(earlier[-1]) if earlier else valid_part(revision.settings)
+    if settings := accepted_settings(revision):
+        return settings
+    earlier = [each for each in revision.exam.revisions if each.number < revision.number and not each.discarded]
+    return settings_of(earlier[-1]) if earlier else valid_part(revision.settings)
 
 
 def reading_of(revision: Revision) -> Reading:
-    return Reading.model_validate_json(revision.reading)
+    return Reading.model_validate_json(revision.marks.reading)
 
 
 def ratings_of(revision: Revision) -> Ratings | None:
-    return unpack(revision.ratings) if revision.ratings else None
+    return unpack(revision.marks.ratings) if revision.marks.ratings else None
 
 
 def standard_job(revision: Revision) -> Job | None:
@@ -150,8 +190,18 @@ def save_result(revision: Revision, result: Result) -> None:
         revision.pass_mark, revision.pass_rate = result.standard.pass_mark, result.standard.pass_rate
 
 
+def headline_of(revision: Revision) -> tuple[int | None, float | None, float | None]:
+    """The number of candidates, the pass mark and the pass rate, without opening the result."""
+    if revision.sign_off is None:
+        return revision.candidates, revision.pass_mark, revision.pass_rate
+    standard = records.signed(revision.sign_off).standard
+    return standard.passed + standard.failed + standard.undecided, standard.pass_mark, standard.pass_rate
+
+
 def result_of(revision: Revision) -> Result | None:
-    """Without its fits."""
+    """Without its fits. That of a signed revision comes from its sign-off, which cannot be changed."""
+    if revision.sign_off:
+        return records.signed_result(revision.sign_off)
     return Result.model_validate_json(revision.result) if revision.result else None
 
 

@@ -40,10 +40,12 @@ class Claim:
         return _change(db, Job.id == self.job_id, Job.claim == self.token, **values)
 
 
-def claim(db: Session, job_id: int) -> Claim | None:
+def claim(db: Session, job_id: int, kind: JobKind) -> Claim | None:
+    """A message from before a restore may name a job that is now of another kind."""
     token = secrets.token_hex(16)
     values = {"state": "running", "claim": token, "heartbeat_at": now(), "attempts": Job.attempts + 1}
-    return Claim(job_id, token) if _change(db, Job.id == job_id, Job.state == "queued", **values) else None
+    is_taken = _change(db, Job.id == job_id, Job.kind == kind, Job.state == "queued", **values)
+    return Claim(job_id, token) if is_taken else None
 
 
 def cancel(db: Session, job_id: int) -> bool:

@@ -35,7 +35,9 @@ def pack(ratings: Ratings) -> bytes:
         for column, values in getattr(ratings, table).items()
     }
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, header=np.frombuffer(header.model_dump_json().encode(), np.uint8), **arrays)
+    np.savez_compressed(
+        buffer, allow_pickle=False, header=np.frombuffer(header.model_dump_json().encode(), np.uint8), **arrays
+    )
     return buffer.getvalue()
 
 
@@ -54,9 +56,9 @@ def unpack(packed: bytes) -> Ratings:
     return Ratings(scores, cells, grades, context, header.scale, header.labels, header.findings)
 
 
-def people_in(packed: bytes) -> list[str]:
-    names = _Header.model_validate_json(np.load(io.BytesIO(packed))["header"].tobytes()).names
-    return [*names["candidate"], *names["rater"]]
+def names_in(packed: bytes) -> dict[str, list[str]]:
+    """The candidates, raters, stations and items, without unpacking their marks."""
+    return _Header.model_validate_json(np.load(io.BytesIO(packed))["header"].tobytes()).names
 
 
 def pack_array(values: Floats) -> bytes:

@@ -1,6 +1,7 @@
 """The schema. Alembic owns it: a change here needs a migration."""
 
 import secrets
+import zlib
 from datetime import UTC, date, datetime
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from sqlalchemy import (
     DateTime,
     Dialect,
     ForeignKey,
+    LargeBinary,
     MetaData,
     String,
     Table,
@@ -27,6 +29,7 @@ CredentialKind = Literal["session", "token", "setup", "link"]
 UserKind = Literal["administrator", "office", "reviewer"]
 Role = Literal["officer", "member", "examiner"]
 RemarkKind = Literal["comment", "outcome"]
+TextKind = Literal["remark", "reason", "statement", "name"]
 
 
 def now() -> datetime:
@@ -54,6 +57,23 @@ class StorableText(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.replace("\x00", "").encode(errors="replace").decode()
+
+
+class CompressedText(TypeDecorator[str]):
+    """For a result or a reading as JSON, which takes a fifth of the room."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else zlib.compress(value.encode(), 3)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else zlib.decompress(value).decode()
+
+
+# SQLite gives a deleted row's id to the next row unless it is told not to. An old message or page would then reach it.
+_IDS_USED_ONCE = ({"sqlite_autoincrement": True},)
 
 
 def _of_exam() -> Mapped[int]:
@@ -92,6 +112,7 @@ class Credential(Base):
     """A sign-in, an API token or a one-time link. Only the hash of its secret is kept."""
 
     __tablename__ = "credentials"
+    __table_args__ = _IDS_USED_ONCE
 
     kind: Mapped[CredentialKind] = mapped_column(String(16))
     secret_hash: Mapped[str] = mapped_column(unique=True)
@@ -114,8 +135,7 @@ class Guess(Base):
 
 class Exam(Base):
     __tablename__ = "exams"
-    # A deleted exam's address must never lead to another.
-    __table_args__ = ({"sqlite_autoincrement": True},)
+    __table_args__ = _IDS_USED_ONCE
 
     name: Mapped[str]
     simulated: Mapped[bool]
@@ -124,6 +144,10 @@ class Exam(Base):
 
     revisions: Mapped[list["Revision"]] = relationship(back_populates="exam", order_by="Revision.number")
     sign_offs: Mapped[list["SignOff"]] = relationship(order_by="SignOff.id", viewonly=True)
+    marks: Mapped[list["Marks"]] = relationship(order_by="Marks.id", viewonly=True)
+    shared_texts: Mapped[list["TypedText"]] = relationship(
+        primaryjoin="and_(Exam.id == TypedText.exam_id, TypedText.shared)", viewonly=True
+    )
 
 
 class File(Base):
@@ -136,6 +160,17 @@ class File(Base):
     sha256: Mapped[str]
     size: Mapped[int]
     content: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class Marks(Base):
+    """What was read from some files. It never changes, and revisions that differ only in their rule share it."""
+
+    __tablename__ = "marks"
+
+    exam_id: Mapped[int] = _of_exam()
+    reading: Mapped[str] = mapped_column(CompressedText, deferred=True)
+    ratings: Mapped[bytes | None] = mapped_column(deferred=True)
+    """See `packing`. There are none while there are problems."""
 
 
 revision_files = Table(
@@ -159,12 +194,12 @@ class Revision(Base):
     settings: Mapped[str]
     """JSON as it was given, which in a draft may be what is wrong."""
     problems: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
-    reading: Mapped[str] = mapped_column(deferred=True)
-    ratings: Mapped[bytes | None] = mapped_column(deferred=True)
-    """What was read from the files: see `packing`. There are none while there are problems."""
+    marks_id: Mapped[int] = mapped_column(ForeignKey("marks.id"), nullable=True)
+    """Never null, but SQLite cannot add that rule to a table that it already has."""
     fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
     comparison_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id", ondelete="SET NULL"))
-    result: Mapped[str | None] = mapped_column(deferred=True)
+    result: Mapped[str | None] = mapped_column(CompressedText, deferred=True)
+    """Once the revision is signed, its sign-off's copy is shown instead."""
     adjustment: Mapped[str | None] = mapped_column(deferred=True)
     """Whether raters decided anyone's result, which takes both the result and the fit."""
     # Copied from the result, so that listing exams need not open each one.
@@ -175,6 +210,7 @@ class Revision(Base):
     """A draft that was given up. It stays in the history, and nothing is built on it."""
 
     exam: Mapped[Exam] = relationship(back_populates="revisions")
+    marks: Mapped[Marks] = relationship()
     files: Mapped[list[File]] = relationship(secondary=revision_files, order_by=File.id)
     fit: Mapped["StoredFit | None"] = relationship(foreign_keys=fit_id)
     comparison: Mapped["StoredFit | None"] = relationship(foreign_keys=comparison_id)
@@ -208,6 +244,7 @@ class Job(Base):
     """The truth about a piece of work. A message in Redis only says which job to look at."""
 
     __tablename__ = "jobs"
+    __table_args__ = _IDS_USED_ONCE
 
     kind: Mapped[JobKind] = mapped_column(String(16))
     revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
@@ -246,7 +283,28 @@ class Member(Base):
     user: Mapped[User] = relationship()
 
 
-# Triggers let no row of the tables below, or of `files`, be changed, or be deleted apart from its exam.
+class TypedText(Base):
+    """Something that a person typed about an exam, and whether they have shared it with readers under pseudonyms."""
+
+    __tablename__ = "typed_texts"
+
+    exam_id: Mapped[int] = _of_exam()
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    kind: Mapped[TextKind] = mapped_column(String(16))
+    text: Mapped[str]
+    shared: Mapped[bool]
+
+
+class Submission(Base):
+    """A form that was sent lately."""
+
+    __tablename__ = "submissions"
+
+    digest: Mapped[str] = mapped_column(unique=True)
+    location: Mapped[str | None]
+
+
+# Triggers let no row of the tables below, of `files` or of `marks` be changed, or be deleted apart from its exam.
 
 
 class Remark(Base):
@@ -283,6 +341,8 @@ class SignOff(Base):
     who: Mapped[str]
     keep_until: Mapped[date]
     record: Mapped[str] = mapped_column(deferred=True)
+    result: Mapped[str | None] = mapped_column(CompressedText, deferred=True)
+    """The rest of what was shown when it was signed: the lines, the quality measures and the findings."""
 
     revision: Mapped[Revision] = relationship(back_populates="sign_off")
 

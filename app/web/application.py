@@ -18,9 +18,10 @@ from app.store.database import Sessions
 from app.web import access, downloads, errors
 from app.web.api import changes, exams, people, review
 from app.web.api.schemas import Error, Refused
-from app.web.dependencies import Db, check_form_token
-from app.web.pages import board, reports, revisions, sign_in, uploads, what_if
+from app.web.dependencies import Db, admit_form
+from app.web.pages import board, reports, revisions, roles, sign_in, uploads, what_if
 from app.web.pages import people as people_pages
+from app.web.printer import Printer
 from osce.shipped import shipped
 
 _DESCRIPTION = (
@@ -33,6 +34,7 @@ _ERRORS = {
     404: "There is no such thing, or you have no role on it.",
     409: "Not possible as things stand.",
     413: "The upload is too large.",
+    503: "The server cannot do it just now.",
 }
 
 
@@ -60,9 +62,10 @@ def create_app(config: Config, sessions: Sessions, queue: Celery) -> FastAPI:
         title="OSCE Board", version=version("osce-board"), description=_DESCRIPTION, docs_url=None, redoc_url=None
     )
     app.state.config, app.state.sessions, app.state.queue = config, sessions, queue
+    app.state.printer = Printer(config.cache_dir, config.documents_at_once)
     app.include_router(_api())
-    for pages in (sign_in, people_pages, uploads, revisions, reports, what_if, board, downloads):
-        app.include_router(pages.router, include_in_schema=False, dependencies=[Depends(check_form_token)])
+    for pages in (sign_in, people_pages, roles, uploads, revisions, reports, what_if, board, downloads):
+        app.include_router(pages.router, include_in_schema=False, dependencies=[Depends(admit_form)])
     _serve_static_files(app)
 
     @app.get("/healthz", tags=["health"])
@@ -72,7 +75,8 @@ def create_app(config: Config, sessions: Sessions, queue: Celery) -> FastAPI:
         return {"status": "ok"}
 
     errors.install(app)
-    app.add_middleware(GZipMiddleware, compresslevel=3)
+    # Documents are compressed already.
+    app.add_middleware(GZipMiddleware, compresslevel=3, exclude_content_types=("application/octet-stream",))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=access.MAX_BODY_BYTES)
     app.middleware("http")(access.gate)
     return app

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import PureWindowsPath
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Path, Query, Request
+from fastapi import Depends, Form, Path, Query, Request
 from sqlalchemy.orm import Session
 from starlette.datastructures import FormData, UploadFile
 
@@ -16,8 +16,10 @@ from app.review.view import View
 from app.store import exams, members
 from app.store.credentials import Actor
 from app.store.tables import Revision
-from app.web import policy
-from app.web.access import Visitor
+from app.web import once, policy
+from app.web.access import COOKIE, Visitor
+from app.web.errors import OldSignIn
+from app.web.unsent import Unsent
 from osce.names import tidy
 from osce.sheets import Upload, told_apart
 
@@ -99,13 +101,31 @@ Shown = Annotated[View, Depends(_shown)]
 ShownOrDraft = Annotated[View, Depends(_shown_or_draft)]
 
 
-async def check_form_token(request: Request) -> None:
-    """Against forms sent from other sites. Every page's route has this."""
+async def admit_form(request: Request) -> once.Arrival:
+    """Every page's route has this. It turns away a form from another site, and one that has already acted."""
+    if request.method != "POST":
+        return once.Arrival()
+    form = await _form(request)
     visitor: Visitor | None = getattr(request.state, "visitor", None)
-    if request.method == "POST" and visitor and visitor.form_token:
-        given = str((await _form(request)).get("csrf", ""))
-        if not hmac.compare_digest(given.encode(), visitor.form_token.encode()):
-            raise HTTPException(403, "This form is from before you signed in, so nothing was changed. Open it again.")
+    request.state.unsent = Unsent.of(request, form)
+    token = visitor.form_token if visitor else None
+    if token and not hmac.compare_digest(str(form.get("csrf", "")).encode(), token.encode()):
+        raise OldSignIn
+    return await once.admit(request, form, request.cookies.get(COOKIE, "") if visitor else "")
+
+
+def _seen(revision: Annotated[int | None, Form(ge=1, lt=2**31)] = None) -> int | None:
+    return revision
+
+
+def _unchanged(revision: InForce, seen: Annotated[int | None, Depends(_seen)]) -> Revision:
+    exams.check_seen(revision, seen)
+    return revision
+
+
+Arrived = Annotated[once.Arrival, Depends(admit_form)]
+Unchanged = Annotated[Revision, Depends(_unchanged)]
+"""The revision in force, if it is the one whose page the form was on."""
 
 
 def readable(db: Session, who: Actor) -> list[View]:

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from fastapi import APIRouter, Response
+import anyio
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
 from app.report import csv_file
 from app.report.blocks import Cell, Column, Table
-from app.report.documents import DOCUMENTS, feedback_zip
-from app.report.documents.dossier import Dossier, Minute, Signature
-from app.review import agenda, signing
+from app.report.documents.workbook import decisions_csv
 from app.review.view import View
-from app.store import audit, exams
+from app.store import audit, exams, records
 from app.store.credentials import Actor
-from app.store.errors import Missing, NotNow
-from app.web.dependencies import Configured, Db, Id, Shown, Who
+from app.store.errors import Missing, NotNow, Unavailable
+from app.web.dependencies import Db, Id, Shown, Who
+from app.web.dossiers import dossier_of
+from app.web.printer import Order
 from app.web.rendering import download
 
 
@@ -29,49 +31,56 @@ router = APIRouter(prefix="/exams/{exam_id}", default_response_class=Download)
 def recorded(
     db: Session, who: Actor, view: View, what: str, content: bytes | Iterator[bytes], name: str = ""
 ) -> Response:
-    revision = view.revision
-    audit.record(db, who.name, "downloaded", what, revision)
+    name = name or _file_name(view, what)
+    audit.record(db, who.name, "downloaded", what, view.revision)
     db.commit()
-    state = "signed" if revision.sign_off else "draft"
-    return download(name or f"exam-{revision.exam_id}-revision-{revision.number}-{state}-{what}", content)
+    return download(name, content)
 
 
-def dossier_of(db: Session, who: Actor, view: View) -> Dossier:
-    revision, signed = view.revision, signing.signed(view)
-    minutes = [
-        Minute(item.title, remark.kind == "outcome", remark.text, remark.who)
-        for item in agenda.agenda(db, view, who)
-        for remark in item.remarks
-        if signed is None or remark.created_at <= signed.signed_at
-    ]
-    later = [
-        each.revision.number for each in exams.sign_offs(db, revision.exam_id) if each.revision.number > revision.number
-    ]
-    return Dossier(
-        name=view.text(revision.exam.name),
-        result=view.analysed(),
-        files={name: digest for _, name, digest in view.files},
-        revision=revision.number,
-        simulated=revision.exam.simulated,
-        signature=None
-        if signed is None
-        else Signature(signed.signed_by, signed.signed_at, signed.statement, max(later, default=None)),
-        minutes=minutes,
-    )
+def _file_name(view: View, what: str) -> str:
+    revision = view.revision
+    return f"exam-{revision.exam_id}-revision-{revision.number}-{records.state_of(revision)}-{what}"
+
+
+async def _printed(request: Request, db: Session, who: Actor, view: View, what: str) -> Response:
+    """While it waits, the request holds neither a thread nor a connection to the database."""
+
+    def place_order() -> tuple[Order, str]:
+        placed = request.app.state.printer.order(view.revision.exam_id, what, dossier_of(db, who, view))
+        name = _file_name(view, what)
+        db.commit()
+        return placed, name
+
+    order, name = await run_in_threadpool(place_order)
+    while order.state in ("waiting", "making"):
+        await anyio.sleep(0.02)
+    if order.state == "failed":
+        raise Unavailable(order.error)
+    response = await run_in_threadpool(recorded, db, who, view, what, order.chunks(), name)
+    response.headers["Content-Length"] = str(order.size)
+    return response
 
 
 @router.get("/documents/{name}")
-def get_document(
-    db: Db, who: Who, view: Shown, config: Configured, name: Literal["board-pack.pdf", "workbook.xlsx", "decisions.csv"]
+async def get_document(
+    request: Request, db: Db, who: Who, view: Shown, name: Literal["board-pack.pdf", "workbook.xlsx", "decisions.csv"]
 ) -> Response:
-    """Marked as a draft until its revision is signed."""
-    return recorded(db, who, view, name, DOCUMENTS[name](dossier_of(db, who, view), config.cache_dir))
+    """Marked as a draft until its revision is signed. The answer comes once it has been made."""
+    if name == "decisions.csv":
+        return await run_in_threadpool(_decisions, db, who, view)
+    return await _printed(request, db, who, view, name)
+
+
+def _decisions(db: Session, who: Actor, view: View) -> Response:
+    """It is no more work than a page."""
+    content = decisions_csv(view.analysed(), records.state_of(view.revision), view.revision.number)
+    return recorded(db, who, view, "decisions.csv", content)
 
 
 @router.get("/feedback.zip")
-def get_feedback(db: Db, who: Who, view: Shown, config: Configured) -> Response:
+async def get_feedback(request: Request, db: Db, who: Who, view: Shown) -> Response:
     """A sheet for each candidate and a letter for each rater, as PDF."""
-    return recorded(db, who, view, "feedback.zip", feedback_zip(dossier_of(db, who, view), config.cache_dir))
+    return await _printed(request, db, who, view, "feedback.zip")
 
 
 @router.get("/pseudonyms.csv")

@@ -8,9 +8,10 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import IntegrityError, OperationalError
 from starlette.exceptions import HTTPException
 
-from app.store.errors import Declined, Missing, NotNow, TooManyGuesses
+from app.store.errors import Declined, Missing, NotNow, TooManyGuesses, Unavailable
 from app.web.api.schemas import Refused
-from app.web.rendering import page
+from app.web.once import AlreadyDone
+from app.web.rendering import page, redirect
 from osce.conda import InstallError
 from osce.problems import Problem, Refusal
 from osce.sheets.cells.files import MAX_UPLOAD_BYTES
@@ -26,8 +27,12 @@ _TITLES = {
     429: "Wait a while",
     503: "Unavailable",
 }
-_STATUSES: dict[type[Declined], int] = {Missing: 404, NotNow: 409, TooManyGuesses: 429}
+_STATUSES: dict[type[Declined], int] = {Missing: 404, NotNow: 409, TooManyGuesses: 429, Unavailable: 503}
 log = logging.getLogger(__name__)
+
+
+class OldSignIn(Exception):
+    """A form lacks the token of the present sign-in."""
 
 
 def wants_json(request: Request) -> bool:
@@ -37,7 +42,8 @@ def wants_json(request: Request) -> bool:
 def error_response(request: Request, status: int, message: str) -> Response:
     if wants_json(request):
         return JSONResponse({"detail": message}, status)
-    return page(request, "error.html", status, title=_TITLES.get(status, "Something went wrong"), message=message)
+    title, unsent = _TITLES.get(status, "Something went wrong"), getattr(request.state, "unsent", None)
+    return page(request, "error.html", status, title=title, message=message, unsent=unsent)
 
 
 def fault_response(request: Request, error: Exception) -> Response:
@@ -79,6 +85,18 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(Refusal)
     def refused(request: Request, refusal: Refusal) -> Response:
         return _refused(request, refusal.problems)
+
+    @app.exception_handler(AlreadyDone)
+    def already_done(_: Request, done: AlreadyDone) -> Response:
+        return redirect(done.location)
+
+    @app.exception_handler(OldSignIn)
+    def old_sign_in(request: Request, _: OldSignIn) -> Response:
+        if request.state.unsent:
+            return page(request, "unsent.html", 403, unsent=request.state.unsent)
+        return error_response(
+            request, 403, "This form is from before you signed in, so nothing was changed. Open it again."
+        )
 
     @app.exception_handler(Declined)
     def declined(request: Request, error: Declined) -> Response:

@@ -12,6 +12,8 @@ Right = Literal[
     "nothing", "sign_in", "upload", "administer", "read", "read_names", "comment", "confirm", "change", "decide"
 ]
 """What a route needs. From `read` on, these are rights on one exam."""
+Route = tuple[str, Right, int | None]
+"""Its template, what it needs, and its exam."""
 
 _READER: set[Right] = {"read", "read_names", "comment"}
 _ROLES: dict[Role, set[Right]] = {
@@ -52,8 +54,9 @@ _NEEDS: dict[Right, list[tuple[str, str]]] = {
         *_routes("POST", "", "upload example api/v1/exams"),
     ],
     "administer": [
-        *_routes("GET", "", "people api/v1/users api/v1/history"),
-        *_routes("POST", "", "people people/{user_id} people/{user_id}/link api/v1/users api/v1/users/{user_id}/link"),
+        *_routes("GET", "", "people people/{user_id} api/v1/users api/v1/history"),
+        *_routes("POST", "", "people people/{user_id} people/{user_id}/link people/{user_id}/details"),
+        *_routes("POST", "/api/v1", "users users/{user_id}/link"),
         *_routes("PUT", "", "api/v1/users/{user_id}"),
         *_routes("POST", _PAGE, "people erase"),
         *_routes("POST", _API, "erasure"),
@@ -64,22 +67,24 @@ _NEEDS: dict[Right, list[tuple[str, str]]] = {
         *_routes(
             "GET", _PAGE, f". {_REPORTS} what-if agenda sign-off documents documents/{{name}} history difference people"
         ),
-        *_routes(
-            "GET", _API, ". result scores revisions difference cuts agenda sign-offs history members documents/{name}"
-        ),
+        *_routes("GET", _API, ". result scores revisions difference cuts agenda sign-offs history members"),
+        *_routes("GET", _API, "documents documents/{name}"),
         *_routes("POST", _PAGE, "what-if"),
         *_routes("POST", _API, "what-if"),
     ],
     "read_names": [
-        *_routes("GET", _PAGE, "files/{file_id} feedback.zip pseudonyms.csv layout.toml rule.toml"),
-        *_routes("GET", _API, "files/{file_id} feedback.zip pseudonyms.csv reading verification"),
+        *_routes("GET", _PAGE, "files/{file_id} feedback.zip pseudonyms.csv layout.toml rule.toml sharing"),
+        *_routes("POST", _PAGE, "sharing"),
+        *_routes("PUT", _API, "texts/{text_id}"),
+        *_routes("GET", _API, "files/{file_id} feedback.zip pseudonyms.csv reading verification texts"),
     ],
     "comment": [*_routes("POST", _PAGE, "comments"), *_routes("POST", _API, "comments")],
     "confirm": [*_routes("POST", _PAGE, "confirmations"), *_routes("POST", _API, "confirmations")],
     "change": [
         *_routes("GET", _PAGE, "check settings delete"),
-        *_routes("POST", _PAGE, "check discard settings changes compare cancel retry delete"),
+        *_routes("POST", _PAGE, "check discard settings name changes compare cancel retry delete"),
         *_routes("POST", _API, "revisions changes compare cancel retry"),
+        *_routes("PUT", _API, "name"),
         *_routes("DELETE", _API, ". draft"),
     ],
     "decide": [*_routes("POST", _PAGE, "outcomes sign-off"), *_routes("POST", _API, "outcomes sign-offs")],
@@ -88,8 +93,8 @@ ROUTES: dict[tuple[str, str], Right] = {route: right for right, routes in _NEEDS
 _PATTERNS = {route: compile_path(route[1])[0] for route in ROUTES}
 
 
-def route_of(method: str, path: str) -> tuple[str, Right, int | None] | None:
-    """Its template, what it needs, and its exam. An exam's number is taken only in its plain form."""
+def route_of(method: str, path: str) -> Route | None:
+    """An exam's number is taken only in its plain form."""
     for (listed, template), pattern in _PATTERNS.items():
         if listed == method and (found := pattern.fullmatch(path)):
             exam = found.groupdict().get("exam_id")

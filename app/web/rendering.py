@@ -1,5 +1,6 @@
 """Pages, with Jinja set up once, and downloads."""
 
+import secrets
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -56,4 +57,5 @@ def _environment() -> Environment:
         moment=formats.moment,
         day=formats.day,
     )
+    jinja.globals["random_token"] = secrets.token_urlsafe
     return jinja

@@ -1,10 +1,12 @@
 // Every page works as plain HTML. This adds charts, sorting, search and live progress.
 import { drawCharts } from "./charts.js";
+import { followDocument } from "./documents.js";
 import { follow } from "./progress.js";
 import { enhance } from "./tables.js";
 
 document.querySelectorAll("[data-table]").forEach(enhance);
 document.querySelectorAll("[data-poll]").forEach(follow);
+document.querySelectorAll("[data-document]").forEach(followDocument);
 drawCharts([...document.querySelectorAll(".chart")]);
 document.addEventListener("toggle", ({ target }) => drawCharts([...target.querySelectorAll(".chart")]), true);
 
@@ -16,11 +18,11 @@ for (const picker of document.querySelectorAll("form.picker[action^='#']")) {
   picker.addEventListener("change", () => pointing && picker.submit());
 }
 
-// A form that is sent twice would be told that the exam has changed, by its own first sending.
-for (const form of document.querySelectorAll("form[action$='/check']")) {
-  let sent = false;
-  form.addEventListener("submit", (event) => (sent ? event.preventDefault() : (sent = true)));
-  addEventListener("pageshow", () => (sent = false));
+// The server lets a form act only once, but a second click would also throw away the answer to the first.
+for (const form of document.querySelectorAll("form[method=post]")) {
+  let sentAt = -Infinity;
+  form.addEventListener("submit", (event) => (event.timeStamp - sentAt < 2000 ? event.preventDefault() : (sentAt = event.timeStamp)));
+  addEventListener("pageshow", () => (sentAt = -Infinity));
 }
 
 // Typing in an answer's numbers chooses that answer.
@@ -28,7 +30,7 @@ for (const blanks of document.querySelectorAll(".blanks")) {
   blanks.addEventListener("input", () => (blanks.previousElementSibling.control.checked = true));
 }
 
-// A second click during a slow upload would make a second exam.
+// A slow form says that it is at work.
 for (const button of document.querySelectorAll("[data-busy]")) {
   const label = button.textContent;
   button.form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: button.dataset.busy }));

@@ -74,7 +74,7 @@ def work(sessions, cache):
         with sessions() as db:
             queued = db.scalars(select(Job.id).filter_by(kind=kind, state="queued")).all()
         for job_id in queued:
-            attempt(sessions, job_id, task)
+            attempt(sessions, job_id, kind, task)
         return len(queued)
 
     return work

@@ -2,39 +2,53 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 
+from app.report.blocks import Block
 from app.report.documents.board_pack import board_pack
 from app.report.documents.candidate_sheet import candidate_sheet
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
 from app.report.documents.rater_letter import rater_letter
 from app.report.documents.workbook import decisions_csv, workbook
+from osce.results import Result
 
-DOCUMENTS: dict[str, Callable[[Dossier, Path], bytes]] = {
-    "board-pack.pdf": lambda dossier, cache: Press(dossier, cache).pdf("Board pack", board_pack(dossier)),
-    "workbook.xlsx": lambda dossier, _: workbook(dossier),
-    "decisions.csv": lambda dossier, _: decisions_csv(dossier),
-}
-_CHUNK = 2**20
+DOCUMENTS = ("board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip")
+Progress = Callable[[float], object]
 
 
-def feedback_zip(dossier: Dossier, cache: Path) -> Iterator[bytes]:
-    """It is whole before its first byte is given, so a fault cannot pass for a shorter list of sheets."""
-    result, press, spool = dossier.result, Press(dossier, cache), SpooledTemporaryFile(64 * _CHUNK)  # noqa: SIM115
-    with zipfile.ZipFile(spool, "w") as archive:
-        for n, candidate in enumerate(result.candidates, start=1):
-            sheet = press.pdf("Feedback on your exam", candidate_sheet(result, candidate), candidate.candidate)
-            archive.writestr(f"candidates/{file_name(n, candidate.candidate)}", sheet)
-        for n, rater in enumerate(result.raters, start=1):
-            archive.writestr(
-                f"raters/{file_name(n, rater.rater)}",
-                press.pdf("Feedback on your marking", rater_letter(result, rater), rater.rater),
-            )
-    spool.seek(0)
-    return iter(lambda: spool.read(_CHUNK), b"")
+def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress = lambda _: None) -> None:
+    """The file's name says which of the `DOCUMENTS` it is. A long one calls `report` with the share that is done."""
+    match path.name:
+        case "board-pack.pdf":
+            path.write_bytes(Press(dossier, cache).pdf("Board pack", board_pack(dossier)))
+        case "workbook.xlsx":
+            path.write_bytes(workbook(dossier))
+        case "decisions.csv":
+            path.write_bytes(decisions_csv(dossier.result, dossier.state, dossier.revision))
+        case "feedback.zip":
+            _write_feedback(path, dossier, cache, report)
+
+
+def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress) -> None:
+    """It gets its name only once it is whole, so a fault cannot pass for a shorter list of sheets."""
+    press, letters, partial = Press(dossier, cache), list(_feedback(dossier.result)), path.with_suffix(".partial")
+    with zipfile.ZipFile(partial, "w") as archive:
+        for done, (name, title, blocks, reader) in enumerate(letters, start=1):
+            archive.writestr(name, press.pdf(title, blocks, reader))
+            report(done / len(letters))
+    partial.replace(path)
+
+
+def _feedback(result: Result) -> Iterator[tuple[str, str, Iterable[Block], str]]:
+    """The file name, title, contents and reader of each sheet and letter."""
+    for n, row in enumerate(result.candidates, start=1):
+        name = row.candidate
+        yield f"candidates/{file_name(n, name)}", "Feedback on your exam", candidate_sheet(result, row), name
+    for n, rater in enumerate(result.raters, start=1):
+        name = rater.rater
+        yield f"raters/{file_name(n, name)}", "Feedback on your marking", rater_letter(result, rater), name
 
 
 def file_name(number: int, name: str) -> str:

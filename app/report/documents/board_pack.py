@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.report import verdict
-from app.report.blocks import Block, Bullets, Cell, Column, Concern, Headlines, Notes, Section, Table, Text
+from app.report.blocks import Block, Bullets, Concern, Headlines, Notes, Section, Text
 from app.report.borderline import close_decisions, in_doubt, raters_part, raters_verdict
 from app.report.candidates import candidate_table, not_passed
 from app.report.certainty import cross_checks, precision
+from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
 from app.report.findings import concerns, reviewed
 from app.report.formats import about, decimal, tally
@@ -22,17 +23,18 @@ _MOST_OF_A_KIND = 12
 
 
 def board_pack(dossier: Dossier) -> Iterator[Block]:
-    result = dossier.result
+    result, is_revised = dossier.result, len(dossier.steps) > 1
     yield from _summary(dossier)
     parts: dict[str, list[Block]] = {
-        "Decisions": list(_decisions(result)),
+        "Decisions": [*provenance.since_last_signed(dossier), *_decisions(result)],
         "The standard": list(_standard(result)),
         "Quality": list(_quality(result)),
         "Findings": list(_findings(result)),
-        "What the committee said and decided": [minutes(dossier)] if dossier.minutes else [],
+        "What the committee said and decided": list(provenance.what_was_said(dossier)),
+        "Each revision, and why it was made": [provenance.revisions_table(dossier, brief=True)] if is_revised else [],
         "Raters": [rater_table(result, result.raters)] if result.raters else [],
         "Every candidate": [candidate_table(result.candidates, result, reasons=False)],
-        "The record": [dossier.record(), Notes(about(result, "assumption", "input"))],
+        "The record": [provenance.record_table(dossier, brief=True), Notes(about(result, "assumption", "input"))],
     }
     for title, blocks in parts.items():
         if blocks:
@@ -45,7 +47,8 @@ def _summary(dossier: Dossier) -> Iterator[Block]:
     yield Headlines(list(headlines(result)))
     if scores := [row.score for row in result.candidates if row.score is not None]:
         yield distribution(result, scores)
-    yield Section("In brief", [Bullets(list(_in_brief(result)))])
+    replacement = [provenance.replacement(dossier, dossier.replaces)] if dossier.replaces else []
+    yield Section("In brief", [Bullets([*replacement, *_in_brief(result)])])
 
 
 def _in_brief(result: Result) -> Iterator[str]:
@@ -118,11 +121,3 @@ def _findings(result: Result) -> Iterator[Block]:
 def _briefly(concern: Concern) -> Concern:
     """What is for next time need not hold up this meeting."""
     return replace(concern, shown=concern.shown[:3], folded=[*concern.shown[3:], *concern.folded])
-
-
-def minutes(dossier: Dossier) -> Table:
-    rows = [
-        [Cell(m.about), Cell("Decided" if m.is_outcome else "Comment"), Cell(m.text), Cell(m.who)]
-        for m in dossier.minutes
-    ]
-    return Table("minutes", [Column("About"), Column("Kind"), Column("Said"), Column("By")], rows)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from app.report.blocks import Cell, Column, Table
-from app.report.formats import moment
+from app.report.formats import day, moment
+from osce.difference import Flip
 from osce.results import Result
 
 
@@ -16,6 +16,18 @@ class Signature:
     statement: str
     replaced_by: int | None
     """A later revision that has been signed too."""
+    exam: str | None
+    """What the exam was then called."""
+
+
+@dataclass(frozen=True)
+class Replaced:
+    """The revision that was signed before this one."""
+
+    revision: int
+    who: str
+    at: datetime
+    flips: Sequence[Flip]
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,21 @@ class Minute:
     is_outcome: bool
     text: str
     who: str
+    at: datetime
+    revision: int
+    is_superseded: bool
+    """Whether the committee later recorded another outcome on the same item."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One revision on the way to this one."""
+
+    revision: int
+    at: datetime
+    who: str
+    changes: Sequence[str]
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -35,7 +62,9 @@ class Dossier:
     revision: int | None = None
     simulated: bool = False
     signature: Signature | None = None
+    replaces: Replaced | None = None
     minutes: Sequence[Minute] = ()
+    steps: Sequence[Step] = ()
 
     @property
     def state(self) -> str:
@@ -45,28 +74,10 @@ class Dossier:
     def status(self) -> str:
         if self.signature is None:
             return "Draft: the board has not signed these results."
-        replaced = f" Replaced by revision {later}." if (later := self.signature.replaced_by) else ""
-        return f"Signed by {self.signature.who} on {moment(self.signature.at)}.{replaced}"
-
-    def record(self) -> Table:
-        result, model = self.result, self.result.rater_model
-        software = result.software | (model.software if model else {})
-        facts = {
-            "Exam": f"{self.name}{' (simulated data)' if self.simulated else ''}",
-            "Revision": str(self.revision or ""),
-            "Status": self.status,
-            "Statement": self.signature.statement if self.signature else "",
-            "Pass rule": result.rule,
-            **{f"SHA-256 of {name}": digest for name, digest in self.files.items()},
-            "Settings": result.settings.model_dump_json(exclude_defaults=True, indent=0)
-            .replace("\n", " ")
-            .replace("{}", "The defaults"),
-            "Rater model": model.model if model else "",
-            "Seed": str(result.settings.model.seed),
-            "Software": ", ".join(f"{name} {version}" for name, version in software.items()),
-        }
-        return Table(
-            "record",
-            [Column("Record"), Column("Is")],
-            [[Cell(name), Cell(fact)] for name, fact in facts.items() if fact],
+        signed = f"by {self.signature.who} on {moment(self.signature.at)}."
+        if later := self.signature.replaced_by:
+            return f"Replaced by revision {later}. It had been signed {signed}"
+        earlier = self.replaces
+        return f"Signed {signed}" + (
+            f" It replaces revision {earlier.revision} of {day(earlier.at)}." if earlier else ""
         )

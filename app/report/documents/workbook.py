@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 
 import xlsxwriter
 
@@ -10,7 +11,8 @@ from app.report.blocks import Cell, Column, Table, flattened
 from app.report.borderline import raters_part
 from app.report.candidates import candidate_table
 from app.report.certainty import cross_checks, precision
-from app.report.documents.board_pack import minutes
+from app.report.difference import flips_table
+from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
 from app.report.findings import findings_table
 from app.report.formats import number_cell
@@ -20,11 +22,13 @@ from app.report.standard import station_table
 from osce.results import Result
 
 _WIDEST = 70
+# Excel holds 32,767 UTF-16 units in a cell, and one character may take two.
+_LONGEST_CELL = 16_000
 
 
-def decisions_csv(dossier: Dossier) -> bytes:
+def decisions_csv(result: Result, state: str, revision: int | None) -> bytes:
     """Its headings are a format that other systems rely on."""
-    rows = dossier.result.candidates
+    rows = result.candidates
     table = [
         (Column("candidate"), [Cell(row.candidate) for row in rows]),
         (Column("decision"), [Cell(row.decision) for row in rows]),
@@ -33,8 +37,8 @@ def decisions_csv(dossier: Dossier) -> bytes:
             for name in ("score", "pass_mark", "margin", "stations_passed")
         ),
         (Column("reasons"), [Cell(" ".join(row.reasons)) for row in rows]),
-        (Column("status"), [Cell(dossier.state)] * len(rows)),
-        (Column("revision", True), [Cell("", dossier.revision)] * len(rows)),
+        (Column("status"), [Cell(state)] * len(rows)),
+        (Column("revision", True), [Cell("", revision)] * len(rows)),
     ]
     return csv_file.as_csv(Table.by_columns("decisions", table))
 
@@ -42,7 +46,7 @@ def decisions_csv(dossier: Dossier) -> bytes:
 def _sheets(dossier: Dossier) -> Iterator[tuple[str, Table]]:
     result = dossier.result
     abilities = {row.candidate: row for row in result.rater_model.candidates} if result.rater_model else {}
-    yield "Record", dossier.record()
+    yield "Record", provenance.record_table(dossier)
     yield "Decisions", candidate_table(result.candidates, result, abilities)
     yield "Station scores", _station_scores(result)
     yield "Cuts", station_table(result)
@@ -53,7 +57,9 @@ def _sheets(dossier: Dossier) -> Iterator[tuple[str, Table]]:
     yield "Items", item_quality(result)
     yield "Raters", rater_table(result, result.raters)
     yield "Findings", findings_table(result.findings)
-    yield "Committee", minutes(dossier)
+    yield "Committee", provenance.minutes_table(dossier, dossier.minutes)
+    yield "Revisions", provenance.revisions_table(dossier)
+    yield "Since last signed", flips_table("flips", dossier.replaces.flips if dossier.replaces else [])
 
 
 def _station_scores(result: Result) -> Table:
@@ -64,6 +70,18 @@ def _station_scores(result: Result) -> Table:
         rows,
         note="In percent.",
     )
+
+
+def _continued(table: Table) -> Table:
+    """Text that is too long for one cell goes on in the rows below it."""
+    rows = []
+    for row in table.rows:
+        rows.append(
+            [replace(cell, text=cell.text[:_LONGEST_CELL]) if cell.text[_LONGEST_CELL:] else cell for cell in row]
+        )
+        for start in range(_LONGEST_CELL, max(len(cell.text) for cell in row), _LONGEST_CELL):
+            rows.append([Cell(cell.text[start : start + _LONGEST_CELL]) for cell in row])
+    return replace(table, rows=rows)
 
 
 def workbook(dossier: Dossier) -> bytes:
@@ -78,7 +96,7 @@ def workbook(dossier: Dossier) -> bytes:
         for name, table in ((name, table) for name, table in _sheets(dossier) if table.rows):
             sheet = book.add_worksheet(name)
             sheet.write_string(0, 0, f"{dossier.name}. {dossier.status} {table.note}")
-            for column, (title, *values) in enumerate(csv_file.columns_of(table)):
+            for column, (title, *values) in enumerate(csv_file.columns_of(_continued(table))):
                 sheet.write_string(2, column, str(title), heading)
                 for row, value in enumerate(values, start=3):
                     if isinstance(value, str):

@@ -11,7 +11,7 @@ from app.review.view import View
 from app.store import exams
 from app.store.errors import Missing, NotNow
 from app.store.tables import JobKind, Revision
-from app.web.api.schemas import Exam, Refused, StoredReading
+from app.web.api.schemas import Body, Exam, Refused, StoredReading
 from app.web.dependencies import Commit, Db, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
 from osce.problems import require
 from osce.ratings import TracedScore
@@ -22,6 +22,10 @@ from osce.settings import Settings
 Only = Annotated[JobKind | None, Query(description="Act on this job alone.")]
 _SETTINGS = "JSON, in the shape of the Settings schema."
 router = APIRouter(prefix="/exams", tags=["exams"])
+
+
+class Naming(Body):
+    name: str
 
 
 @router.post("", status_code=202, response_model=Exam)
@@ -50,6 +54,14 @@ def list_exams(db: Db, who: Who) -> list[Exam]:
 def get_exam(view: ShownOrDraft) -> Exam:
     """An exam's status and progress, or the problems of a draft."""
     return Exam.of(view)
+
+
+@router.put("/{exam_id}/name")
+def rename_exam(db: Db, who: Who, last: Latest, naming: Naming) -> Exam:
+    """It makes no new revision. A sign-off keeps the name that it was made under."""
+    exams.rename(db, who, last, naming.name)
+    db.commit()
+    return _exam(last)
 
 
 @router.get("/{exam_id}/reading")

@@ -35,6 +35,8 @@ class NewUser(Body):
 class Account(Body):
     kind: UserKind
     active: bool = Field(description="Switching an account off ends its sign-ins, tokens and links.")
+    name: str | None = Field(default=None, max_length=200, description="By default, it stays as it is.")
+    email: str | None = Field(default=None, max_length=200, description="By default, it stays as it is.")
 
 
 class Invitation(BaseModel):
@@ -44,10 +46,12 @@ class Invitation(BaseModel):
 
 class NewRole(Body):
     role: Role
-    pseudonyms: bool = False
+    pseudonyms: bool | None = Field(default=None, description="By default, as before. A new member sees names.")
 
 
-class Member(NewRole):
+class Member(BaseModel):
+    role: Role
+    pseudonyms: bool
     user_id: int
     name: str
 
@@ -75,7 +79,7 @@ def list_users(db: Db) -> list[User]:
 
 @router.post("/users", status_code=201)
 def invite_user(request: Request, db: Db, who: Who, new: NewUser) -> Invitation:
-    user, secret = accounts.invite(db, who.name, new.name, new.email, new.kind)
+    user = accounts.invite(db, who.name, new.name, new.email, new.kind, secret := credentials.new_secret())
     db.commit()
     return Invitation(user=User.model_validate(user), link=join_link(request, secret))
 
@@ -83,6 +87,7 @@ def invite_user(request: Request, db: Db, who: Who, new: NewUser) -> Invitation:
 @router.put("/users/{user_id}")
 def change_user(db: Db, who: Who, user_id: Id, account: Account) -> User:
     accounts.change(db, who.name, user := accounts.user(db, user_id), account.kind, account.active)
+    accounts.correct(db, who.name, user, account.name or user.name, account.email or user.email)
     db.commit()
     return User.model_validate(user)
 
@@ -97,8 +102,10 @@ def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
 
 @router.get("/exams/{exam_id}/members")
 def list_members(db: Db, last: Latest) -> list[Member]:
-    rows = members.of_exam(db, last.exam_id)
-    return [Member(user_id=row.user_id, name=row.user.name, role=row.role, pseudonyms=row.pseudonyms) for row in rows]
+    return [
+        Member(user_id=row.user_id, name=row.user.name, role=row.role, pseudonyms=members.sees_pseudonyms(row))
+        for row in members.of_exam(db, last.exam_id)
+    ]
 
 
 @router.put("/exams/{exam_id}/members/{user_id}", status_code=204)

@@ -1,16 +1,18 @@
 """The committee's review, sign-off, history, and removing an exam."""
 
 from datetime import date
+from typing import Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from app.review import agenda, removal, signing
+from app.review import agenda, removal, sharing, signing, verification
 from app.review.view import View
 from app.store import exams
 from app.store.errors import NotNow
+from app.store.records import Signed
 from app.web.api.schemas import Body, Event, Seen
-from app.web.dependencies import Configured, Db, Guest, InForce, Latest, Shown, Who
+from app.web.dependencies import Configured, Db, Guest, Id, InForce, Latest, Shown, Who
 
 router = APIRouter(prefix="/exams/{exam_id}", tags=["review"])
 
@@ -24,6 +26,20 @@ class Agenda(BaseModel):
 class NewRemark(Body):
     key: str = Field(default=agenda.GENERAL, description="Of an item of the agenda.")
     text: str
+    revision: int | None = Field(default=None, ge=1, description="If given, it must still be the one in force.")
+
+
+class Sharing(Body):
+    shared: bool
+    names: list[str] = Field(default=[], description="To share it, send back its `names`, to show that you saw them.")
+
+
+class DocumentProgress(BaseModel):
+    name: str
+    revision: int | None
+    state: Literal["waiting", "making", "done", "failed"]
+    fraction: float | None = Field(description="0 to 1, where that is known.")
+    error: str | None
 
 
 class Signature(Seen):
@@ -46,15 +62,37 @@ def get_agenda(db: Db, who: Who, view: Shown) -> Agenda:
 
 @router.post("/comments", status_code=204)
 def comment(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
-    agenda.remark(db, view, who, "comment", remark.key, remark.text)
+    agenda.remark(db, view, who, "comment", remark.key, remark.text, remark.revision)
     db.commit()
 
 
 @router.post("/outcomes", status_code=204)
 def record_outcome(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
     """What the committee decided about a finding. It changes no result by itself."""
-    agenda.remark(db, view, who, "outcome", remark.key, remark.text)
+    agenda.remark(db, view, who, "outcome", remark.key, remark.text, remark.revision)
     db.commit()
+
+
+@router.get("/texts")
+def list_own_texts(db: Db, who: Who, last: Latest) -> list[sharing.OwnText]:
+    """What you have typed about this exam, and whether readers under pseudonyms see it."""
+    return sharing.own_texts(db, last.exam, who)
+
+
+@router.put("/texts/{text_id}", status_code=204)
+def share_text(db: Db, who: Who, last: InForce, text_id: Id, choice: Sharing) -> None:
+    """Show one of your texts to readers under pseudonyms, or hide it again."""
+    sharing.share(db, last, who, text_id, choice.shared, choice.names)
+    db.commit()
+
+
+@router.get("/documents", tags=["documents"])
+def list_documents_being_made(request: Request, last: Latest) -> list[DocumentProgress]:
+    """How far each download of this exam has got, while this server is making it."""
+    return [
+        DocumentProgress(name=o.name, revision=o.dossier.revision, state=o.state, fraction=o.fraction, error=o.error)
+        for o in request.app.state.printer.orders(last.exam_id)
+    ]
 
 
 @router.post("/confirmations", status_code=204)
@@ -65,12 +103,12 @@ def confirm_assumptions(db: Db, who: Who, last: InForce, seen: Seen) -> None:
 
 
 @router.post("/sign-offs", status_code=201)
-def sign_off(db: Db, visitor: Guest, config: Configured, last: InForce, signature: Signature) -> signing.Signed | None:
+def sign_off(db: Db, visitor: Guest, config: Configured, last: InForce, signature: Signature) -> Signed | None:
     """Freeze the latest revision's standard and decisions."""
     view = View(last, visitor.pseudonymous)
     signing.sign(
         db,
-        visitor.actor.name,
+        visitor.actor,
         view,
         signature.revision,
         signature.statement,
@@ -82,18 +120,18 @@ def sign_off(db: Db, visitor: Guest, config: Configured, last: InForce, signatur
 
 
 @router.get("/sign-offs")
-def list_sign_offs(db: Db, view: Shown) -> list[signing.Signed | None]:
+def list_sign_offs(db: Db, view: Shown) -> list[Signed | None]:
     return [
         signing.signed(View(each.revision, view.pseudonymous)) for each in exams.sign_offs(db, view.revision.exam_id)
     ]
 
 
 @router.get("/verification")
-def verify(db: Db, view: Shown) -> list[signing.Verification]:
+def verify(db: Db, view: Shown) -> list[verification.Verification]:
     """Check each signed revision's files, work its decisions out again, and say whether they agree."""
     if not (sign_offs := exams.sign_offs(db, view.revision.exam_id)):
         raise NotNow("This exam has not been signed.")
-    return [signing.verify(each.revision) for each in sign_offs]
+    return [verification.verify(each.revision) for each in sign_offs]
 
 
 @router.get("/history")

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session, object_session
 
 from app.review.view import View
-from app.store import audit, exams
-from app.store.tables import Job, JobState
+from app.store import audit, exams, records
+from app.store.tables import Job, JobState, Revision
 from osce.problems import Problem
 from osce.reading import Reading
 from osce.settings import Settings
@@ -66,6 +66,7 @@ class Exam(BaseModel):
     revision: int
     in_force: int | None = Field(description="The revision whose results stand. A draft does not replace it.")
     signed: list[int] = Field(description="The revisions that have been signed.")
+    state: records.State = Field(description="Of this revision. A signed one is replaced once a later one is signed.")
     status: exams.Status
     progress: ExamProgress
     candidates: int | None
@@ -79,27 +80,33 @@ class Exam(BaseModel):
     def of(cls, view: View) -> "Exam":
         revision, db = view.revision, object_session(view.revision)
         assert db is not None
-        in_force = exams.number_in_force(db, revision.exam_id)
+        in_force, (candidates, pass_mark, pass_rate) = (
+            exams.number_in_force(db, revision.exam_id),
+            exams.headline_of(revision),
+        )
         return cls(
             in_force=in_force,
             id=revision.exam_id,
-            name=view.text(revision.exam.name),
+            name=view.name,
             simulated=revision.exam.simulated,
             created_at=revision.exam.created_at,
             revision=revision.number,
             signed=[each.revision.number for each in revision.exam.sign_offs],
+            state=records.state_of(revision),
             status=exams.status_of(revision),
             progress=ExamProgress(
                 standard=JobProgress.of(exams.standard_job(revision)),
                 fit=JobProgress.of(revision.fit.job if revision.fit else None),
                 comparison=JobProgress.of(revision.comparison.job if revision.comparison else None),
             ),
-            candidates=revision.candidates,
-            pass_mark=revision.pass_mark,
-            pass_rate=revision.pass_rate,
+            candidates=candidates,
+            pass_mark=pass_mark,
+            pass_rate=pass_rate,
             files=[
-                FileInfo(id=id, name=name, size=file.size, sha256=digest)
-                for file, (id, name, digest) in zip(revision.files, view.files, strict=True)
+                FileInfo(
+                    id=file.id, name=f"File {n}" if view.pseudonymous else file.name, size=file.size, sha256=file.sha256
+                )
+                for n, file in enumerate(revision.files, start=1)
             ],
             settings=view.settings,
             problems=[] if view.pseudonymous else [Problem(**problem) for problem in revision.problems],
@@ -120,23 +127,27 @@ class RevisionInfo(BaseModel):
     analysed: bool
     discarded: bool
     signed: bool
+    replaced_by: int | None = Field(description="If it is signed, the last revision to be signed after it.")
 
     @classmethod
     def all_of(cls, view: View) -> "list[RevisionInfo]":
-        return [
-            cls(
-                revision=each.number,
-                created_at=each.created_at,
-                who=each.who,
-                reason=view.reason_for(each),
-                pass_mark=each.pass_mark,
-                pass_rate=each.pass_rate,
-                discarded=each.discarded,
-                analysed=each.candidates is not None,
-                signed=each.sign_off is not None,
-            )
-            for each in view.revision.exam.revisions
-        ]
+        return [cls._of(each, view.text("reason", each.reason)) for each in view.revision.exam.revisions]
+
+    @classmethod
+    def _of(cls, revision: Revision, reason: str) -> "RevisionInfo":
+        candidates, pass_mark, pass_rate = exams.headline_of(revision)
+        return cls(
+            revision=revision.number,
+            created_at=revision.created_at,
+            who=revision.who,
+            reason=reason,
+            pass_mark=pass_mark,
+            pass_rate=pass_rate,
+            discarded=revision.discarded,
+            analysed=candidates is not None,
+            signed=revision.sign_off is not None,
+            replaced_by=records.replaced_by(revision),
+        )
 
 
 class Event(BaseModel):

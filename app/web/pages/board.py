@@ -5,18 +5,18 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.report import places
+from app.report import places, verdict
 from app.report.agenda import decisions_part, standard_part
 from app.report.blocks import Cell, Column, Table
 from app.report.difference import difference
 from app.report.findings import picture, reviewed
 from app.report.formats import moment
-from app.review import agenda, removal, signing, what_if
+from app.review import agenda, removal, signing, verification, what_if
 from app.review.view import View
-from app.store import exams
+from app.store import exams, members, records
 from app.store.tables import now
 from app.web.api.schemas import Event, RevisionInfo
-from app.web.dependencies import Configured, Db, Guest, InForce, Latest, Number, Shown, Who
+from app.web.dependencies import Configured, Db, Guest, InForce, Number, Shown, Unchanged, Who
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.reports import waiting
 from app.web.rendering import redirect
@@ -24,6 +24,7 @@ from osce.problems import require
 
 Text = Annotated[str, Form(max_length=10_000)]
 Seen = Annotated[int, Form(alias="revision")]
+MaybeSeen = Annotated[int | None, Form(alias="revision")]
 router = APIRouter(prefix="/exams/{exam_id}")
 
 
@@ -36,20 +37,21 @@ def agenda_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
         "items": agenda.agenda(db, view, who),
         "pictures": {finding: picture(result, finding, raters) for finding in reviewed(result)},
         "obstacles": signing.obstacles(db, view),
+        "has_masked_readers": bool(members.under_pseudonyms(db, view.revision.exam_id)),
     }
     return exam_page(request, view, "agenda", "agenda.html", [standard_part(result), *decisions_part(result)], **shown)
 
 
 @router.post("/comments")
-def comment(db: Db, who: Who, view: Shown, key: Text, text: Text = "") -> Response:
-    agenda.remark(db, view, who, "comment", key, text)
+def comment(db: Db, who: Who, view: Shown, key: Text, text: Text = "", seen: MaybeSeen = None) -> Response:
+    agenda.remark(db, view, who, "comment", key, text, seen)
     db.commit()
     return to_tab(view.revision.exam_id, f"agenda#item-{key}")
 
 
 @router.post("/outcomes")
-def record_outcome(db: Db, who: Who, view: Shown, key: Text, text: Text = "") -> Response:
-    agenda.remark(db, view, who, "outcome", key, text)
+def record_outcome(db: Db, who: Who, view: Shown, key: Text, text: Text = "", seen: MaybeSeen = None) -> Response:
+    agenda.remark(db, view, who, "outcome", key, text, seen)
     db.commit()
     return to_tab(view.revision.exam_id, f"agenda#item-{key}")
 
@@ -58,16 +60,17 @@ def record_outcome(db: Db, who: Who, view: Shown, key: Text, text: Text = "") ->
 def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> Response:
     if response := waiting(request, view, "sign-off"):
         return response
-    earlier = [
-        each.revision
-        for each in exams.sign_offs(db, view.revision.exam_id)
-        if each.revision.number < view.revision.number
-    ]
-    blocks = difference(what_if.between(View(earlier[-1], view.pseudonymous), view), would=False) if earlier else ()
+    revision, earlier = view.revision, records.last_signed(view.revision, itself=False)
+    blocks = (
+        difference(what_if.between(View(earlier.revision, view.pseudonymous), view), would=False) if earlier else ()
+    )
     shown: dict[str, Any] = {
         "result": view.analysed(),
+        "rule": verdict.rule(view.analysed()),
+        "files": view.files,
         "signed": signing.signed(view),
-        "earlier": earlier[-1].number if earlier else None,
+        "verification": verification.verify(revision) if revision.sign_off else None,
+        "earlier": earlier.revision.number if earlier else None,
         "obstacles": signing.obstacles(db, view),
         "assumptions": [] if view.pseudonymous else signing.assumptions(db, view.revision),
         "keep_until": signing.usual_retention(config.retention_years),
@@ -93,7 +96,7 @@ def sign(
     statement: Text = "",
 ) -> Response:
     signing.sign(
-        db, visitor.actor.name, View(last, visitor.pseudonymous), seen, statement, keep_until, config.retention_years
+        db, visitor.actor, View(last, visitor.pseudonymous), seen, statement, keep_until, config.retention_years
     )
     db.commit()
     return to_tab(last.exam_id, "sign-off")
@@ -139,14 +142,14 @@ def delete_page(request: Request, last: InForce) -> Response:
 
 
 @router.post("/delete")
-def delete(db: Db, who: Who, last: Latest, sure: Text = "") -> Response:
+def delete(db: Db, who: Who, last: Unchanged, sure: Text = "") -> Response:
     require((sure, "Tick the box to say that you are sure."))
     removal.delete_unsigned(db, who.name, last.exam)
     return redirect("/")
 
 
 @router.post("/erase")
-def erase(db: Db, who: Who, last: Latest, sure: Text = "", reason: Text = "") -> Response:
+def erase(db: Db, who: Who, last: Unchanged, sure: Text = "", reason: Text = "") -> Response:
     require((sure, "Tick the box to say that you are sure."))
     removal.erase_signed(db, who.name, last.exam, reason)
     return redirect("/people#history")

@@ -39,6 +39,7 @@ SECTIONS = {
         "documents": "Documents",
         "history": "History",
         "people": "People",
+        "sharing": "Sharing",
     },
     "Set-up": {"check": "Marks", "settings": "Settings", "delete": "Delete"},
 }

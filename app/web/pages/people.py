@@ -1,4 +1,4 @@
-"""Accounts: everyone's for an administrator, one's own, and the roles on an exam."""
+"""Accounts: everyone's for an administrator, and one's own."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,14 +8,14 @@ from sqlalchemy.orm import Session
 from app.store import accounts, credentials, members
 from app.store.credentials import Actor
 from app.store.errors import NotNow
-from app.store.tables import Role, User, UserKind
+from app.store.tables import User, UserKind
 from app.web.api.schemas import Event
-from app.web.dependencies import Db, Guest, Id, Latest, Shown, Who
-from app.web.pages.frame import exam_page, to_tab
+from app.web.dependencies import Arrived, Db, Id, Who
 from app.web.pages.sign_in import Field, address_of, signed_in
 from app.web.rendering import form_page, join_link, redirect
 from osce.problems import Refusal, require
 
+Kind = Annotated[UserKind, Form()]
 router = APIRouter()
 
 
@@ -31,14 +31,53 @@ def people_page(request: Request, db: Db) -> Response:
 
 @router.post("/people")
 def invite(
-    request: Request, db: Db, who: Who, kind: Annotated[UserKind, Form()], name: Field = "", email: Field = ""
+    request: Request, db: Db, who: Who, arrival: Arrived, kind: Kind, name: Field = "", email: Field = ""
 ) -> Response:
     try:
-        user, secret = accounts.invite(db, who.name, name, email, kind)
+        if not arrival.is_repeat:
+            accounts.invite(db, who.name, name, email, kind, arrival.secret)
     except Refusal as refusal:
         return _people_page(request, db, refusal, name=name, email=email)
+    return _with_link(request, db, arrival.secret)
+
+
+@router.post("/people/{user_id}/link")
+def issue_link(request: Request, db: Db, who: Who, arrival: Arrived, user_id: Id) -> Response:
+    """Reloading the page shows the same link again, and does not end it."""
+    if not arrival.is_repeat:
+        accounts.new_link(db, who.name, accounts.user(db, user_id), arrival.secret)
+    return _with_link(request, db, arrival.secret)
+
+
+def _with_link(request: Request, db: Session, secret: str) -> Response:
     db.commit()
-    return _people_page(request, db, link=(user.name, join_link(request, secret)))
+    if (link := credentials.find(db, "link", secret)) is None:
+        return redirect("/people")
+    return _people_page(request, db, link=(link.name, join_link(request, secret)))
+
+
+@router.get("/people/{user_id}")
+def person_page(request: Request, db: Db, user_id: Id) -> Response:
+    user = accounts.user(db, user_id)
+    return _person_page(request, db, user, user.name, user.email)
+
+
+def _person_page(
+    request: Request, db: Session, user: User, name: str, email: str, refusal: Refusal | None = None
+) -> Response:
+    masked = sum(member.pseudonyms for member in members.of_user(db, user.id).values())
+    return form_page(request, "person.html", refusal, user=user, name=name, email=email, under_pseudonyms=masked)
+
+
+@router.post("/people/{user_id}/details")
+def correct_account(request: Request, db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "") -> Response:
+    user = accounts.user(db, user_id)
+    try:
+        accounts.correct(db, who.name, user, name, email)
+    except Refusal as refusal:
+        return _person_page(request, db, user, name, email, refusal)
+    db.commit()
+    return redirect("/people")
 
 
 @router.post("/people/{user_id}")
@@ -47,13 +86,6 @@ def change_account(db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKi
     accounts.change(db, who.name, user, user.kind if kind == "off" else kind, active=kind != "off")
     db.commit()
     return redirect("/people")
-
-
-@router.post("/people/{user_id}/link")
-def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Response:
-    secret = accounts.new_link(db, who.name, user := accounts.user(db, user_id))
-    db.commit()
-    return _people_page(request, db, link=(user.name, join_link(request, secret)))
 
 
 def _own(db: Session, who: Actor) -> User:
@@ -87,18 +119,26 @@ def change_password(request: Request, db: Db, who: Who, old: Field = "", passwor
 
 @router.post("/account/sign-out")
 def sign_out_everywhere(db: Db, who: Who) -> Response:
-    credentials.revoke_all(db, _own(db, who).id, "session")
+    accounts.shut_out(db, _own(db, who))
     db.commit()
     return redirect("/sign-in")
 
 
 @router.post("/account/tokens")
 def make_token(
-    request: Request, db: Db, who: Who, days: Annotated[int, Form(ge=1, le=credentials.TOKEN_DAYS)], name: Field = ""
+    request: Request,
+    db: Db,
+    who: Who,
+    arrival: Arrived,
+    days: Annotated[int, Form(ge=1, le=credentials.TOKEN_DAYS)],
+    name: Field = "",
 ) -> Response:
-    secret = accounts.make_token(db, who.name, name, who.user_id, days)
-    db.commit()
-    return _account_page(request, db, who, token=secret)
+    if not arrival.is_repeat:
+        accounts.make_token(db, who.name, name, who.user_id, days, arrival.secret)
+        db.commit()
+    return _account_page(
+        request, db, who, token=arrival.secret if credentials.find(db, "token", arrival.secret) else ""
+    )
 
 
 @router.post("/account/tokens/{token_id}/revoke")
@@ -106,29 +146,3 @@ def revoke_token(db: Db, who: Who, token_id: Id) -> Response:
     accounts.revoke_token(db, who, token_id)
     db.commit()
     return redirect("/account")
-
-
-@router.get("/exams/{exam_id}/people")
-def members_page(request: Request, db: Db, view: Shown, visitor: Guest) -> Response:
-    others = [user for user in accounts.users(db) if user.active and user.kind != "administrator"]
-    choices = {user.id: f"{user.name} ({user.email})" for user in others} if "administer" in visitor.rights else {}
-    return exam_page(
-        request, view, "people", "members.html", members=members.of_exam(db, view.revision.exam_id), users=choices
-    )
-
-
-@router.post("/exams/{exam_id}/people")
-def set_role(
-    db: Db,
-    who: Who,
-    last: Latest,
-    user_id: Annotated[int, Form(ge=1, lt=2**31)],
-    role: Annotated[Literal[Role, "none"], Form()],
-    pseudonyms: Annotated[bool, Form()] = False,
-) -> Response:
-    if role == "none":
-        members.take(db, who.name, last, accounts.user(db, user_id))
-    else:
-        members.give(db, who.name, last, accounts.user(db, user_id), role, pseudonyms)
-    db.commit()
-    return to_tab(last.exam_id, "people")

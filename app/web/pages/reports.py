@@ -25,7 +25,7 @@ from app.review.view import View
 from app.store import exams
 from app.store.errors import Missing
 from app.store.tables import JobKind
-from app.web.dependencies import Commit, Db, Guest, InForce, Shown, Who
+from app.web.dependencies import Commit, Db, Guest, Shown, Unchanged, Who
 from app.web.pages.frame import TABS, exam_page, to_tab
 from osce.results import Result
 from osce.selection import select
@@ -143,21 +143,21 @@ def comparison_page(request: Request, view: Shown) -> Response:
 
 
 @router.post("/compare")
-def compare(db: Db, commit: Commit, who: Who, last: InForce) -> Response:
+def compare(db: Db, commit: Commit, who: Who, last: Unchanged) -> Response:
     intake.compare(db, who, last)
     commit()
     return to_tab(last.exam_id, "comparison")
 
 
 @router.post("/cancel")
-def cancel(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None, tab: Tab = "") -> Response:
+def cancel(db: Db, commit: Commit, who: Who, last: Unchanged, job: Only = None, tab: Tab = "") -> Response:
     intake.cancel(db, who, last, job)
     commit()
     return to_tab(last.exam_id, tab if tab in TABS else "")
 
 
 @router.post("/retry")
-def retry(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None, tab: Tab = "") -> Response:
+def retry(db: Db, commit: Commit, who: Who, last: Unchanged, job: Only = None, tab: Tab = "") -> Response:
     intake.retry(db, who, last, job)
     commit()
     return to_tab(last.exam_id, tab if tab in TABS else "")

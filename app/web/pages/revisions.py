@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
 from app.jobs import intake
+from app.jobs.checking import TooLarge
 from app.review.view import View
 from app.store import exams
 from app.store.credentials import Actor
@@ -53,6 +54,9 @@ def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, subm
     waiting = [file for file in exams.files_of(db, last.exam_id, ids) if file.name not in {each.name for each in new}]
     try:
         revision = _checked_again(db, who, last, _current(typed, last), [*exams.uploads_of(waiting), *new])
+    except TooLarge as refusal:
+        db.rollback()
+        return _check_page(request, last, typed, refusal, waiting)
     except (Refusal, NotNow) as error:
         db.rollback()
         # A browser will not fill a file field in again, so the files are kept here until the form goes through.
@@ -130,6 +134,13 @@ def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: La
         return _settings_page(request, last, typed, refusal)
     commit()
     return to_tab(last.exam_id, "" if revision.jobs else "check")
+
+
+@router.post("/name")
+def rename(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
+    exams.rename(db, who, last, typed_in(submitted).get("name", ""))
+    db.commit()
+    return to_tab(last.exam_id, "settings")
 
 
 @router.get("/layout.toml")

@@ -7,11 +7,13 @@ from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy.orm import Session
 
 from app.store import accounts, credentials
-from app.store.errors import Missing
+from app.store.errors import Missing, TooManyGuesses
 from app.store.tables import Credential, CredentialKind, User
-from app.web.access import COOKIE, is_secure
+from app.web import policy
+from app.web.access import COOKIE, Visitor, form_token, is_secure
 from app.web.dependencies import Db
 from app.web.rendering import form_page, page, redirect
+from app.web.unsent import Unsent
 from osce.problems import Refusal
 
 Field = Annotated[str, Form(max_length=1000)]
@@ -19,6 +21,7 @@ _SPENT = (
     "This link has been used or has expired. Sign in, or ask an administrator for a new one. "
     "If there is none yet, restart the server."
 )
+_OWN_ADDRESS = r"(/[\w-][\w.-]*)+(\?[\w.=&%+-]*)?"
 router = APIRouter()
 
 
@@ -26,25 +29,40 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-def signed_in(request: Request, db: Session, user: User, destination: str) -> Response:
+def signed_in(request: Request, db: Session, user: User, destination: str, unsent: Unsent | None = None) -> Response:
+    """With an `unsent` form, they are offered it again in place of the destination."""
     secret = credentials.issue(db, "session", user.name, user.id)
     db.commit()
     response = redirect(destination)
+    if unsent:
+        actor = credentials.as_actor(user)
+        request.state.visitor = Visitor(actor, policy.rights_of(actor, None), None, form_token(secret))
+        response = page(request, "unsent.html", unsent=unsent)
     response.set_cookie(COOKIE, secret, httponly=True, samesite="lax", secure=is_secure(request))
     return response
 
 
 @router.get("/sign-in")
 def sign_in_form(request: Request, db: Db, next: str = "/") -> Response:
-    return page(request, "sign_in.html", has_users=accounts.has_users(db), next=next, email="", errors=[])
+    return page(request, "sign_in.html", has_users=accounts.has_users(db), next=next, email="", errors=[], unsent=None)
 
 
 @router.post("/sign-in")
-def sign_in(request: Request, db: Db, email: Field = "", password: Field = "", next: Field = "/") -> Response:
-    if user := accounts.authenticate(db, email, password, address_of(request)):
-        return signed_in(request, db, user, next if re.fullmatch(r"(/[\w-]+)+", next, re.ASCII) else "/")
-    errors = ["The email address or the password is wrong."]
-    return page(request, "sign_in.html", 401, has_users=True, next=next, email=email, errors=errors)
+def sign_in(
+    request: Request,
+    db: Db,
+    email: Field = "",
+    password: Field = "",
+    next: Field = "/",
+    unsent: Annotated[str, Form()] = "",
+) -> Response:
+    form, status, error = Unsent.parsed(unsent), 401, "The email address or the password is wrong."
+    try:
+        if user := accounts.authenticate(db, email, password, address_of(request)):
+            return signed_in(request, db, user, next if re.fullmatch(_OWN_ADDRESS, next, re.ASCII) else "/", form)
+    except TooManyGuesses as refusal:
+        status, error = 429, str(refusal)
+    return page(request, "sign_in.html", status, has_users=True, next=next, email=email, errors=[error], unsent=form)
 
 
 @router.post("/sign-out")

@@ -44,15 +44,15 @@ def upload_form(request: Request, db: Db, who: Who) -> Response:
 def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submitted) -> Response:
     typed, uploads = typed_in(submitted), read_uploads(submitted.getlist("files"))
     earlier = {key: exam.settings for key, exam in _earlier_exams(db, who).items()}
-    try:
-        require((uploads, "Choose a file of marks."))
-    except Refusal as refusal:
-        return _upload_page(request, db, who, typed, refusal)
     # A field that is not valid becomes a problem of the draft, since a form shown again would have lost its files.
     values = applied(typed, layout_of(earlier.get(typed.get("layout", "")) or Settings()))
     if rule := earlier.get(typed.get("rule", "")):
         values["rule"], values["standard"]["weighting"] = rule.rule.model_dump(), rule.standard.weighting
-    revision = intake.create_exam(db, who, typed.get("name", ""), uploads, json.dumps(values), hold=True)
+    try:
+        require((uploads, "Choose a file of marks."))
+        revision = intake.create_exam(db, who, typed.get("name", ""), uploads, json.dumps(values), hold=True)
+    except Refusal as refusal:
+        return _upload_page(request, db, who, typed, refusal)
     commit()
     return to_tab(revision.exam_id, "check")
 

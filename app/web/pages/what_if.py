@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.jobs import intake
 from app.report.difference import difference
+from app.report.formats import coded
 from app.review import what_if
 from app.review.view import View
 from app.store import exams
@@ -18,11 +19,12 @@ from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, rea
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.reports import waiting
 from app.web.pages.settings_form import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
-from osce.problems import Problem, Refusal
-from osce.proposal import Proposal
-from osce.results import Result
+from osce.changes import DropStation
+from osce.problems import Problem, Refusal, require
+from osce.proposal import CHOOSE_MINIMUM, Proposal, needs_new_minimum, stations_dropped
 from osce.validation import in_plain_words
 
+_STALE = "The exam has changed since that page was opened. This is how it now stands, so choose the change again."
 router = APIRouter(prefix="/exams/{exam_id}")
 
 
@@ -34,6 +36,11 @@ def what_if_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
 @router.post("/what-if")
 def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submitted) -> Response:
     typed = typed_in(submitted)
+    if "revision" in typed and seen_in(typed) != view.revision.number:
+        # Its undo goes by position, and its rule would put back what a colleague has changed.
+        response = _page(request, db, who, view, Proposal(), Refusal([Problem(code="stale_form", message=_STALE)]))
+        response.status_code = 409
+        return response
     so_far = _proposal(typed.get("proposal") or "{}")
     try:
         return _page(request, db, who, view, _extended(so_far, typed, view, _earlier_exams(db, who, view)))
@@ -59,8 +66,14 @@ def _proposal(text: str) -> Proposal:
 def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, View]) -> Proposal:
     values, action = so_far.model_dump(mode="json"), typed.get("action", "")
     if action == "rule":
-        settings = checked(applied(typed, so_far.applied_to(view.analysed().settings)))
-        values |= {"rule": settings.rule.model_dump(), "weighting": settings.standard.weighting}
+        settings = checked(applied(typed, so_far.applied_to(view.decided().settings)))
+        values |= {
+            "rule": settings.rule.model_dump(),
+            "weighting": settings.standard.weighting,
+            "minimum_stations": None,
+        }
+    elif action == "blank_items":
+        values["blank_items"] = typed.get("blank_items")
     elif action == "undo":
         values["undo"].append(typed.get("change"))
     elif action == "borrow_cuts":
@@ -69,7 +82,13 @@ def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, Vie
         values["add"].append(what_if.cuts_of(source).model_dump())
     else:
         values["add"].append(_change(action, typed))
-    return _proposal(json.dumps(values))
+    if typed.get("new_minimum"):
+        values["minimum_stations"] = number_or_text(typed["new_minimum"])
+        return _proposal(json.dumps(values))
+    extended = _proposal(json.dumps(values))
+    before, after = (each.applied_to(view.decided().settings) for each in (so_far, extended))
+    require((not needs_new_minimum(before, after), CHOOSE_MINIMUM))
+    return extended
 
 
 def _change(action: str, typed: Typed) -> dict[str, Any]:
@@ -94,13 +113,14 @@ def _earlier_exams(db: Session, who: Actor, view: View) -> dict[str, View]:
     return found
 
 
-def _choices(result: Result) -> dict[str, dict[str, str]]:
+def _choices(view: View) -> dict[str, dict[str, str]]:
+    result = view.analysed()
     scale = result.regressions.scale if result.regressions else None
     return {
         "stations": {station: station for station in result.stations},
         "items": {f"{row.station}\t{row.item}": f"{row.station}: {row.item}" for row in result.quality.items},
         "raters": {row.rater: f"{row.rater} ({', '.join(row.stations[:3])})" for row in result.raters},
-        "absentees": {row.candidate: row.candidate for row in result.candidates if None in row.stations},
+        "absentees": {name: name for name in what_if.without_a_station(view)},
         "grades": {grade.label: grade.label for grade in scale.grades} if scale else {},
     }
 
@@ -110,12 +130,16 @@ def _page(
 ) -> Response:
     result, tried = view.analysed(), proposal != Proposal()
     blocks = list(difference(what_if.preview(view, proposal), would=True)) if tried else []
-    earlier = {key: other.text(other.revision.exam.name) for key, other in _earlier_exams(db, who, view).items()}
+    earlier = {key: other.name for key, other in _earlier_exams(db, who, view).items()}
     in_force = {str(n): str(change) for n, change in enumerate(result.settings.changes) if n not in proposal.undo}
     shown = {
         "proposal": proposal.model_dump_json() if tried else "",
         "rule": result.rule,
-        "fields": fields_of(proposal.applied_to(result.settings)),
-        "choices": _choices(result) | {"exams": earlier, "in_force": in_force},
+        "fields": fields_of(settings := proposal.applied_to(result.settings)),
+        "minimum": settings.rule.minimum_stations,
+        "station_count": len(result.stations) + stations_dropped(result.settings) - stations_dropped(settings),
+        "has_blanks": bool(coded(result, "blank_items", "blank_items_settled")),
+        "undoes_a_drop": any(isinstance(change, DropStation) for change in result.settings.changes),
+        "choices": _choices(view) | {"exams": earlier, "in_force": in_force},
     }
     return exam_page(request, view, "what-if", "what_if.html", blocks, refusal, **shown)

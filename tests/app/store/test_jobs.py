@@ -39,14 +39,18 @@ def test_only_the_owner_can_read_the_database(db, config):
 
 
 def test_a_message_delivered_twice_is_claimed_once(db):
-    assert jobs.claim(db, 1) is not None
-    assert jobs.claim(db, 1) is None
+    assert jobs.claim(db, 1, "standard") is not None
+    assert jobs.claim(db, 1, "standard") is None
+
+
+def test_a_message_of_another_kind_claims_nothing(db):
+    assert (jobs.claim(db, 1, "fit"), state(db)) == (None, "queued")
 
 
 def test_a_cancelled_worker_cannot_finish_even_after_a_retry(db):
-    old = jobs.claim(db, 1)
+    old = jobs.claim(db, 1, "standard")
     assert jobs.cancel(db, 1) and jobs.retry(db, 1)
-    new = jobs.claim(db, 1)
+    new = jobs.claim(db, 1, "standard")
     assert not old.finish(db)
     assert new.finish(db)
 
@@ -54,7 +58,7 @@ def test_a_cancelled_worker_cannot_finish_even_after_a_retry(db):
 def test_a_silent_workers_job_is_queued_again_but_not_for_ever(db):
     states = []
     for _ in range(jobs.MAX_ATTEMPTS):
-        jobs.claim(db, 1)
+        jobs.claim(db, 1, "standard")
         jobs.requeue_lost(db, timedelta(seconds=30))
         assert state(db) == "running"
         long_ago(db, "heartbeat_at")

@@ -11,10 +11,10 @@ from tests.support import NO_MODEL, totals
 OPEN = "GET /healthz|/sign-in|/(setup|join)/{secret}|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
 ON_AN_EXAM = {
     "change": "(GET|POST) /(check|settings|delete)"
-    "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?",
+    "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name",
     "decide": "POST /(outcomes|sign-offs?)",
     "confirm": "POST /confirmations",
-    "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|verification)",
+    "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|verification)|\w+ /(sharing|texts.*)",
     "administer": "POST /(people|erase|erasure)|(PUT|DELETE) /members/.*",
     "read": "GET .*|POST /(comments|what-if)",
 }
@@ -75,7 +75,8 @@ def test_each_role_can_do_its_own_and_nothing_else(client, person, post, work, s
         visitor = person(role, pseudonyms="pseudonyms" in who)
     else:
         visitor = person(kind=role if role != "no" else "reviewer")
-    for method, path in routes(client.app):
+    # Signing out everywhere ends the visitor's token, so it comes last.
+    for method, path in sorted(routes(client.app), key=lambda route: route[1] == "/account/sign-out"):
         if (kind := kind_of(method, path)) != "open":
             address = re.sub(r"{\w+}", "99", path.replace("{exam_id}", "1").replace("{name}", "decisions.csv"))
             response = visitor.request(method, address, follow_redirects=False)

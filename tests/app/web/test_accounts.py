@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 from app.cli import cli
 from app.store import accounts, credentials
 from app.store.tables import Credential, Guess, now
-from tests.support import on_both_databases
+from tests.app.web.forms import fields_of, send
+from tests.support import NO_MODEL, on_both_databases, totals
 
 ADMIN = {"name": "Ada", "email": "ada@example.org", "password": "a long enough password"}
 
@@ -137,3 +138,88 @@ def test_a_lost_administrator_is_recovered_from_the_command_line(stranger, confi
     ran = CliRunner().invoke(cli, ["recover", ADMIN["email"]], env={"OSCE_DATA_DIR": str(config.data_dir)})
     stranger.post(ran.stdout.strip().removeprefix("http://127.0.0.1:8000"), data={"password": "found again at last"})
     assert "Issued link" in stranger.get("/people").text
+
+
+@pytest.fixture
+def ada(stranger, link):
+    stranger.post(link, data=ADMIN)
+    return stranger
+
+
+def secret_in(page):
+    return re.search(r"osce_[\w-]+", page.text)[0]
+
+
+@pytest.mark.parametrize("how", ["a new link", "a new password", "signing out everywhere"])
+def test_api_tokens_do_not_outlive(ada, client, how):
+    token = secret_in(send(ada, ada.get("/account"), "/account/tokens", name="Mine"))
+    program, new = TestClient(ada.app, headers={"Authorization": f"Bearer {token}"}), {"password": "a wholly new one"}
+    assert program.get("/api/v1/exams").status_code == 200
+    if how == "a new link":
+        TestClient(ada.app).post(client.post("/api/v1/users/1/link").json()["link"], data=new)
+    else:
+        path = "/account/password" if how == "a new password" else "/account/sign-out"
+        ada.post(path, data=form(ada, old=ADMIN["password"], **new))
+    assert program.get("/api/v1/exams").status_code == 401
+
+
+def test_reloading_a_new_link_shows_the_same_one_and_does_not_bring_a_spent_one_back(ada):
+    invitation = fields_of(ada.get("/people"), "/people") | {"name": "Bo", "email": "bo@example.org"}
+    first = [secret_in(ada.post("/people", data=invitation)) for _ in range(2)]
+    renewal = fields_of(ada.get("/people"), "/people/2/link")
+    second = [secret_in(ada.post("/people/2/link", data=renewal)) for _ in range(2)]
+    assert first[0] == first[1] != second[0] == second[1]
+    bo = TestClient(ada.app, follow_redirects=False)
+    choice = fields_of(bo.get(f"/join/{second[0]}"), "") | {"password": "another long password"}
+    assert [bo.post(f"/join/{second[0]}", data=choice).status_code for _ in range(2)] == [303, 303]
+    assert "osce_" not in ada.post("/people/2/link", data=renewal, follow_redirects=True).text
+    assert bo.get(f"/join/{second[0]}").status_code == 404
+
+
+def test_a_reset_lifts_the_lock_out(ada, client):
+    tries = [ada.post("/sign-in", data=ADMIN | {"password": "guess"}).status_code for _ in range(6)]
+    new = {"password": "a wholly new password"}
+    ada.post(client.post("/api/v1/users/1/link").json()["link"], data=new)
+    assert (tries[-1], ada.post("/sign-in", data=ADMIN | new).status_code) == (429, 303)
+
+
+@pytest.mark.parametrize("address", ["/exams/1/sign-off?revision=2", "/exams/1/documents/board-pack.pdf?revision=1"])
+def test_signing_in_leads_to_the_very_address_that_was_asked_for(ada, address):
+    ada.cookies.clear()
+    page = ada.get(address, follow_redirects=True)
+    assert send(ada, page, "/sign-in", **ADMIN).headers["location"] == address
+
+
+def test_a_comment_typed_as_the_sign_in_runs_out_is_not_lost(ada, client, post, work):
+    post(totals(), settings=NO_MODEL)
+    work("standard")
+    words, agenda = 'Two "long"\nlines & <more>', ada.get("/exams/1/agenda")
+    ada.cookies.clear()
+    asked = send(ada, agenda, "/exams/1/comments", text=words)
+    asked_again = send(ada, asked, "/sign-in", **ADMIN | {"password": "a slip"})
+    offered = send(ada, asked_again, "/sign-in", **ADMIN)
+    assert "&lt;more&gt;" in offered.text
+    send(ada, offered, "/exams/1/comments")
+    # A second tab still has the form from before that sign-in.
+    send(ada, send(ada, agenda, "/exams/1/comments", text="From another tab"), "/exams/1/comments")
+    items = client.get("/api/v1/exams/1/agenda").json()["items"]
+    assert [remark["text"] for item in items for remark in item["remarks"]] == [words, "From another tab"]
+
+
+def test_names_and_addresses_can_be_corrected_and_a_signature_keeps_its_own(ada, client, person, post, work, sign):
+    post(totals(), name="Fianls", settings=NO_MODEL)
+    work("standard")
+    sign(person("member"))
+    send(ada, ada.get("/exams/1/settings"), "/exams/1/name", name=" Finals ")
+    taken = send(ada, ada.get("/people/2"), "/people/2/details", email=ADMIN["email"])
+    assert "already has that" in taken.text
+    send(ada, taken, "/people/2/details", name="Prof Bo", email="Bo@example.org")
+    exam, (record,) = client.get("/api/v1/exams/1").json(), client.get("/api/v1/exams/1/sign-offs").json()
+    assert (exam["name"], exam["revision"], record["exam"], record["signed_by"]) == (
+        "Finals",
+        1,
+        "Fianls",
+        "The member",
+    )
+    assert [(u["name"], u["email"]) for u in client.get("/api/v1/users").json()][1] == ("Prof Bo", "bo@example.org")
+    assert client.put("/api/v1/exams/1/name", json={"name": " "}).status_code == 422

@@ -15,6 +15,7 @@ from app.report.blocks import Text
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
 from app.web.policy import ROUTES
+from osce.pseudonyms import WITHHELD
 from tests.app.web.crawling import crawl
 from tests.support import NO_MODEL, analyse, item_marks, pdf_text, totals, upload
 
@@ -121,17 +122,7 @@ def test_no_real_name_reaches_a_reader_under_pseudonyms(client, person, named_ex
     }
     (same,) = [item for item in reader.get(f"{EXAM}/agenda").json()["items"] if item["key"] == severe["key"]]
     assert key[same["findings"][0]["subject"]] == "Dr Quiller"
-    assert same["remarks"][0]["text"] == "[withheld] was hard on [withheld] and [withheld]"
-
-
-def test_a_name_that_has_left_the_files_is_still_withheld_and_plain_numbers_are_not(client, person, post, work):
-    post(totals().replace({"R00": "Lindqvist"}), settings=NO_MODEL)
-    work("standard")
-    client.post(f"{EXAM}/comments", json={"text": "Lindqvist gave candidate 12 and 0031 about 3 points less"})
-    post(totals(), f"{EXAM}/revisions")
-    work("standard")
-    (remark,) = person("examiner", pseudonyms=True).get(f"{EXAM}/agenda").json()["items"][0]["remarks"]
-    assert remark["text"] == "[withheld] gave candidate [withheld] and [withheld] about 3 points less"
+    assert same["remarks"][0]["text"] == WITHHELD
 
 
 def test_each_sheet_and_letter_has_only_its_readers_name(client, named_exam):

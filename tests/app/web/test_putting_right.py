@@ -4,10 +4,9 @@ import json
 import re
 
 import pytest
-from sqlalchemy import update
 
 from app.store.packing import pack, unpack
-from app.store.tables import Revision
+from app.store.tables import Marks, Revision
 from tests.app.web.test_revisions import EXAM, check
 from tests.support import item_marks, on_both_databases, totals, upload
 
@@ -238,9 +237,9 @@ def test_an_exam_that_an_earlier_version_read_otherwise_stays_as_signed_and_offe
     post(MARKS)
     with sessions.begin() as db:
         revision = db.get_one(Revision, 1)
-        ratings, reading = unpack(revision.ratings), json.loads(revision.reading)
+        ratings, reading = unpack(revision.marks.ratings), json.loads(revision.marks.reading)
         ratings.scores.loc[0, "score"], reading["reader"] = 19, 1
-        db.execute(update(Revision).values(ratings=pack(ratings), reading=json.dumps(reading)))
+        revision.marks = Marks(exam_id=1, ratings=pack(ratings), reading=json.dumps(reading))
     work("standard")
     sign()
     assert client.get(f"{EXAM}/verification").json()[0]["agrees"]

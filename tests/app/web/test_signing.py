@@ -4,10 +4,13 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from pytest import approx
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.store.tables import Base, Event, File, Revision, SignOff, now
+from app.review import view
+from app.store import exams
+from app.store.tables import Base, Event, File, Job, Marks, Revision, SignOff, now
 from tests.support import on_both_databases, totals
 
 EXAM = "/api/v1/exams/1"
@@ -58,7 +61,13 @@ def test_a_later_change_needs_a_reason_and_leaves_the_signed_revision_readable(c
     states = [client.get(f"{EXAM}/documents/decisions.csv?revision={n}").text.split()[-1] for n in (1, 2)]
     assert [state.split(",")[-2] for state in states] == ["signed", "draft"]
     sign()
-    assert ",replaced,1" in client.get(f"{EXAM}/documents/decisions.csv?revision=1").text
+    replaced = client.get(f"{EXAM}/documents/decisions.csv?revision=1")
+    assert ",replaced,1" in replaced.text
+    assert replaced.headers["content-disposition"].endswith("exam-1-revision-1-replaced-decisions.csv")
+    tags = [
+        client.get(f"/exams/1{page}").text.count('class="tag pass">Signed') for page in ("?revision=1", "", "/history")
+    ]
+    assert tags == [0, 1, 2]
 
 
 def test_of_a_sign_off_and_a_change_at_once_exactly_one_is_taken(client, sign):
@@ -68,14 +77,48 @@ def test_of_a_sign_off_and_a_change_at_once_exactly_one_is_taken(client, sign):
     assert [answer.result().status_code for answer in answers] in ([202, 409], [422, 201])
 
 
-def test_verification_finds_a_stored_result_that_was_altered(client, sessions, sign):
+def test_a_signed_revision_is_shown_from_its_record_whatever_becomes_of_its_row(client, person, sessions, sign):
     sign()
+    readers = (client, person("examiner", pseudonyms=True))
+    paths = (
+        f"{EXAM}/result",
+        EXAM,
+        f"{EXAM}/revisions",
+        f"{EXAM}/documents/decisions.csv",
+        "/exams/1/standard?csv=stations",
+    )
+    shown = [reader.get(path).text for reader in readers for path in paths]
     assert client.get(f"{EXAM}/verification").json() == [{"revision": 1, "agrees": True, "differences": []}]
+    assert "Verified just now" in client.get("/exams/1/sign-off").text
     with sessions.begin() as db:
-        db.execute(
-            update(Revision).values(result=func.replace(Revision.result, '"decision":"fail"', '"decision":"pass"'))
-        )
+        row = db.get_one(Revision, 1)
+        row.result = row.result.replace('"decision":"fail"', '"decision":"pass"').replace('"r2":0.', '"r2":0.1')
+        row.settings, row.pass_mark = '{"rule": {"sem_added": -3}}', 1
+    view.forget()
+    assert [reader.get(path).text for reader in readers for path in paths] == shown
     assert client.get(f"{EXAM}/verification").json()[0]["agrees"] is False
+    assert all("Verification failed" in reader.get("/exams/1/sign-off").text for reader in readers)
+
+
+def test_a_signed_move_of_the_pass_mark_keeps_its_size(client, post, work, sign, monkeypatch):
+    def moved():
+        work("standard")
+        standard = client.get(f"{EXAM}/result").json()["standard"]
+        return standard["pass_mark"] - standard["cut"], standard["se_with_raters"]
+
+    move = {"action": "move_pass_mark", "errors": -2, "reason": "Benefit of the doubt"}
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr("osce.standard.cuts.jackknife_variance", lambda *_: 100)
+        client.post(f"{EXAM}/changes", json={"add": [move], "reason": "Agreed", "revision": 1})
+        size, error = moved()
+        sign()
+    assert (size, client.get(f"{EXAM}/verification").json()[0]["agrees"]) == (approx(-2 * error), True)
+    tried = client.post(f"{EXAM}/what-if", json={"rule": {"minimum_stations": 1}}).json()["after"]
+    assert tried["pass_mark"] - tried["cut"] == approx(size)
+    post(totals(seed=1), f"{EXAM}/revisions", settings=json.dumps({"changes": [move]}), reason="Late marks")
+    later_size, later_error = moved()
+    assert (later_size, later_error < error / 2) == (approx(size), True)
+    assert "Undone" not in client.get(f"{EXAM}/difference?before=2&after=3").text
 
 
 def test_verification_finds_a_program_that_now_decides_otherwise(client, sign, monkeypatch):
@@ -93,10 +136,12 @@ def test_the_history_has_everything_and_cannot_be_altered(client, sessions, sign
     assert [event["action"] for event in reversed(client.get(f"{EXAM}/history").json())] == [
         *("uploaded", "commented", "confirmed assumptions", "signed", "corrected", "changed settings", "downloaded")
     ]
-    for table in (Event, SignOff, File):
+    for table in (Event, SignOff, File, Marks):
         for statement in (delete(table), update(table).values(created_at=now())):
             with pytest.raises(IntegrityError, match="append-only"), sessions.begin() as db:
                 db.execute(statement)
+    with pytest.raises(IntegrityError, match="append-only"), sessions.begin() as db:
+        db.execute(update(Revision).values(reason="Another"))
 
 
 def left_over(sessions):
@@ -129,3 +174,32 @@ def test_a_signed_exam_is_erased_only_once_its_retention_period_ends(client, ses
         True,
         True,
     )
+
+
+def test_an_exam_that_is_deleted_during_a_request_is_not_found(client, monkeypatch):
+    def deleted_first(revision):
+        monkeypatch.undo()
+        assert client.delete(EXAM).status_code == 204
+        return exams.result_of(revision)
+
+    monkeypatch.setattr(exams, "result_of", deleted_first)
+    assert client.get("/exams/1/candidates").status_code == 404
+
+
+def test_a_deleted_exams_messages_reach_no_later_job(client, sessions, post):
+    def job_ids():
+        with sessions() as db:
+            return set(db.scalars(select(Job.id)))
+
+    old = job_ids()
+    client.delete(EXAM)
+    post(totals())
+    assert len(job_ids()) == 2
+    assert not old & job_ids()
+
+
+def test_a_change_of_rule_stores_no_second_copy_of_the_marks(client, sessions, work):
+    change(client)
+    work("standard")
+    with sessions() as db:
+        assert [row.marks_id for row in db.scalars(select(Revision))] == [1, 1]

@@ -1,0 +1,34 @@
+"""The program that makes one document for the web server. Its argument is a private folder that holds the order."""
+
+import logging
+import os
+import pickle
+import sys
+from pathlib import Path
+
+from app.logs import configure_logging
+from app.report.documents import write_document
+from osce.conda import InstallError
+
+ORDER, PROGRESS, FAILURE = "order", "progress", "failure"
+
+
+def main(folder: Path) -> int:
+    configure_logging()
+    # The pages come first when cores are short.
+    os.nice(10)
+    try:
+        name, dossier, cache = pickle.loads((folder / ORDER).read_bytes())
+        write_document(folder / name, dossier, cache, lambda done: (folder / PROGRESS).write_text(f"{done:.2f}"))
+    except (InstallError, OSError) as error:
+        (folder / FAILURE).write_text(f"The server reported: {getattr(error, 'strerror', None) or error}")
+    except Exception:
+        # Left to Python, the error's message would be printed, and it may quote a mark.
+        logging.getLogger("app").exception("A document could not be made.")
+    else:
+        return 0
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

@@ -1,0 +1,77 @@
+"""Who can open an exam, and what readers under pseudonyms are shown of others' words."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, Request, Response
+
+from app.review import sharing
+from app.review.view import View
+from app.store import accounts, members
+from app.store.errors import NotNow
+from app.store.tables import Member, Role
+from app.web.dependencies import Db, Guest, InForce, Latest, Shown, Who
+from app.web.pages.frame import exam_page, to_tab
+
+Chosen = Annotated[int, Form(ge=1, lt=2**31)]
+router = APIRouter(prefix="/exams/{exam_id}")
+
+
+@router.get("/people")
+def members_page(request: Request, db: Db, view: Shown, visitor: Guest) -> Response:
+    with_roles = [each for each in members.of_exam(db, view.revision.exam_id) if each.user.kind != "administrator"]
+    active, taken = [user for user in accounts.users(db) if user.active], {each.user_id for each in with_roles}
+    others = [user for user in active if user.kind != "administrator" and user.id not in taken]
+    shown: dict[str, Any] = {
+        "administrators": [user for user in active if user.kind == "administrator"],
+        "members": with_roles,
+        "standing": _standing,
+        "users": {user.id: f"{user.name} ({user.email})" for user in others if "administer" in visitor.rights},
+        "masked_name": View(view.revision, pseudonymous=True).name,
+    }
+    return exam_page(request, view, "people", "members.html", **shown)
+
+
+def _standing(member: Member | None) -> str:
+    """What a form says that it was opened on, so that an old page cannot turn someone's pseudonyms off."""
+    return f"{member.role} {member.pseudonyms}" if member else "none"
+
+
+@router.post("/people")
+def set_role(
+    db: Db,
+    who: Who,
+    last: Latest,
+    user_id: Chosen,
+    role: Annotated[Literal[Role, "none"], Form()],
+    pseudonyms: Annotated[bool | None, Form()] = None,
+    was: Annotated[str | None, Form()] = None,
+) -> Response:
+    user = accounts.user(db, user_id)
+    if was not in (None, _standing(members.of_user(db, user_id).get(last.exam_id))):
+        raise NotNow(f"{user.name}'s role has changed since you opened this page. Look again, and retry.")
+    if role == "none":
+        members.take(db, who.name, last, user)
+    else:
+        members.give(db, who.name, last, user, role, pseudonyms)
+    db.commit()
+    return to_tab(last.exam_id, "people")
+
+
+@router.get("/sharing")
+def sharing_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
+    texts, readers = sharing.own_texts(db, view.revision.exam, who), members.under_pseudonyms(db, view.revision.exam_id)
+    return exam_page(request, view, "sharing", "sharing.html", texts=texts, readers=readers)
+
+
+@router.post("/sharing")
+def share(
+    db: Db,
+    who: Who,
+    last: InForce,
+    text_id: Chosen,
+    shared: Annotated[bool, Form()],
+    names: Annotated[list[str] | None, Form()] = None,
+) -> Response:
+    sharing.share(db, last, who, text_id, shared, names or ())
+    db.commit()
+    return to_tab(last.exam_id, f"sharing#text-{text_id}")

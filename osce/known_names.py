@@ -1,0 +1,99 @@
+"""The people named in an exam's files, and where a piece of text seems to name one of them.
+
+A match is only ever a warning to an author, or a reason to number a short label. Prose is never passed as safe.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+Words = tuple[str, ...]
+
+_WORD = re.compile(r"[^\W_]+")
+_UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})  # noqa: RUF001
+_TITLES = {"dr", "prof", "professor", "mr", "mrs", "ms", "miss", "mx"}
+_ROLES = {"rater", "examiner", "assessor", "marker", "candidate", "student"}
+# These are surnames or first names too, but a station or an exam may well have them in its title.
+_ORDINARY_WORDS = """
+    a an and as at be by do go he in is it me my no of on or so the to up us we
+    april august june march may summer spring winter autumn day night week year
+    long short small little young old new low high best good strong sharp early late final main major minor
+    back blood bone chest child foot hand head heart knee leg arm neck pain skin eye ear hip lung man woman baby
+    case ward hall room house home call care drug chart page book list mark marks plan test wash check read reading
+    nurse doctor patient station history exam will hope grant rose bill price story bell field hill park wood
+    black brown green grey gray white blue red north south east west royal king queen city general
+"""
+_ORDINARY = set(_ORDINARY_WORDS.split())
+_SHORTEST_TELLING_NUMBER = 5
+
+
+def _folded(word: str) -> str:
+    """Without case or accents, which people leave out when they type."""
+    letters = unicodedata.normalize("NFKD", word.casefold().translate(_UNACCENTED))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _words(text: str) -> Words:
+    return tuple(map(_folded, _WORD.findall(unicodedata.normalize("NFC", text))))
+
+
+def _name_words(name: Words) -> set[str]:
+    """The words that could stand for this person alone. In "Cardiology examiner 2", there are none."""
+    if _ROLES & set(name[1:]):
+        return set()
+    return {word for word in name if len(word) > 1 and word.isalpha()} - _TITLES - _ROLES
+
+
+class KnownNames:
+    def __init__(self, raters: Iterable[str], others: Iterable[str]) -> None:
+        """`others` are the candidates, and anyone in a column of names."""
+        self._raters = set(filter(None, map(_words, raters)))
+        # An address's domain is nobody's name.
+        everyone = self._raters | set(filter(None, (_words(name.partition("@")[0]) for name in others)))
+        self._full_names = {name for name in everyone if len(name) > 1 and not all(map(str.isdigit, name))}
+        self._of_raters, self._of_anyone = (set().union(*map(_name_words, some)) for some in (self._raters, everyone))
+        self._identifiers = {word.lstrip("0") for name in everyone for word in name if not word.isalpha()}
+        # Scripts with no spaces run a name into the words around it.
+        self._unspaced = [word for word in self._of_anyone if word[0] >= "\u0e00"]
+
+    def found_in(self, text: str) -> list[str]:
+        """The words of the text that are, or may be, someone's name or number."""
+        typed = _WORD.findall(unicodedata.normalize("NFC", text))
+        found = [word for before, word in pairwise(["", *typed]) if self._may_be_a_name(word, _folded(before))]
+        return list(dict.fromkeys([*found, *self._run_in(text)]))
+
+    def _may_be_a_name(self, typed: str, before: str) -> bool:
+        word, is_titled = _folded(typed), before.removesuffix("s") in _ROLES or before in _TITLES
+        if not word.isalpha():
+            return word.lstrip("0") in self._identifiers and (is_titled or len(word) > 2)
+        return word in self._of_anyone and (is_titled or word not in _ORDINARY or typed[0].isupper())
+
+    def _run_in(self, text: str) -> Iterator[str]:
+        folded = _folded(text)
+        return (unicodedata.normalize("NFC", word) for word in self._unspaced if word in folded)
+
+    def is_in_label(self, label: str) -> bool:
+        """Whether a station or an item is named after someone, as a sheet may be after its rater."""
+        words = _words(label)
+        runs = {words[start:end] for start in range(len(words)) for end in range(start + 1, start + 6)}
+        plain = {word for word in words if word.isalpha()} - _TITLES
+        return bool(
+            runs & self._full_names
+            or any(run in self._raters and _is_a_code(run) for run in runs)
+            or any(title in _TITLES and word in self._of_anyone for title, word in pairwise(words))
+            or plain & (self._of_raters - _ORDINARY)
+            or (plain - _ORDINARY and plain - _ORDINARY <= self._of_anyone and len(words) < 4)
+            or (len(words) == 1 and words[0] in self._of_raters)
+            or any(self._run_in(label))
+        )
+
+    def is_in_title(self, title: str) -> bool:
+        """An exam's title is held to more than a label, since a resit may be named after its one candidate."""
+        telling = (word for word in map(_folded, self.found_in(title)) if word not in _ORDINARY)
+        return self.is_in_label(title) or any(not w.isdigit() or len(w) >= _SHORTEST_TELLING_NUMBER for w in telling)
+
+
+def _is_a_code(name: Words) -> bool:
+    """Such as R12. A bare number or letter is as likely to be the station's own."""
+    return len(name) == 1 and not name[0].isalpha() and not name[0].isdigit()

@@ -9,7 +9,7 @@ from osce.problems import Place
 from osce.ratings import GradeScale
 from osce.settings import Identifier, Role
 
-READER = 2
+READER = 3
 """Raise it whenever some files would be read differently, so that exams which are already stored get checked."""
 State = Literal["used", "idle", "asked"]
 

@@ -16,11 +16,12 @@ from osce.sheets.checks.entries import Entries
 from osce.sheets.checks.grades import read_grades
 from osce.sheets.checks.marks import read_marks
 from osce.sheets.checks.survey import survey
-from osce.sheets.corrections import Corrections, rename
+from osce.sheets.corrections import Corrections
 from osce.sheets.layout.describe import ask_about_columns, describe_sheets
 from osce.sheets.layout.people import other_names
 from osce.sheets.layout.tables import Layout
 from osce.sheets.log import Log
+from osce.sheets.renames import rename
 from osce.sheets.reuse import adapt_layout
 
 __all__ = ["Upload", "read_upload", "told_apart"]

@@ -73,6 +73,11 @@ class Sheet:
     """By row and position, what the file has in each cell that was corrected."""
 
     @property
+    def key(self) -> tuple[str, str | None]:
+        """The same for a sheet and its corrected copy."""
+        return self.file, self.name
+
+    @property
     def title(self) -> str:
         return f"{self.file}, {self.name}" if self.name else self.file
 

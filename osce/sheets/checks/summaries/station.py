@@ -1,6 +1,7 @@
 """One station's numbers as a matrix of ratings by items, in which formulas can be looked for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,8 @@ import pandas as pd
 
 from osce.findings import listed
 from osce.grouping import Floats, Indices
+from osce.sheets.cells.sheet import Sheet
+from osce.sheets.cells.values import Glossary
 from osce.sheets.checks.entries import Entries, Entry, ids_of
 from osce.sheets.checks.items import is_stated_item
 from osce.sheets.checks.summaries.formulas import Formula, find_formula
@@ -50,7 +53,7 @@ class Item:
 class Station:
     def __init__(self, entries: Entries, rows: pd.DataFrame, firsts: list[Entry], troubled: set[str]) -> None:
         """`firsts` has each item's first entry, and `troubled` the candidates with a faulty mark here."""
-        self.entries, self.name = entries, str(rows["station"].iloc[0])
+        self.entries, self.name, self._labels = entries, str(rows["station"].iloc[0]), rows.index
         rating, item = ids_of(rows, ["candidate", "rater"]), ids_of(rows, ["item"])
         shape = (item.max() + 1, rating.max() + 1)
         values, labels = np.full(shape, np.nan), np.full(shape, -1)
@@ -59,15 +62,53 @@ class Station:
             Item(first, entries.column(first), _claim(entries, first), values[n], labels[n])
             for n, first in enumerate(firsts)
         ]
+        self._any_labels = labels.max(axis=0)
+        self._as_filed: dict[Item, Floats] = {}
         self.excused = np.zeros(shape[1], dtype=bool)
         """The ratings that have a problem of their own, and would only seem to have a wrong total as well."""
         self.excused[rating[values[item, rating] != rows["value"]]] = True
         if troubled:
             self.excused[rating[rows["candidate"].isin(troubled)]] = True
 
+    def as_filed(self, item: Item) -> Floats:
+        """The item's values before any correction."""
+        if item not in self._as_filed:
+            self._as_filed[item] = self._uncorrected(item)
+        return self._as_filed[item]
+
+    def _uncorrected(self, item: Item) -> Floats:
+        """Another item's entry gives the row, where a correction has blanked this one."""
+        labels, values = self._any_labels if item.has_own_column else item.labels, item.values.copy()
+        for rating in np.flatnonzero(np.isin(labels, list(self._corrected))):
+            sheet, row = self._corrected[labels[rating]]
+            if (text := sheet.originals.get((row, item.column.position))) is not None:
+                values[rating] = Glossary({}).mark(text).value
+        return values
+
+    @cached_property
+    def _corrected(self) -> dict[int, tuple[Sheet, int]]:
+        """The sheet and row of each entry that may stand in a corrected row."""
+        if not (rows := {each.row for each in self.entries.log.settings.corrections if each.action == "set"}):
+            return {}
+        places = self.entries.frame.loc[self._labels, ["table", "row"]]
+        near = places[places["row"].isin(rows)].itertuples(name=None)
+        return {label: (self.entries.tables[table].sheet, row) for label, table, row in near}
+
     def formula(self, item: Item, parts: list[Item], freely: bool = True) -> tuple[Formula | None, float]:
-        """The best formula for the item, and the share of rows that it fits. Weighted marks are tried first."""
-        column, marks = np.where(self.excused, np.nan, item.values), matrix(parts)
+        """The best formula for the item, and the share of rows that it fits."""
+        found = self._formula(item.values, matrix(parts), parts, freely)
+        if found[1] == 1 or not self._corrected:
+            return found
+        # The file's sums date from before its marks were corrected. Many corrections would pass for weights.
+        filed = self._formula(self.as_filed(item), self.matrix_as_filed(parts), parts, freely)
+        return filed if filed[1] > found[1] else found
+
+    def matrix_as_filed(self, parts: list[Item]) -> Floats:
+        return np.column_stack([self.as_filed(part) for part in parts])
+
+    def _formula(self, values: Floats, marks: Floats, parts: list[Item], freely: bool) -> tuple[Formula | None, float]:
+        """Weighted marks are tried first."""
+        column = np.where(self.excused, np.nan, values)
         maxima, factors = np.array([part.first.maximum for part in parts]), factors_of(parts)
         plain = find_formula(column, marks, maxima, freely)
         if (factors == 1).all():

@@ -3,8 +3,7 @@
 import numpy as np
 
 from osce.findings import listed
-from osce.sheets.cells.values import Glossary
-from osce.sheets.checks.entries import Truths, first_of
+from osce.sheets.checks.entries import Truths
 from osce.sheets.checks.scores.maxima import Whole
 from osce.sheets.checks.summaries.formulas import Formula
 from osce.sheets.checks.summaries.questions import Questions
@@ -64,27 +63,16 @@ def _agrees(station: Station, total: Item, formula: Formula, parts: list[Item]) 
     agrees = formula.fits(total.values, marks) | np.isnan(total.values) | station.excused
     if not formula.is_sum:
         agrees |= np.isnan(marks[:, formula.parts]).any(axis=1)
-    for rating in np.flatnonzero(~agrees).tolist() if station.entries.log.settings.corrections else ():
-        before = np.array([[_before_correction(station, part, rating) for part in parts]])
-        agrees[rating] = formula.fits(total.values[[rating]], before)[0] or _follows_a_slip(station, total, rating)
+    if station.entries.log.settings.corrections and not agrees.all():
+        agrees |= formula.fits(total.values, station.matrix_as_filed(parts)) | _follows_a_slip(station, total)
     return np.asarray(agrees)
 
 
-def _follows_a_slip(station: Station, total: Item, rating: int) -> bool:
+def _follows_a_slip(station: Station, total: Item) -> Truths:
     """A percentage that was worked out from a wrong total is put right with that total."""
-    summaries = [item for item in station.items if item.claim != "none" and item.labels[rating] >= 0]
-    corrected = [item for item in summaries if _before_correction(station, item, rating) != item.values[rating]]
-    return bool(corrected) and total not in corrected
-
-
-def _before_correction(station: Station, part: Item, rating: int) -> float:
-    """Another item's entry gives the row, where a correction has blanked this one."""
-    label = max(item.labels[rating] for item in station.items) if part.has_own_column else part.labels[rating]
-    if label < 0:
-        return np.nan
-    entry = first_of(station.entries.frame.loc[[label]])
-    text = station.entries.sheet(entry).originals.get((entry.row, part.column.position))
-    return float(part.values[rating]) if text is None else Glossary({}).mark(text).value
+    summaries = (item for item in station.items if item.claim != "none")
+    corrected = {item: (item.labels >= 0) & (station.as_filed(item) != item.values) for item in summaries}
+    return np.asarray(np.any(list(corrected.values()), axis=0) & ~corrected.get(total, np.False_))
 
 
 def _refuse_rows(station: Station, total: Item, formula: Formula, parts: list[Item]) -> None:

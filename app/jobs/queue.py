@@ -1,6 +1,9 @@
 """The message broker. Each kind of job has a task of the same name."""
 
 import logging
+import os
+import re
+import ssl
 from datetime import timedelta
 
 from celery import Celery
@@ -13,12 +16,20 @@ from app.store.tables import JobKind, Queue
 TIME_LIMIT = timedelta(hours=12)
 # Whatever runs Stan takes every core, and so waits its turn in one queue.
 QUEUES: dict[JobKind, Queue] = {"standard": "standard", "fit": "fit", "comparison": "fit"}
+# Celery's command line, which starts each worker, also reads the last five, with no prefix.
+_CELERY_VARIABLES = re.compile(r"CELERY_\w+|APP|BROKER_URL|CONFIG_MODULE|LOADER|RESULT_BACKEND")
+_CHECKED = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 log = logging.getLogger(__name__)
 
 
 def celery_app(broker_url: str) -> Celery:
-    app = Celery("osce", broker=broker_url, set_as_current=False)
+    # They are meant for some other program, and Celery has no option that stops them outranking these settings.
+    for name in [name for name in os.environ if _CELERY_VARIABLES.fullmatch(name)]:
+        del os.environ[name]
+    app = Celery("osce", broker=broker_url, set_as_current=False, fixups=[])
     app.conf.update(
+        # With no options, kombu checks nothing. A URL's own replace these, and then redis-py checks both by default.
+        broker_use_ssl=_CHECKED if broker_url.startswith("rediss://") else False,
         task_acks_late=True,
         task_ignore_result=True,
         task_publish_retry=False,
@@ -34,12 +45,16 @@ def celery_app(broker_url: str) -> Celery:
 
 
 def is_reachable(queue: Celery) -> bool:
+    return connection_error(queue) is None
+
+
+def connection_error(queue: Celery) -> OperationalError | None:
     try:
         with queue.connection_for_write(transport_options={"socket_timeout": 2}) as connection:
             connection.ensure_connection(max_retries=0)
-    except OperationalError:
-        return False
-    return True
+    except OperationalError as error:
+        return error
+    return None
 
 
 def commit_and_send(db: Session, queue: Celery) -> None:

@@ -11,9 +11,9 @@ from typing import Literal
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.config import Config
-from app.jobs.queue import celery_app, is_reachable
+from app.jobs.queue import celery_app
 from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
-from app.stack.broker import REDIS
+from app.stack.broker import REDIS, version_at, why_passed_over, why_too_old, why_unusable
 from app.store import accounts, database, workers
 from app.store.errors import NotNow
 from osce.conda import InstallError, Package
@@ -41,7 +41,7 @@ def examine(config: Config) -> Iterator[Check]:
     if config.database_url is None:
         yield _folder("The data folder", config.data_dir, "OSCE_DATA_DIR", 0.5)
     yield from _database(config)
-    yield _broker(config)
+    yield from _shared_broker(config.broker_url) if config.broker_url else _private_broker(config.cache_dir)
     yield _stan(config.cache_dir)
     yield from (_package(package, config.cache_dir) for package in (FONTS, EAST_ASIAN_FONTS))
 
@@ -81,14 +81,28 @@ def _database(config: Config) -> Iterator[Check]:
         )
 
 
-def _broker(config: Config) -> Check:
-    if config.broker_url is None:
-        return (
-            Check("ok", "Redis is on the PATH.") if shutil.which("redis-server") else _package(REDIS, config.cache_dir)
-        )
-    if is_reachable(celery_app(config.broker_url)):
-        return Check("ok", "Redis answers.")
-    return Check("fault", "Redis cannot be reached. Check that it is running, and OSCE_BROKER_URL.")
+def _private_broker(cache: Path) -> Iterator[Check]:
+    if (program := shutil.which("redis-server")) is None:
+        yield _package(REDIS, cache)
+    elif why := why_passed_over(program):
+        yield Check("note", f"The Redis on the PATH, {program}, is not used: {why}.")
+        yield _package(REDIS, cache)
+    else:
+        yield Check("ok", "Redis is on the PATH.")
+
+
+def _shared_broker(url: str) -> Iterator[Check]:
+    if why := why_unusable(url):
+        yield Check("fault", why)
+        return
+    if (version := version_at(url)) and (why := why_too_old(version)):
+        yield Check("fault", f"The Redis at OSCE_BROKER_URL is too old: {why}.")
+    else:
+        yield Check("ok", "Redis answers.")
+    tls = celery_app(url).connection_for_write().ssl
+    if tls and not (tls.get("ssl_cert_reqs", True) and tls.get("ssl_check_hostname", True)):
+        advice = "Take ssl_cert_reqs and ssl_check_hostname out of OSCE_BROKER_URL."
+        yield Check("note", f"Redis's certificate is not fully checked, so another server could pose as it. {advice}")
 
 
 def _stan(cache: Path) -> Check:

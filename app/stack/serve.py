@@ -13,8 +13,8 @@ import uvicorn
 from filelock import FileLock, Timeout
 
 from app.config import Config
-from app.jobs.queue import celery_app, is_reachable
-from app.stack.broker import private_redis
+from app.jobs.queue import celery_app
+from app.stack.broker import private_redis, why_unusable
 from app.stack.children import Child, kept_running
 from app.store import accounts, database, workers
 from app.store.errors import NotNow
@@ -36,10 +36,10 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
             _claim_data_dir(config, stack)
             broker_url, redis = stack.enter_context(private_redis(config, say))
             children.append(redis)
+        if with_workers and (why := why_unusable(broker_url)):
+            raise NotNow(why)
         queue, sessions = celery_app(broker_url), database.sessions(config)
         if with_workers:
-            if not is_reachable(queue):
-                raise NotNow("Redis cannot be reached. Check OSCE_BROKER_URL.")
             children += _start_workers(broker_url, stack)
             _wait_for_workers(sessions)
             stack.callback(Tethered([*_OSCE, "prepare"]).stop)

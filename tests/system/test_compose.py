@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 
@@ -30,3 +31,12 @@ def test_the_compose_file_has_real_commands_one_local_port_and_no_default_secret
     assert all(service["healthcheck"] and service.get("user", "osce") == "osce" for service in services)
     assert [port for service in services for port in service.get("ports", [])] == ["127.0.0.1:8000:8000"]
     assert set(re.findall(r"PASSWORD: (\S+?\?)", text)) == {"${OSCE_DB_PASSWORD:?"}
+
+
+def test_the_image_declares_a_volume_for_each_folder_that_it_writes_to():
+    text = (ROOT / "Dockerfile").read_text()
+    folders = dict(re.findall(r"(OSCE_\w+_DIR)=(\S+)", text))
+    before, volumes = re.fullmatch(r"(.*)\nVOLUME ([^\n]+).*", text, re.DOTALL).groups()
+    assert json.loads(volumes) == [folders["OSCE_DATA_DIR"], folders["OSCE_CACHE_DIR"]]
+    # Docker's older builder discards what is done to a folder once it is a volume.
+    assert f"install -d -o osce {' '.join(json.loads(volumes))}" in before

@@ -1,11 +1,12 @@
 // Draws app.report.blocks on paper. Every string comes from JSON, so none is ever read as markup.
+// Right-to-left text arrives in Unicode's isolates: see app/report/documents/direction.py.
 #import "chart.typ": chart, faint, quiet
 
 #let data = json(bytes(sys.inputs.document))
 #let navy = rgb("#14304d")
 #let tones = (pass: rgb("#1c6b43"), fail: rgb("#a32f23"), "none": quiet, info: rgb("#1f5f99"), warning: rgb("#7a5200"), blocker: rgb("#a32f23"))
 
-#set document(title: (data.title, data.reader, data.exam).filter(part => part != "").join(" · "), date: auto)
+#set document(title: data.described, date: auto)
 #set text(font: "Noto Sans", size: 9pt, fill: rgb("#1c2733"), lang: "en", region: "gb", number-width: "tabular")
 #set par(leading: 0.6em, spacing: 1em)
 #set page(
@@ -16,8 +17,6 @@
     columns: (1fr, auto), gutter: 12pt, [#data.exam · #data.status], counter(page).display("1 of 1", both: true),
   )),
 )
-// A name that runs from right to left would otherwise carry off the numbers beside it.
-#show regex("[\p{Arabic}\p{Hebrew}](?:[\p{Arabic}\p{Hebrew}\p{M}\p{Cf} .،ـ/'’\"-]*[\p{Arabic}\p{Hebrew}\p{M}])?"): box
 #show regex("[0-9a-f]{64}"): digest => text(7.5pt, digest)
 #show heading: set text(fill: navy)
 #show heading: set block(above: 1.5em, below: 0.8em)

@@ -10,6 +10,7 @@ from typing import Any, cast
 import typst
 
 from app.report.blocks import Block, Figure, Notes, Panels, Picker, Section, Table
+from app.report.documents.direction import CONTROLS, Isolator
 from app.report.documents.dossier import Dossier
 from app.report.documents.drawing import drawing
 from osce.conda import Package
@@ -27,18 +28,23 @@ class Press:
     def __init__(self, dossier: Dossier, cache: Path, announce: Callable[[str], None] = lambda _: None) -> None:
         self._dossier, self._cache, self._announce = dossier, cache, announce
         self._compilers: dict[bool, typst.Compiler] = {}
+        self._isolated = Isolator(map(_printable, _names(dossier)))
 
     def pdf(self, title: str, blocks: Iterable[Block], reader: str = "") -> bytes:
         dossier = self._dossier
+        exam = f"{dossier.name}{' · simulated data' if dossier.simulated else ''}"
         document = {
             "title": title,
             "reader": reader,
-            "exam": f"{dossier.name}{' · simulated data' if dossier.simulated else ''}",
+            "exam": exam,
             "status": f"Revision {dossier.revision} · {dossier.status}" if dossier.revision else dossier.status,
             "state": dossier.state,
             "blocks": list(_plain(blocks)),
         }
-        data = json.dumps(_printable(document), ensure_ascii=False)
+        # A viewer's title bar may show the isolates as boxes.
+        described = CONTROLS.sub("", _printable(" · ".join(filter(None, (title, reader, exam)))))
+        shown = _each_text(document, lambda text: self._isolated(_printable(text)))
+        data = json.dumps(shown | {"described": described}, ensure_ascii=False)
         compiler = self._compiler(bool(_EAST_ASIAN.search(data)))
         while True:
             try:
@@ -60,18 +66,36 @@ class Press:
         return self._compilers[east_asian]
 
 
-def _printable(value: Any) -> Any:
+def _names(dossier: Dossier) -> Iterator[str]:
+    """Whatever the documents' own sentences may name."""
+    result = dossier.result
+    yield from (dossier.name, *dossier.files, *result.stations)
+    yield from (each.who for each in (dossier.signature, *dossier.minutes) if each)
+    yield from (row.candidate for row in result.candidates)
+    yield from (row.rater for row in result.raters)
+    yield from (row.item for row in result.quality.items)
+    yield from (text for row in result.labels for text in (row.item, row.label))
+    yield from (row.item for row in (result.rater_model.items if result.rater_model else ()))
+    yield from (grade.label for grade in (result.regressions.scale.grades if result.regressions else ()))
+
+
+def _printable(text: str) -> str:
     """PDF/A has no room for control characters, or private ones such as Word's bullets."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
-        return _UNPRINTABLE.sub(" ", value)
+        return change(value)
     if isinstance(value, dict):
-        return {key: _printable(each) for key, each in value.items()}
-    return list(map(_printable, value)) if isinstance(value, list | tuple) else value
+        return {key: _each_text(each, change) for key, each in value.items()}
+    return [_each_text(each, change) for each in value] if isinstance(value, list | tuple) else value
 
 
 def _quoted_in(diagnostic: str) -> set[str]:
     quoted = "".join(re.findall(r'`"(.+?)"`', diagnostic))
-    return {c for c in re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), quoted) if c > "~"}
+    characters = re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), quoted)
+    return {c for c in CONTROLS.sub("", characters) if c > "~"}
 
 
 def _plain(blocks: Iterable[Block]) -> Iterator[dict[str, Any]]:

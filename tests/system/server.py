@@ -68,6 +68,14 @@ class Server:
         eventually(lambda: self.exam(number)["status"] not in ("queued", "running"))
         return self.api.get(f"/exams/{number}/result").json()
 
+    def reader_under_pseudonyms(self, exam):
+        """A client for the pages, as a new member of the exam at that path."""
+        email = f"reader{len(self.api.get('/users').json())}@example.org"
+        user = self.api.post("/users", json={"name": "A reader", "email": email}).json()["user"]
+        self.api.put(f"{exam}/members/{user['id']}", json={"role": "member", "pseudonyms": True}).raise_for_status()
+        token = self.run("token", "create", "reader", "--user", email).strip()
+        return httpx2.Client(base_url=self.address, headers={"Authorization": f"Bearer {token}"}, trust_env=False)
+
     def sampling(self, number):
         """The processes that are there once the fit is under way."""
         eventually(lambda: self.exam(number)["progress"]["fit"]["state"] == "running")

@@ -1,3 +1,4 @@
+import html
 import re
 
 import pandas as pd
@@ -91,3 +92,9 @@ def test_comparing_the_models(page, server):
     assert (criteria["WBIC"] / criteria["WAIC"]).between(0.5, 1).all()
     assert [row["model"] for row in result["comparison"]] == [*criteria.index, "averaging"]
     assert result["rater_model"]["waic"] == approx(criteria["WAIC"]["interaction"], abs=3)
+
+    exam = re.search(r"/exams/\d+", page.url)[0]
+    with server.reader_under_pseudonyms(exam) as reader:
+        masked, table = (reader.get(f"{exam}/comparison{query}").text for query in ("", "?csv=criteria"))
+    assert (page.locator(".answer h2").inner_text() in html.unescape(masked), "Dr A" in masked) == (True, False)
+    assert table.lstrip("\ufeff").splitlines() == download.value.path().read_text("utf-8-sig").splitlines()

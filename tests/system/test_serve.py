@@ -27,6 +27,24 @@ def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server)
     assert server.result(slow)["standard"] is not None
 
 
+def test_signing_while_stan_runs_freezes_the_decisions_and_the_fit_still_arrives(server):
+    exam = server.post(item_marks(candidates=150, items=5))
+    for chain in (chains := stan(server.sampling(exam))):
+        chain.suspend()
+    eventually(lambda: server.exam(exam)["candidates"])
+    for path in ("confirmations", "sign-offs"):
+        server.api.post(f"/exams/{exam}/{path}", json={"revision": 1}).raise_for_status()
+    signed = server.api.get(f"/exams/{exam}/result").json()
+    assert (server.exam(exam)["progress"]["fit"]["state"], signed["rater_model"]) == ("running", None)
+    for chain in chains:
+        chain.resume()
+    result = server.result(exam)
+    assert (result["standard"], result["candidates"]) == (signed["standard"], signed["candidates"])
+    assert result["rater_model"]["converged"]
+    assert result["rater_effect"] is not None
+    assert "agrees exactly" in server.run("verify", str(exam))
+
+
 def test_a_fit_whose_stan_is_killed_fails_and_can_be_retried(server):
     exam = server.post(item_marks(candidates=400))
     stan(server.sampling(exam))[0].kill()

@@ -89,6 +89,7 @@ def test_a_database_of_each_released_version_opens_whole(config, stored, tmp_pat
     (path := old.private_data_dir() / "osce.sqlite3").write_bytes(gzip.decompress(stored.read_bytes()))
     with closing(sqlite3.connect(path)) as connection:
         ((events,),) = connection.execute("SELECT count(*) FROM events WHERE exam_id = 1")
+        ((record,),) = connection.execute("SELECT record FROM sign_offs")
     if config.database_url:
         osce(old, "backup", tmp_path / "old.zip")
         osce(config, "restore", tmp_path / "old.zip")
@@ -96,4 +97,5 @@ def test_a_database_of_each_released_version_opens_whole(config, stored, tmp_pat
     assert len(client.get(f"{EXAM}/history").json()) == events
     assert osce(current, "verify").exit_code == 0
     assert client.get(f"{EXAM}/result").json()["rater_model"]["converged"]
+    assert client.get(f"{EXAM}/result").json()["candidates"] == json.loads(record)["candidates"]
     assert len(crawl(client, most_alike=1)) > 40

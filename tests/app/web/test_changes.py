@@ -6,9 +6,9 @@ import tomllib
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pytest import approx
 
-from tests.support import NO_MODEL, totals
+from tests.app.web.forms import send
+from tests.support import NO_MODEL, pdf_text, totals
 
 EXAM = "/api/v1/exams/1"
 CHANGES = st.sampled_from(
@@ -81,20 +81,30 @@ def test_a_change_that_is_refused_leaves_no_revision(client, post, work, body, s
     assert client.get(EXAM).json()["revision"] == 1
 
 
-def test_a_resit_takes_an_earlier_exams_rule_and_cuts(client, post, work):
+def test_a_resit_is_judged_on_the_main_sittings_signed_cuts_and_can_be_signed(client, post, work, sign):
     post(totals(), settings=json.dumps({"rule": {"sem_added": 1}, "model": {"name": "none"}}))
+    work("standard")
+    main = sign().json()["standard"]
+    adopt(client, {"add": [{"action": "set_cut", "station": "S1", "cut": 90}]})
     assert tomllib.loads(client.get("/exams/1/rule.toml").text) == {"rule": {"sem_added": 1}}
-    post(totals(3, candidates=12).drop(columns="global"), "/upload", rule="1", model="none")
+    resit = totals(3, candidates=12).drop(columns="global")
+    post(resit, "/upload", rule="1", model="none")
     client.post("/exams/2/check", data={"revision": 1, "then": "analyse"})
     work("standard")
-    assert (
-        "Cuts and the SEM are taken from marks, revision 1"
-        in client.post("/exams/2/what-if", data={"action": "borrow_cuts", "exam": "1"}).text
-    )
-    adopt(client, {"add": [client.get(f"{EXAM}/cuts").json()]}, "/api/v1/exams/2")
+    previewed = send(client, client.get("/exams/2/what-if"), "/exams/2/what-if", action="borrow_cuts")
+    assert "Cuts and the SEM are taken from marks, revision 1" in previewed.text
+    send(client, previewed, "/exams/2/changes", reason="It is the resit")
     work("standard")
-    assert client.get("/api/v1/exams/2").json()["pass_mark"] == approx(client.get(EXAM).json()["pass_mark"])
-    for page in ("", "/standard", "/agenda", "/candidates/1", "/documents/board-pack.pdf", "/documents/workbook.xlsx"):
+    for path in ("confirmations", "sign-offs"):
+        client.post(f"/api/v1/exams/2/{path}", json={"revision": 2}).raise_for_status()
+
+    by_hand = (100 * resit["score"] / resit["max"]).groupby(resit["candidate"]).mean() >= main["pass_mark"]
+    result = client.get("/api/v1/exams/2/result").json()
+    assert [row["decision"] == "pass" for row in result["candidates"]] == list(by_hand) != [True] * 12
+    assert client.get("/api/v1/exams/2/verification").json()[0]["agrees"]
+    pack = " ".join(pdf_text(client.get("/exams/2/documents/board-pack.pdf").content).split())
+    assert ("The board took every cut from an earlier exam" in pack, "cannot be trusted" in pack) == (True, False)
+    for page in ("", "/standard", "/agenda", "/candidates/1", "/documents/workbook.xlsx"):
         assert client.get(f"/exams/2{page}").status_code == 200
 
 

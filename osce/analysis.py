@@ -14,8 +14,9 @@ from osce.grouping import Floats
 from osce.irt.choice import Choice, choose
 from osce.irt.linking import check_linking, linking_findings, rater_groups
 from osce.irt.posts import Posts
+from osce.irt.unvarying import Unvarying
 from osce.problems import Problem, Refusal
-from osce.raters import describe_raters
+from osce.raters import describe_raters, set_aside
 from osce.ratings import ITEM, Ratings
 from osce.reading import Reading
 from osce.results import Counts, Fit, Result
@@ -80,10 +81,12 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     posts = Posts.of(linked) if len(linked) else None
     linking = check_linking(posts) if posts else None
     groups = dict(zip(posts.raters, (rater_groups(posts) + 1).tolist(), strict=True)) if posts else {}
+    unvarying = Unvarying(selected.rated_scores, selected.videos)
     findings = [
         *cautions(scores, setting, settings),
         *station_findings(setting.regressions),
         *quality_findings(measures, scores),
+        *unvarying.findings(),
         *linking_findings(linking),
         *(choice.findings(selected.stations) if choice.obstacle or settings.model.name != "none" else []),
         *ratings.findings,
@@ -98,7 +101,8 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
         regressions=setting.regressions,
         quality=measures,
         candidates=setting.candidates,
-        raters=describe_raters(selected, scores.ratings, groups),
+        raters=describe_raters(selected, scores.ratings, groups, unvarying.singled_out),
+        set_aside=set_aside(ratings, selected),
         linking=linking,
         labels=ratings.labels,
         findings=worst_first(findings),

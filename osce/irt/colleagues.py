@@ -1,13 +1,14 @@
 """How a rater would mark all the candidates, item by item, set against how colleagues would mark the same ones.
 
 Colleagues are the other raters of the same item in the same cluster. Against anyone else the
-difference would come from the priors.
+difference would come from the priors. One whose marks hardly vary is no one's colleague.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from osce.grouping import Floats, Indices, group_means, group_sums
 from osce.irt.contrast import Contrast
@@ -63,13 +64,16 @@ class Colleagues:
 
     def __init__(self, design: Design, draws: Draws, marking: Marking, severity: Severity) -> None:
         maxima, ones = design.pair_maxima, np.ones(len(design.pair_item))
-        level, spread, rise = (_by_pair(design, 100 * values / maxima[:, None]) for values in vars(marking).values())
+        counts = ~severity.yardstick.apart[design.pair_post]
+        level, spread, rise = (
+            _by_pair(design, 100 * each / maxima[:, None], counts) for each in vars(marking).values()
+        )
         # These rest on the same ratings as severity, and so need the same allowance.
         widening = severity.overall.error / np.maximum(severity.modelled.error, 1e-9)
         self.spread, self.rise = (
             _pooled(pairs, maxima, design.pair_rater).widened(widening) for pairs in (spread, rise)
         )
-        consistency = _by_pair(design, draws.log_consistency[design.pair_rater])
+        consistency = _by_pair(design, draws.log_consistency[design.pair_rater], counts)
         self.log_consistency = _pooled(consistency, ones, design.pair_rater).widened(widening)
 
         # The further doubt about a post is shared by its items, and so cancels between them.
@@ -81,13 +85,15 @@ class Colleagues:
         )
 
 
-def _by_pair(design: Design, values: Floats) -> Contrast:
-    peers = design.pair_peers
-    others = (np.bincount(peers)[peers] - 1)[:, None]
-    theirs = (group_sums(values, peers)[peers] - values) / np.where(others > 0, others, np.nan)
+def _by_pair(design: Design, values: Floats, counts: NDArray[np.bool_]) -> Contrast:
+    """Against the other pairs of the item and cluster for which `counts` is true."""
+    peers, counted = design.pair_peers, values * counts[:, None]
+    others = (np.bincount(peers, counts)[peers] - counts)[:, None]
+    theirs = (group_sums(counted, peers)[peers] - counted) / np.where(others > 0, others, np.nan)
     own = values.mean(axis=1)
+    middle = pd.Series(own).where(counts).groupby(peers).transform("median")
     # The median of two is only half-way to the other, who is then the only yardstick.
-    median = np.where(others[:, 0] > 1, pd.Series(own).groupby(peers).transform("median"), theirs.mean(axis=1))
+    median = np.where(others[:, 0] > 1, middle, theirs.mean(axis=1))
     return Contrast(own, values - theirs, own - median)
 
 

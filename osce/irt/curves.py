@@ -80,7 +80,7 @@ def pair_curves(model: RaterModel, pair: PairEstimate, points: int = 121) -> Cur
     rater_steps = next(scale.steps for scale in rater.scales if scale.marks == item.marks)
     # A yes/no item has no steps: its one threshold is the location.
     thresholds = pair.severity + np.add(item.steps or [0.0], rater_steps or [0.0])
-    slope = D * item.discrimination * (rater.consistency or 1)
+    slope = D * (pair.slope or item.discrimination * (rater.consistency or 1))
     ability = ability_grid(model.ability_range or 0, points)
     probabilities = category_probabilities(ability, slope, thresholds[:, None])
     return Curves(item.marks, ability, probabilities, standard_error(fisher_information(probabilities, slope)))

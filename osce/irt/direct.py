@@ -53,6 +53,20 @@ class _LeastSquares:
         return squares, ratings - self.subjects - self._solved[1]
 
 
+def can_be_judged(knowable: Floats, raters: Floats | Indices) -> NDArray[np.bool_]:
+    """For each post, from the share of its value that can be known and the number of raters in its panel.
+
+    With two stations and no link, a severe rater at one cannot be told from a lenient one at the other.
+    """
+    return np.asarray(knowable > 0.5 * (1 - 1 / raters) + _ROUNDING)
+
+
+def mean_over_posts(posts: Posts, judged: NDArray[np.bool_]) -> Floats:
+    """Takes each rater's mean over their judged posts, by the marks available."""
+    weights = membership(posts.rater).T.toarray() * posts.available * judged
+    return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), _ROUNDING))
+
+
 class Direct:
     def __init__(self, posts: Posts) -> None:
         self.posts = posts
@@ -106,21 +120,10 @@ class Direct:
         return np.asarray(np.eye(len(shared)) - shared @ shared.T)
 
     @cached_property
-    def judged(self) -> NDArray[np.bool_]:
-        """With two stations and no link, a severe rater at one cannot be told from a lenient one at the other."""
-        colleagues = np.bincount(self.posts.panel)[self.posts.panel]
-        return np.asarray(np.diag(self.knowable) > 0.5 * (1 - 1 / colleagues) + _ROUNDING)
-
-    @cached_property
-    def post_gaps(self) -> Floats:
-        """Takes each post's value less what the others lead one to expect of it. Zero where it is not judged."""
-        return np.asarray(self.knowable / np.where(self.judged, np.diag(self.knowable), np.inf)[:, None])
-
-    @cached_property
     def over_posts(self) -> Floats:
-        """Takes each rater's mean over their judged posts, by the marks available."""
-        weights = membership(self.posts.rater).T.toarray() * self.posts.available * self.judged
-        return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), _ROUNDING))
+        """Takes each rater's mean over those of their posts that the design lets one judge."""
+        raters = np.bincount(self.posts.panel)[self.posts.panel]
+        return mean_over_posts(self.posts, can_be_judged(np.diag(self.knowable), raters))
 
     def estimate(self, contrasts: Floats) -> tuple[Floats, Floats]:
         """Of contrasts between posts, in percentage points, with their standard errors."""

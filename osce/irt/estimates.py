@@ -1,13 +1,15 @@
 """What a model of items found: posterior means and 95% intervals, with the names attached."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from osce.grouping import Floats, group_sums, means_of
 from osce.irt import summary
 from osce.irt.colleagues import Colleagues, Marking
-from osce.irt.curves import ability_grid, category_probabilities, fisher_information, standard_error
+from osce.irt.curves import D, ability_grid, category_probabilities, fisher_information, standard_error
 from osce.irt.design import Design
 from osce.irt.fit_statistics import design_effect, mean_squares, separation, surprises
 from osce.irt.models import MODELS
@@ -16,6 +18,7 @@ from osce.irt.predictions import Predictions
 from osce.irt.programs.pooled import SPREADS
 from osce.irt.severity import Severity
 from osce.irt.summary import Summary
+from osce.irt.unvarying import Unvarying, among
 from osce.results.model import Curve, ItemEstimate, PairEstimate, RaterEstimate, ScaleUse
 
 _SCORES_IN_A_BAND = 5
@@ -24,12 +27,18 @@ _MANY_PAIRS = 500
 
 
 class Estimates:
-    def __init__(self, design: Design, draws: Draws, model: str, seed: int) -> None:
+    def __init__(self, design: Design, draws: Draws, model: str, seed: int, unvarying: Unvarying) -> None:
+        posts, self.unvarying = design.posts, unvarying
+        self.singled_out = among(posts, unvarying.singled_out)
+        """For each post, whether its marks hardly vary though its colleagues' do."""
+        self.uninformative = np.bincount(posts.rater, among(posts, unvarying.uninformative)) > 0
+        """For each rater, whether their marks vary too little somewhere to show a consistency."""
+        draws = _typical_without(draws, self.uninformative)
         self.design, self.model, self._draws, self._means = design, MODELS[model], draws, draws.mean()
         self._predictions = Predictions.of(design, draws.affordable(design), seed)
         kept = draws.thinned(1000 if len(design.pair_item) < _MANY_PAIRS else 400)
         self.marking = Marking.of(design, kept)
-        self.severity = Severity(design.direct, self.marking.post_levels(design))
+        self.severity = Severity(design.direct, self.marking.post_levels(design), among(posts, unvarying.no_yardstick))
         self.colleagues = Colleagues(design, kept, self.marking, self.severity)
 
     def fields(self) -> dict[str, Any]:
@@ -52,6 +61,15 @@ class Estimates:
             "items": self._items(),
             "pairs": self._pairs(),
         }
+
+    @property
+    def _telling_pairs(self) -> Floats:
+        return self.design.pair_counts * ~self.singled_out[self.design.pair_post, None]
+
+    @property
+    def telling_counts(self) -> Floats:
+        """Items by categories: how often each was given, by the raters who are not `singled_out`."""
+        return group_sums(self._telling_pairs, self.design.pair_item)
 
     def _test_error(self, grid: Floats, luck: float) -> Curve:
         """For a candidate with the average share of each rater's marks. However many, they show one performance."""
@@ -100,10 +118,14 @@ class Estimates:
                 severity=location.means[c],
                 severity_interval=location.intervals[c],
                 gap=gap.gap(c),
+                slope=self._slope(c) if self.uninformative[design.pair_rater[c]] else None,
                 **self._observed(c, seen),
             )
             for c in np.lexsort((design.pair_rater, design.pair_item)).tolist()
         ]
+
+    def _slope(self, pair: int) -> float:
+        return float(self._means.curve(self.design, pair)[0][0] / D)
 
     def _observed(self, pair: int, seen: Floats) -> dict[str, Any]:
         design = self.design
@@ -122,8 +144,8 @@ class Estimates:
         return [
             rater.model_copy(
                 update={
-                    "consistency": consistency.means[r],
-                    "consistency_interval": consistency.intervals[r],
+                    "consistency": None if self.uninformative[r] else consistency.means[r],
+                    "consistency_interval": None if self.uninformative[r] else consistency.intervals[r],
                     "steps": scales[r][0].steps,
                     "scales": scales[r],
                     "fit": fits[r],
@@ -136,8 +158,7 @@ class Estimates:
         """Each rater's scales, the most used first."""
         design, steps = self.design, Summary.of(self._draws.rater_step)
         given = group_sums(design.pair_counts, design.pair_use)
-        on_same_items = group_sums(design.pair_counts, design.pair_item)[design.pair_item]
-        others = group_sums(on_same_items, design.pair_use) - given
+        others = group_sums(self.telling_counts[design.pair_item] - self._telling_pairs, design.pair_use)
         expected = group_sums(self._predictions.expected_counts, design.pair_use)
         by_rater: list[list[ScaleUse]] = [[] for _ in design.raters]
         for use, (rater, scale) in enumerate(design.uses):
@@ -154,6 +175,16 @@ class Estimates:
                 )
             )
         return [sorted(uses, key=lambda use: -use.scores) for uses in by_rater]
+
+
+def _typical_without(draws: Draws, raters: NDArray[np.bool_]) -> Draws:
+    """Keeps these raters from moving the others' consistency. Discrimination makes up for it, so no slope changes."""
+    if raters.all() or not raters.any():
+        return draws
+    shift = draws.log_consistency[~raters].mean(axis=0) - draws.log_consistency.mean(axis=0)
+    return replace(
+        draws, log_consistency=draws.log_consistency - shift, log_discrimination=draws.log_discrimination + shift
+    )
 
 
 def _shares(counts: Floats, top_category: int) -> list[float]:

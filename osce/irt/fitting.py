@@ -1,7 +1,6 @@
 """Fit the chosen rater model, then report it or withhold it."""
 
 import io
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,10 +23,11 @@ from osce.irt.rater_findings import rater_findings
 from osce.irt.sampling.inference import Posterior, Sampler, coordinates_of
 from osce.irt.sampling.sampler import Progress
 from osce.irt.severity import Severity
+from osce.irt.unvarying import Unvarying, among
+from osce.irt.widening import with_widened_intervals
 from osce.results import Fit
 from osce.results.model import Ability, RaterModel
 
-NOTABLE_DESIGN_EFFECT = 1.5
 KEPT_DRAWS = 250
 
 
@@ -63,10 +63,11 @@ def fit_rater_model(choice: Choice, sampler: Sampler) -> Fitted:
         return Fitted(Fit(rater_model=RaterModel(**checked), findings=[_not_converged(faults)]), _kept(posterior))
 
     sampler.report(Progress("Summarising"))
+    unvarying = Unvarying(choice.scores, choice.videos)
     found = (
-        _of_items(Estimates(design, posterior.draws, choice.model, sampler.seed))
+        _of_items(Estimates(design, posterior.draws, choice.model, sampler.seed, unvarying))
         if design
-        else _of_totals(direct, posterior.draws)
+        else _of_totals(direct, posterior.draws, unvarying)
     )
     candidates = _sitting(summary.abilities(direct, posterior.draws.ability), choice)
     ability = np.array([row.ability for row in candidates])
@@ -79,23 +80,22 @@ def fit_rater_model(choice: Choice, sampler: Sampler) -> Fitted:
         posts=summary.posts(found.severity),
     )
     findings = [*found.severity.cautions(pooled=bool(model.spreads)), *found.severity.findings(), *found.findings]
-    return Fitted(
-        Fit(rater_model=model, findings=findings), _kept(posterior), evenly(found.severity.shifts, KEPT_DRAWS)
-    )
+    fit = with_widened_intervals(Fit(rater_model=model, findings=findings))
+    return Fitted(fit, _kept(posterior), evenly(found.severity.shifts, KEPT_DRAWS))
 
 
 def _of_items(estimates: Estimates) -> _Found:
     fields = estimates.fields()
     findings = [
-        *_cautions(fields["design_effect"]),
         *rater_findings(estimates, fields["raters"]),
-        *item_findings(estimates.design, fields["items"], estimates.marking),
+        *item_findings(estimates.design, fields["items"], estimates.marking, estimates.telling_counts),
     ]
     return _Found(fields, estimates.severity, findings)
 
 
-def _of_totals(direct: Direct, draws: TotalsDraws) -> _Found:
-    severity, (ability, spread, *noise) = Severity(direct, -draws.severity), draws.spreads.mean(axis=1).tolist()
+def _of_totals(direct: Direct, draws: TotalsDraws, unvarying: Unvarying) -> _Found:
+    severity = Severity(direct, -draws.severity, among(direct.posts, unvarying.no_yardstick))
+    ability, spread, *noise = draws.spreads.mean(axis=1).tolist()
     fields = {
         "raters": summary.raters(severity, direct.over_posts @ draws.severity, draws.spreads[1]),
         "spreads": {"ability": ability, "severity": spread, "noise": float(np.mean(noise))},
@@ -124,13 +124,3 @@ def _not_converged(faults: list[str]) -> Finding:
         "Its estimates are withheld. The pass mark and the decisions do not depend on it."
     )
     return _finding("not_converged", "warning", message)
-
-
-def _cautions(design_effect: float | None) -> Iterator[Finding]:
-    if design_effect and design_effect >= NOTABLE_DESIGN_EFFECT:
-        message = (
-            "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
-            f"intervals and errors for ability should be about {design_effect**0.5:.1f} times as large. "
-            "Raters' marks against colleagues already allow for this."
-        )
-        yield _finding("intervals_too_narrow", "warning", message)

@@ -1,14 +1,14 @@
 """Findings about items: those that tell little about the candidates."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import geometric_mean
 
 import numpy as np
 
 from osce.findings import Finding
-from osce.grouping import group_means
+from osce.grouping import Floats, group_means
 from osce.irt.colleagues import Marking
 from osce.irt.design import Design
 from osce.results.model import ItemEstimate
@@ -21,17 +21,18 @@ WEAK_DISCRIMINATION = 0.6
 """As a share of what is typical at the station."""
 
 
-def item_findings(design: Design, items: list[ItemEstimate], marking: Marking) -> Iterator[Finding]:
+def item_findings(design: Design, items: list[ItemEstimate], marking: Marking, telling: Floats) -> Iterator[Finding]:
+    """`telling` has how often each item was given each mark, by the raters whose marks vary."""
     rises = group_means(marking.rise, design.pair_item).mean(axis=1)
     several = items[0].station != items[-1].station
-    for _, rows in groupby(zip(items, rises, strict=True), key=lambda row: row[0].station):
+    for _, rows in groupby(zip(items, rises, telling, strict=True), key=lambda row: row[0].station):
         station = list(rows)
-        available = sum(estimate.marks[-1] for estimate, _ in station)
-        typical = geometric_mean(estimate.discrimination for estimate, _ in station)
-        for estimate, rise in station:
+        available = sum(estimate.marks[-1] for estimate, *_ in station)
+        typical = geometric_mean(estimate.discrimination for estimate, *_ in station)
+        for estimate, rise, counts in station:
             if estimate.scores >= FEWEST_SCORES:
                 item = _Item(estimate, available, several)
-                yield from filter(None, (item.facility(), item.overuse(), item.weakness(typical, rise)))
+                yield from filter(None, (*item.faults_of_use(counts), item.weakness(typical, rise)))
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ class _Item:
             size=degree * 100 * item.marks[-1] / self.station_marks,
             advice=advice,
         )
+
+    def faults_of_use(self, counts: Floats) -> list[Finding]:
+        """Those that also hold of these `counts`, or a rater who gave everyone one mark would make the item's fault."""
+        shares = counts[: len(self.estimate.marks)] / max(counts.sum(), 1)
+        rest = replace(self, estimate=self.estimate.model_copy(update={"shares": shares.tolist()}))
+        pairs = ((self.facility(), rest.facility()), (self.overuse(), rest.overuse()))
+        return [found for found, again in pairs if found and again and found.code == again.code]
 
     def facility(self) -> Finding | None:
         marks = self.estimate.marks

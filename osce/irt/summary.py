@@ -47,23 +47,34 @@ def raters(severity: Severity, draws: Floats, spread: Floats | None) -> list[Rat
         contrasts = ((direct.over_posts @ direct.knowable) ** 2).sum(axis=1)
         own_share = np.clip(1 - draws.var(axis=1) / np.maximum(np.mean(spread**2) * contrasts, 1e-12), 0, 1)
     known = (direct.over_posts.sum(axis=1) > 0) | (spread is None)
+    comparisons = map(severity.yardstick.of_rater, range(len(draws)))
     return [
         RaterEstimate(
             rater=name,
             severity=found.means[r] if known[r] else None,
             severity_interval=found.intervals[r] if known[r] else None,
             gap=gap.gap(r),
-            colleagues=len(severity.colleagues(r)),
-            by_own_cluster=bool(severity.by_own_cluster[severity.judged_posts(r)].any()),
+            colleagues=len(comparison.colleagues),
+            linked_colleagues=len(comparison.linked),
+            colleagues_left_out=len(comparison.left_out),
+            by_own_cluster=comparison.by_own_cluster,
             own_share=own_share[r] if known[r] and spread is not None else None,
         )
-        for r, name in enumerate(direct.posts.raters)
+        for r, (name, comparison) in enumerate(zip(direct.posts.raters, comparisons, strict=True))
     ]
 
 
 def posts(severity: Severity) -> list[PostEstimate]:
     where, gap = severity.posts, Summary.of(severity.at_post.gap)
+    comparisons = map(severity.yardstick.of_post, range(len(where)))
     return [
-        PostEstimate(station=where.station_of(p), rater=where.raters[rater], gap=gap.gap(p))
-        for p, rater in enumerate(where.rater)
+        PostEstimate(
+            station=where.station_of(p),
+            rater=where.raters[rater],
+            gap=gap.gap(p),
+            colleagues=len(comparison.colleagues),
+            linked_colleagues=len(comparison.linked),
+            by_own_cluster=comparison.by_own_cluster,
+        )
+        for p, (rater, comparison) in enumerate(zip(where.rater, comparisons, strict=True))
     ]

@@ -29,7 +29,7 @@ class GradeMarks(Part):
     grade: float
     ratings: int
     mean: float
-    colleagues: float | None = Field(description="The same, for the station's other raters.")
+    colleagues: float | None = Field(description="The same, for the station's other raters whose marks vary.")
 
 
 class Rater(Part):
@@ -38,11 +38,28 @@ class Rater(Part):
     rater: str
     stations: list[str]
     candidates: int
+    videos: int = Field(default=0, description="Those marked only for linking. No other figure here counts them.")
     scores: int
-    mean_score: float = Field(description="The percentage of the available marks that they gave.")
+    mean_score: float | None = Field(
+        description="The percentage of the available marks that they gave. Null if they marked only videos."
+    )
     group: int | None = Field(description="Raters can be compared only within one linked group, from 1.")
     grades: list[GradeMarks]
     above_colleagues: float | None = Field(description="Their marks less colleagues' for the same grade, on average.")
+    unvarying_at: list[str] = Field(
+        default=[], description="The stations where their marks hardly vary, so that no one is compared with them."
+    )
+
+
+class SetAside(Part):
+    """Marks of one rater at one station that the board dropped."""
+
+    rater: str
+    station: str
+    candidates: int = Field(description="How many candidates' marks were dropped.")
+    videos: int
+    partly: bool = Field(description="Whether some of their marks there still count.")
+    whole_station: bool = Field(description="Whether every rater's marks there were dropped.")
 
 
 class Fit(Part):
@@ -78,6 +95,7 @@ class Result(Part):
     quality: Quality
     candidates: list[Candidate]
     raters: list[Rater]
+    set_aside: list[SetAside] = Field(default=[], description="A rater with no marks left is only here.")
     linking: Linking | None = Field(description="Null where the files name no rater.")
     labels: list[ItemLabel]
     rater_model: RaterModel | None = None

@@ -18,7 +18,7 @@ class Ability(Part):
 
 
 class Gap(Part):
-    """Marks given less those of linked colleagues to the same candidates, in percentage points."""
+    """Marks given less what colleagues would give the same candidates, in percentage points."""
 
     points: float
     interval: Interval
@@ -72,17 +72,23 @@ class RaterEstimate(Part):
 
     rater: str
     severity: float | None = Field(
-        description="Under `pooled` and `totals`, against the station's raters; null for a rater who has no `gap`. "
+        description="Under `pooled` and `totals`, against the station's raters; null where the design cannot show it. "
         "Under the paper's models it includes the difficulty of the rater's items."
     )
     severity_interval: Interval | None
     gap: Gap | None = Field(description="Null where the design cannot show it.")
-    colleagues: int
+    colleagues: int = Field(description="How many other raters of the same items the gap is against.")
+    linked_colleagues: int | None = Field(
+        default=None,
+        description="How many of those are firmly linked to them. Consistency, range and items are against these only.",
+    )
+    colleagues_left_out: int = Field(default=0, description="Other raters of the same items, whose marks hardly vary.")
     by_own_cluster: bool = Field(
-        description="Whether the gap is only against the same candidates' other stations, as no colleague is linked."
+        description="Whether the gap is also against colleagues who are not firmly linked, and so rests on how "
+        "their candidates differ at their other stations."
     )
     own_share: float | None = Field(description="How far a pooled severity rests on their own marks, 0 to 1.")
-    consistency: float | None = None
+    consistency: float | None = Field(default=None, description="Null for a rater whose marks hardly vary.")
     consistency_interval: Interval | None = None
     steps: list[float] = Field(default=[], description="For the scale that they used most.")
     scales: list[ScaleUse] = []
@@ -90,9 +96,14 @@ class RaterEstimate(Part):
 
 
 class PostEstimate(Part):
+    """One rater at one station. The fields are as for the rater."""
+
     station: str
     rater: str
     gap: Gap | None
+    colleagues: int | None = None
+    linked_colleagues: int | None = None
+    by_own_cluster: bool | None = None
 
 
 class ItemEstimate(Part):
@@ -119,6 +130,9 @@ class PairEstimate(Part):
     gap: Gap | None
     bands: list[float] = Field(description="The mean ability of each band of like candidates.")
     counts: list[list[int]] = Field(description="How often each band was given each mark.")
+    slope: float | None = Field(
+        default=None, description="Discrimination times consistency, where the rater's consistency is null."
+    )
 
 
 class RaterModel(Part):
@@ -137,6 +151,11 @@ class RaterModel(Part):
     ability_range: tuple[float, float] | None = Field(default=None, description="The lowest and highest estimate.")
     design_effect: float | None = Field(
         default=None, description="How far the marks of one rating move together, beyond ability. 1 is not at all."
+    )
+    widened_by: float | None = Field(
+        default=None,
+        description="What the errors of ability were multiplied by, to allow for the design effect. "
+        "Null where they are the model's own.",
     )
     spreads: dict[str, float] = Field(default={}, description="The SDs that `pooled` and `totals` estimate.")
     separation: Separation | None = None

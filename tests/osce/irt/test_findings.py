@@ -11,6 +11,7 @@ from pytest import approx
 from osce.irt.direct import Direct
 from osce.irt.posts import Posts
 from osce.irt.simulate import Plan, simulate_exam
+from osce.irt.yardstick import Yardstick
 from tests.support import item_marks, read
 
 RATERS = {"severe": "Dr A", "erratic": "Dr B", "central": "Dr C", "one item": "Dr D"}
@@ -91,7 +92,7 @@ def test_marks_that_move_together_widen_a_raters_interval(fitted):
     other_form = marks.assign(candidate=marks["candidate"].mask(shuffled, marks["candidate"].map(strangers)))
     independent, clustered = (fitted(table, name="mfrm") for table in (marks, other_form))
     assert independent.rater_model.design_effect == approx(1, abs=0.35)
-    assert [bool(subjects(result, "intervals_too_narrow")) for result in (independent, clustered)] == [False, True]
+    assert [bool(subjects(result, "intervals_widened")) for result in (independent, clustered)] == [False, True]
     widths = [np.ptp(result.rater_model.raters[0].gap.interval) for result in (independent, clustered)]
     assert widths[1] > 1.4 * widths[0]
 
@@ -171,7 +172,7 @@ def test_direct_gaps_agree_with_statsmodels():
     fit = smf.ols("percent ~ 0 + rater + candidate", ratings).fit()
     theirs = fit.t_test(np.pad([1, -0.5, -0.5], (0, len(fit.params) - 3)))
     direct = Direct(Posts.of(read(marks).scores))
-    gap, error = direct.estimate(direct.over_posts @ direct.post_gaps)
+    gap, error = direct.estimate(Yardstick(direct, np.zeros(9, bool)).rater_gaps)
     assert gap[0] == approx(theirs.effect[0])
     # Ours is a little larger, by its one extra rating.
     assert 1 < error[0] / theirs.sd[0, 0] < 1.1

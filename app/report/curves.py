@@ -19,7 +19,7 @@ _MOST_OPEN = 8
 
 def curves(result: Result, station: int | None, item: int | None, rater: int | None) -> Iterator[Block]:
     if (model := verdict.estimates(result)) is None:
-        yield verdict.no_estimates(result, "Category curves")
+        yield verdict.no_estimates(result, "Category curves", of_items=True)
         return
     names = places.item_names(result)
     stations = places.choice("station", places.stations(model), station)
@@ -34,6 +34,8 @@ def curves(result: Result, station: int | None, item: int | None, rater: int | N
 
     yield _answer(model, pair)
     yield Notes(about(result, "linking"))
+    if pair.slope is not None:
+        yield Text("This rater's marks hardly vary, so their curves and standard errors say little.")
     yield Picker([stations, items, raters] if len(stations.options) > 1 else [items, raters])
     caption = (
         "Each curve is the chance of one mark, and the dots are how often it was given, by bands of ability. The "

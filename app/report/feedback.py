@@ -5,40 +5,39 @@ from collections.abc import Iterator
 from app.report import places, verdict
 from app.report.blocks import Answer, Block, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.findings import concerns
-from app.report.formats import about, coded, decimal, marks, percent, share, span
+from app.report.formats import about, coded, decimal, marks, percent, share, span, tally
 from app.report.grading import marks_by_grade
-from app.report.raters import GAP_AXIS, has_slopes, interval_chart, shares_chart
+from app.report.raters import GAP_AXIS, estimate_of, has_slopes, interval_chart, shares_chart
 from osce.findings import Finding, called, counted, listed
 from osce.irt.models import MODELS
-from osce.irt.severity import NOTABLE_POINTS
+from osce.irt.severity import NOTABLE_POINTS, ONLY_TWO
 from osce.results import Rater, Result
-from osce.results.model import Gap, RaterEstimate, RaterModel, ScaleUse
+from osce.results.model import RaterEstimate, RaterModel, ScaleUse
 
 _NOTABLE_SHARE = 0.1
 
 
 def feedback(result: Result, rater: Rater) -> Iterator[Block]:
-    model = result.rater_model
-    estimate = next((row for row in model.raters if row.rater == rater.rater), None) if model else None
-    where = f" at {listed(rater.stations)}" if result.counts.stations > 1 else ""
-    workload = f"{counted(rater.scores, 'score')} for {counted(rater.candidates, 'candidate')}{where}"
-    if model is None or estimate is None:
-        yield Answer(
-            f"{called('Rater', rater.rater)} gave {workload}.", f"Their mean mark was {percent(rater.mean_score, 1)}."
-        )
-        left_out = coded(result, "stations_not_modelled")
-        yield from _grades(result, rater)
+    model, estimate, name = result.rater_model, estimate_of(result, rater.rater), called("Rater", rater.rater)
+    found = [finding for finding in about(result, "rater") if finding.subject == rater.rater]
+    slopes, workload = has_slopes(result), _workload(result, rater)
+    if estimate is None:
+        mean = "" if rater.mean_score is None else f"Their mean mark was {percent(rater.mean_score, 1)}."
+        yield Answer(f"{name} gave {workload}.", mean)
+        left_out = coded(result, "stations_not_modelled") if verdict.severities(result) else []
         yield Notes(left_out) if left_out else verdict.no_estimates(result, "Estimates of severity")
-        return
-    name, found = called("Rater", rater.rater), [f for f in about(result, "rater") if f.subject == rater.rater]
-    slopes = has_slopes(result)
-    yield Answer(_severity(name, estimate.gap, found), f"This rests on {workload}. {_how_sure(estimate)}")
-    yield Headlines(list(_headlines(rater, estimate, slopes)))
-    yield Notes(about(result, "linking"))
+    else:
+        yield Answer(
+            _severity(name, estimate, found), f"This rests on {workload}. {' '.join(_how_sure(rater, estimate))}"
+        )
+        yield Headlines(list(_headlines(rater, estimate, slopes)))
+    if dropped := [row.station for row in result.set_aside if row.rater == rater.rater]:
+        yield Text(f"The board set aside marks that they gave at {listed(dropped)}. Those are not counted here.")
+    yield Notes([*about(result, "linking"), *coded(result, "model_of_totals")])
     if found:
         yield Section("Worth a look", concerns(result, found, linked=False))
     yield from _grades(result, rater)
-    if not model.items:
+    if model is None or estimate is None or not model.items:
         return
     if slopes:
         yield Section("Consistency", [Text(_consistency(estimate, found))])
@@ -46,39 +45,62 @@ def feedback(result: Result, rater: Rater) -> Iterator[Block]:
     yield Section("Item by item", list(_by_item(result, model, rater)), "items")
 
 
+def whom_they_marked(candidates: int, videos: int) -> str:
+    return tally({"candidate": candidates, "linking video": videos})
+
+
+def _workload(result: Result, rater: Rater) -> str:
+    where = f" at {listed(rater.stations)}" if result.counts.stations > 1 else ""
+    if not rater.videos:
+        return f"{counted(rater.scores, 'score')} for {counted(rater.candidates, 'candidate')}{where}"
+    return f"marks for {whom_they_marked(rater.candidates, rater.videos)}{where}"
+
+
 def _grades(result: Result, rater: Rater) -> Iterator[Block]:
     if blocks := list(marks_by_grade(result, rater, called("Rater", rater.rater), "this rater's")):
         yield Section("Marks for each global grade", blocks, "grades")
 
 
-def _severity(name: str, gap: Gap | None, found: list[Finding]) -> str:
-    if gap is None:
-        return f"These marks cannot show whether {name} is severe or lenient."
-    side = "lower" if gap.points < 0 else "higher"
+def _severity(name: str, estimate: RaterEstimate, found: list[Finding]) -> str:
     flags = [finding for finding in found if finding.code in ("rater_severe", "rater_lenient")]
     if stations := [finding.station for finding in flags if finding.station]:
         return f"{name} marks differently from colleagues at {listed(stations)}."
-    if flags:
-        return f"{name} marks about {counted(round(abs(gap.points)), 'point')} {side} than colleagues."
-    if abs(gap.points) >= NOTABLE_POINTS:
-        return f"{name} may mark {side} than colleagues, but does not clearly stand out among them."
-    if gap.interval[0] <= 0 <= gap.interval[1]:
-        return f"{name}'s marks are not clearly higher or lower than colleagues'."
-    return f"{name} marks slightly {side} than colleagues, by too little to matter."
-
-
-def _how_sure(estimate: RaterEstimate) -> str:
-    if estimate.gap is None:
-        return "No colleague who marked the same items is linked to them through shared candidates."
-    if estimate.by_own_cluster:
-        return (
-            "No colleague at the station is firmly linked to them, so the points are against what the same candidates' "
-            "other stations would lead one to expect. What all those raters share cannot be known."
-        )
-    return (
-        "Points are percentage points, against what colleagues would give the same candidates on the same items. "
-        "Only colleagues who are linked through shared candidates count."
+    if (gap := estimate.gap) is None:
+        return f"These marks cannot show whether {name} is severe or lenient."
+    side, others = (
+        "lower" if gap.points < 0 else "higher",
+        "one colleague" if estimate.colleagues == 1 else "colleagues",
     )
+    if flags:
+        return f"{name} marks about {counted(round(abs(gap.points)), 'point')} {side} than {others}."
+    if abs(gap.points) >= NOTABLE_POINTS:
+        return f"{name} may mark {side} than {others}, but does not clearly stand out."
+    if gap.interval[0] <= 0 <= gap.interval[1]:
+        return f"On average, {name} does not mark clearly higher or lower than {others}."
+    return f"{name} marks slightly {side} than {others}, by too little to matter."
+
+
+def _how_sure(rater: Rater, estimate: RaterEstimate) -> Iterator[str]:
+    others = counted(estimate.colleagues, "colleague")
+    if estimate.gap is None:
+        vary = " and whose marks vary" if estimate.colleagues_left_out else ""
+        yield f"No colleague who marked the same items{vary} is firmly linked to them through shared candidates."
+        return
+    if estimate.by_own_cluster:
+        yield f"Points are percentage points, against {others} on the same items."
+        if linked := estimate.linked_colleagues:
+            yield f"Of those, {linked} {'is' if linked == 1 else 'are'} firmly linked to them."
+        yield (
+            "For colleagues who are not firmly linked, the points are beyond how their candidates differ at their "
+            "other stations. What all the raters of one group share cannot be known."
+        )
+    else:
+        yield f"Points are percentage points, against what {others} would give the same candidates on the same items."
+        yield "Only colleagues who are linked through shared candidates count."
+    if left_out := estimate.colleagues_left_out:
+        yield f"The comparison leaves out {counted(left_out, 'rater')} whose marks hardly vary."
+    if estimate.colleagues == 1 and not rater.unvarying_at:
+        yield ONLY_TWO
 
 
 def _headlines(rater: Rater, estimate: RaterEstimate, slopes: bool) -> Iterator[Headline]:
@@ -88,22 +110,26 @@ def _headlines(rater: Rater, estimate: RaterEstimate, slopes: bool) -> Iterator[
         )
     if estimate.own_share is not None:
         rest = "the rest is the typical rater"
-        yield Headline(
-            f"Rests on their own {counted(rater.candidates, 'candidate')}", share(estimate.own_share, 0), rest
-        )
+        yield Headline("Rests on their own marks", share(estimate.own_share, 0), rest)
     if slopes and estimate.consistency_interval:
         yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
-    yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))
+    if rater.mean_score is not None:
+        yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))
 
 
 def _consistency(estimate: RaterEstimate, found: list[Finding]) -> str:
     meaning = "Consistency is how closely a rater's marks follow the candidates' ability; the typical rater scores 1."
-    if estimate.gap is None or estimate.by_own_cluster:
-        return f"{meaning} With no colleague to compare, it mostly reflects the station and its candidates."
-    if estimate.consistency_interval and estimate.consistency_interval[0] > 1:
-        return f"{meaning} These marks tell stronger from weaker candidates more sharply than most."
+    if estimate.consistency is None:
+        return f"{meaning} These marks vary too little to show it, so no figure is given."
+    # A fit that an earlier version stored does not count the linked colleagues.
+    if estimate.gap is None or (estimate.by_own_cluster and not estimate.linked_colleagues):
+        return f"{meaning} With no linked colleague to compare, it mostly reflects the station and its candidates."
     if any(finding.code == "rater_inconsistent" for finding in found):
         return f"{meaning} These marks do so less than most, so similar candidates may get different marks."
+    if any(finding.code == "rater_restricted_range" for finding in found):
+        return f"{meaning} These marks use little of the scale, which can raise the figure, so it says little."
+    if estimate.consistency_interval and estimate.consistency_interval[0] > 1:
+        return f"{meaning} These marks tell stronger from weaker candidates more sharply than most."
     return f"{meaning} Nothing about the consistency of these marks stands out."
 
 

@@ -68,12 +68,15 @@ def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bo
 
 def picture(result: Result, finding: Finding, raters: dict[str, int]) -> Link:
     subject, model = finding.subject or "", result.rater_model
-    if finding.code in ("station_circuits_differ", "station_lowers_alpha"):
+    if finding.code in ("station_circuits_differ", "station_lowers_alpha", "station_marks_hardly_vary"):
         return Link("See the stations' quality", "quality")
     if finding.topic == "station":
         return Link("See the line", f"standard#{places.station_anchor(result, subject)}")
     if finding.topic == "rater":
-        return Link("See the rater's page", f"raters/{raters[subject]}{_RATER_ANCHORS.get(finding.code, '')}")
+        # A finding from the marks as given has no part of the page to point to, unless items were modelled.
+        modelled = model is not None and any(row.rater == subject and row.scales for row in model.raters)
+        anchor = _RATER_ANCHORS.get(finding.code, "") if modelled else ""
+        return Link("See the rater's page", f"raters/{raters[subject]}{anchor}")
     assert model is not None and finding.station is not None
     return Link("See the curves", places.curves_path(model, finding.station, subject))
 

@@ -15,17 +15,27 @@ def marks_by_grade(result: Result, rater: Rater, who: str, whose: str) -> Iterat
     if result.regressions is None or not compared:
         return
     labels = {grade.value: grade.label for grade in result.regressions.scale.grades}
-    if rater.above_colleagues is None or abs(rater.above_colleagues) < _NOTABLE_POINTS:
-        yield Text(f"For the same global grade, {whose} marks are close to colleagues'.")
-    else:
-        side = "lower" if rater.above_colleagues < 0 else "higher"
-        yield Text(
-            "For the same global grade, "
-            f"{whose} marks are about {abs(rater.above_colleagues):.0f} points {side} than colleagues'."
-        )
+    yield Text(_in_words(rater.above_colleagues or 0, whose))
     stations = dict.fromkeys(row.station for row in compared)
     yield Panels(
         [_figure(station, [row for row in rater.grades if row.station == station], labels, who) for station in stations]
+    )
+
+
+def _in_words(above: float, whose: str) -> str:
+    """It is no measure of severity, and must not read as one beside the model's, or where there is none."""
+    if abs(above) < _NOTABLE_POINTS:
+        return (
+            f"For the same global grade, {whose} marks are close to colleagues'. That shows only that marks and "
+            "grades go together in the usual way: both could still be strict, or both generous."
+        )
+    side, marking, grading = (
+        ("lower", "stricter", "more generous") if above < 0 else ("higher", "more generous", "stricter")
+    )
+    return (
+        f"For the same global grade, {whose} marks are about {abs(above):.0f} points {side} than colleagues'. "
+        f"That could come from {grading} grades just as well as from {marking} marks, so by itself it does not show "
+        f"that the same candidates would get {side} marks."
     )
 
 

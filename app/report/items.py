@@ -15,7 +15,7 @@ from osce.results.model import ItemEstimate, RaterModel
 
 def items(result: Result, station: int | None) -> Iterator[Block]:
     if (model := verdict.estimates(result)) is None:
-        yield verdict.no_estimates(result, "Discrimination and difficulty")
+        yield verdict.no_estimates(result, "Discrimination and difficulty", of_items=True)
         return
     stations = places.choice("station", places.stations(model), station)
     here, several = list(places.items_at(model, stations).values()), len(stations.options) > 1

@@ -8,7 +8,7 @@ from textwrap import shorten
 from app.report import places, verdict
 from app.report.blocks import Answer, Block, Figure, Headline, Headlines, Notes, Panels, Picker, Section
 from app.report.charts import AMBER, GREEN, PALE, RED, Axis, Band, Bars, Chart, Layer, Line, Points, Rule
-from app.report.formats import about, coded, decimal, span
+from app.report.formats import about, decimal, span
 from app.report.model_checks import fit_tables, model_checks
 from osce.findings import called, counted, listed
 from osce.results import Result
@@ -22,6 +22,7 @@ def measurement(result: Result, station: int | None) -> Iterator[Block]:
     if (model := verdict.estimates(result)) is None:
         if totals := verdict.severities(result):
             yield Answer("Abilities are estimated from station totals.", "They are in percentage points from the mean.")
+            yield Notes(verdict.model_notes(result))
             yield _abilities(totals)
         else:
             yield verdict.no_estimates(result, "Abilities, their error and the checks on the fit")
@@ -29,7 +30,7 @@ def measurement(result: Result, station: int | None) -> Iterator[Block]:
             yield model_checks(result.rater_model)
         return
     yield from _summary(model)
-    yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow", "stations_not_modelled")])
+    yield Notes([*about(result, "linking"), *verdict.model_notes(result)])
     yield Panels([_abilities(model), _test_error(model)])
     stations = places.choice("station", places.stations(model), station)
     items = list(places.items_at(model, stations).values())

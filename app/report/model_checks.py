@@ -22,6 +22,8 @@ def model_checks(model: RaterModel) -> Section:
         ("Design effect", number_cell(model.design_effect), "Near 1 or below, if marks are independent given ability"),
     )
     note = f"The {model.model} model, seed {model.seed}, CmdStan {model.software['cmdstan']}."
+    if model.widened_by:
+        note += f" For the design effect, errors of ability are {model.widened_by:.2f} times the model's own."
     columns = [Column("Check"), Column("Value", True), Column("Should be")]
     table = Table(
         "checks",

@@ -92,7 +92,7 @@ def _not_passing(result: Result) -> Iterator[Block]:
 def _model_summary(result: Result) -> Iterator[Block]:
     if (model := verdict.severities(result)) is None:
         yield verdict.no_estimates(result, "Rater feedback, item curves and abilities")
-        yield Notes(about(result, "linking"))
+        yield Notes([*about(result, "linking"), *coded(result, "model_of_totals")])
         return
     gaps = sorted((rater.gap.points, rater.rater) for rater in model.raters if rater.gap)
     if gaps:
@@ -101,9 +101,12 @@ def _model_summary(result: Result) -> Iterator[Block]:
             f"Against colleagues on the same items, raters range from {decimal(low, 1, True)} percentage points "
             f"({called('rater', strictest)}) to {decimal(high, 1, True)} ({called('rater', kindest)})."
         )
+        if any(rater.by_own_cluster for rater in model.raters):
+            text += " Where raters are not linked, that is beyond how their candidates differ at other stations."
     else:
-        text = "No rater has a linked colleague on the same items, so severity cannot be compared."
+        vary = " whose marks vary" if any(rater.colleagues_left_out for rater in model.raters) else ""
+        text = f"No rater has a linked colleague on the same items{vary}, so severity cannot be compared."
     yield Text(f"{text} The rater model informs the board; it changes no decision.", Link("See the raters", "raters"))
     if result.rater_effect:
         yield Text(raters_verdict(result.rater_effect), Link("See who", "borderline#raters"))
-    yield Notes([*about(result, "linking"), *coded(result, "intervals_too_narrow", "stations_not_modelled")])
+    yield Notes([*about(result, "linking"), *verdict.model_notes(result)])

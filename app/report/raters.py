@@ -8,13 +8,14 @@ from app.report.blocks import Answer, Block, Cell, Choice, Column, Empty, Figure
 from app.report.charts import Axis, Bars, Chart, Points, Rule, ordered_colour, rows_height
 from app.report.findings import concerns
 from app.report.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
-from osce.findings import counted, listed
+from osce.findings import Finding, counted, listed
 from osce.irt.models import MODELS
 from osce.names import in_natural_order
 from osce.results import Rater, Result
-from osce.results.model import Interval, RaterEstimate, RaterModel, ScaleUse
+from osce.results.model import Interval, PostEstimate, RaterEstimate, RaterModel, ScaleUse
 
 _MOST_AT_ONCE = 30
+_UNLINKED = "Raters who are not linked are compared by allowing for how their candidates differ at other stations."
 GAP_AXIS = "Lower marks ← points → higher marks"
 
 
@@ -30,7 +31,8 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
         return
     estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
     yield _answer(result, list(estimates.values()))
-    yield Notes([*about(result, "linking"), *coded(result, "stations_not_modelled", "raters_with_few_candidates")])
+    notes = coded(result, "model_of_totals", "stations_not_modelled", "raters_with_few_candidates")
+    yield Notes([*about(result, "linking"), *notes])
     rows, picker = _at_station(result, station)
     yield from picker
     modelled = [(row.label, estimates[row.rater.rater]) for row in rows if row.rater.rater in estimates]
@@ -52,22 +54,40 @@ def has_slopes(result: Result) -> bool:
     return (model := verdict.estimates(result)) is not None and MODELS[model.model].slopes and len(model.raters) > 1
 
 
+def estimate_of(result: Result, rater: str | None) -> RaterEstimate | None:
+    return next((row for row in result.rater_model.raters if row.rater == rater), None) if result.rater_model else None
+
+
+def compared_with(result: Result, finding: Finding) -> RaterEstimate | PostEstimate:
+    """What says whom a fit's finding set its rater against: at its station, if it has one."""
+    estimate = estimate_of(result, finding.subject)
+    assert result.rater_model is not None and estimate is not None
+    # Posts that an earlier version stored do not say.
+    posts = (post for post in result.rater_model.posts if post.colleagues is not None)
+    return next((post for post in posts if (post.rater, post.station) == (finding.subject, finding.station)), estimate)
+
+
 def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
     linked = result.linking is not None and result.linking.linked and result.counts.raters > 1
     details = ["The raters are linked through shared candidates."] if linked and not about(result, "linking") else []
     if not estimates:
         return Answer(f"{counted(result.counts.raters, 'rater')} marked this exam.", " ".join(details))
     if not (gaps := [abs(rater.gap.points) for rater in estimates if rater.gap]):
-        reason = "No rater has a linked colleague on the same items."
+        vary = " whose marks vary" if any(rater.colleagues_left_out for rater in estimates) else ""
+        reason = f"No rater has a linked colleague on the same items{vary}."
         return Answer("These marks cannot show who is severe or lenient.", reason)
     details.append(f"The widest gap from colleagues is about {counted(round(max(gaps)), 'percentage point')}.")
     if unjudged := result.counts.raters - len(gaps):
         details.append(f"{counted(unjudged, 'other rater')} could not be compared with anyone.")
     severe, lenient = ({f.subject for f in coded(result, code)} for code in ("rater_severe", "rater_lenient"))
-    if any(rater.colleagues == 1 and rater.rater in severe | lenient for rater in estimates):
+    unvarying = {rater.rater for rater in result.raters if rater.unvarying_at}
+    flags = [flag for flag in coded(result, "rater_severe", "rater_lenient") if flag.subject not in unvarying]
+    if any(compared_with(result, flag).colleagues == 1 for flag in flags):
         details.append("Where only two raters can be compared, the marks cannot show which of them is out of line.")
     if any(rater.by_own_cluster for rater in estimates):
-        details.append("Gaps leave out whatever a rater's whole group shares.")
+        details.append(f"{_UNLINKED} Gaps leave out whatever a rater's whole group shares.")
+    if any(rater.colleagues_left_out for rater in estimates):
+        details.append("No one is measured against a rater whose marks hardly vary.")
     count = counted(len(gaps), "rater")
     if not severe and not lenient:
         return Answer(
@@ -109,8 +129,10 @@ def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
             "Marks given, less what colleagues would give the same candidates, in percentage points. "
             "Lines are 95% intervals."
         )
+        if any(rater.by_own_cluster for _, rater in modelled):
+            caption += f" {_UNLINKED}"
         if alone := len(modelled) - len(gaps):
-            caption += f" Not shown: {counted(alone, 'rater')} with no linked colleague."
+            caption += f" Not shown: {counted(alone, 'rater')} with no colleague to be compared with."
         yield Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1), caption)
         return
     rows = [(label, r.severity or 0, r.severity_interval) for label, r in modelled if r.severity_interval]
@@ -127,7 +149,10 @@ def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
 def _consistency(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
     rows = [(label, r.consistency or 1, r.consistency_interval) for label, r in modelled if r.consistency_interval]
     caption = "How closely the marks follow the candidates' ability. The typical rater is 1. Lines are 95% intervals."
-    yield Figure("Consistency", interval_chart(rows, "Less consistent ← → more consistent", 1, 2), caption)
+    if unvarying := len(modelled) - len(rows):
+        caption += f" Not shown: {counted(unvarying, 'rater')} whose marks hardly vary."
+    if rows:
+        yield Figure("Consistency", interval_chart(rows, "Less consistent ← → more consistent", 1, 2), caption)
 
 
 def _scale_use(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
@@ -169,8 +194,10 @@ def rater_table(result: Result, people: list[Rater]) -> Table:
     if result.linking and not result.linking.linked:
         table.append((Column("Group", True), [number_cell(rater.group, 0) for rater in people]))
     table.append((Column("Candidates", True), [number_cell(rater.candidates, 0) for rater in people]))
+    if videos := any(rater.videos for rater in people):
+        table.append((Column("Linking videos", True), [number_cell(rater.videos, 0) for rater in people]))
     table.append((Column("Mean mark (%)", True), [number_cell(rater.mean_score, 1) for rater in people]))
-    note = "A mean mark also reflects whom the rater saw."
+    note = f"A mean mark {'leaves out the videos, and ' if videos else ''}also reflects whom the rater saw."
     if estimates:
         found = [estimates.get(rater.rater) for rater in people]
         gaps = [estimate_cell(e.gap.points, e.gap.interval, 1, True) if e and e.gap else Cell(MISSING) for e in found]
@@ -199,6 +226,8 @@ def _parameters(model: RaterModel, estimates: list[RaterEstimate]) -> Table:
         note += " Severity is against the other raters of the station."
     elif effects.interaction:
         note += " Severity includes the mean difficulty of the rater's items."
+    if any(rater.colleagues_left_out for rater in estimates):
+        note += " Unlike the points against colleagues, it takes in raters whose marks hardly vary."
     if effects.rater_steps:
         note += " Step 2 leads to the scale's second mark. Steps far apart mean the mark between them is used often."
     return Table.by_columns("rater-parameters", table, note=note)

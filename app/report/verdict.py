@@ -2,10 +2,12 @@
 
 from app.report.blocks import Answer, Empty, Link
 from app.report.formats import coded, decimal, percent, share
-from osce.findings import counted, listed
+from osce.findings import Finding, counted, listed
 from osce.results import Result
 from osce.results.model import RaterModel
 from osce.results.standard import Standard
+
+INTERVAL_NOTES = ("intervals_too_narrow", "intervals_widened")
 
 
 def answer(result: Result) -> Answer:
@@ -68,8 +70,8 @@ def severities(result: Result) -> RaterModel | None:
     return result.rater_model if result.rater_model and result.rater_model.raters else None
 
 
-def no_estimates(result: Result, what: str) -> Empty:
-    """Why `what`, which needs the rater model, is not here."""
+def no_estimates(result: Result, what: str, of_items: bool = False) -> Empty:
+    """Why `what`, which needs the rater model, is not here. Some things need it to be `of_items`."""
     if result.settings.model.name == "none":
         text = f"{what} need the rater model, which is switched off for this exam."
         return Empty("The rater model is switched off", text, Link("Change the settings", "settings"))
@@ -77,13 +79,23 @@ def no_estimates(result: Result, what: str) -> Empty:
         text = f"{what} need a rater model, and this exam is set to score averaging."
         return Empty("Score averaging has no raters or items", text, Link("Change the settings", "settings#model"))
     if result.rater_model and result.rater_model.model == "totals" and result.rater_model.converged:
-        return Empty("The rater model is of station totals", f"{what} need a model of each item's marks.")
+        why = "".join(f" {finding.message}" for finding in coded(result, "model_of_totals"))
+        return Empty("The rater model is of station totals", f"{what} need a model of each item's marks.{why}")
     if reasons := coded(result, "not_converged"):
         link = Link("Fit again with another seed", "settings#model")
         return Empty("The estimates are withheld", reasons[0].message, link)
     if reasons := coded(result, "no_rater_model"):
         return Empty("No rater model for this exam", reasons[0].message)
+    if reasons := coded(result, "fit_failed"):
+        return Empty("No estimates", f"{what} need the rater model. {reasons[0].message}")
+    if of_items and (reasons := coded(result, "model_of_totals")):
+        return Empty("The rater model is of station totals", f"{what} need a model of each item. {reasons[0].message}")
     return Empty("No estimates yet", f"{what} will appear here once the rater model has been fitted.")
+
+
+def model_notes(result: Result) -> list[Finding]:
+    """What a reader of the estimates should know of the model that gave them."""
+    return coded(result, "model_of_totals", "stations_not_modelled", *INTERVAL_NOTES)
 
 
 def _agree(count: int, singular: str, plural: str) -> str:

@@ -10,7 +10,7 @@ from app.report.documents.board_pack import board_pack
 from app.report.documents.candidate_sheet import candidate_sheet
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
-from app.report.documents.rater_letter import rater_letter
+from app.report.documents.rater_letter import letters
 from app.report.documents.workbook import decisions_csv, workbook
 
 DOCUMENTS: dict[str, Callable[[Dossier, Path], bytes]] = {
@@ -28,11 +28,8 @@ def feedback_zip(dossier: Dossier, cache: Path) -> Iterator[bytes]:
         for n, candidate in enumerate(result.candidates, start=1):
             sheet = press.pdf("Feedback on your exam", candidate_sheet(result, candidate), candidate.candidate)
             archive.writestr(f"candidates/{file_name(n, candidate.candidate)}", sheet)
-        for n, rater in enumerate(result.raters, start=1):
-            archive.writestr(
-                f"raters/{file_name(n, rater.rater)}",
-                press.pdf("Feedback on your marking", rater_letter(result, rater), rater.rater),
-            )
+        for n, (name, letter) in enumerate(letters(result), start=1):
+            archive.writestr(f"raters/{file_name(n, name)}", press.pdf("Feedback on your marking", letter, name))
     spool.seek(0)
     return iter(lambda: spool.read(_CHUNK), b"")
 

@@ -2,48 +2,60 @@
 
 from collections.abc import Iterator
 
-from app.report import places
+from app.report import places, verdict
 from app.report.blocks import Block, Bullets, Figure, Section, Text
-from app.report.formats import marks, percent
+from app.report.feedback import whom_they_marked
+from app.report.formats import coded, marks, percent
 from app.report.grading import marks_by_grade
-from app.report.raters import shares_chart
-from osce.findings import Finding, called, counted, listed
+from app.report.raters import compared_with, estimate_of, shares_chart
+from osce.findings import Finding, called, listed
 from osce.irt.severity import FEW_CANDIDATES
-from osce.results import Rater, Result
-from osce.results.model import RaterEstimate
+from osce.results import Rater, Result, SetAside
+from osce.results.model import PostEstimate, RaterEstimate
 
 _SUGGESTIONS = {
-    "rater_severe": "Your marks run lower than colleagues'. Where you are torn between two marks, check that you are "
-    "asking no more than the descriptor does.",
-    "rater_lenient": "Your marks run higher than colleagues'. Where you are torn between two marks, check that the "
-    "candidate did all that the descriptor asks.",
+    "rater_severe": "Your marks run lower than those they were compared with. Where you are torn between two marks, "
+    "check that you are asking no more than the descriptor does.",
+    "rater_lenient": "Your marks run higher than those they were compared with. Where you are torn between two marks, "
+    "check that the candidate did all that the descriptor asks.",
     "rater_inconsistent": "Candidates of similar ability sometimes had quite different marks from you. Marking each "
     "item as it happens, with the descriptors in view, usually helps.",
-    "rater_restricted_range": "You used less of the scale than colleagues. The highest and lowest marks are there to "
+    "rater_restricted_range": "You used less of the scale than {others}. The highest and lowest marks are there to "
     "be given, whenever a performance fits them.",
-    "rater_severe_on_items": "On {items} you gave fewer marks than colleagues. The wording may be at fault, so please "
+    "rater_severe_on_items": "On {items} you gave fewer marks than {others}. The wording may be at fault, so please "
     "tell us how you read it.",
-    "rater_lenient_on_items": "On {items} you gave more marks than colleagues. The wording may be at fault, so please "
+    "rater_lenient_on_items": "On {items} you gave more marks than {others}. The wording may be at fault, so please "
     "tell us how you read it.",
 }
+_UNVARYING = (
+    "You gave nearly every candidate the same marks{where}, so they could not tell stronger candidates from weaker "
+    "ones. Every mark on the scale is there to be given, whenever a performance fits it."
+)
+_ONE_COLLEAGUE = "the one colleague you could be compared with"
+
+
+def letters(result: Result) -> Iterator[tuple[str, Iterator[Block]]]:
+    """Each rater's name and letter. Those with no marks left come last, so the rest are numbered as their pages are."""
+    yield from ((rater.rater, rater_letter(result, rater)) for rater in result.raters)
+    counted = {rater.rater for rater in result.raters}
+    for name in dict.fromkeys(row.rater for row in result.set_aside if row.rater not in counted):
+        yield name, _all_set_aside(result, name)
 
 
 def rater_letter(result: Result, rater: Rater) -> Iterator[Block]:
-    model = result.rater_model
-    estimate = next((row for row in model.raters if row.rater == rater.rater), None) if model else None
+    estimate = estimate_of(result, rater.rater)
     found = [finding for finding in result.findings if finding.topic == "rater" and finding.subject == rater.rater]
-    where = f" at {listed(rater.stations)}" if len(result.stations) > 1 else ""
+    dropped = [row for row in result.set_aside if row.rater == rater.rater]
     yield Text(f"Dear {called('Rater', rater.rater)},")
-    yield Text(
-        f"Thank you for examining. You marked {counted(rater.candidates, 'candidate')}{where}, and gave them "
-        f"{percent(rater.mean_score, 0)} of the marks on average. Raters seldom get to see how their marking sits "
-        "beside their colleagues', so here is yours."
-    )
-    yield Section("Your marks beside colleagues'", list(_level(rater, estimate, found)))
+    yield Text(f"Thank you for examining. {_work(rater, name_stations=len(result.stations) > 1 or bool(dropped))}")
+    if dropped:
+        yield Text(f"{' '.join(map(_set_aside, dropped))} Marks that were set aside are left out of this letter.")
+    level = _level(result, rater, estimate, found) if estimate else [_why_not_compared(result)]
+    yield Section("Your marks beside colleagues'", list(map(Text, level)))
     if found:
-        yield Section("For next time", [Bullets([_suggestion(result, finding) for finding in found])])
-    # One colleague is no group: their line would be their own marks.
-    in_a_group = all(sum(station in other.stations for other in result.raters) > 2 for station in rater.stations)
+        suggestions = dict.fromkeys(_suggestion(result, rater, finding) for finding in found)
+        yield Section("For next time", [Bullets(list(suggestions))])
+    in_a_group = _in_a_group(result, rater)
     if in_a_group and (grades := list(marks_by_grade(result, rater, "You", "your"))):
         yield Section("Your marks and your global grades", grades)
     for use in estimate.scales[:2] if estimate else ():
@@ -56,36 +68,112 @@ def rater_letter(result: Result, rater: Rater) -> Iterator[Block]:
     yield Text("The exam office")
 
 
-def _level(rater: Rater, estimate: RaterEstimate | None, found: list[Finding]) -> Iterator[Block]:
-    if estimate is None or (gap := estimate.gap) is None:
-        yield Text("This time, the marks cannot show whether yours run higher or lower than colleagues'.")
-        return
+def _all_set_aside(result: Result, name: str) -> Iterator[Block]:
+    """The board's reason is for its own record, and may name others."""
+    dropped = [row for row in result.set_aside if row.rater == name]
+    marked = listed(f"{whom_they_marked(row.candidates, row.videos)} at {row.station}" for row in dropped)
+    yield Text(f"Dear {called('Rater', name)},")
+    yield Text(f"Thank you for examining. You marked {marked}.")
+    text = "The board set aside all of your marks, so they do not count towards any result."
+    if whole := [row.station for row in dropped if row.whole_station]:
+        text += f" It did the same with every rater's marks at {listed(whole)}."
+    yield Text(f"{text} This letter therefore has no feedback on them.")
+    yield Text("We are grateful for your time. If you would like to talk about this, please get in touch.")
+    yield Text("The exam office")
+
+
+def _set_aside(row: SetAside) -> str:
+    if row.whole_station:
+        return f"The board set aside every rater's marks at {row.station}, including yours."
+    whom = whom_they_marked(row.candidates, row.videos)
+    return f"The board set aside {'some of ' if row.partly else ''}your marks at {row.station}, for {whom}."
+
+
+def _work(rater: Rater, name_stations: bool) -> str:
+    where = f" at {listed(rater.stations)}" if name_stations else ""
+    marked = f"You marked {whom_they_marked(rater.candidates, rater.videos)}{where}"
+    if rater.mean_score is None:
+        return f"{marked}."
+    whom = "the candidates" if rater.videos else "them"
+    return f"{marked}, and gave {whom} {percent(rater.mean_score, 0)} of the marks on average."
+
+
+def _in_a_group(result: Result, rater: Rater) -> bool:
+    """One colleague is no group: their line would be their own marks."""
+    others = [other for other in result.raters if other.rater != rater.rater]
+    return all(
+        sum(station in other.stations and station not in other.unvarying_at for other in others) > 1
+        for station in rater.stations
+    )
+
+
+def _why_not_compared(result: Result) -> str:
+    if result.settings.model.name in ("none", "averaging"):
+        state = "was not run for this exam"
+    elif coded(result, "fit_failed", "not_converged"):
+        state = "could not be completed for this exam"
+    elif coded(result, "no_rater_model") or verdict.severities(result):
+        state = "could not be run on your marks"
+    else:
+        state = "had not finished when this letter was written"
+    return (
+        f"The analysis that allows for whom each rater saw {state}. So this letter does not say whether colleagues "
+        "would have given your candidates higher or lower marks."
+    )
+
+
+def _level(result: Result, rater: Rater, estimate: RaterEstimate, found: list[Finding]) -> Iterator[str]:
     flags = [finding for finding in found if finding.code in ("rater_severe", "rater_lenient")]
     for flag in flags:
-        side, where = "fewer" if flag.code == "rater_severe" else "more", f" at {flag.station}" if flag.station else ""
-        yield Text(
-            f"Allowing for whom you saw, you gave about {flag.size:.0f} {side} marks in every 100{where} than "
-            "colleagues would have. Differences like this are common, and do not mean that you marked wrongly."
+        points, against = (flag.size or 0) * (-1 if flag.code == "rater_severe" else 1), compared_with(result, flag)
+        yield _difference(points, against, flag.station)
+        if against.colleagues == 1 and not rater.unvarying_at:
+            yield "With only two of you, the difference may as well be theirs."
+    if flags and not rater.unvarying_at:
+        yield "Differences like this are common, and do not mean that you marked wrongly."
+    if not flags:
+        yield _unflagged(estimate)
+    if not flags and estimate.gap is None:
+        return
+    if any(each.by_own_cluster for each in [compared_with(result, flag) for flag in flags] or [estimate]):
+        yield (
+            "Not all of your station's raters shared enough candidates with you, so we allowed for how each group of "
+            "candidates did at their other stations. That cannot show anything that all of a circuit's raters share."
         )
-    if flags and estimate.colleagues == 1:
-        yield Text("You could be compared with only one colleague, so the difference may as well be theirs.")
-    if not flags and estimate.by_own_cluster:
-        yield Text("Circuits could not be compared this time, but within yours nothing about your marks stood out.")
-    elif not flags and gap.interval[0] <= 0 <= gap.interval[1]:
-        yield Text("Allowing for whom you saw, your marks were in line with colleagues', as far as this exam can show.")
-    elif not flags:
-        yield Text(
-            f"Allowing for whom you saw, you gave about {abs(gap.points):.0f} {'fewer' if gap.points < 0 else 'more'} "
-            "marks in every 100 than colleagues would have. That is too small, or too uncertain, "
-            "to call for any change."
-        )
-    if rater.candidates < FEW_CANDIDATES:
-        yield Text("You saw only a few candidates, so please take this as a rough guide.")
+    if rater.candidates + rater.videos < FEW_CANDIDATES:
+        yield "You saw only a few candidates, so please take this as a rough guide."
 
 
-def _suggestion(result: Result, finding: Finding) -> str:
+def _others(count: int | None) -> str:
+    return _ONE_COLLEAGUE if count == 1 else "colleagues"
+
+
+def _difference(points: float, against: RaterEstimate | PostEstimate, station: str | None = None) -> str:
+    return (
+        f"Allowing for whom you saw, you gave about {abs(points):.0f} {'fewer' if points < 0 else 'more'} marks in "
+        f"every 100{f' at {station}' if station else ''} than {_others(against.colleagues)} would have."
+    )
+
+
+def _unflagged(estimate: RaterEstimate) -> str:
+    if (gap := estimate.gap) is None:
+        return (
+            "This time there was no colleague with whom you could fairly be compared, so the marks cannot show "
+            "whether others would have given your candidates higher or lower marks."
+        )
+    if gap.interval[0] <= 0 <= gap.interval[1]:
+        others = _others(estimate.colleagues)
+        return f"Allowing for whom you saw, on average you did not mark clearly higher or lower than {others}."
+    return f"{_difference(gap.points, estimate)} That is too small, or too uncertain, to call for any change."
+
+
+def _suggestion(result: Result, rater: Rater, finding: Finding) -> str:
+    if finding.code == "rater_restricted_range" and rater.unvarying_at:
+        return _UNVARYING.format(where=f" at {listed(rater.unvarying_at)}" if len(rater.stations) > 1 else "")
     labels = places.item_labels(result)
     names = (
         f"{item} ({label})" if (label := labels.get((finding.station or "", item))) else item for item in finding.items
     )
-    return _SUGGESTIONS[finding.code].format(items=f"{'item' if len(finding.items) == 1 else 'items'} {listed(names)}")
+    items = f"{'item' if len(finding.items) == 1 else 'items'} {listed(names)}"
+    others = _others(compared_with(result, finding).linked_colleagues)
+    return _SUGGESTIONS[finding.code].format(items=items, others=others)

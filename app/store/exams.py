@@ -11,6 +11,7 @@ from app.store.credentials import Actor
 from app.store.errors import Missing, NotNow
 from app.store.packing import unpack
 from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, StoredFit
+from osce.irt.widening import with_widened_intervals
 from osce.names import tidy
 from osce.problems import Refusal, require
 from osce.ratings import Ratings
@@ -210,7 +211,8 @@ def fits_of(revision: Revision) -> list[Fit]:
     found = []
     for fit in revision.fits:
         if fit.job.state == "done" and fit.result:
-            found.append(Fit.model_validate_json(fit.result))
+            # One that version 0.1.0 stored has not been widened yet.
+            found.append(with_widened_intervals(Fit.model_validate_json(fit.result)))
         elif fit.job.error:
             found.append(Fit.failed(fit.job.error, comparison=fit is revision.comparison))
     if revision.fit and revision.fit.job.state == "done" and revision.adjustment:

@@ -10,7 +10,7 @@ from app.report.documents.board_pack import board_pack
 from app.report.documents.candidate_sheet import candidate_sheet
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
-from app.report.documents.rater_letter import rater_letter
+from app.report.documents.rater_letter import letters
 from app.report.documents.workbook import decisions_csv, workbook
 from osce.results import Result
 
@@ -33,11 +33,11 @@ def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress =
 
 def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress) -> None:
     """It gets its name only once it is whole, so a fault cannot pass for a shorter list of sheets."""
-    press, letters, partial = Press(dossier, cache), list(_feedback(dossier.result)), path.with_suffix(".partial")
+    press, papers, partial = Press(dossier, cache), list(_feedback(dossier.result)), path.with_suffix(".partial")
     with zipfile.ZipFile(partial, "w") as archive:
-        for done, (name, title, blocks, reader) in enumerate(letters, start=1):
+        for done, (name, title, blocks, reader) in enumerate(papers, start=1):
             archive.writestr(name, press.pdf(title, blocks, reader))
-            report(done / len(letters))
+            report(done / len(papers))
     partial.replace(path)
 
 
@@ -46,9 +46,8 @@ def _feedback(result: Result) -> Iterator[tuple[str, str, Iterable[Block], str]]
     for n, row in enumerate(result.candidates, start=1):
         name = row.candidate
         yield f"candidates/{file_name(n, name)}", "Feedback on your exam", candidate_sheet(result, row), name
-    for n, rater in enumerate(result.raters, start=1):
-        name = rater.rater
-        yield f"raters/{file_name(n, name)}", "Feedback on your marking", rater_letter(result, rater), name
+    for n, (name, letter) in enumerate(letters(result), start=1):
+        yield f"raters/{file_name(n, name)}", "Feedback on your marking", letter, name
 
 
 def file_name(number: int, name: str) -> str:

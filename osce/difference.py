@@ -10,9 +10,8 @@ from osce.proposal import NO_REASON_YET
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Standard
 from osce.settings import Settings
-from osce.settings_words import settings_in_words
+from osce.settings_words import rule_in_words, settings_in_words
 from osce.standard.rounding import TIE
-from osce.standard.rule_words import rule_sentence
 
 
 @dataclass(frozen=True)
@@ -94,8 +93,6 @@ def _rounded(candidate: Candidate | None) -> float | None:
 
 
 def in_words(before: Settings, after: Settings) -> Iterator[str]:
-    if (before.rule, before.standard.weighting) != (after.rule, after.standard.weighting):
-        yield f"The rule becomes: {rule_sentence(after)}"
     undone, made_since = ([c.unsized if isinstance(c, MovePassMark) else c for c in s.changes] for s in (before, after))
     for change in made_since:
         if change in undone:
@@ -106,7 +103,7 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
     made, kept = ({correction.unbound for correction in each.corrections} for each in (before, after))
     yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c.unbound not in kept)
     yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c.unbound not in made)
-    old, new = settings_in_words(before), settings_in_words(after)
+    old, new = (rule_in_words(each) | settings_in_words(each) for each in (before, after))
     for path in old | new:
         if old.get(path) != new.get(path):
             was = f" Before: {old[path]}" if path in old and path in new else ""

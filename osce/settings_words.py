@@ -1,13 +1,30 @@
-"""Settings in sentences, for the record and the history. The pass rule has its own, in `standard.rule_words`."""
+"""Settings in sentences, for the record and the history."""
 
+from osce.findings import counted
 from osce.settings import Settings
 from osce.sheets.choices import layout_choices
+from osce.standard.rule_words import rounding_sentence
 
 _BLANK_ITEMS = {"zero": "counts as zero", "prorate": "is left out, and its station is scored on the rest"}
 
 
+def rule_in_words(settings: Settings) -> dict[tuple[str, ...], str]:
+    """The pass rule clause by clause, so that a change to it can be named."""
+    rule, by_marks = settings.rule, settings.standard.weighting == "sum_of_marks"
+    added = f"{abs(rule.sem_added):g} SEM is {'added to' if rule.sem_added > 0 else 'taken from'} the standard."
+    minimum = f"A candidate must pass at least {counted(rule.minimum_stations, 'station')}."
+    sentences = {
+        "weighting": f"Stations count {'by their marks' if by_marks else 'equally'}.",
+        "sem_added": added if rule.sem_added else "No SEM is added to the standard.",
+        "minimum_stations": minimum if rule.minimum_stations else "There is no minimum of stations to pass.",
+        "rounding": rounding_sentence(rule),
+    }
+    found: dict[tuple[str, ...], str] = {("rule", name): said for name, said in sentences.items()}
+    return found | {("rule", "critical", name): f"Everyone must pass {name}." for name in rule.critical_stations}
+
+
 def settings_in_words(settings: Settings) -> dict[tuple[str, ...], str]:
-    """Each setting that differs from its default, by its place. Corrections and changes have their own words."""
+    """Each other setting that differs from its default, by its place. Corrections and changes have their own words."""
     standard, linking, model = settings.standard, settings.linking, settings.model
     sentences = {
         "grades": standard.grades and f"The global grades run {_all(standard.grades)}, from worst to best.",

@@ -21,7 +21,7 @@ def candidates(result: Result) -> Iterator[Block]:
     if abilities:
         source = "rater model's estimate, allowing for raters" if verdict.severities(result) else "mean mark"
         notes.append(f"Ability is the {source}, with its 95% interval. It decides nothing.")
-        yield Notes(coded(result, *verdict.INTERVAL_NOTES))
+        yield Notes(coded(result, "intervals_widened"))
     yield replace(candidate_table(result.candidates, result, abilities), note=" ".join(notes), searchable=True)
 
 

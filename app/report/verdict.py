@@ -12,8 +12,6 @@ from osce.standard.printed_figures import pass_mark_sum
 
 _GIVEN = {"hand": "The board set {} by hand.", "earlier_exam": "The board took {} from an earlier exam."}
 
-INTERVAL_NOTES = ("intervals_too_narrow", "intervals_widened")
-
 
 def answer(result: Result) -> Answer:
     standard = result.standard
@@ -110,7 +108,7 @@ def no_estimates(result: Result, what: str, of_items: bool = False) -> Empty:
 
 def model_notes(result: Result) -> list[Finding]:
     """What a reader of the estimates should know of the model that gave them."""
-    return coded(result, "model_of_totals", "stations_not_modelled", *INTERVAL_NOTES)
+    return coded(result, "model_of_totals", "stations_not_modelled", "intervals_widened")
 
 
 def _agree(count: int, singular: str, plural: str) -> str:

@@ -1,5 +1,6 @@
 """Trying a change, and setting one revision against another. Nothing here is stored."""
 
+from dataclasses import dataclass
 from itertools import compress
 
 from app.review.view import View
@@ -8,7 +9,9 @@ from osce import analysis
 from osce.changes import BorrowCuts
 from osce.difference import Difference, difference
 from osce.proposal import NO_REASON_YET, Proposal
+from osce.ratings import ITEM, Ratings
 from osce.selection import select
+from osce.settings import Settings
 from osce.standard.scores import Scores
 
 
@@ -18,13 +21,30 @@ def preview(view: View, proposal: Proposal) -> Difference:
     return difference(now, analysis.try_out(view.ratings, now.settings, proposal))
 
 
-def without_a_station(view: View) -> list[str]:
+@dataclass(frozen=True)
+class Remaining:
+    """What a further change could be about, once some have been made."""
+
+    stations: list[str]
+    items: list[tuple[str, str]]
+    raters: dict[str, list[str]]
+    """With each one's stations."""
+    absentees: list[str]
     """Those whom a ruling on absence would touch. A blank item is not an absence."""
-    result = view.analysed()
-    if not any(None in row.stations or 0 in row.stations for row in result.candidates):
-        return []
-    scores = Scores.of(select(view.ratings, result.settings).counted(), result.settings, view.ratings)
-    return list(compress(scores.candidates, (scores.absent | scores.withdrawn).sum(axis=1)))
+    has_blank_items: bool
+
+    @classmethod
+    def under(cls, settings: Settings, ratings: Ratings) -> "Remaining":
+        selected = select(ratings, settings)
+        scores, marks = Scores.of(counted := selected.counted(), settings, ratings), counted.scores
+        posts = selected.context.loc[selected.context["rater"] != "", ["rater", "station"]].drop_duplicates()
+        return cls(
+            stations=counted.stations,
+            items=[(station, item) for station, item in marks.groupby(ITEM).size().index if item],
+            raters={str(rater): list(own["station"]) for rater, own in posts.groupby("rater")},
+            absentees=list(compress(scores.candidates, (scores.absent | scores.withdrawn).sum(axis=1))),
+            has_blank_items=not scores.ratings["complete"].all(),
+        )
 
 
 def between(before: View, after: View) -> Difference:

@@ -47,12 +47,9 @@ def _replaced(view: View) -> Replaced | None:
 def _minutes(db: Session, who: Actor, view: View, signature: Signature | None) -> Iterator[Minute]:
     """A signed pack has only what was said before it was signed."""
     for item in agenda.agenda(db, view, who):
-        remarks = [each for each in item.remarks if signature is None or each.created_at <= signature.at]
-        last_outcome = next((each for each in reversed(remarks) if each.kind == "outcome"), None)
-        for each in remarks:
-            is_outcome = each.kind == "outcome"
-            is_superseded = is_outcome and each is not last_outcome
-            yield Minute(item.title, is_outcome, each.text, each.who, each.created_at, each.revision, is_superseded)
+        for each in item.remarks:
+            if signature is None or each.created_at <= signature.at:
+                yield Minute(item.title, each.kind == "outcome", each.text, each.who, each.created_at, each.revision)
 
 
 def _steps(view: View) -> Iterator[Step]:

@@ -1,4 +1,4 @@
-"""Honest intervals for the paper's models over several stations.
+"""Honest intervals for the paper's models, where the marks of one rating move together.
 
 Those models take a candidate's marks as independent, given ability. But a good or bad few minutes moves all of a
 station's marks together, so they tell less than they seem to. benchmarks/coverage.py measures the result.
@@ -21,13 +21,14 @@ NOTABLE_DESIGN_EFFECT = 1.5
 def widened(model: RaterModel) -> RaterModel:
     """With the intervals that allow for its design effect. One that has them, or needs none, is returned as it is."""
     stations, effect = len({item.station for item in model.items}), model.design_effect
-    if model.widened_by or stations < 2 or effect is None or effect <= 1:
+    # One station is what the paper's models were made for, so there it takes clear evidence.
+    if model.widened_by or effect is None or effect <= (1 if stations > 1 else NOTABLE_DESIGN_EFFECT):
         return model
     assert model.test_error is not None and model.separation is not None
     ratings = _ratings(model)
     # Raters of one performance share its luck, so each further rater adds less than the design effect of ratings says.
     each = max(stations, ratings.total() / len(model.candidates))
-    of_ability = 1 + (effect - 1) * (each - 1) / (stations - 1)
+    of_ability = 1 + (effect - 1) * (each - 1) / (stations - 1) if stations > 1 else effect
     by, reliability = of_ability**0.5, model.separation.candidates
     # The variance that luck adds to one rating, on the scale of ability.
     luck = (effect - 1) * fmean(row.sd**2 for row in model.candidates) * ratings.total() / len(model.candidates)
@@ -86,16 +87,10 @@ def _rater(row: RaterEstimate, luck: float, effect: float) -> RaterEstimate:
 
 
 def _cautions(model: RaterModel) -> Iterator[Finding]:
-    cause = "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
     if model.widened_by and model.widened_by**2 >= NOTABLE_DESIGN_EFFECT:
         message = (
-            f"{cause}intervals and errors for ability have been made {model.widened_by:.1f} times as large. "
-            "Raters' intervals allow for it too. The pooled model needs no such correction."
+            "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
+            f"intervals and errors for ability have been made {model.widened_by:.1f} times as large. "
+            "Raters' intervals allow for it too."
         )
         yield Finding(code="intervals_widened", level="info", topic="model", message=message)
-    elif not model.widened_by and model.design_effect and model.design_effect >= NOTABLE_DESIGN_EFFECT:
-        message = (
-            f"{cause}intervals and errors for ability should be about {model.design_effect**0.5:.1f} times as large. "
-            "Raters' marks against colleagues already allow for this."
-        )
-        yield Finding(code="intervals_too_narrow", level="warning", topic="model", message=message)

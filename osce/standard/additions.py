@@ -18,7 +18,12 @@ def additions(settings: Settings, sem: float | None = None, error: float | None 
     """`error` is that of the standard."""
     times = settings.rule.sem_added
     found = [Addition(times, f"{abs(times):g} SEM", None if sem is None else times * sem)]
-    found += [Addition(move.errors, move.size, move.in_points(error)) for move in _moves(settings)]
+    found += [
+        Addition(
+            move.errors, move.size if move.points is None else f"{move.size} as first signed", move.in_points(error)
+        )
+        for move in _moves(settings)
+    ]
     return [each for each in found if each.times]
 
 

@@ -20,9 +20,8 @@ def cautions(scores: Scores, setting: Setting, settings: Settings) -> Iterator[F
     blank_items = settings.standard.blank_items
     if blank_items != "no_decision" and (names := scores.ratings.query("not complete")["candidate"].unique().tolist()):
         how = "counted as zero" if blank_items == "zero" else "left out, and the station was scored on the rest"
-        yield _finding(
-            "blank_items_settled", "warning", f"As the settings say, blank items were {how}, for {listed(names)}."
-        )
+        whom = f"{counted(len(names), 'candidate')}: {listed(names)}"
+        yield _finding("blank_items_settled", "warning", f"As the settings say, blank items were {how}, for {whom}.")
     if setting.standard:
         yield from _missing_figures(setting.standard, settings)
     if setting.regressions is None:

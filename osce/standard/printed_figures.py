@@ -19,7 +19,7 @@ def pass_mark_sum(settings: Settings, standard: Standard) -> str:
     if rule.decimal_places is not None and rule.rounded != "scores":
         places = _fewest_places(lambda n: bool(rounded_mark(round(total, n), rule) == mark), rule.decimal_places + 2)
         result = f"{total:.{places}f}%, rounded to {mark:.{rule.decimal_places}f}%"
-    return f"So the pass mark is {standard.cut:.2f} (the mean of the cuts){added} = {result}."
+    return f"The pass mark is worked out as {standard.cut:.2f} (the mean of the cuts){added} = {result}."
 
 
 def places_for_exam(score: float, pass_mark: float, rule: Rule) -> int:

@@ -26,14 +26,14 @@ def rule_sentence(settings: Settings, stations: int | None = None) -> str:
     clauses = f", and passes {', including '.join(also)}" if also else ""
     sentences = [
         f"A candidate passes who scores at least {mark}{clauses}.",
-        _rounding(rule),
+        rounding_sentence(rule),
         *_what_counts(settings),
         _BLANK_ITEMS[settings.standard.blank_items],
     ]
     return " ".join(filter(None, sentences))
 
 
-def _rounding(rule: Rule) -> str:
+def rounding_sentence(rule: Rule) -> str:
     if rule.decimal_places is None:
         return "Nothing is rounded."
     what = {

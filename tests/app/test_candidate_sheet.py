@@ -44,7 +44,7 @@ class Sheet:
 
     def added(self):
         """Each term that the rule names, at the size that the sum gives it."""
-        named = re.findall(r", (plus|less) ([\d.]+ (?:SEM|standard errors? of the standard))", self.words)
+        named = re.findall(r", (plus|less) ([\d.]+ (?:SEM|standard errors? of the standard[ a-z]*))", self.words)
         summed = re.findall(r" [+−] ([\d.]+) \(([^)]+)\)", self.words)
         assert [name for _, name in named] == [name for _, name in summed]
         signs = [1 if way == "plus" else -1 for way, _ in named]

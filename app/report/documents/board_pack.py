@@ -23,7 +23,7 @@ _MOST_OF_A_KIND = 12
 
 
 def board_pack(dossier: Dossier) -> Iterator[Block]:
-    result, is_revised = dossier.result, len(dossier.steps) > 1
+    result = dossier.result
     yield from _summary(dossier)
     parts: dict[str, list[Block]] = {
         "Decisions": [*provenance.since_last_signed(dossier), *_decisions(result)],
@@ -31,7 +31,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
         "Quality": list(_quality(result)),
         "Findings": list(_findings(result)),
         "What the committee said and decided": list(provenance.what_was_said(dossier)),
-        "Each revision, and why it was made": [provenance.revisions_table(dossier, brief=True)] if is_revised else [],
+        "Each revision, and why it was made": list(provenance.each_revision(dossier)),
         "Raters": [rater_table(result, result.raters)] if result.raters else [],
         "Every candidate": [candidate_table(result.candidates, result, reasons=False)],
         "The record": [provenance.record_table(dossier, brief=True), Notes(about(result, "assumption", "input"))],

@@ -39,10 +39,10 @@ def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
     table = station_scores(result, candidate)
     middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in result.quality.stations]
     rows = [[*row, middle] for row, middle in zip(table.rows, middles, strict=True)]
-    columns = [*table.columns, Column("Middle half of the group (%)", True)]
-    note = f"A station's cut is its own pass score.{rounding_note(result)}"
+    columns = [*table.columns, Column("Middle half (%)", True)]
+    note = f"A station's cut is its own pass score. The middle half is that of the group.{rounding_note(result)}"
     yield replace(table, columns=columns, rows=rows, note=note)
-    yield Section("How your result was decided", [Text(text) for text in _how_decided(result, candidate)])
+    yield Section("How your result was decided", [Text(" ".join(_how_decided(result, candidate)))])
 
 
 def _how_decided(result: Result, candidate: Candidate) -> Iterator[str]:
@@ -84,6 +84,6 @@ def _against_the_group(result: Result, candidate: Candidate) -> Figure:
         )
     layers.append(Points([score for _, score in own], [n for n, _ in own], [], BLUE, name="You"))
     chart = Chart(
-        Axis("Score (%)", (0, 100)), Axis.of_rows(result.stations), layers, 70 + 17 * len(result.stations), legend=True
+        Axis("Score (%)", (0, 100)), Axis.of_rows(result.stations), layers, 80 + 14 * len(result.stations), legend=True
     )
     return Figure("Station by station", chart)

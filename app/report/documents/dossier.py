@@ -38,8 +38,6 @@ class Minute:
     who: str
     at: datetime
     revision: int
-    is_superseded: bool
-    """Whether the committee later recorded another outcome on the same item."""
 
 
 @dataclass(frozen=True)

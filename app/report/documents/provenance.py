@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from app.report import verdict
-from app.report.blocks import Block, Cell, Column, Section, Table, Text
+from app.report.blocks import Block, Bullets, Cell, Column, Section, Table, Text
 from app.report.difference import flips_table
 from app.report.documents.dossier import Dossier, Minute, Replaced
 from app.report.formats import day, moment
@@ -43,14 +43,8 @@ def what_was_said(dossier: Dossier) -> Iterator[Block]:
 
 def minutes_table(dossier: Dossier, minutes: Sequence[Minute]) -> Table:
     def kind(minute: Minute) -> str:
-        if not minute.is_outcome:
-            return "Comment"
         return (
-            "Superseded"
-            if minute.is_superseded
-            else "Decided"
-            if minute.revision == dossier.revision
-            else "Decided then"
+            "Comment" if not minute.is_outcome else "Decided" if minute.revision == dossier.revision else "Decided then"
         )
 
     rows = [
@@ -58,18 +52,23 @@ def minutes_table(dossier: Dossier, minutes: Sequence[Minute]) -> Table:
         for m in minutes
     ]
     columns = [*map(Column, ("About", "Kind", "Said", "By", "When")), Column("Revision", True)]
-    note = "Superseded means that the committee later recorded another outcome on the same item."
-    return Table("minutes", columns, rows, note=note if any(m.is_superseded for m in minutes) else "")
+    return Table("minutes", columns, rows)
 
 
-def revisions_table(dossier: Dossier, brief: bool = False) -> Table:
-    def changes(lines: Sequence[str]) -> str:
-        if brief and len(lines) > _MOST_CHANGES:
+def each_revision(dossier: Dossier) -> Iterator[Block]:
+    """There is nothing to tell of an exam that was never revised."""
+    for step in dossier.steps if len(dossier.steps) > 1 else ():
+        lines, reason = step.changes, f" Reason: {step.reason}" if step.reason else ""
+        if len(lines) > _MOST_CHANGES:
             lines = [*lines[: _MOST_CHANGES - 1], f"The workbook has {len(lines) - _MOST_CHANGES + 1:,} more."]
-        return "\n".join(lines)
+        yield Section(
+            f"Revision {step.revision}", [Text(f"By {step.who}, on {moment(step.at)}.{reason}"), Bullets(lines)]
+        )
 
+
+def revisions_table(dossier: Dossier) -> Table:
     rows = [
-        [Cell(str(s.revision), s.revision), Cell(moment(s.at)), Cell(s.who), Cell(changes(s.changes)), Cell(s.reason)]
+        [Cell(str(s.revision), s.revision), Cell(moment(s.at)), Cell(s.who), Cell("\n".join(s.changes)), Cell(s.reason)]
         for s in dossier.steps
     ]
     return Table("revisions", [Column("Revision", True), *map(Column, ("When", "By", "What changed", "Reason"))], rows)

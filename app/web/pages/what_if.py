@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from app.jobs import intake
 from app.report.difference import difference
-from app.report.formats import coded
 from app.review import what_if
 from app.review.view import View
 from app.store import exams
@@ -21,7 +20,8 @@ from app.web.pages.reports import waiting
 from app.web.pages.settings_form import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
 from osce.changes import DropStation
 from osce.problems import Problem, Refusal, require
-from osce.proposal import CHOOSE_MINIMUM, Proposal, needs_new_minimum, stations_dropped
+from osce.proposal import CHOOSE_MINIMUM, Proposal, needs_new_minimum
+from osce.results import Result
 from osce.validation import in_plain_words
 
 _STALE = "The exam has changed since that page was opened. This is how it now stands, so choose the change again."
@@ -113,14 +113,13 @@ def _earlier_exams(db: Session, who: Actor, view: View) -> dict[str, View]:
     return found
 
 
-def _choices(view: View) -> dict[str, dict[str, str]]:
-    result = view.analysed()
+def _choices(result: Result, left: what_if.Remaining) -> dict[str, dict[str, str]]:
     scale = result.regressions.scale if result.regressions else None
     return {
-        "stations": {station: station for station in result.stations},
-        "items": {f"{row.station}\t{row.item}": f"{row.station}: {row.item}" for row in result.quality.items},
-        "raters": {row.rater: f"{row.rater} ({', '.join(row.stations[:3])})" for row in result.raters},
-        "absentees": {name: name for name in what_if.without_a_station(view)},
+        "stations": {station: station for station in left.stations},
+        "items": {f"{station}\t{item}": f"{station}: {item}" for station, item in left.items},
+        "raters": {rater: f"{rater} ({', '.join(stations[:3])})" for rater, stations in left.raters.items()},
+        "absentees": {name: name for name in left.absentees},
         "grades": {grade.label: grade.label for grade in scale.grades} if scale else {},
     }
 
@@ -128,18 +127,19 @@ def _choices(view: View) -> dict[str, dict[str, str]]:
 def _page(
     request: Request, db: Session, who: Actor, view: View, proposal: Proposal, refusal: Refusal | None = None
 ) -> Response:
+    """Its forms offer what is left once the proposal so far has been applied."""
     result, tried = view.analysed(), proposal != Proposal()
     blocks = list(difference(what_if.preview(view, proposal), would=True)) if tried else []
+    left = what_if.Remaining.under(settings := proposal.applied_to(result.settings), view.ratings)
     earlier = {key: other.name for key, other in _earlier_exams(db, who, view).items()}
-    in_force = {str(n): str(change) for n, change in enumerate(result.settings.changes) if n not in proposal.undo}
+    in_force = {n: change for n, change in enumerate(result.settings.changes) if n not in proposal.undo}
     shown = {
         "proposal": proposal.model_dump_json() if tried else "",
         "rule": result.rule,
-        "fields": fields_of(settings := proposal.applied_to(result.settings)),
+        "fields": fields_of(settings),
         "minimum": settings.rule.minimum_stations,
-        "station_count": len(result.stations) + stations_dropped(result.settings) - stations_dropped(settings),
-        "has_blanks": bool(coded(result, "blank_items", "blank_items_settled")),
-        "undoes_a_drop": any(isinstance(change, DropStation) for change in result.settings.changes),
-        "choices": _choices(view) | {"exams": earlier, "in_force": in_force},
+        "has_blanks": left.has_blank_items,
+        "undoes_a_drop": any(isinstance(change, DropStation) for change in in_force.values()),
+        "choices": _choices(result, left) | {"exams": earlier, "in_force": in_force},
     }
     return exam_page(request, view, "what-if", "what_if.html", blocks, refusal, **shown)

@@ -1,6 +1,5 @@
 """What a rater is told, and what the pages say of the model, in each state that it can be in."""
 
-import io
 import zipfile
 
 import numpy as np
@@ -10,7 +9,7 @@ from pytest import approx
 
 from app.report.blocks import flattened
 from app.report.curves import curves
-from app.report.documents import feedback_zip
+from app.report.documents import write_document
 from app.report.documents.dossier import Dossier
 from app.report.documents.rater_letter import letters
 from app.report.feedback import feedback
@@ -76,11 +75,12 @@ def dropping(marks, **change):
     return analyse(marks, model=OFF, changes=[change | {"reason": "R01 says that they slept"}])
 
 
-def test_a_dropped_rater_gets_a_letter_and_no_page(cache):
+def test_a_dropped_rater_gets_a_letter_and_no_page(cache, tmp_path):
     marks = totals(candidates=6, stations=2, raters=2)
     result = dropping(marks, action="drop_rater", rater="r00")
     assert [rater.rater for rater in result.raters] == ["R01", "R10", "R11"]
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(feedback_zip(Dossier("Finals", result, {}), cache))))
+    write_document(tmp_path / "feedback.zip", Dossier("Finals", result, {}), cache)
+    archive = zipfile.ZipFile(tmp_path / "feedback.zip")
     text = " ".join(pdf_text(archive.read("raters/0004 R00.pdf")).split())
     assert "Thank you for examining. You marked 3 candidates at S1. The board set aside all of your marks" in text
     assert ("slept" in text, "R01" in text) == (False, False)

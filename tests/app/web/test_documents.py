@@ -59,7 +59,9 @@ def test_a_pack_tells_the_story_up_to_its_own_revision(client, post, work, sign,
     flips = len(client.get(f"{EXAM}/difference?before=2&after=5").json()["flips"])
     assert "These results replace revision 2" in last
     assert f"{flips} decisions differ" in last
-    assert last.index("Retain S2") < last.index("may since have been overturned") < last.index("Superseded Discard S2")
+    assert (
+        last.index("Retain S2") < last.index("may since have been overturned") < last.index("Decided then Discard S2")
+    )
     assert ("The Angoff standard, as a cross-check, is 51%." in last, "{" in last) == (True, False)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from osce.findings import Finding
 from osce.irt.simulate import Plan, simulate_exam
 from osce.irt.widening import widened, with_widened_intervals
 from osce.results import Fit
@@ -22,8 +23,8 @@ def stored(fitted):
     return Fit.model_validate_json(fit.model_dump_json(exclude={"rater_model": {"widened_by"}}))
 
 
-def held(model):
-    truth, ability = [row["ability"] for row in EXAM.truth["candidates"]], [row.ability for row in model.candidates]
+def held(model, exam=EXAM):
+    truth, ability = [row["ability"] for row in exam.truth["candidates"]], [row.ability for row in model.candidates]
     scaled = np.polyval(np.polyfit(truth, ability, 1), truth)
     return np.mean([row.low < true < row.high for row, true in zip(model.candidates, scaled, strict=True)])
 
@@ -41,6 +42,8 @@ def test_widened_intervals_hold_the_truth(stored):
 
 
 def test_a_stored_fit_is_widened_once_and_says_so(stored):
+    warning = Finding(code="intervals_too_narrow", level="warning", topic="model", message="They should be wider.")
+    stored = stored.model_copy(update={"findings": [warning]})
     once = with_widened_intervals(stored)
     assert (codes(stored) - codes(once), codes(once) - codes(stored)) == (
         {"intervals_too_narrow"},
@@ -49,7 +52,8 @@ def test_a_stored_fit_is_widened_once_and_says_so(stored):
     assert with_widened_intervals(Fit.model_validate_json(once.model_dump_json())) == once
 
 
-def test_one_station_is_left_as_the_paper_has_it(stored):
-    model = stored.rater_model
-    one = model.model_copy(update={"items": model.items[:8]})
-    assert widened(one) is one
+def test_one_station_is_widened_only_if_each_rater_has_a_clear_view_of_their_own(fitted, paper):
+    exam = simulate_exam(Plan(candidates=60, stations=3, items=8, raters=1, luck=0.8))
+    model = fitted(exam.scores.assign(station="History").drop(columns="global")).rater_model
+    assert (model.model, model.widened_by > 1.2, held(model, exam) >= 0.9) == ("interaction", True, True)
+    assert paper.rater_model.widened_by is None

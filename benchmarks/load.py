@@ -13,7 +13,13 @@ from benchmarks.study import make_exam, print_headings, print_row
 from tests.support import NO_MODEL
 from tests.system.server import Server
 
-CHANGES, PACKS = 11, 12
+SIZES, CHANGES, PACKS = (300, 2000), 11, 12
+ALONE = {
+    "The Sign-off page, which verifies": "sign-off",
+    "One board pack": "documents/board-pack.pdf",
+    "Workbook": "documents/workbook.xlsx",
+    "Every feedback sheet and letter": "feedback.zip",
+}
 
 
 def stored_bytes(folder):
@@ -59,15 +65,32 @@ def under_load(server, exam):
     return f"{time.perf_counter() - start:.0f} s", *grown, f"{slowest:.2f} s"
 
 
+def seconds(server, path):
+    start = time.perf_counter()
+    server.api.get(server.address + path, timeout=600).raise_for_status()
+    return f"{time.perf_counter() - start:.1f} s"
+
+
+def measure(server, folder, candidates):
+    scores, _ = make_exam(candidates=candidates, stations=16, circuits=candidates // 50)
+    server.result(exam := server.post(scores, settings=NO_MODEL))
+    found = {"Stored for each change of rule": f"{cost_of_a_change(server, folder, exam) / 1e6:.2f} MB"}
+    loads = (f"{PACKS} board packs at once", "The web process meanwhile", "All processes", "The slowest `/healthz`")
+    found |= zip(loads, under_load(server, exam), strict=True)
+    for path in ("confirmations", "sign-offs"):
+        server.api.post(f"/exams/{exam}/{path}", json={"revision": CHANGES + 1}).raise_for_status()
+    return found | {name: seconds(server, f"/exams/{exam}/{path}") for name, path in ALONE.items()}
+
+
 def main():
-    print_headings("candidates", "a change of rule", f"{PACKS} packs", "web process", "all processes", "`/healthz`")
-    for candidates in (300, 2000):
+    columns = []
+    for candidates in SIZES:
         with tempfile.TemporaryDirectory() as name, Server(Path(name)) as server:
             server.run("prepare")
-            scores, _ = make_exam(candidates=candidates, stations=16, circuits=candidates // 50)
-            server.result(exam := server.post(scores, settings=NO_MODEL))
-            stored = cost_of_a_change(server, Path(name), exam)
-            print_row(f"{candidates:,}", f"{stored / 1e6:.2f} MB", *under_load(server, exam))
+            columns.append(measure(server, Path(name), candidates))
+    print_headings("", *(f"{candidates:,} candidates" for candidates in SIZES))
+    for name in columns[0]:
+        print_row(name, *(column[name] for column in columns))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Pages, what-ifs and documents at full size: `python -m benchmarks.pages FOLDER [TIMES...]`.
+"""Pages and what-ifs at full size: `python -m benchmarks.pages FOLDER [TIMES...]`.
 
 FOLDER is that of `benchmarks.scale`, whose fits are put in place so that they need not be made again.
 """
@@ -93,8 +93,6 @@ def main(folder, *times):
                 )
             dropping = {"add": [{"action": "drop_station", "station": "S03"}]}
             print_row("what-if", f"{timed(server, f'/api/v1/exams/{exam}/what-if', dropping):.2f}")
-            for document in ("documents/board-pack.pdf", "documents/workbook.xlsx", "feedback.zip"):
-                print_row(document, f"{timed(server, f'/exams/{exam}/{document}'):.1f}")
             if scale == "1":
                 readers(server, exam, Path(folder, scale, "scores.csv"))
 

@@ -13,7 +13,7 @@ def describe_raters(
     scores, by_grade = ratings.rated_scores, _by_grade(percentages, unvarying)
     stations = scores[["rater", "station"]].drop_duplicates().sort_values("station").astype({"station": object})
     names, is_video = stations.groupby("rater")["station"].agg(list), scores["candidate"].isin(ratings.videos)
-    videos = scores[is_video].groupby("rater")["candidate"].nunique()
+    videos = scores[is_video].groupby("rater")["candidate"].nunique().to_dict()
     sums = (
         scores[~is_video]
         .groupby("rater")

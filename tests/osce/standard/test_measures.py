@@ -138,3 +138,8 @@ def test_taking_severity_off_is_the_same_as_analysing_the_adjusted_marks():
         if old.decision != new.decision
     }
     assert {row.candidate for row in effect.candidates if row.probability == 1} == flipped != set()
+
+
+def test_more_raters_than_a_byte_can_number():
+    result = analyse(totals(candidates=300, stations=2, raters=150))
+    assert [(rater.candidates, rater.videos) for rater in result.raters] == [(2, 0)] * 300

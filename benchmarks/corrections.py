@@ -7,9 +7,9 @@ from xlsxwriter.utility import xl_col_to_name
 
 from benchmarks.study import print_headings, print_row
 from osce import analysis
-from osce.irt.simulate import Plan, simulate_exam
-from osce.ratings import RATING, Ratings
-from osce.settings import Settings
+from osce.exam.ratings import RATING, Ratings
+from osce.exam.settings import Settings
+from osce.planning.simulate import Plan, simulate_exam
 from tests.support import upload
 
 COUNTS = (250, 1000)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.study import fit, print_headings, print_row
-from osce.irt.simulate import Plan, simulate_exam
-from osce.irt.widening import widened
+from osce.irt.estimates.widening import widened
+from osce.planning.simulate import Plan, simulate_exam
 
 EXAMS = 5
 SIZE = {"candidates": 60, "stations": 5, "items": 8}
@@ -55,7 +55,7 @@ def held(model, truth):
 
 def before_and_after(name, plan):
     exam = simulate_exam(plan)
-    with patch("osce.irt.widening.widened", lambda model: model):
+    with patch("osce.irt.estimates.widening.widened", lambda model: model):
         model = fit(exam.scores, name=name).rater_model
     assert model.converged
     return held(model, exam.truth), held(widened(model), exam.truth)

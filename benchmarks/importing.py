@@ -11,9 +11,9 @@ from pathlib import Path
 
 from benchmarks.study import print_headings, print_row
 from osce import analysis
-from osce.irt.simulate import Plan, simulate_exam
-from osce.ratings import RATING, Ratings
-from osce.settings import Settings
+from osce.exam.ratings import RATING, Ratings
+from osce.exam.settings import Settings
+from osce.planning.simulate import Plan, simulate_exam
 from tests.support import far_corner, on_disk, workbook
 
 CAP = 2 * 2**30

@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from osce.irt.simulate import Plan, simulate_exam
+from osce.planning.simulate import Plan, simulate_exam
 from tests.support import eventually, on_disk, upload
 from tests.system.server import Server
 

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from benchmarks.study import fit, print_headings, print_row
-from osce.irt.simulate import Plan, simulate_exam
+from osce.planning.simulate import Plan, simulate_exam
 
 # Candidates, items and raters, and the paper's RMSE of ability.
 DESIGNS = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.study import make_exam, print_headings, print_row
 from osce import analysis
-from osce.settings import Settings
+from osce.exam.settings import Settings
 from tests.support import read
 
 SITTINGS, STATIONS, CANDIDATES_OF_A_RATER = 200, 8, 50

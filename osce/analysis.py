@@ -8,29 +8,29 @@ from typing import Literal
 
 import numpy as np
 
-from osce.difference import Decided
-from osce.findings import Finding, worst_first
-from osce.grouping import Floats
-from osce.irt.choice import Choice, choose
-from osce.irt.linking import check_linking, linking_findings, rater_groups
-from osce.irt.posts import Posts
-from osce.irt.unvarying import Unvarying
-from osce.problems import Problem, Refusal, require
-from osce.proposal import Proposal
-from osce.raters import describe_raters, set_aside
-from osce.ratings import ITEM, Ratings
-from osce.reading import Reading
+from osce.effects.adjustment import rater_effect
+from osce.effects.linking import check_linking, linking_findings, rater_groups
+from osce.effects.posts import Posts
+from osce.effects.raters import describe_raters, set_aside
+from osce.effects.unvarying import Unvarying
+from osce.exam.grouping import Floats
+from osce.exam.problems import Problem, Refusal, require
+from osce.exam.proposal import Proposal
+from osce.exam.ratings import ITEM, Ratings
+from osce.exam.selection import select
+from osce.exam.settings import Settings
+from osce.findings.finding import Finding, worst_first
+from osce.irt.choice import ModelChoice, choose
 from osce.results import Counts, Fit, Result
-from osce.selection import select
-from osce.settings import Settings
 from osce.sheets import Upload, read_upload
-from osce.standard.adjustment import rater_effect
+from osce.sheets.reading import Reading
 from osce.standard.cautions import cautions
+from osce.standard.difference import Decided
 from osce.standard.idle_changes import idle_changes
 from osce.standard.line_findings import station_findings
+from osce.standard.pass_mark import set_standard
 from osce.standard.quality import quality, quality_findings
 from osce.standard.scores import Scores
-from osce.standard.setting import set_standard
 
 FitKind = Literal["fit", "comparison"]
 
@@ -53,14 +53,14 @@ def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
     return ratings
 
 
-def fits_wanted(ratings: Ratings, settings: Settings) -> dict[FitKind, Choice]:
+def fits_wanted(ratings: Ratings, settings: Settings) -> dict[FitKind, ModelChoice]:
     """The slow work that these ratings allow and these settings ask for."""
     asked: dict[FitKind, bool] = {"fit": settings.model.name != "none", "comparison": settings.model.compare}
     choices = {kind: choice_for(kind, ratings, settings) for kind, wanted in asked.items() if wanted}
     return {kind: choice for kind, choice in choices.items() if not choice.obstacle}
 
 
-def choice_for(kind: FitKind, ratings: Ratings, settings: Settings) -> Choice:
+def choice_for(kind: FitKind, ratings: Ratings, settings: Settings) -> ModelChoice:
     """Every model in a comparison is of items, and so takes the same scores as `interaction`."""
     return choose(select(ratings, settings), settings.model.name if kind == "fit" else "interaction")
 
@@ -81,8 +81,8 @@ def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided
 
 def _decided(ratings: Ratings, settings: Settings) -> tuple[Decided, Scores]:
     counted = select(ratings, settings).counted()
-    setting = set_standard(scores := Scores.of(counted, settings, ratings), counted.scale, settings)
-    return Decided(settings, setting.standard, setting.candidates), scores
+    judged = set_standard(scores := Scores.of(counted, settings, ratings), counted.scale, settings)
+    return Decided(settings, judged.standard, judged.candidates), scores
 
 
 def analyse(ratings: Ratings, settings: Settings) -> Result:
@@ -90,15 +90,15 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     selected = select(ratings, settings)
     counted, choice = selected.counted(), choose(selected, settings.model.name)
     scores = Scores.of(counted, settings, ratings)
-    setting, measures = set_standard(scores, counted.scale, settings), quality(counted, scores)
+    judged, measures = set_standard(scores, counted.scale, settings), quality(counted, scores)
     linked = choice.scores if len(choice.scores) else selected.rated_scores
     posts = Posts.of(linked) if len(linked) else None
     linking = check_linking(posts) if posts else None
     groups = dict(zip(posts.raters, (rater_groups(posts) + 1).tolist(), strict=True)) if posts else {}
     unvarying = Unvarying(selected.rated_scores, selected.videos)
     findings = [
-        *cautions(scores, setting, settings),
-        *station_findings(setting.regressions),
+        *cautions(scores, judged, settings),
+        *station_findings(judged.regressions),
         *quality_findings(measures, scores),
         *unvarying.findings(),
         *linking_findings(linking),
@@ -110,10 +110,10 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
         settings=settings,
         counts=_counts(selected, counted),
         stations=counted.stations,
-        standard=setting.standard,
-        regressions=setting.regressions,
+        standard=judged.standard,
+        regressions=judged.regressions,
         quality=measures,
-        candidates=setting.candidates,
+        candidates=judged.candidates,
         raters=describe_raters(selected, scores.ratings, groups, unvarying.singled_out),
         set_aside=set_aside(ratings, selected),
         linking=linking,

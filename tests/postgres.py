@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 
-from osce.conda import Package
+from osce.runtime.conda import Package
 
 POSTGRES = Package("PostgreSQL", "postgresql 17.*", "postgresql-17")
 

@@ -12,9 +12,9 @@ import pytest
 import xlsxwriter
 
 from osce import analysis
+from osce.exam.problems import Refusal
+from osce.exam.settings import Settings
 from osce.irt.design import Design
-from osce.problems import Refusal
-from osce.settings import Settings
 from osce.sheets import Upload
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from osce.settings import Settings
+from osce.exam.settings import Settings
 from tests.support import ROOT, read, upload
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -15,9 +15,9 @@ from app.logs import logging_about
 from app.store import exams, jobs
 from app.store.database import Sessions
 from app.store.tables import Job, JobKind, now
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings
 from osce.irt.sampling.sampler import Progress, Report, StanError
-from osce.ratings import Ratings
-from osce.settings import Settings
 
 HEARTBEAT_SECONDS = 1
 Done = TypeVar("Done")

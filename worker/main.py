@@ -13,7 +13,7 @@ from app.jobs.queue import celery_app
 from app.store import database
 from app.store.tables import JobKind, Queue
 from osce.irt.sampling.sampler import SCRATCH
-from osce.scratch import sweep
+from osce.runtime.scratch import sweep
 from worker import tasks
 from worker.attempt import Work, attempt, shutting_down
 from worker.recovery import recover_forever

@@ -10,11 +10,11 @@ from app.store import exams
 from app.store.packing import pack_array, unpack_array
 from app.store.tables import Job, JobKind, Revision
 from osce import analysis
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings
 from osce.irt.fitting import Fitted, fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from osce.irt.sampling.sampler import Report
-from osce.ratings import Ratings
-from osce.settings import Settings
 from worker.attempt import Save, Work
 
 

@@ -9,12 +9,12 @@ import typer
 from pydantic import ValidationError
 
 from app.cli.console import REFUSED, ProgressLines, configured, give_up, say
-from osce.problems import Problem, Refusal
-from osce.settings import MAX_SEED, ModelName, Settings, parse_settings
+from osce.exam.problems import Problem, Refusal
+from osce.exam.settings import MAX_SEED, ModelName, Settings, parse_settings
 
 if TYPE_CHECKING:
     from osce.analysis import FitKind
-    from osce.irt.choice import Choice
+    from osce.irt.choice import ModelChoice
     from osce.irt.fitting import Fitted
     from osce.results import Result
     from osce.sheets import Upload
@@ -35,7 +35,7 @@ def analyse(
     ] = None,
 ) -> None:
     """Analyse an exam, with no server."""
-    from app.report.text import summary
+    from app.report.documents.terminal import summary
     from osce import analysis
     from osce.sheets import Upload, told_apart
 
@@ -63,7 +63,7 @@ def _write_documents(out: Path, name: str, result: "Result", uploads: list["Uplo
         write_document(out / file, dossier, cache)
 
 
-def _fit(kind: "FitKind", choice: "Choice", seed: int, cache: Path) -> "Fitted":
+def _fit(kind: "FitKind", choice: "ModelChoice", seed: int, cache: Path) -> "Fitted":
     from osce.irt.fitting import Fitted, fit_rater_model
     from osce.irt.sampling.inference import Sampler
     from osce.irt.sampling.sampler import StanError
@@ -99,7 +99,7 @@ def simulate(
 ) -> None:
     """Write a simulated exam, with its true values."""
     given = locals()
-    from osce.irt.simulate import Plan, simulate_exam
+    from osce.planning.simulate import Plan, simulate_exam
 
     try:
         plan = Plan.model_validate(given)

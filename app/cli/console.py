@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from app.config import Config
 from app.logs import configure_logging
 from app.store.errors import Declined
-from osce.conda import InstallError
-from osce.problems import Refusal
+from osce.exam.problems import Refusal
+from osce.runtime.conda import InstallError
 
 if TYPE_CHECKING:
     from osce.irt.sampling.sampler import Progress

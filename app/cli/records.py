@@ -36,18 +36,18 @@ def create_token(
     days: Annotated[int, typer.Option(min=1, max=3660, help="Until it expires.")] = 365,
 ) -> None:
     """Print a new API token. It is shown only once."""
-    from app.store import accounts
+    from app.accounts import users
 
     with _session() as db:
-        owner = (accounts.by_email(db, user) or give_up(f"No one has the address {user}.")) if user else None
-        secret = accounts.make_token(db, _WHO, name, owner.id if owner else None, days)
+        owner = (users.by_email(db, user) or give_up(f"No one has the address {user}.")) if user else None
+        secret = users.make_token(db, _WHO, name, owner.id if owner else None, days)
     typer.echo(secret)
 
 
 @token.command("list")
 def list_tokens() -> None:
     """Each token's number, expiry, owner and name."""
-    from app.store import credentials
+    from app.accounts import credentials
 
     with _session() as db:
         for each in credentials.tokens(db):
@@ -57,19 +57,19 @@ def list_tokens() -> None:
 @token.command("revoke")
 def revoke_token(number: Annotated[int, typer.Argument(help="As `osce token list` gives it.")]) -> None:
     """End a token now."""
-    from app.store import accounts, credentials
+    from app.accounts import credentials, users
 
     with _session() as db:
-        accounts.revoke_token(db, credentials.Actor(_WHO, None, is_administrator=True, may_upload=True), number)
+        users.revoke_token(db, credentials.Actor(_WHO, None, is_administrator=True, may_upload=True), number)
 
 
 @commands.command()
 def recover(email: str) -> None:
     """Make this address an administrator's, and print a one-time link that sets its password."""
-    from app.store import accounts
+    from app.accounts import users
 
     with _session() as db:
-        secret = accounts.recover_administrator(db, email)
+        secret = users.recover_administrator(db, email)
     typer.echo(f"{Config().address('http://127.0.0.1:8000')}/join/{secret}")
 
 
@@ -78,7 +78,7 @@ def verify(
     exam: Annotated[int | None, typer.Argument(help="Its number. By default, every signed exam.")] = None,
 ) -> None:
     """Check the files' hashes, and work out signed decisions again. Exits 1 unless they all agree."""
-    from app.review import rereading, verification
+    from app.exams import rereading, verification
     from app.store import exams
 
     agree = True

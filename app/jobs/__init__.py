@@ -1,1 +1,1 @@
-"""Taking in work, and handing it to the workers."""
+"""Queueing work, and handing it to the workers."""

@@ -14,8 +14,8 @@ from app.config import Config
 from app.jobs.queue import celery_app, connection_error
 from app.stack.children import Child
 from app.store.errors import NotNow
-from osce.conda import Package
-from osce.scratch import scratch
+from osce.runtime.conda import Package
+from osce.runtime.scratch import scratch
 
 REDIS = Package("Redis", "redis-server 8.*", "redis-8")
 OLDEST_REDIS = 6

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from osce.tether import Tethered
+from osce.runtime.tether import Tethered
 
 log = logging.getLogger(__name__)
 

@@ -10,15 +10,16 @@ from typing import Literal
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from app.accounts import users
 from app.config import Config
 from app.jobs.queue import celery_app
 from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
 from app.stack.broker import REDIS, version_at, why_passed_over, why_too_old, why_unusable
-from app.store import accounts, database, workers
+from app.store import database, workers
 from app.store.errors import NotNow
-from osce.conda import InstallError, Package
 from osce.irt.sampling import toolchain
 from osce.irt.sampling.sampler import PROGRAMS
+from osce.runtime.conda import InstallError, Package
 
 _GB = 2**30
 _PREPARE = "It is fetched on first use, or now by `osce prepare --all`."
@@ -65,7 +66,7 @@ def _database(config: Config) -> Iterator[Check]:
                 return
             database.check_schema(db.connection())
             yield Check("ok", f"The database ({db.get_bind().dialect.name}) is up to date.")
-            if not accounts.has_users(db):
+            if not users.has_users(db):
                 yield Check("note", "There is no administrator. Open the link that `osce serve` prints.")
             for queue, count in workers.alive(db).items():
                 advice = f"Start one with `osce {f'worker {queue}' if config.broker_url else 'serve'}`."

@@ -12,14 +12,15 @@ from contextlib import ExitStack, suppress
 import uvicorn
 from filelock import FileLock, Timeout
 
+from app.accounts import users
 from app.config import Config
 from app.jobs.queue import celery_app
 from app.stack.broker import private_redis, why_unusable
 from app.stack.children import Child, kept_running
-from app.store import accounts, database, workers
+from app.store import database, workers
 from app.store.errors import NotNow
 from app.web.application import create_app
-from osce.tether import Tethered
+from osce.runtime.tether import Tethered
 
 _OSCE = [sys.executable, "-P", "-m", "app.cli"]
 
@@ -46,7 +47,7 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
         stack.enter_context(kept_running(children))
 
         with sessions.begin() as db:
-            setup_secret = accounts.issue_setup_secret(db)
+            setup_secret = users.issue_setup_secret(db)
         # The gate logs each request by its route, since an address can hold a one-time link.
         server = uvicorn.Server(
             uvicorn.Config(

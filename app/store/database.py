@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from app.config import Config
 from app.store.errors import NotNow
-from osce.shipped import shipped
+from osce.runtime.shipped import shipped
 
 Sessions = sessionmaker[Session]
 

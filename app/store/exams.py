@@ -6,22 +6,19 @@ from typing import Literal
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload, selectinload
 
-from app.store import audit, records, typed
-from app.store.credentials import Actor
+from app.store import records
 from app.store.errors import Missing, NotNow
 from app.store.packing import unpack
 from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, StoredFit
-from osce.irt.widening import with_widened_intervals
-from osce.names import tidy
-from osce.problems import Refusal, require
-from osce.ratings import Ratings
-from osce.reading import Reading
+from osce.exam.problems import Refusal
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings, parse_settings, valid_part
+from osce.irt.estimates.widening import with_widened_intervals
 from osce.results import Fit, Result
-from osce.settings import Settings, parse_settings, valid_part
 from osce.sheets import Upload
+from osce.sheets.reading import Reading
 
 Status = Literal["needs_input", "queued", "running", "done", "failed", "cancelled"]
-MAX_NAME_LENGTH = 200
 NO_SUCH_EXAM = "There is no such exam."
 CHANGED_SINCE = "The exam has changed since you looked at it. Look at the new revision, and try again."
 DRAFT_WAITING = "The exam has changed since: a draft is waiting. The exam office must analyse it or discard it first."
@@ -109,16 +106,6 @@ def hold_in_force(db: Session, revision: Revision, seen: int | None = None) -> N
 def lock(db: Session, exam_id: int) -> None:
     """Until the commit, any other writer to this exam waits. An UPDATE does that in SQLite too."""
     db.execute(update(Exam).where(Exam.id == exam_id).values(simulated=Exam.simulated))
-
-
-def rename(db: Session, who: Actor, on: Revision, name: str) -> None:
-    """A name decides nothing, so it needs no new revision. A sign-off keeps the name that it was made under."""
-    exam, name = on.exam, tidy(name)
-    require((0 < len(name) <= MAX_NAME_LENGTH, f"Give the exam a name of at most {MAX_NAME_LENGTH} characters."))
-    if name != exam.name:
-        audit.record(db, who.name, "renamed exam", f"From “{exam.name}” to “{name}”.", on)
-        typed.keep(db, exam.id, who, "name", name)
-        exam.name = name
 
 
 def keep_file(exam: Exam, upload: Upload) -> File:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from osce.findings import Finding
-from osce.grouping import Floats
-from osce.ratings import GradeScale, ItemLabel, Ratings
+from osce.exam.grouping import Floats
+from osce.exam.ratings import GradeScale, ItemLabel, Ratings
+from osce.findings.finding import Finding
 
 _TABLES = ("scores", "cells", "grades", "context")
 

@@ -8,9 +8,9 @@ from cachetools import LRUCache, cached
 from pydantic import BaseModel, Field
 
 from app.store.tables import Revision, SignOff
+from osce.exam.settings import Settings
 from osce.results import Result
 from osce.results.standard import Candidate, Standard
-from osce.settings import Settings
 from osce.standard.additions import with_moves_as_signed
 
 State = Literal["draft", "signed", "replaced"]

@@ -27,7 +27,7 @@ JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 Queue = Literal["standard", "fit"]
 CredentialKind = Literal["session", "token", "setup", "link"]
 UserKind = Literal["administrator", "office", "reviewer"]
-Role = Literal["officer", "member", "examiner"]
+ExamRole = Literal["officer", "member", "examiner"]
 RemarkKind = Literal["comment", "outcome"]
 TextKind = Literal["remark", "reason", "statement", "name"]
 
@@ -277,7 +277,7 @@ class Member(Base):
 
     exam_id: Mapped[int] = _of_exam()
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
-    role: Mapped[Role] = mapped_column(String(16))
+    role: Mapped[ExamRole] = mapped_column(String(16))
     pseudonyms: Mapped[bool]
 
     user: Mapped[User] = relationship()

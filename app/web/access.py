@@ -15,9 +15,10 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException
 from starlette.middleware.base import RequestResponseEndpoint
 
+from app.accounts import credentials, roles
+from app.accounts.credentials import Actor
 from app.logs import logging_about
-from app.store import credentials, exams, members
-from app.store.credentials import Actor
+from app.store import exams
 from app.web import once, policy, unsent
 from app.web.errors import NOTHING_HERE, TOO_LARGE, error_response, fault_response, wants_json
 from app.web.rendering import page, redirect
@@ -160,7 +161,7 @@ def _visitor(request: Request, exam_id: int | None) -> Visitor | None:
         actor = credentials.actor(db, "token", token.strip()) if bearer else credentials.actor(db, "session", cookie)
         if actor is None:
             return None
-        rights = policy.rights_of(actor, members.of_user(db, actor.user_id).get(exam_id) if exam_id else None)
+        rights = policy.rights_of(actor, roles.of_user(db, actor.user_id).get(exam_id) if exam_id else None)
     return Visitor(actor, rights, exam_id, None if bearer else form_token(cookie))
 
 

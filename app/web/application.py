@@ -22,7 +22,7 @@ from app.web.dependencies import Db, admit_form
 from app.web.pages import board, reports, revisions, roles, sign_in, uploads, what_if
 from app.web.pages import people as people_pages
 from app.web.printer import Printer
-from osce.shipped import shipped
+from osce.runtime.shipped import shipped
 
 _DESCRIPTION = (
     "Send `Authorization: Bearer TOKEN`. Make a token on your account's page, or with `osce token create NAME`."

@@ -10,17 +10,18 @@ from fastapi import Depends, Form, Path, Query, Request
 from sqlalchemy.orm import Session
 from starlette.datastructures import FormData, UploadFile
 
+from app.accounts import roles
+from app.accounts.credentials import Actor
 from app.config import Config
+from app.exams.view import View
 from app.jobs.queue import commit_and_send
-from app.review.view import View
-from app.store import exams, members
-from app.store.credentials import Actor
+from app.store import exams
 from app.store.tables import Revision
 from app.web import once, policy
 from app.web.access import COOKIE, Visitor
 from app.web.errors import OldSignIn
 from app.web.unsent import Unsent
-from osce.names import tidy
+from osce.exam.names import tidy
 from osce.sheets import Upload, told_apart
 
 Id = Annotated[int, Path(ge=1, lt=2**31)]
@@ -130,7 +131,7 @@ Unchanged = Annotated[Revision, Depends(_unchanged)]
 
 def readable(db: Session, who: Actor) -> list[View]:
     """Each exam that they may read, as it now stands and as they may see it."""
-    own = members.of_user(db, who.user_id)
+    own = roles.of_user(db, who.user_id)
     revisions = exams.latest_revisions(db, None if who.is_administrator else list(own))
     return [View(each, "read_names" not in policy.rights_of(who, own.get(each.exam_id))) for each in revisions]
 

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 from sqlalchemy.orm import Session
 
+from app.accounts.credentials import Actor
+from app.exams import agenda, signing, what_if
+from app.exams.view import View
 from app.report.documents.dossier import Dossier, Minute, Replaced, Signature, Step
-from app.review import agenda, signing, what_if
-from app.review.view import View
 from app.store import records
-from app.store.credentials import Actor
-from osce.difference import in_words
-from osce.findings import listed
+from osce.exam.words import listed
+from osce.standard.difference import in_words
 
 
 def dossier_of(db: Session, who: Actor, view: View) -> Dossier:

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
-from app.report import csv_file
-from app.report.blocks import Cell, Column, Table
+from app.accounts.credentials import Actor
+from app.exams.view import View
+from app.report.blocks import csv_file
+from app.report.blocks.kinds import Cell, Column, Table
 from app.report.documents.workbook import decisions_csv
-from app.review.view import View
 from app.store import audit, exams, records
-from app.store.credentials import Actor
 from app.store.errors import Missing, NotNow, Unavailable
 from app.web.dependencies import Db, Id, Shown, Who
 from app.web.dossiers import dossier_of

@@ -12,8 +12,8 @@ from app.store.errors import Declined, Missing, NotNow, TooManyGuesses, Unavaila
 from app.web.api.schemas import Refused
 from app.web.once import AlreadyDone
 from app.web.rendering import page, redirect
-from osce.conda import InstallError
-from osce.problems import Problem, Refusal
+from osce.exam.problems import Problem, Refusal
+from osce.runtime.conda import InstallError
 from osce.sheets.cells.files import MAX_UPLOAD_BYTES
 
 TOO_LARGE = f"An upload may be at most {MAX_UPLOAD_BYTES // 2**20} MB. Nothing was stored."

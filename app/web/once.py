@@ -13,7 +13,8 @@ from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
-from app.store import credentials, submissions
+from app.accounts import credentials
+from app.store import submissions
 from app.store.errors import NotNow
 
 _PATIENCE_SECONDS = 120

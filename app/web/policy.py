@@ -5,8 +5,8 @@ from typing import Literal
 
 from starlette.routing import compile_path
 
-from app.store.credentials import Actor
-from app.store.tables import Member, Role
+from app.accounts.credentials import Actor
+from app.store.tables import ExamRole, Member
 
 Right = Literal[
     "nothing", "sign_in", "upload", "administer", "read", "read_names", "comment", "confirm", "change", "decide"
@@ -16,7 +16,7 @@ Route = tuple[str, Right, int | None]
 """Its template, what it needs, and its exam."""
 
 _READER: set[Right] = {"read", "read_names", "comment"}
-_ROLES: dict[Role, set[Right]] = {
+_ROLES: dict[ExamRole, set[Right]] = {
     "officer": {*_READER, "confirm", "change"},
     "member": {*_READER, "confirm", "decide"},
     "examiner": _READER,

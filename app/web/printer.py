@@ -13,8 +13,8 @@ from typing import BinaryIO, Literal
 from app.report.documents import printing
 from app.report.documents.dossier import Dossier
 from app.store.errors import Unavailable
-from osce.scratch import scratch
-from osce.tether import Tethered
+from osce.runtime.scratch import scratch
+from osce.runtime.tether import Tethered
 
 MOST_WAITING = 24
 _FAILURE_KEPT_SECONDS = 10

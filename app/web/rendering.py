@@ -10,10 +10,10 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from app.report import formats, plotly_json
-from osce.findings import counted, listed
-from osce.problems import Refusal
-from osce.shipped import shipped
+from app.report.blocks import formats, plotly_json
+from osce.exam.problems import Refusal
+from osce.exam.words import counted, listed
+from osce.runtime.shipped import shipped
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtrit
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 from osce.irt.design import Design
 from osce.results.model import Ability, RaterModel
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from osce.findings import Finding, listed
+from osce.effects.unvarying import Unvarying
+from osce.exam.names import in_natural_order
+from osce.exam.ratings import ITEM, RATING, Ratings
+from osce.exam.settings import ModelName
+from osce.exam.words import listed
+from osce.findings.finding import Finding
 from osce.irt.design import MAX_CATEGORIES, scales_of
-from osce.irt.unvarying import Unvarying
-from osce.names import in_natural_order
-from osce.ratings import ITEM, RATING, Ratings
-from osce.settings import ModelName
 
 MAX_PAIRS = 50_000
 MAX_POSTS = 3_000
@@ -20,7 +21,7 @@ FIT_VERSION = 2
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     model: str
     scores: pd.DataFrame
     videos: list[str]
@@ -59,7 +60,7 @@ class Choice:
             )
 
 
-def choose(ratings: Ratings, name: ModelName) -> Choice:
+def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
     """Totals stand in for items where most stations have none, or where the items are past a limit."""
     rated, items = ratings.rated_scores, ratings.item_scores
     stations, fault = items["station"].nunique(), _item_obstacle(items)
@@ -73,7 +74,7 @@ def choose(ratings: Ratings, name: ModelName) -> Choice:
     obstacle = _obstacle(model, rated, scores) or (None if model == "totals" else fault)
     stands_in = model == "totals" and name in ("auto", "pooled") and len(rated) > 0
     unused = _items_unused(ratings, fault) if stands_in else None
-    return Choice(model, scores, list(ratings.videos), obstacle, unused, in_natural_order(blank))
+    return ModelChoice(model, scores, list(ratings.videos), obstacle, unused, in_natural_order(blank))
 
 
 def _items_unused(ratings: Ratings, fault: str | None) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 from osce.results.model import Curve, PairEstimate, RaterModel
 
 D = 1.7

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from osce.grouping import Floats, Indices, combinations, components
-from osce.irt.direct import Direct
-from osce.irt.posts import Posts
+from osce.effects.direct import Direct
+from osce.effects.posts import Posts
+from osce.exam.grouping import Floats, Indices, combinations, components
 
 MAX_CATEGORIES = 30
 Marks = tuple[float, ...]

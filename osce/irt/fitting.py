@@ -6,25 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from osce.findings import Finding, Level, listed
-from osce.grouping import Floats
-from osce.irt import summary
+from osce.effects.direct import Direct
+from osce.effects.posts import Posts
+from osce.effects.severity import Severity
+from osce.effects.unvarying import Unvarying, among
+from osce.exam.grouping import Floats
+from osce.exam.words import listed
+from osce.findings.finding import Finding, Level
 from osce.irt.averaging import average
-from osce.irt.choice import Choice
+from osce.irt.choice import ModelChoice
 from osce.irt.curves import ability_density
 from osce.irt.design import Design
-from osce.irt.direct import Direct
-from osce.irt.estimates import Estimates
-from osce.irt.item_findings import item_findings
+from osce.irt.estimates import summary
+from osce.irt.estimates.item_findings import item_findings
+from osce.irt.estimates.of_items import Estimates
+from osce.irt.estimates.rater_findings import rater_findings
+from osce.irt.estimates.widening import with_widened_intervals
 from osce.irt.posterior import evenly
-from osce.irt.posts import Posts
 from osce.irt.programs.totals import Totals, TotalsDraws
-from osce.irt.rater_findings import rater_findings
 from osce.irt.sampling.inference import Posterior, Sampler, coordinates_of
 from osce.irt.sampling.sampler import Progress
-from osce.irt.severity import Severity
-from osce.irt.unvarying import Unvarying, among
-from osce.irt.widening import with_widened_intervals
 from osce.results import Fit
 from osce.results.model import Ability, RaterModel
 
@@ -47,7 +48,7 @@ class _Found:
     findings: list[Finding]
 
 
-def fit_rater_model(choice: Choice, sampler: Sampler) -> Fitted:
+def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fitted:
     if choice.model == "averaging":
         message = "Abilities are mean marks, in percent. Score averaging has no estimates for raters or items."
         model = average(Design.of(choice.scores), sampler.seed)
@@ -103,7 +104,7 @@ def _of_totals(direct: Direct, draws: TotalsDraws, unvarying: Unvarying) -> _Fou
     return _Found(fields, severity, [])
 
 
-def _sitting(candidates: list[Ability], choice: Choice) -> list[Ability]:
+def _sitting(candidates: list[Ability], choice: ModelChoice) -> list[Ability]:
     videos = set(choice.videos)
     return [row for row in candidates if row.candidate not in videos] or candidates
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 from osce.irt.curves import D
 from osce.irt.design import Design
 

@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
-from osce.findings import Finding, worst_first
-from osce.ratings import ItemLabel
+from osce.exam.ratings import ItemLabel
+from osce.exam.settings import Settings
+from osce.findings.finding import Finding, worst_first
 from osce.results.comparison import Compared
 from osce.results.linking import Linking
 from osce.results.model import RaterModel
 from osce.results.part import Part
 from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Standard
-from osce.settings import Settings
 from osce.standard.rule_words import rule_sentence
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from osce.ratings import GradeScale
+from osce.exam.ratings import GradeScale
 from osce.results.part import Part
 
 Decision = Literal["pass", "fail", "none"]

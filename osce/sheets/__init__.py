@@ -5,10 +5,9 @@ Every column and row ends up used, shown by its values to be idle, or asked abou
 
 from collections.abc import Sequence
 
-from osce.problems import Problem
-from osce.ratings import Ratings
-from osce.reading import Reading
-from osce.settings import Settings
+from osce.exam.problems import Problem
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings
 from osce.sheets.cells.files import read_sheets
 from osce.sheets.cells.sheet import Upload, told_apart
 from osce.sheets.checks.context import read_context
@@ -21,6 +20,7 @@ from osce.sheets.layout.describe import ask_about_columns, describe_sheets
 from osce.sheets.layout.people import other_names
 from osce.sheets.layout.tables import Layout
 from osce.sheets.log import Log
+from osce.sheets.reading import Reading
 from osce.sheets.renames import rename
 from osce.sheets.reuse import adapt_layout
 

@@ -1,8 +1,8 @@
 """What the settings say of how to read the files, in sentences for the history and the check page."""
 
-from osce.settings import CODE_PAGES, Role, RowRole, Settings
+from osce.exam.settings import CODE_PAGES, ColumnRole, RowRole, Settings
 
-_ROLES: dict[Role, str] = {
+_ROLES: dict[ColumnRole, str] = {
     "candidate": "names the candidate",
     "station": "names the station",
     "rater": "names the rater",

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from osce.findings import counted, listed
-from osce.names import name_key
-from osce.ratings import ITEM, PERFORMANCE, RATING, Ratings
+from osce.exam.names import name_key
+from osce.exam.ratings import ITEM, PERFORMANCE, RATING, Ratings
+from osce.exam.words import counted, listed
 
 _MOST_LISTED = 20
 

@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-from osce.findings import Finding
-from osce.names import name_key, tidy
-from osce.problems import Place, Problem
-from osce.ratings import RATING
-from osce.settings import Correction
+from osce.exam.names import name_key, tidy
+from osce.exam.problems import Place, Problem
+from osce.exam.ratings import RATING
+from osce.exam.settings import Correction
+from osce.findings.finding import Finding
 from osce.sheets.cells.sheet import Sheet, Upload
 from osce.sheets.checks.entries import Entries, ids_of, item_at, rows_of
 from osce.sheets.log import Log

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from osce.findings import Finding, Level
-from osce.problems import Answer, Problem
-from osce.reading import READER, Reading, State
-from osce.settings import Settings
+from osce.exam.problems import Answer, Problem
+from osce.exam.settings import Settings
+from osce.findings.finding import Finding, Level
 from osce.sheets.cells.sheet import Sheet
+from osce.sheets.reading import READER, Reading, State
 
 MAX_PROBLEMS_OF_A_KIND = 500
 MOST_ROWS_TO_OMIT = 200

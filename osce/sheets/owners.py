@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from osce.ratings import RATING
+from osce.exam.ratings import RATING
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.checks.entries import Entries
 from osce.sheets.layout.columns import Column

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import TypeVar
 
-from osce.findings import listed
-from osce.names import name_key
-from osce.settings import SheetSettings
+from osce.exam.names import name_key
+from osce.exam.settings import SheetSettings
+from osce.exam.words import listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.log import Log
 

@@ -2,7 +2,7 @@
 
 import re
 
-from osce.names import name_key
+from osce.exam.names import name_key
 
 USUAL_GRADES = (
     ("Fail", "Borderline", "Pass", "Good", "Excellent"),

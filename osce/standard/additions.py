@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from osce.changes import MovePassMark
-from osce.settings import Settings
+from osce.exam.changes import MovePassMark
+from osce.exam.settings import Settings
 
 
 @dataclass(frozen=True)

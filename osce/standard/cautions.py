@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from itertools import compress
 
-from osce.changes import BorrowCuts
-from osce.findings import Finding, Level, counted, listed
+from osce.exam.changes import BorrowCuts
+from osce.exam.settings import Settings
+from osce.exam.words import counted, listed
+from osce.findings.finding import Finding, Level
 from osce.results.standard import Regression, Regressions, Standard
-from osce.settings import Settings
 from osce.standard.idle_changes import idle_changes
+from osce.standard.pass_mark import Judgement
 from osce.standard.scores import Scores
-from osce.standard.setting import Setting
 
 FEW_RATINGS = 50
 
 
-def cautions(scores: Scores, setting: Setting, settings: Settings) -> Iterator[Finding]:
+def cautions(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[Finding]:
     yield from _by_the_board(settings, scores)
     yield from _gaps(scores)
     blank_items = settings.standard.blank_items
@@ -22,17 +23,17 @@ def cautions(scores: Scores, setting: Setting, settings: Settings) -> Iterator[F
         how = "counted as zero" if blank_items == "zero" else "left out, and the station was scored on the rest"
         whom = f"{counted(len(names), 'candidate')}: {listed(names)}"
         yield _finding("blank_items_settled", "warning", f"As the settings say, blank items were {how}, for {whom}.")
-    if setting.standard:
-        yield from _missing_figures(setting.standard, settings)
-    if setting.regressions is None:
-        if setting.standard is None:
+    if judged.standard:
+        yield from _missing_figures(judged.standard, settings)
+    if judged.regressions is None:
+        if judged.standard is None:
             message = "The files have no global grades, so no pass mark can be set. Add a column headed global"
             yield _finding("no_global_grades", "info", f"{message}, or give each station a cut.")
         return
     if ungraded := int((scores.ratings["percent"].notna() & scores.ratings["grade"].isna()).sum()):
         message = f"No global grade came with {counted(ungraded, 'rating')}."
         yield _finding("missing_grades", "warning", f"{message} The marks count for the candidate, not for the cut.")
-    yield from _stations(setting.regressions)
+    yield from _stations(judged.regressions)
 
 
 def _by_the_board(settings: Settings, scores: Scores) -> Iterator[Finding]:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
-from osce.findings import listed
-from osce.ratings import GradeScale
+from osce.exam.ratings import GradeScale
+from osce.exam.words import listed
 from osce.results.standard import CrossCheck, Method
 from osce.standard.judge import Judge
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from osce.changes import BorrowCuts, SetCut
-from osce.grouping import Floats
-from osce.names import name_key
-from osce.ratings import GradeScale
+from osce.exam.changes import BorrowCuts, SetCut
+from osce.exam.grouping import Floats
+from osce.exam.names import name_key
+from osce.exam.ratings import GradeScale
+from osce.exam.settings import Settings
 from osce.results.standard import Point, Regression
-from osce.settings import Settings
 from osce.standard.regression import jackknife_variance, least_squares, polynomial_r2
 from osce.standard.rounding import reaches_cut
 from osce.standard.scores import Scores

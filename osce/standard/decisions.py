@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from osce.findings import counted, listed
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
+from osce.exam.words import counted, listed
 from osce.results.standard import Candidate, Decision, Doubt
 from osce.standard.judge import FAIL, PASS, UNDECIDED, Judge
 from osce.standard.rounding import TIE

@@ -3,10 +3,20 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from osce.changes import Absence, Borderline, BorrowCuts, Change, DropItem, DropRater, DropStation, MovePassMark, SetCut
-from osce.findings import called, listed
-from osce.names import name_key
-from osce.settings import Settings
+from osce.exam.changes import (
+    Absence,
+    Borderline,
+    BorrowCuts,
+    Change,
+    DropItem,
+    DropRater,
+    DropStation,
+    MovePassMark,
+    SetCut,
+)
+from osce.exam.names import name_key
+from osce.exam.settings import Settings
+from osce.exam.words import called, listed
 from osce.standard.scores import Scores
 
 _BLANKS = "A blank item is not an absence: correct its cell, or rule on blank items."

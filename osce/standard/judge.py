@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from osce.grouping import Floats, Indices
-from osce.names import name_key
+from osce.exam.grouping import Floats, Indices
+from osce.exam.names import name_key
+from osce.exam.settings import Rule
 from osce.results.standard import Outcomes
-from osce.settings import Rule
 from osce.standard.rounding import reaches, reaches_cut, rounded_mark, rounded_score
 from osce.standard.scores import Scores, Truths
 

@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from osce.findings import Finding, counted
-from osce.grouping import Floats
-from osce.ratings import GradeScale
+from osce.exam.grouping import Floats
+from osce.exam.ratings import GradeScale
+from osce.exam.words import counted
+from osce.findings.finding import Finding
 from osce.results.standard import Regressions
 from osce.standard.regression import Line, least_squares
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from osce.exam.settings import Rule, Settings
 from osce.results.standard import Standard
-from osce.settings import Rule, Settings
 from osce.standard.additions import additions
 from osce.standard.rounding import reaches, reaches_cut, rounded_mark, rounded_score
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from osce.findings import Finding
-from osce.grouping import Floats
-from osce.ratings import ITEM, RATING, Ratings
+from osce.exam.grouping import Floats
+from osce.exam.ratings import ITEM, RATING, Ratings
+from osce.findings.finding import Finding
 from osce.results.standard import ItemQuality, Quality, Quartiles, StationQuality
 from osce.standard.reliability import cronbach_alpha, generalisability
 from osce.standard.scores import Scores

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 
 _FLAT = 1e-9
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 from osce.results.standard import Generalisability
 
 WANTED_RELIABILITY = 0.8

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from osce.changes import Absence, DropItem, DropRater, DropStation
-from osce.findings import called, counted, listed
-from osce.settings import Rule, Settings
+from osce.exam.changes import Absence, DropItem, DropRater, DropStation
+from osce.exam.settings import Rule, Settings
+from osce.exam.words import called, counted, listed
 from osce.standard.additions import additions
 
 _BLANK_ITEMS = {

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from osce.changes import Absence, DropRater
-from osce.grouping import Floats
-from osce.names import name_key
-from osce.ratings import Ratings
-from osce.settings import Settings
+from osce.exam.changes import Absence, DropRater
+from osce.exam.grouping import Floats
+from osce.exam.names import name_key
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings
 
 Truths = NDArray[np.bool_]
 

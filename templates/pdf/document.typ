@@ -1,4 +1,4 @@
-// Draws app.report.blocks on paper. Every string comes from JSON, so none is ever read as markup.
+// Draws app.report.blocks.kinds on paper. Every string comes from JSON, so none is ever read as markup.
 // Right-to-left text arrives in Unicode's isolates: see app/report/documents/direction.py.
 #import "chart.typ": chart, faint, quiet
 

@@ -6,8 +6,8 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
+from app.accounts import credentials, users
 from app.jobs.queue import celery_app
-from app.store import accounts, credentials
 from app.store.tables import Job
 from app.web.application import create_app
 from tests.support import upload
@@ -35,7 +35,7 @@ def person(client, sessions):
 
     def person(role=None, pseudonyms=False, kind="reviewer"):
         with sessions.begin() as db:
-            user = accounts.add_user(db, f"The {role or kind}", f"{next(numbers)}@example.org", kind)
+            user = users.add_user(db, f"The {role or kind}", f"{next(numbers)}@example.org", kind)
             token = credentials.issue(db, "token", "tests", user.id)
         if role:
             client.put(

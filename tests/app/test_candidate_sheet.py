@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from app.report.blocks import Answer, Headlines, Table, Text, flattened
+from app.report.blocks.kinds import Answer, Headlines, Table, Text, flattened
 from app.report.documents.candidate_sheet import candidate_sheet
 from tests.support import analyse, totals
 

@@ -3,8 +3,8 @@
 import pypdfium2
 import pytest
 
-from app.report.blocks import Bullets, Cell, Column, Figure, Section, Table, Text
-from app.report.charts import Axis, Bars, Chart, Line
+from app.report.blocks.charts import Axis, Bars, Chart, Line
+from app.report.blocks.kinds import Bullets, Cell, Column, Figure, Section, Table, Text
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
 from tests.support import analyse, totals

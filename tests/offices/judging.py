@@ -3,8 +3,8 @@
 import math
 
 from osce import analysis
-from osce.ratings import Ratings
-from osce.settings import Settings
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings
 from tests.offices import written
 
 

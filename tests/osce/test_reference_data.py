@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from osce import analysis
-from osce.settings import Settings
+from osce.exam.settings import Settings
 from tests.osce.standard.test_regression import ols
 from tests.support import ROOT, analyse, codes, on_disk, problems
 

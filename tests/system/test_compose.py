@@ -6,7 +6,7 @@ import yaml
 from typer.main import get_command
 
 from app.cli import cli
-from osce.conda import Package
+from osce.runtime.conda import Package
 from tests.support import ROOT
 
 

@@ -25,7 +25,7 @@ def installed(tmp_path):
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, ROOT], check=True)
     env = {"PYTHONPATH": str(site), "PATH": f"{site / 'bin'}{os.pathsep}{os.environ['PATH']}", "no_proxy": "127.0.0.1"}
-    where = [sys.executable, "-c", "from osce.shipped import shipped; print(shipped('stan'))"]
+    where = [sys.executable, "-c", "from osce.runtime.shipped import shipped; print(shipped('stan'))"]
     assert subprocess.check_output(where, text=True, cwd=tmp_path, env=os.environ | env).startswith(str(site))
     return env
 

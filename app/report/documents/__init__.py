@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from app.report.blocks import Block
+from app.report.blocks.kinds import Block
 from app.report.documents.board_pack import board_pack
 from app.report.documents.candidate_sheet import candidate_sheet
 from app.report.documents.dossier import Dossier

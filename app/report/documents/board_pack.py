@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.report import verdict
-from app.report.blocks import Block, Bullets, Concern, Headlines, Notes, Section, Text
-from app.report.borderline import close_decisions, in_doubt, raters_part, raters_verdict
-from app.report.candidates import candidate_table, not_passed
-from app.report.certainty import cross_checks, precision
+from app.report.blocks.formats import about, decimal, tally
+from app.report.blocks.kinds import Block, Bullets, Concern, Headlines, Notes, Section, Text
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
-from app.report.findings import concerns, reviewed
-from app.report.formats import about, decimal, tally
-from app.report.overview import distribution, headlines
-from app.report.quality import generalisability, station_quality
-from app.report.raters import rater_table
-from app.report.standard import station_lines, station_table
-from osce.findings import counted
+from app.report.pages import verdict
+from app.report.pages.borderline import close_decisions, in_doubt, raters_part, raters_verdict
+from app.report.pages.candidates import candidate_table, not_passed
+from app.report.pages.certainty import cross_checks, precision
+from app.report.pages.findings import concerns, reviewed
+from app.report.pages.overview import distribution, headlines
+from app.report.pages.quality import generalisability, station_quality
+from app.report.pages.raters import rater_table
+from app.report.pages.standard import station_lines, station_table
+from osce.exam.words import counted
 from osce.results import Result
 
 _MOST_OF_A_KIND = 12

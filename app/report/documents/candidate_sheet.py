@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.report import verdict
-from app.report.blocks import Answer, Block, Cell, Column, Figure, Headline, Headlines, Section, Text
-from app.report.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
-from app.report.formats import MISSING, percent, span
-from app.report.trace import rounding_note, station_scores
-from osce.findings import listed
+from app.report.blocks.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
+from app.report.blocks.formats import MISSING, percent, span
+from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Headline, Headlines, Section, Text
+from app.report.pages import verdict
+from app.report.pages.trace import rounding_note, station_scores
+from osce.exam.words import listed
 from osce.results import Result
 from osce.results.standard import Candidate
 from osce.standard.additions import additions

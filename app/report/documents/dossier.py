@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from app.report.formats import day, moment
-from osce.difference import Flip
+from app.report.blocks.formats import day, moment
 from osce.results import Result
+from osce.standard.difference import Flip
 
 
 @dataclass(frozen=True)

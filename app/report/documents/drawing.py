@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from app.report.charts import Axis, Bars, Chart, Layer, Line, Points, Rule, legible_on
+from app.report.blocks.charts import Axis, Bars, Chart, Layer, Line, Points, Rule, legible_on
 
 Shape = tuple[Any, ...]
 _POINTS_PER_PIXEL = 0.56

@@ -9,12 +9,12 @@ from typing import Any, cast
 
 import typst
 
-from app.report.blocks import Block, Figure, Notes, Panels, Picker, Section, Table
+from app.report.blocks.kinds import Block, Figure, Notes, Panels, Picker, Section, Table
 from app.report.documents.direction import CONTROLS, Isolator
 from app.report.documents.dossier import Dossier
 from app.report.documents.drawing import drawing
-from osce.conda import Package
-from osce.shipped import shipped
+from osce.runtime.conda import Package
+from osce.runtime.shipped import shipped
 
 FONTS = Package("the fonts for documents", "font-ttf-noto 20201206.*", "fonts-noto")
 EAST_ASIAN_FONTS = Package("the fonts for Chinese, Japanese and Korean", "font-ttf-noto-cjk 2.*", "fonts-noto-cjk")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from app.logs import configure_logging
 from app.report.documents import write_document
-from osce.conda import InstallError
+from osce.runtime.conda import InstallError
 
 ORDER, PROGRESS, FAILURE = "order", "progress", "failure"
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.report import verdict
-from app.report.blocks import Block, Bullets, Cell, Column, Section, Table, Text
-from app.report.difference import flips_table
+from app.report.blocks.formats import day, moment
+from app.report.blocks.kinds import Block, Bullets, Cell, Column, Section, Table, Text
 from app.report.documents.dossier import Dossier, Minute, Replaced
-from app.report.formats import day, moment
-from osce.findings import counted
-from osce.settings_words import settings_in_words
+from app.report.pages import verdict
+from app.report.pages.difference import flips_table
+from osce.exam.settings_words import settings_in_words
+from osce.exam.words import counted
 
 _MOST_CHANGES = 8
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from app.report import places, verdict
-from app.report.blocks import Block, Bullets, Figure, Section, Text
-from app.report.feedback import whom_they_marked
-from app.report.formats import coded, marks, percent
-from app.report.grading import marks_by_grade
-from app.report.raters import compared_with, estimate_of, shares_chart
-from osce.findings import Finding, called, listed
-from osce.irt.severity import FEW_CANDIDATES
+from app.report.blocks.formats import coded, marks, percent
+from app.report.blocks.kinds import Block, Bullets, Figure, Section, Text
+from app.report.pages import places, verdict
+from app.report.pages.grading import marks_by_grade
+from app.report.pages.rater import whom_they_marked
+from app.report.pages.raters import compared_with, estimate_of, shares_chart
+from osce.effects.severity import FEW_CANDIDATES
+from osce.exam.words import called, listed
+from osce.findings.finding import Finding
 from osce.results import Rater, Result, SetAside
 from osce.results.model import PostEstimate, RaterEstimate
 

@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import xlsxwriter
 
-from app.report import csv_file
-from app.report.blocks import Cell, Column, Table, flattened
-from app.report.borderline import raters_part
-from app.report.candidates import candidate_table
-from app.report.certainty import cross_checks, precision
-from app.report.difference import flips_table
+from app.report.blocks import csv_file
+from app.report.blocks.formats import number_cell
+from app.report.blocks.kinds import Cell, Column, Table, flattened
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
-from app.report.findings import findings_table
-from app.report.formats import number_cell
-from app.report.quality import item_quality, station_quality
-from app.report.raters import rater_table
-from app.report.standard import station_table
+from app.report.pages.borderline import raters_part
+from app.report.pages.candidates import candidate_table
+from app.report.pages.certainty import cross_checks, precision
+from app.report.pages.difference import flips_table
+from app.report.pages.findings import findings_table
+from app.report.pages.quality import item_quality, station_quality
+from app.report.pages.raters import rater_table
+from app.report.pages.standard import station_table
 from osce.results import Result
 
 _WIDEST = 70

@@ -3,15 +3,14 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from app.jobs import intake
-from app.review import what_if
-from app.review.view import View
+from app.exams import revisions, what_if
+from app.exams.view import View
 from app.store import exams
 from app.web.api.schemas import Exam, RevisionInfo, Seen
 from app.web.dependencies import Commit, Db, Guest, Id, InForce, Number, Shown, Who
-from osce.changes import BorrowCuts
-from osce.difference import Difference
-from osce.proposal import Proposal
+from osce.exam.changes import BorrowCuts
+from osce.exam.proposal import Proposal
+from osce.standard.difference import Difference
 
 router = APIRouter(prefix="/exams/{exam_id}", tags=["changes"])
 
@@ -29,7 +28,7 @@ def preview_changes(view: Shown, proposal: Proposal) -> Difference:
 @router.post("/changes", status_code=202)
 def adopt_changes(db: Db, commit: Commit, who: Who, last: InForce, adoption: Adoption) -> Exam:
     """Make a what-if into a new revision. Stan runs again only if marks are dropped."""
-    revision = intake.adopt(db, who, last, adoption, adoption.reason, adoption.revision)
+    revision = revisions.adopt(db, who, last, adoption, adoption.reason, adoption.revision)
     commit()
     return Exam.of(View(revision, pseudonymous=False))
 

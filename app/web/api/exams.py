@@ -5,19 +5,20 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from fastapi.responses import JSONResponse
 
-from app.jobs import intake
-from app.review.rereading import read_differently
-from app.review.view import View
+from app.exams import revisions
+from app.exams.rereading import read_differently
+from app.exams.view import View
+from app.jobs import scheduling
 from app.store import exams
 from app.store.errors import Missing, NotNow
 from app.store.tables import JobKind, Revision
 from app.web.api.schemas import Body, Exam, Refused, StoredReading
 from app.web.dependencies import Commit, Db, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
-from osce.problems import require
-from osce.ratings import TracedScore
+from osce.exam.problems import require
+from osce.exam.ratings import TracedScore
+from osce.exam.selection import select
+from osce.exam.settings import Settings
 from osce.results import Result
-from osce.selection import select
-from osce.settings import Settings
 
 Only = Annotated[JobKind | None, Query(description="Act on this job alone.")]
 _SETTINGS = "JSON, in the shape of the Settings schema."
@@ -39,7 +40,7 @@ def create_exam(
 ) -> Response:
     """Upload marks as text or workbooks. They are checked at once, and analysed in the background."""
     require((uploads := read_uploads(files), "Each of `files` needs a file name."))
-    revision = intake.create_exam(db, who, name, uploads, settings)
+    revision = revisions.create_exam(db, who, name, uploads, settings)
     commit()
     return _accepted(revision)
 
@@ -59,7 +60,7 @@ def get_exam(view: ShownOrDraft) -> Exam:
 @router.put("/{exam_id}/name")
 def rename_exam(db: Db, who: Who, last: Latest, naming: Naming) -> Exam:
     """It makes no new revision. A sign-off keeps the name that it was made under."""
-    exams.rename(db, who, last, naming.name)
+    revisions.rename(db, who, last, naming.name)
     db.commit()
     return _exam(last)
 
@@ -101,8 +102,8 @@ def revise_exam(
 ) -> Response:
     """Analyse again with other files, other settings or both. What is left out stays as it was."""
     uploads = read_uploads(files or [])
-    amendment = intake.Amendment(settings, uploads, keep_files, remove_files or (), read_again, reason, revision)
-    revised = intake.revise(db, who, last, amendment)
+    amendment = revisions.Amendment(settings, uploads, keep_files, remove_files or (), read_again, reason, revision)
+    revised = revisions.revise(db, who, last, amendment)
     commit()
     return _accepted(revised)
 
@@ -115,7 +116,7 @@ def discard_draft(
     revision: Annotated[int | None, Query(ge=1, description="If given, it must still be the latest.")] = None,
 ) -> Exam:
     """Give up the draft, with its files and settings. The revision in force is the latest again."""
-    standing = intake.discard(db, who, last, revision)
+    standing = revisions.discard(db, who, last, revision)
     db.commit()
     return _exam(standing)
 
@@ -123,7 +124,7 @@ def discard_draft(
 @router.post("/{exam_id}/compare", status_code=202)
 def compare_models(db: Db, commit: Commit, who: Who, last: InForce) -> Exam:
     """Fit every model in the background. The result's `comparison` is filled when the exam is done again."""
-    revision = intake.compare(db, who, last)
+    revision = revisions.compare(db, who, last)
     commit()
     return _exam(revision)
 
@@ -131,7 +132,7 @@ def compare_models(db: Db, commit: Commit, who: Who, last: InForce) -> Exam:
 @router.post("/{exam_id}/cancel")
 def cancel_fit(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None) -> Exam:
     """Stop the rater model's fit and the comparison. The standard and the decisions stand."""
-    if not intake.cancel(db, who, last, job):
+    if not scheduling.cancel(db, who.name, last, job):
         raise NotNow("No fit is queued or running.")
     commit()
     return _exam(last)
@@ -140,7 +141,7 @@ def cancel_fit(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None
 @router.post("/{exam_id}/retry", status_code=202)
 def retry_exam(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None) -> Exam:
     """Run again whatever failed or was cancelled."""
-    if not intake.retry(db, who, last, job):
+    if not scheduling.retry(db, who.name, last, job):
         raise NotNow("Nothing has failed or been cancelled.")
     commit()
     return _exam(last)

@@ -5,8 +5,9 @@ from datetime import datetime
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.store import accounts, credentials, members, workers
-from app.store.tables import Queue, Role, UserKind
+from app.accounts import credentials, roles, users
+from app.store import workers
+from app.store.tables import ExamRole, Queue, UserKind
 from app.web.api.schemas import Body, Event
 from app.web.dependencies import Db, Id, Latest, Who
 from app.web.rendering import join_link
@@ -45,12 +46,12 @@ class Invitation(BaseModel):
 
 
 class NewRole(Body):
-    role: Role
+    role: ExamRole
     pseudonyms: bool | None = Field(default=None, description="By default, as before. A new member sees names.")
 
 
 class Member(BaseModel):
-    role: Role
+    role: ExamRole
     pseudonyms: bool
     user_id: int
     name: str
@@ -74,20 +75,20 @@ class Secret(BaseModel):
 
 @router.get("/users")
 def list_users(db: Db) -> list[User]:
-    return [User.model_validate(user) for user in accounts.users(db)]
+    return [User.model_validate(user) for user in users.users(db)]
 
 
 @router.post("/users", status_code=201)
 def invite_user(request: Request, db: Db, who: Who, new: NewUser) -> Invitation:
-    user = accounts.invite(db, who.name, new.name, new.email, new.kind, secret := credentials.new_secret())
+    user = users.invite(db, who.name, new.name, new.email, new.kind, secret := credentials.new_secret())
     db.commit()
     return Invitation(user=User.model_validate(user), link=join_link(request, secret))
 
 
 @router.put("/users/{user_id}")
 def change_user(db: Db, who: Who, user_id: Id, account: Account) -> User:
-    accounts.change(db, who.name, user := accounts.user(db, user_id), account.kind, account.active)
-    accounts.correct(db, who.name, user, account.name or user.name, account.email or user.email)
+    users.change(db, who.name, user := users.user(db, user_id), account.kind, account.active)
+    users.correct(db, who.name, user, account.name or user.name, account.email or user.email)
     db.commit()
     return User.model_validate(user)
 
@@ -95,7 +96,7 @@ def change_user(db: Db, who: Who, user_id: Id, account: Account) -> User:
 @router.post("/users/{user_id}/link", status_code=201)
 def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
     """For a lost password or a lapsed invitation."""
-    secret = accounts.new_link(db, who.name, user := accounts.user(db, user_id))
+    secret = users.new_link(db, who.name, user := users.user(db, user_id))
     db.commit()
     return Invitation(user=User.model_validate(user), link=join_link(request, secret))
 
@@ -103,20 +104,20 @@ def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
 @router.get("/exams/{exam_id}/members")
 def list_members(db: Db, last: Latest) -> list[Member]:
     return [
-        Member(user_id=row.user_id, name=row.user.name, role=row.role, pseudonyms=members.sees_pseudonyms(row))
-        for row in members.of_exam(db, last.exam_id)
+        Member(user_id=row.user_id, name=row.user.name, role=row.role, pseudonyms=roles.sees_pseudonyms(row))
+        for row in roles.of_exam(db, last.exam_id)
     ]
 
 
 @router.put("/exams/{exam_id}/members/{user_id}", status_code=204)
 def give_role(db: Db, who: Who, last: Latest, user_id: Id, role: NewRole) -> None:
-    members.give(db, who.name, last, accounts.user(db, user_id), role.role, role.pseudonyms)
+    roles.give(db, who.name, last, users.user(db, user_id), role.role, role.pseudonyms)
     db.commit()
 
 
 @router.delete("/exams/{exam_id}/members/{user_id}", status_code=204)
 def take_role(db: Db, who: Who, last: Latest, user_id: Id) -> None:
-    members.take(db, who.name, last, accounts.user(db, user_id))
+    roles.take(db, who.name, last, users.user(db, user_id))
     db.commit()
 
 
@@ -129,14 +130,14 @@ def list_tokens(db: Db, who: Who) -> list[Token]:
 @router.post("/tokens", status_code=201)
 def make_token(db: Db, who: Who, new: NewToken) -> Secret:
     """It can do what you can."""
-    secret = accounts.make_token(db, who.name, new.name, who.user_id, new.days)
+    secret = users.make_token(db, who.name, new.name, who.user_id, new.days)
     db.commit()
     return Secret(token=secret)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
 def revoke_token(db: Db, who: Who, token_id: Id) -> None:
-    accounts.revoke_token(db, who, token_id)
+    users.revoke_token(db, who, token_id)
     db.commit()
 
 

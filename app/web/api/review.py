@@ -6,8 +6,8 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from app.review import agenda, removal, sharing, signing, verification
-from app.review.view import View
+from app.exams import agenda, removal, sharing, signing, verification
+from app.exams.view import View
 from app.store import exams
 from app.store.errors import NotNow
 from app.store.records import Signed

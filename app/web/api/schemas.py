@@ -6,12 +6,12 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session, object_session
 
-from app.review.view import View
+from app.exams.view import View
 from app.store import audit, exams, records
 from app.store.tables import Job, JobState, Revision
-from osce.problems import Problem
-from osce.reading import Reading
-from osce.settings import Settings
+from osce.exam.problems import Problem
+from osce.exam.settings import Settings
+from osce.sheets.reading import Reading
 
 
 class Body(BaseModel):

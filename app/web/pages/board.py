@@ -5,22 +5,23 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.report import places, verdict
-from app.report.agenda import decisions_part, standard_part
-from app.report.blocks import Cell, Column, Table
-from app.report.difference import difference
-from app.report.findings import picture, reviewed
-from app.report.formats import moment
-from app.review import agenda, removal, signing, verification, what_if
-from app.review.view import View
-from app.store import exams, members, records
+from app.accounts import roles
+from app.exams import agenda, removal, signing, verification, what_if
+from app.exams.view import View
+from app.report.blocks.formats import moment
+from app.report.blocks.kinds import Cell, Column, Table
+from app.report.pages import places, verdict
+from app.report.pages.agenda import decisions_part, standard_part
+from app.report.pages.difference import difference
+from app.report.pages.findings import picture, reviewed
+from app.store import exams, records
 from app.store.tables import now
 from app.web.api.schemas import Event, RevisionInfo
 from app.web.dependencies import Configured, Db, Guest, InForce, Number, Shown, Unchanged, Who
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.reports import waiting
 from app.web.rendering import redirect
-from osce.problems import require
+from osce.exam.problems import require
 
 Text = Annotated[str, Form(max_length=10_000)]
 Seen = Annotated[int, Form(alias="revision")]
@@ -37,7 +38,7 @@ def agenda_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
         "items": agenda.agenda(db, view, who),
         "pictures": {finding: picture(result, finding, raters) for finding in reviewed(result)},
         "obstacles": signing.obstacles(db, view),
-        "has_masked_readers": bool(members.under_pseudonyms(db, view.revision.exam_id)),
+        "has_masked_readers": bool(roles.under_pseudonyms(db, view.revision.exam_id)),
     }
     return exam_page(request, view, "agenda", "agenda.html", [standard_part(result), *decisions_part(result)], **shown)
 

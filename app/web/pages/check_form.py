@@ -10,9 +10,9 @@ from functools import cached_property
 
 from app.web.pages.answers_form import with_answers, without_answers
 from app.web.pages.settings_form import Typed, Values, applied, checked, fields_of, number_or_text
-from osce.problems import Place, Problem, Refusal
-from osce.reading import ColumnSeen, Reading, SheetSeen
-from osce.settings import Correction, Settings
+from osce.exam.problems import Place, Problem, Refusal
+from osce.exam.settings import Correction, Settings
+from osce.sheets.reading import ColumnSeen, Reading, SheetSeen
 from osce.sheets.reuse import rekeyed
 
 ROLES = {

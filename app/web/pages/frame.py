@@ -7,18 +7,18 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import object_session
 
-from app.report import csv_file
-from app.report.blocks import Block, Figure, Table, flattened
-from app.report.chart_table import chart_table
-from app.review.rereading import read_differently
-from app.review.view import View
+from app.exams.rereading import read_differently
+from app.exams.view import View
+from app.report.blocks import csv_file
+from app.report.blocks.chart_table import chart_table
+from app.report.blocks.kinds import Block, Figure, Table, flattened
 from app.store import exams, workers
 from app.store.errors import Missing
 from app.web.api.schemas import Exam
 from app.web.downloads import recorded
 from app.web.policy import route_of
 from app.web.rendering import form_page
-from osce.problems import Refusal
+from osce.exam.problems import Refusal
 
 SECTIONS = {
     "Overview": {"": "Overview"},

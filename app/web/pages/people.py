@@ -5,22 +5,22 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy.orm import Session
 
-from app.store import accounts, credentials, members
-from app.store.credentials import Actor
+from app.accounts import credentials, roles, users
+from app.accounts.credentials import Actor
 from app.store.errors import NotNow
 from app.store.tables import User, UserKind
 from app.web.api.schemas import Event
 from app.web.dependencies import Arrived, Db, Id, Who
 from app.web.pages.sign_in import Field, address_of, signed_in
 from app.web.rendering import form_page, join_link, redirect
-from osce.problems import Refusal, require
+from osce.exam.problems import Refusal, require
 
 Kind = Annotated[UserKind, Form()]
 router = APIRouter()
 
 
 def _people_page(request: Request, db: Session, refusal: Refusal | None = None, **shown: Any) -> Response:
-    context = {"users": accounts.users(db), "events": Event.all_of(db, None), "link": None, "name": "", "email": ""}
+    context = {"users": users.users(db), "events": Event.all_of(db, None), "link": None, "name": "", "email": ""}
     return form_page(request, "people.html", refusal, **context | shown)
 
 
@@ -35,7 +35,7 @@ def invite(
 ) -> Response:
     try:
         if not arrival.is_repeat:
-            accounts.invite(db, who.name, name, email, kind, arrival.secret)
+            users.invite(db, who.name, name, email, kind, arrival.secret)
     except Refusal as refusal:
         return _people_page(request, db, refusal, name=name, email=email)
     return _with_link(request, db, arrival.secret)
@@ -45,7 +45,7 @@ def invite(
 def issue_link(request: Request, db: Db, who: Who, arrival: Arrived, user_id: Id) -> Response:
     """Reloading the page shows the same link again, and does not end it."""
     if not arrival.is_repeat:
-        accounts.new_link(db, who.name, accounts.user(db, user_id), arrival.secret)
+        users.new_link(db, who.name, users.user(db, user_id), arrival.secret)
     return _with_link(request, db, arrival.secret)
 
 
@@ -58,22 +58,22 @@ def _with_link(request: Request, db: Session, secret: str) -> Response:
 
 @router.get("/people/{user_id}")
 def person_page(request: Request, db: Db, user_id: Id) -> Response:
-    user = accounts.user(db, user_id)
+    user = users.user(db, user_id)
     return _person_page(request, db, user, user.name, user.email)
 
 
 def _person_page(
     request: Request, db: Session, user: User, name: str, email: str, refusal: Refusal | None = None
 ) -> Response:
-    masked = sum(member.pseudonyms for member in members.of_user(db, user.id).values())
+    masked = sum(member.pseudonyms for member in roles.of_user(db, user.id).values())
     return form_page(request, "person.html", refusal, user=user, name=name, email=email, under_pseudonyms=masked)
 
 
 @router.post("/people/{user_id}/details")
 def correct_account(request: Request, db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "") -> Response:
-    user = accounts.user(db, user_id)
+    user = users.user(db, user_id)
     try:
-        accounts.correct(db, who.name, user, name, email)
+        users.correct(db, who.name, user, name, email)
     except Refusal as refusal:
         return _person_page(request, db, user, name, email, refusal)
     db.commit()
@@ -82,8 +82,8 @@ def correct_account(request: Request, db: Db, who: Who, user_id: Id, name: Field
 
 @router.post("/people/{user_id}")
 def change_account(db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKind, "off"], Form()]) -> Response:
-    user = accounts.user(db, user_id)
-    accounts.change(db, who.name, user, user.kind if kind == "off" else kind, active=kind != "off")
+    user = users.user(db, user_id)
+    users.change(db, who.name, user, user.kind if kind == "off" else kind, active=kind != "off")
     db.commit()
     return redirect("/people")
 
@@ -91,13 +91,13 @@ def change_account(db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKi
 def _own(db: Session, who: Actor) -> User:
     if who.user_id is None:
         raise NotNow("This token has no account.")
-    return accounts.user(db, who.user_id)
+    return users.user(db, who.user_id)
 
 
 def _account_page(
     request: Request, db: Session, who: Actor, refusal: Refusal | None = None, token: str = ""
 ) -> Response:
-    shown = {"tokens": credentials.tokens(db, who), "token": token, "shortest": accounts.MIN_PASSWORD_LENGTH}
+    shown = {"tokens": credentials.tokens(db, who), "token": token, "shortest": users.MIN_PASSWORD_LENGTH}
     return form_page(request, "account.html", refusal, **shown)
 
 
@@ -110,8 +110,8 @@ def account_page(request: Request, db: Db, who: Who) -> Response:
 def change_password(request: Request, db: Db, who: Who, old: Field = "", password: Field = "") -> Response:
     user = _own(db, who)
     try:
-        require((accounts.authenticate(db, user.email, old, address_of(request)), "The present password is wrong."))
-        accounts.set_password(db, user, password)
+        require((users.authenticate(db, user.email, old, address_of(request)), "The present password is wrong."))
+        users.set_password(db, user, password)
     except Refusal as refusal:
         return _account_page(request, db, who, refusal)
     return signed_in(request, db, user, "/")
@@ -119,7 +119,7 @@ def change_password(request: Request, db: Db, who: Who, old: Field = "", passwor
 
 @router.post("/account/sign-out")
 def sign_out_everywhere(db: Db, who: Who) -> Response:
-    accounts.shut_out(db, _own(db, who))
+    users.shut_out(db, _own(db, who))
     db.commit()
     return redirect("/sign-in")
 
@@ -134,7 +134,7 @@ def make_token(
     name: Field = "",
 ) -> Response:
     if not arrival.is_repeat:
-        accounts.make_token(db, who.name, name, who.user_id, days, arrival.secret)
+        users.make_token(db, who.name, name, who.user_id, days, arrival.secret)
         db.commit()
     return _account_page(
         request, db, who, token=arrival.secret if credentials.find(db, "token", arrival.secret) else ""
@@ -143,6 +143,6 @@ def make_token(
 
 @router.post("/account/tokens/{token_id}/revoke")
 def revoke_token(db: Db, who: Who, token_id: Id) -> Response:
-    accounts.revoke_token(db, who, token_id)
+    users.revoke_token(db, who, token_id)
     db.commit()
     return redirect("/account")

@@ -5,30 +5,31 @@ from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.jobs import intake
-from app.report.blocks import Block
-from app.report.borderline import borderline
-from app.report.candidates import candidates
-from app.report.comparison import comparison
-from app.report.curves import curves
-from app.report.feedback import feedback
-from app.report.findings import findings
-from app.report.items import items
-from app.report.linking import linking
-from app.report.measurement import measurement
-from app.report.overview import overview
-from app.report.quality import quality
-from app.report.raters import raters
-from app.report.standard import standard
-from app.report.trace import trace
-from app.review.view import View
+from app.exams import revisions
+from app.exams.view import View
+from app.jobs import scheduling
+from app.report.blocks.kinds import Block
+from app.report.pages.borderline import borderline
+from app.report.pages.candidates import candidates
+from app.report.pages.comparison import comparison
+from app.report.pages.curves import curves
+from app.report.pages.findings import findings
+from app.report.pages.items import items
+from app.report.pages.linking import linking
+from app.report.pages.measurement import measurement
+from app.report.pages.overview import overview
+from app.report.pages.quality import quality
+from app.report.pages.rater import rater_page
+from app.report.pages.raters import raters
+from app.report.pages.standard import standard
+from app.report.pages.trace import trace
 from app.store import exams
 from app.store.errors import Missing
 from app.store.tables import JobKind
 from app.web.dependencies import Commit, Db, Guest, Shown, Unchanged, Who
 from app.web.pages.frame import TABS, exam_page, to_tab
+from osce.exam.selection import select
 from osce.results import Result
-from osce.selection import select
 
 Row = TypeVar("Row")
 Only = Annotated[JobKind | None, Form()]
@@ -111,7 +112,7 @@ def raters_page(request: Request, view: Shown, station: int | None = None) -> Re
 @router.get("/raters/{number}")
 def feedback_page(request: Request, view: Shown, number: int) -> Response:
     return _report(
-        request, view, "raters", lambda found: feedback(found, _numbered(found.raters, number)), "All raters"
+        request, view, "raters", lambda found: rater_page(found, _numbered(found.raters, number)), "All raters"
     )
 
 
@@ -144,20 +145,20 @@ def comparison_page(request: Request, view: Shown) -> Response:
 
 @router.post("/compare")
 def compare(db: Db, commit: Commit, who: Who, last: Unchanged) -> Response:
-    intake.compare(db, who, last)
+    revisions.compare(db, who, last)
     commit()
     return to_tab(last.exam_id, "comparison")
 
 
 @router.post("/cancel")
 def cancel(db: Db, commit: Commit, who: Who, last: Unchanged, job: Only = None, tab: Tab = "") -> Response:
-    intake.cancel(db, who, last, job)
+    scheduling.cancel(db, who.name, last, job)
     commit()
     return to_tab(last.exam_id, tab if tab in TABS else "")
 
 
 @router.post("/retry")
 def retry(db: Db, commit: Commit, who: Who, last: Unchanged, job: Only = None, tab: Tab = "") -> Response:
-    intake.retry(db, who, last, job)
+    scheduling.retry(db, who.name, last, job)
     commit()
     return to_tab(last.exam_id, tab if tab in TABS else "")

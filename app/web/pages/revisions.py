@@ -7,11 +7,11 @@ import tomli_w
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from app.jobs import intake
-from app.jobs.checking import TooLarge
-from app.review.view import View
+from app.accounts.credentials import Actor
+from app.exams import revisions
+from app.exams.checking import TooLarge
+from app.exams.view import View
 from app.store import exams
-from app.store.credentials import Actor
 from app.store.errors import NotNow
 from app.store.tables import File, Revision
 from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, read_uploads
@@ -31,10 +31,10 @@ from app.web.pages.settings_form import (
     seen_in,
     typed_in,
 )
-from osce.problems import Problem, Refusal
-from osce.reading import READER
-from osce.settings import CODE_PAGES, Settings
+from osce.exam.problems import Problem, Refusal
+from osce.exam.settings import CODE_PAGES, Settings
 from osce.sheets import Upload
+from osce.sheets.reading import READER
 from osce.standard.rule_words import rule_sentence
 
 router = APIRouter(prefix="/exams/{exam_id}")
@@ -67,7 +67,7 @@ def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, subm
         return _stale_page(request, db, last.exam_id, typed, str(error), [*waiting, *added])
     # New files have not been seen yet, so they are always shown first.
     if analyse := typed.get("then") == "analyse" and not (new or waiting or revision.problems):
-        intake.start(db, who, revision)
+        revisions.start(db, who, revision)
     commit()
     return to_tab(last.exam_id, "" if analyse else "check")
 
@@ -79,8 +79,8 @@ def _checked_again(db: Session, who: Actor, last: Revision, typed: Typed, upload
     if not (uploads or removed or read_again or settings != _view(last).settings):
         return last
     keep_files, reason = typed.get("keep_files") != "no", typed.get("reason", "")
-    amendment = intake.Amendment(settings.model_dump_json(), uploads, keep_files, removed, read_again, reason)
-    return intake.revise(db, who, last, amendment, hold=True)
+    amendment = revisions.Amendment(settings.model_dump_json(), uploads, keep_files, removed, read_again, reason)
+    return revisions.revise(db, who, last, amendment, hold=True)
 
 
 def _is_old_draft(revision: Revision) -> bool:
@@ -108,7 +108,7 @@ def _stale_page(request: Request, db: Session, exam_id: int, typed: Typed, why: 
 def discard(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
     """A second click finds the draft gone, which is what was wanted."""
     if not (last.jobs and seen_in(typed_in(submitted)) > last.number):
-        intake.discard(db, who, last, seen_in(typed_in(submitted)))
+        revisions.discard(db, who, last, seen_in(typed_in(submitted)))
         db.commit()
     return to_tab(last.exam_id, "")
 
@@ -125,8 +125,8 @@ def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: La
     try:
         settings = checked(applied(typed, exams.settings_of(last)))
         if settings != _view(last).settings:
-            amendment = intake.Amendment(settings.model_dump_json(), reason=typed.get("reason", ""))
-            revision = intake.revise(db, who, last, amendment, hold=not last.jobs)
+            amendment = revisions.Amendment(settings.model_dump_json(), reason=typed.get("reason", ""))
+            revision = revisions.revise(db, who, last, amendment, hold=not last.jobs)
             if revision.problems and not last.problems:
                 raise Refusal(Problem(**problem) for problem in revision.problems)
     except Refusal as refusal:
@@ -138,7 +138,7 @@ def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: La
 
 @router.post("/name")
 def rename(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
-    exams.rename(db, who, last, typed_in(submitted).get("name", ""))
+    revisions.rename(db, who, last, typed_in(submitted).get("name", ""))
     db.commit()
     return to_tab(last.exam_id, "settings")
 

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
-from app.review import sharing
-from app.review.view import View
-from app.store import accounts, members
+from app.accounts import roles, users
+from app.exams import sharing
+from app.exams.view import View
 from app.store.errors import NotNow
-from app.store.tables import Member, Role
+from app.store.tables import ExamRole, Member
 from app.web.dependencies import Db, Guest, InForce, Latest, Shown, Who
 from app.web.pages.frame import exam_page, to_tab
 
@@ -18,8 +18,8 @@ router = APIRouter(prefix="/exams/{exam_id}")
 
 @router.get("/people")
 def members_page(request: Request, db: Db, view: Shown, visitor: Guest) -> Response:
-    with_roles = [each for each in members.of_exam(db, view.revision.exam_id) if each.user.kind != "administrator"]
-    active, taken = [user for user in accounts.users(db) if user.active], {each.user_id for each in with_roles}
+    with_roles = [each for each in roles.of_exam(db, view.revision.exam_id) if each.user.kind != "administrator"]
+    active, taken = [user for user in users.users(db) if user.active], {each.user_id for each in with_roles}
     others = [user for user in active if user.kind != "administrator" and user.id not in taken]
     shown: dict[str, Any] = {
         "administrators": [user for user in active if user.kind == "administrator"],
@@ -42,24 +42,24 @@ def set_role(
     who: Who,
     last: Latest,
     user_id: Chosen,
-    role: Annotated[Literal[Role, "none"], Form()],
+    role: Annotated[Literal[ExamRole, "none"], Form()],
     pseudonyms: Annotated[bool | None, Form()] = None,
     was: Annotated[str | None, Form()] = None,
 ) -> Response:
-    user = accounts.user(db, user_id)
-    if was not in (None, _standing(members.of_user(db, user_id).get(last.exam_id))):
+    user = users.user(db, user_id)
+    if was not in (None, _standing(roles.of_user(db, user_id).get(last.exam_id))):
         raise NotNow(f"{user.name}'s role has changed since you opened this page. Look again, and retry.")
     if role == "none":
-        members.take(db, who.name, last, user)
+        roles.take(db, who.name, last, user)
     else:
-        members.give(db, who.name, last, user, role, pseudonyms)
+        roles.give(db, who.name, last, user, role, pseudonyms)
     db.commit()
     return to_tab(last.exam_id, "people")
 
 
 @router.get("/sharing")
 def sharing_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
-    texts, readers = sharing.own_texts(db, view.revision.exam, who), members.under_pseudonyms(db, view.revision.exam_id)
+    texts, readers = sharing.own_texts(db, view.revision.exam, who), roles.under_pseudonyms(db, view.revision.exam_id)
     return exam_page(request, view, "sharing", "sharing.html", texts=texts, readers=readers)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from starlette.datastructures import FormData
 
+from osce.exam.settings import Settings, parse_settings
 from osce.irt.models import MODELS
-from osce.settings import Settings, parse_settings
 from osce.sheets.cells.values import number
 
 Typed = Mapping[str, str]

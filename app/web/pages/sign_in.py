@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy.orm import Session
 
-from app.store import accounts, credentials
+from app.accounts import credentials, users
 from app.store.errors import Missing, TooManyGuesses
 from app.store.tables import Credential, CredentialKind, User
 from app.web import policy
@@ -14,7 +14,7 @@ from app.web.access import COOKIE, Visitor, form_token, is_secure
 from app.web.dependencies import Db
 from app.web.rendering import form_page, page, redirect
 from app.web.unsent import Unsent
-from osce.problems import Refusal
+from osce.exam.problems import Refusal
 
 Field = Annotated[str, Form(max_length=1000)]
 _SPENT = (
@@ -44,7 +44,7 @@ def signed_in(request: Request, db: Session, user: User, destination: str, unsen
 
 @router.get("/sign-in")
 def sign_in_form(request: Request, db: Db, next: str = "/") -> Response:
-    return page(request, "sign_in.html", has_users=accounts.has_users(db), next=next, email="", errors=[], unsent=None)
+    return page(request, "sign_in.html", has_users=users.has_users(db), next=next, email="", errors=[], unsent=None)
 
 
 @router.post("/sign-in")
@@ -58,7 +58,7 @@ def sign_in(
 ) -> Response:
     form, status, error = Unsent.parsed(unsent), 401, "The email address or the password is wrong."
     try:
-        if user := accounts.authenticate(db, email, password, address_of(request)):
+        if user := users.authenticate(db, email, password, address_of(request)):
             return signed_in(request, db, user, next if re.fullmatch(_OWN_ADDRESS, next, re.ASCII) else "/", form)
     except TooManyGuesses as refusal:
         status, error = 429, str(refusal)
@@ -85,7 +85,7 @@ def _form(
     request: Request, user: User | None, refusal: Refusal | None = None, name: str = "", email: str = ""
 ) -> Response:
     return form_page(
-        request, "setup.html", refusal, user=user, name=name, email=email, shortest=accounts.MIN_PASSWORD_LENGTH
+        request, "setup.html", refusal, user=user, name=name, email=email, shortest=users.MIN_PASSWORD_LENGTH
     )
 
 
@@ -99,7 +99,7 @@ def setup_form(request: Request, db: Db, secret: str) -> Response:
 def setup(request: Request, db: Db, secret: str, name: Field = "", email: Field = "", password: Field = "") -> Response:
     _link(db, "setup", secret, spend=True)
     try:
-        accounts.set_password(db, user := accounts.add_user(db, name, email, "administrator"), password)
+        users.set_password(db, user := users.add_user(db, name, email, "administrator"), password)
     except Refusal as refusal:
         return _form(request, None, refusal, name, email)
     return signed_in(request, db, user, "/")
@@ -115,7 +115,7 @@ def join(request: Request, db: Db, secret: str, password: Field = "") -> Respons
     user = _link(db, "link", secret, spend=True).user
     assert user is not None
     try:
-        accounts.set_password(db, user, password)
+        users.set_password(db, user, password)
     except Refusal as refusal:
         return _form(request, user, refusal)
     return signed_in(request, db, user, "/")

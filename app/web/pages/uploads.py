@@ -5,18 +5,18 @@ import json
 from fastapi import APIRouter, Request, Response
 from sqlalchemy.orm import Session
 
-from app.jobs import intake
-from app.report import template_file
-from app.review.view import View
+from app.accounts.credentials import Actor
+from app.exams import revisions
+from app.exams.view import View
+from app.report.documents import template_file
 from app.store import exams, workers
-from app.store.credentials import Actor
 from app.web.api.schemas import Exam
 from app.web.dependencies import Commit, Db, Submitted, Who, read_uploads, readable
 from app.web.pages.frame import to_tab
 from app.web.pages.settings_form import MODEL_CHOICES, Typed, applied, fields_of, layout_of, rule_of, typed_in
 from app.web.rendering import download, form_page, page
-from osce.problems import Refusal, require
-from osce.settings import Settings
+from osce.exam.problems import Refusal, require
+from osce.exam.settings import Settings
 
 router = APIRouter()
 
@@ -50,7 +50,7 @@ def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submit
         values["rule"], values["standard"]["weighting"] = rule.rule.model_dump(), rule.standard.weighting
     try:
         require((uploads, "Choose a file of marks."))
-        revision = intake.create_exam(db, who, typed.get("name", ""), uploads, json.dumps(values), hold=True)
+        revision = revisions.create_exam(db, who, typed.get("name", ""), uploads, json.dumps(values), hold=True)
     except Refusal as refusal:
         return _upload_page(request, db, who, typed, refusal)
     commit()
@@ -59,7 +59,7 @@ def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submit
 
 @router.post("/example")
 def example(db: Db, commit: Commit, who: Who) -> Response:
-    revision = intake.create_example(db, who)
+    revision = revisions.create_example(db, who)
     commit()
     return to_tab(revision.exam_id, "")
 

@@ -7,22 +7,21 @@ from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
-from app.jobs import intake
-from app.report.difference import difference
-from app.review import what_if
-from app.review.view import View
+from app.accounts.credentials import Actor
+from app.exams import revisions, what_if
+from app.exams.view import View
+from app.report.pages.difference import difference
 from app.store import exams
-from app.store.credentials import Actor
 from app.store.errors import Missing
 from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, readable
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.reports import waiting
 from app.web.pages.settings_form import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
-from osce.changes import DropStation
-from osce.problems import Problem, Refusal, require
-from osce.proposal import CHOOSE_MINIMUM, Proposal, needs_new_minimum
+from osce.exam.changes import DropStation
+from osce.exam.problems import Problem, Refusal, require
+from osce.exam.proposal import CHOOSE_MINIMUM, Proposal, needs_new_minimum
+from osce.exam.validation import in_plain_words
 from osce.results import Result
-from osce.validation import in_plain_words
 
 _STALE = "The exam has changed since that page was opened. This is how it now stands, so choose the change again."
 router = APIRouter(prefix="/exams/{exam_id}")
@@ -51,7 +50,7 @@ def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submi
 @router.post("/changes")
 def adopt(db: Db, commit: Commit, who: Who, last: InForce, submitted: Submitted) -> Response:
     typed = typed_in(submitted)
-    intake.adopt(db, who, last, _proposal(typed.get("proposal", "")), typed.get("reason", "")[:2000], seen_in(typed))
+    revisions.adopt(db, who, last, _proposal(typed.get("proposal", "")), typed.get("reason", "")[:2000], seen_in(typed))
     commit()
     return to_tab(last.exam_id, "")
 

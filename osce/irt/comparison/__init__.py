@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from osce.grouping import Floats
-from osce.irt.choice import Choice
+from osce.exam.grouping import Floats
+from osce.irt.choice import ModelChoice
 from osce.irt.comparison import accuracy
 from osce.irt.comparison.criteria import Criteria, difference_error, log_likelihoods, wbic_temperature
 from osce.irt.comparison.preference import comparison_findings
@@ -28,7 +28,7 @@ class _Fitted:
     estimator: accuracy.Estimator
 
 
-def compare_models(choice: Choice, sampler: Sampler) -> Fit:
+def compare_models(choice: ModelChoice, sampler: Sampler) -> Fit:
     design, fitted = Design.of(choice.scores), {}
     for number, name in enumerate(MODELS):
         plain, tempered = (

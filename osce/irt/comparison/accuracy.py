@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 from scipy.stats import dunnett
 
-from osce.grouping import Floats, Indices, group_sums, times
+from osce.exam.grouping import Floats, Indices, group_sums, times
 from osce.irt.averaging import percentages
 from osce.irt.curves import log_probabilities
 from osce.irt.design import Design, run_starts

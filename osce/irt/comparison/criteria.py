@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from arviz_stats.base import array_stats
 
-from osce.grouping import Floats, Indices
+from osce.exam.grouping import Floats, Indices
 from osce.irt.design import Design
+from osce.irt.estimates.predictions import chunks, pointwise_waic
 from osce.irt.posterior import Draws
-from osce.irt.predictions import chunks, pointwise_waic
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from osce.findings import Finding, Level, counted, listed
+from osce.exam.words import counted, listed
+from osce.findings.finding import Finding, Level
 from osce.results.comparison import Compared
 
 LEAST_DIFFERENCE = 8

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from osce.grouping import Indices, Sparse, laid_out
+from osce.exam.grouping import Indices, Sparse, laid_out
 from osce.irt.design import Design, run_starts
 
 BLOCK_PAIRS = 8

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import block_array, block_diag, csr_array, diags_array, eye_array, hstack, vstack
 
-from osce.grouping import (
+from osce.exam.grouping import (
     Floats,
     Indices,
     Sparse,

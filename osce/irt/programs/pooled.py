@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import block_array, block_diag, csr_array, diags_array, eye_array, vstack
 
-from osce.grouping import (
+from osce.exam.grouping import (
     Floats,
     Sparse,
     averaging,

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 from scipy.special import ndtr, ndtri
 
-from osce.grouping import Floats, Indices, Sparse, membership
+from osce.exam.grouping import Floats, Indices, Sparse, membership
 
 
 def spreads(normal_scores: Floats, scale: float) -> Floats:

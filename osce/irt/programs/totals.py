@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from osce.grouping import Floats, averaging, contrasts, for_stan, membership, times
-from osce.irt.direct import Direct
+from osce.effects.direct import Direct
+from osce.exam.grouping import Floats, averaging, contrasts, for_stan, membership, times
 from osce.irt.programs.pooling import centred, levels, pooled, spreads, unseen_severity
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import fft
 from scipy.special import ndtri
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 
 MAX_RHAT = 1.02
 MIN_ESS = 400

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 from osce.irt.design import Design
 from osce.irt.models import MODELS
 from osce.irt.programs.facets import Facets

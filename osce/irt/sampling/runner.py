@@ -10,9 +10,9 @@ from typing import Any
 
 import cmdstanpy
 
-from osce.conda import InstallError
 from osce.irt.sampling.sampler import DATA, FAILURE, JOB, METRIC, OUTCOME, STAGE
 from osce.irt.sampling.toolchain import compiled
+from osce.runtime.conda import InstallError
 
 
 def _announce(stage: str) -> None:

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from stanio import write_stan_json
 
-from osce.scratch import scratch
-from osce.tether import Tethered
+from osce.runtime.scratch import scratch
+from osce.runtime.tether import Tethered
 
 # The files and the console prefix by which this module and `runner` talk.
 JOB, DATA, METRIC, OUTCOME, FAILURE = "job.json", "data.json", "metric.json", "outcome.json", "failure.txt"

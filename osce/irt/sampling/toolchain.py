@@ -15,8 +15,8 @@ from pathlib import Path
 import cmdstanpy
 from filelock import FileLock
 
-from osce.conda import InstallError, Package
-from osce.shipped import shipped
+from osce.runtime.conda import InstallError, Package
+from osce.runtime.shipped import shipped
 
 CMDSTAN = Package("CmdStan and its compiler", "cmdstan 2.39.*", "cmdstan-2.39")
 _COMPLETE = ".complete"

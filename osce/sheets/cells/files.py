@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from osce.problems import Problem
+from osce.exam.problems import Problem
 from osce.sheets.cells.sheet import MAX_CELLS, SAVE_AS, Sheet, Unreadable, Upload, grid, told_apart
 from osce.sheets.cells.text import decoded, text_rows
 from osce.sheets.cells.workbook import COMPOUND_FILE, ZIP, read_workbook

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from osce.names import tidy
-from osce.problems import Place, Problem, Question
+from osce.exam.names import tidy
+from osce.exam.problems import Place, Problem, Question
 
 MAX_CELLS = 12_000_000
 SAVE_AS = "Save the marks as an .xlsx workbook or as CSV UTF-8."

@@ -10,10 +10,10 @@ from itertools import islice
 
 import chardet
 
-from osce.reading import Decoding
-from osce.settings import CODE_PAGES
+from osce.exam.settings import CODE_PAGES
 from osce.sheets.cells.sheet import SAVE_AS, Unreadable, Upload
 from osce.sheets.log import Log
+from osce.sheets.reading import Decoding
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 # The other code pages must be chosen. Guessing at them too garbles one Western file in five.

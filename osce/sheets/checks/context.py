@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import counted, listed
-from osce.grouping import components
-from osce.names import name_key
-from osce.ratings import ITEM, PERFORMANCE, RATING, only_for_linking
+from osce.exam.grouping import components
+from osce.exam.names import name_key
+from osce.exam.ratings import ITEM, PERFORMANCE, RATING, only_for_linking
+from osce.exam.words import counted, listed
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of
 from osce.sheets.layout.headings import heading_words

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from osce.findings import counted, listed
-from osce.names import in_natural_order, name_key, tidy
-from osce.problems import Answer, Problem, Question
-from osce.reading import State
+from osce.exam.names import in_natural_order, name_key, tidy
+from osce.exam.problems import Answer, Problem, Question
+from osce.exam.words import counted, listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.mark_scheme import MarkScheme
 from osce.sheets.layout.tables import Layout, Table
 from osce.sheets.layout.unfold import FIELDS, Part
 from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND, Log
+from osce.sheets.reading import State
 
 Entry = Any
 """One row of the frame, as `itertuples` gives it."""

@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from osce.findings import listed
-from osce.names import name_key
-from osce.problems import Answer
-from osce.ratings import Grade, GradeScale
+from osce.exam.names import name_key
+from osce.exam.problems import Answer
+from osce.exam.ratings import Grade, GradeScale
+from osce.exam.words import listed
 from osce.sheets.cells.values import captioned
 from osce.sheets.scales import USUAL_GRADES, place_of_grade_word
 

@@ -6,10 +6,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.problems import Answer, Problem, Question
-from osce.ratings import RATING, GradeScale
-from osce.settings import StandardSettings
+from osce.exam.problems import Answer, Problem, Question
+from osce.exam.ratings import RATING, GradeScale
+from osce.exam.settings import StandardSettings
+from osce.exam.words import listed
 from osce.sheets.cells.values import captioned, is_no_mark
 from osce.sheets.checks.entries import Entries, Entry, each, first_of_each, ids_of, rows_of
 from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key, infer_order, likely_order, scale_answer

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import name_key
-from osce.problems import Answer
-from osce.ratings import ITEM, PERFORMANCE, RATING
-from osce.settings import Role
+from osce.exam.names import name_key
+from osce.exam.problems import Answer
+from osce.exam.ratings import ITEM, PERFORMANCE, RATING
+from osce.exam.settings import ColumnRole
+from osce.exam.words import listed
 from osce.sheets.cells.values import Glossary, is_no_mark, number
 from osce.sheets.checks.entries import Entries, Entry, each, first_of, first_of_each, ids_of, item_at, rows_of
 from osce.sheets.layout.headings import advice_of, hints_at_global, is_summary, is_whole_exam, role_of, says_global
@@ -42,7 +42,7 @@ def sort_rows(entries: Entries) -> None:
     _find_exam_totals(entries)
 
 
-def _role_of_item(item: str) -> Role | None:
+def _role_of_item(item: str) -> ColumnRole | None:
     return "global" if says_global(item) or name_key(item) == "grade" else None
 
 
@@ -88,7 +88,7 @@ def join_grades(entries: Entries) -> None:
     entries.write(loose, rater=found)
 
 
-def answers_for_item(entries: Entries, rows: pd.DataFrame, roles: dict[Role, str]) -> list[Answer]:
+def answers_for_item(entries: Entries, rows: pd.DataFrame, roles: dict[ColumnRole, str]) -> list[Answer]:
     """An item is a column in some tables and a run of rows in others, and each has its own setting."""
     places = rows_of(rows.drop_duplicates(["table", "position", "item"]))
     columns, names = {}, {}
@@ -129,7 +129,7 @@ def ask_about_grades_among_items(entries: Entries) -> None:
             suspects += [] if is_stated_item(entries, first_of(marks[item == row.Index])) else [row.Index]
     for name, alike in items.loc[suspects].groupby("item"):
         rows = marks[np.isin(item, alike.index)]
-        roles: dict[Role, str] = {} if alike["graded"].any() else {"global": "It is the global grade"}
+        roles: dict[ColumnRole, str] = {} if alike["graded"].any() else {"global": "It is the global grade"}
         roles |= {"ignore": "It is not used", "marks": "It is an item, which counts"}
         why = "It repeats the global grade" if alike["graded"].any() else "It looks like the global grade"
         where = item_at(listed(alike["station"], 4), str(name))

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from osce.findings import counted
-from osce.problems import Problem
+from osce.exam.problems import Problem
+from osce.exam.words import counted
 from osce.sheets.checks.entries import Entries, rows_where
 from osce.sheets.checks.items import ask_about_grades_among_items, join_grades, sort_rows
 from osce.sheets.checks.ratings.absences import settle_absences

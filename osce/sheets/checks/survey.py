@@ -11,11 +11,11 @@ import pandas as pd
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from osce.names import name_key
-from osce.ratings import ITEM, RATING, only_for_linking
-from osce.reading import Blank, Slip
-from osce.settings import Identifier
+from osce.exam.names import name_key
+from osce.exam.ratings import ITEM, RATING, only_for_linking
+from osce.exam.settings import Identifier
 from osce.sheets.checks.entries import Entries, ids_of
+from osce.sheets.reading import Blank, Slip
 
 MOST_LISTED = 100
 _MOST_COMPARED = 4000

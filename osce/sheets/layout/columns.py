@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from osce.names import name_key
-from osce.problems import Answer, Question
-from osce.settings import Role
+from osce.exam.names import name_key
+from osce.exam.problems import Answer, Question
+from osce.exam.settings import ColumnRole
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import number
 from osce.sheets.layout.headings import advice_of, role_of
@@ -17,7 +17,7 @@ class Doubt:
     """What to ask about a column. The same doubt on many sheets is asked once."""
 
     why: str
-    roles: tuple[Role, ...]
+    roles: tuple[ColumnRole, ...]
     """What it could be, the likeliest first."""
     code: str = "column_in_doubt"
     other_answers: tuple[Answer, ...] = ()
@@ -38,12 +38,12 @@ class Column:
     """Named in a second band, under the station's."""
     maximum: str = ""
     weight: str = ""
-    companions: dict[Role, "Column"] = field(default_factory=dict)
+    companions: dict[ColumnRole, "Column"] = field(default_factory=dict)
     """The columns that hold this item's own maximum or weight, such as "Q1 max"."""
-    role: Role | None = None
+    role: ColumnRole | None = None
     stated: bool = False
     """Whether the role comes from the settings."""
-    scores_of: Role | None = None
+    scores_of: ColumnRole | None = None
     """Set where this one column is a station's or a rater's whole block."""
     why: str = ""
     """Why it is idle or, if it is used, anything worth saying of how."""
@@ -74,13 +74,15 @@ class Column:
         # The number in "Greets (201)" or "Rates pain out of 10" was part of the name after all.
         return what == "maximum" and self.written.endswith((f"({stated})", f" out of {stated}"))
 
-    def use(self, role: Role, why: str = "") -> None:
+    def use(self, role: ColumnRole, why: str = "") -> None:
         self.role, self.why, self.doubt = role, why, None
 
     def set_aside(self, why: str) -> None:
         self.use("ignore", why)
 
-    def ask(self, why: str, *roles: Role, code: str = "column_in_doubt", answers: tuple[Answer, ...] = ()) -> None:
+    def ask(
+        self, why: str, *roles: ColumnRole, code: str = "column_in_doubt", answers: tuple[Answer, ...] = ()
+    ) -> None:
         self.doubt = Doubt(why, roles, code, answers)
 
 
@@ -93,14 +95,14 @@ class Columns:
     all: list[Column]
     log: Log
 
-    def having(self, *roles: Role | None) -> list[Column]:
+    def having(self, *roles: ColumnRole | None) -> list[Column]:
         return [column for column in self.all if column.role in roles]
 
     @property
     def undecided(self) -> list[Column]:
         return [column for column in self.having(None) if not column.doubt]
 
-    def find(self, role: Role) -> Column | None:
+    def find(self, role: ColumnRole) -> Column | None:
         return next(iter(self.having(role)), None)
 
     def named(self, heading: str) -> Column | None:

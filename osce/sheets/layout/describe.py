@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from osce.findings import counted, listed
-from osce.names import name_key, tidy
-from osce.problems import Problem, Question
-from osce.reading import ColumnSeen, RowsSeen, SheetSeen
-from osce.settings import Role
+from osce.exam.names import name_key, tidy
+from osce.exam.problems import Problem, Question
+from osce.exam.settings import ColumnRole
+from osce.exam.words import counted, listed
 from osce.sheets.layout.columns import Column, Doubt
 from osce.sheets.layout.sheet_kinds import Source
 from osce.sheets.layout.tables import Layout
 from osce.sheets.log import Fate, Log, setting
+from osce.sheets.reading import ColumnSeen, RowsSeen, SheetSeen
 
-_ANSWERS: dict[Role, str] = {
+_ANSWERS: dict[ColumnRole, str] = {
     "ignore": "Not used",
     "marks": "Marks, which count",
     "score": "The score",

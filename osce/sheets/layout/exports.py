@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from osce.findings import counted, listed
-from osce.problems import Question
+from osce.exam.problems import Question
+from osce.exam.words import counted, listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.headings import advice_of, heading_words, role_of

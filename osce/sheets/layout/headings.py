@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from osce.names import name_key
-from osce.settings import Role
+from osce.exam.names import name_key
+from osce.exam.settings import ColumnRole
 
 _TAG = r"( ?(id|no|nr|num|number|code|ref|name))*"
 _MARK = r"(scores?|marks?|points)"
 _GRADE = r"(grade|rating|score|mark|judge?ment|impression|assessment|performance|classification|outcome)"
-_ROLES: dict[Role, str] = {
+_ROLES: dict[ColumnRole, str] = {
     "candidate": rf"(candidate|cand|student|stud|examinee|learner|trainee|participant){_TAG}|(name|number|id) candidate"
     r"|(name|number|id) student|(exam|examination|matric|matriculation|registration|reg|roll|university|college"
     r"|sis user|anonymous|enrol?lment|gmc)( ?(id|no|nr|num|number|code))+|matric|id( no| number)?"
@@ -94,7 +94,7 @@ def _cores(heading: str) -> list[str]:
 
 
 @lru_cache(4096)
-def role_of(heading: str) -> Role | None:
+def role_of(heading: str) -> ColumnRole | None:
     found = (role for core in _cores(heading) for role, pattern in _ROLES.items() if re.fullmatch(pattern, core))
     if role := next(found, None):
         return role
@@ -170,7 +170,7 @@ def is_whole_exam(name: str) -> bool:
     return bool(_WHOLE_EXAM.fullmatch(words) and re.search("overall|total|result|summary|mean|average|final", words))
 
 
-def numbered_role(heading: str) -> Role | None:
+def numbered_role(heading: str) -> ColumnRole | None:
     """The role in "Station 3" or "Examiner 2"."""
     match = re.match(r"(\D+?) ?\d+\b", heading_words(heading))
     return role if match and (role := role_of(match[1])) in ("station", "rater") else None

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import name_key, tidy
-from osce.ratings import ITEM, ItemLabel
+from osce.exam.names import name_key, tidy
+from osce.exam.ratings import ITEM, ItemLabel
+from osce.exam.words import listed
 from osce.sheets.layout.columns import Columns
 from osce.sheets.log import Log
 

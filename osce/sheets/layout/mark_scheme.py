@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from osce.names import name_key, tidy
+from osce.exam.names import name_key, tidy
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Columns

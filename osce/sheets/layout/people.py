@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from osce.names import name_key, tidy
+from osce.exam.names import name_key, tidy
 from osce.sheets.cells.values import is_error, is_no_mark
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.header.finding import Header

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from osce.grouping import Floats
-from osce.names import name_key, tidy
+from osce.exam.grouping import Floats
+from osce.exam.names import name_key, tidy
 from osce.sheets.cells.values import UNSAVED, Glossary, is_error, is_time, number
 
 Kind = Literal["empty", "numbers", "times", "words", "text"]

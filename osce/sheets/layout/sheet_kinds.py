@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from osce.names import name_key
-from osce.problems import Question
-from osce.settings import SheetChoice
+from osce.exam.names import name_key
+from osce.exam.problems import Question
+from osce.exam.settings import SheetChoice
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.header.finding import Header, as_block

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from osce.findings import listed
-from osce.names import name_key
-from osce.settings import Role
+from osce.exam.names import name_key
+from osce.exam.settings import ColumnRole
+from osce.exam.words import listed
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, is_rater_name, role_of
 from osce.sheets.layout.roles.headed import settle_roles
@@ -21,7 +21,7 @@ def split_into_blocks(source: Source, shared: Columns, body: Body) -> list[tuple
     raters = "rater_score" in kinds or (
         "station_score" not in kinds and (shared.find("station") or all(map(is_rater_name, names)))
     )
-    of: Role = "rater" if raters else "station"
+    of: ColumnRole = "rater" if raters else "station"
     if source.holds is None:
         shared.log.assume("blocks_assumed", f"In {shared.sheet.title}, these were taken as {of}s: {listed(names, 40)}.")
     _settle_leftovers(source, shared, in_blocks, of)
@@ -32,12 +32,12 @@ def split_into_blocks(source: Source, shared: Columns, body: Body) -> list[tuple
         own = replace(shared, all=[column for column in in_blocks if (column.block, column.rater) == (name, rater)])
         settle_roles(own)
         own.all += [column for column in shared.all if column.role not in (None, "ignore", "total")]
-        named: dict[Role, str] = {"rater": rater, of: name} if rater else {of: name}
+        named: dict[ColumnRole, str] = {"rater": rater, of: name} if rater else {of: name}
         parts.append((own, replace(body, names=body.names | named)))
     return parts
 
 
-def _settle_leftovers(source: Source, shared: Columns, in_blocks: list[Column], of: Role) -> None:
+def _settle_leftovers(source: Source, shared: Columns, in_blocks: list[Column], of: ColumnRole) -> None:
     """What stands apart from every block is the whole exam's, unless it may be marks that would then be lost."""
     grades = [column for column in source.header.columns if column.role == "global"]
     has_own_grades = sum(bool(column.block) for column in grades) > 1

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from osce.findings import counted, listed
-from osce.names import tidy
-from osce.problems import Question
-from osce.settings import Role
+from osce.exam.names import tidy
+from osce.exam.problems import Question
+from osce.exam.settings import ColumnRole
+from osce.exam.words import counted, listed
 from osce.sheets.cells.values import captioned
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.log import FEW, MAX_PROBLEMS_OF_A_KIND, confirmation, omission
@@ -47,7 +47,7 @@ def ask_about_unseen_columns(columns: Columns) -> None:
         is_hidden = column.position in columns.sheet.hidden_positions and not (column.stated or column.doubt)
         if column.values.is_uncalculated and len(column.values.words) == 1:
             why = "Its formulas have no saved values. Open the file in a spreadsheet program, and save it again."
-            roles: list[Role] = ["ignore"] if column.role in (None, "total") else []
+            roles: list[ColumnRole] = ["ignore"] if column.role in (None, "total") else []
             column.ask(why, *roles, code="failed_formula")
         elif is_hidden and column.role in ("marks", "score", "global", "weight"):
             column.ask("This column is hidden. Does it count?", column.role, "ignore", code="hidden_column")

@@ -8,10 +8,10 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import name_key, tidy
-from osce.problems import Question
-from osce.settings import SheetChoice
+from osce.exam.names import name_key, tidy
+from osce.exam.problems import Question
+from osce.exam.settings import SheetChoice
+from osce.exam.words import listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.columns import Column, Columns

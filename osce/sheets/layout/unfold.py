@@ -5,14 +5,23 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from osce.settings import Role
+from osce.exam.settings import ColumnRole
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import is_percentage
 from osce.sheets.layout.roles.idle import described_by
 from osce.sheets.layout.rows.body import Body
 
-ROW_FIELDS: tuple[Role, ...] = ("candidate", "station", "rater", "item", "global", "circuit", "linking", "attendance")
-FIELDS: tuple[Role, ...] = (*ROW_FIELDS, "score", "max", "weight")
+ROW_FIELDS: tuple[ColumnRole, ...] = (
+    "candidate",
+    "station",
+    "rater",
+    "item",
+    "global",
+    "circuit",
+    "linking",
+    "attendance",
+)
+FIELDS: tuple[ColumnRole, ...] = (*ROW_FIELDS, "score", "max", "weight")
 Texts = tuple["np.ndarray[tuple[int], np.dtype[np.intp]] | int", list[str]]
 """For each row, the number of its text; or one number for every row."""
 
@@ -33,7 +42,7 @@ class Part(IntEnum):
 
 def unfold(columns: Columns, body: Body, as_part: Part | None = None) -> pd.DataFrame:
     """The text of each of FIELDS as a categorical, with the `row`, `position` and `part` of the score."""
-    shared: dict[Role, Texts] = {field: _of_field(columns, body, field) for field in FIELDS}
+    shared: dict[ColumnRole, Texts] = {field: _of_field(columns, body, field) for field in FIELDS}
     numbers = [*columns.having("score", "marks", "total"), *(c for c in columns.having(None) if c.doubt)]
     if not numbers:
         grade = columns.having("global")[0]
@@ -62,7 +71,7 @@ def _texts(column: Column) -> Texts:
     return column.values.codes, column.values.texts
 
 
-def _of_field(columns: Columns, body: Body, field: Role) -> Texts:
+def _of_field(columns: Columns, body: Body, field: ColumnRole) -> Texts:
     if column := columns.find(field):
         return _texts(column)
     if isinstance(names := body.names.get(field, ""), str):
@@ -71,8 +80,8 @@ def _of_field(columns: Columns, body: Body, field: Role) -> Texts:
     return codes, texts.tolist()
 
 
-def _of_column(column: Column, columns: Columns, body: Body, part: Part) -> dict[Role, Texts]:
-    own: dict[Role, Texts] = {"score": _texts(column)}
+def _of_column(column: Column, columns: Columns, body: Body, part: Part) -> dict[ColumnRole, Texts]:
+    own: dict[ColumnRole, Texts] = {"score": _texts(column)}
     if part == Part.GRADE_ONLY:
         return {"score": _one(""), "global": _texts(column)}
     if part == Part.ROW_MAXIMUM:
@@ -92,7 +101,7 @@ def _of_column(column: Column, columns: Columns, body: Body, part: Part) -> dict
     return own | {role: _texts(companion) for role, companion in column.companions.items()}
 
 
-def _stacked(body: Body, parts: list[tuple[Column, Part, dict[Role, Texts]]]) -> pd.DataFrame:
+def _stacked(body: Body, parts: list[tuple[Column, Part, dict[ColumnRole, Texts]]]) -> pd.DataFrame:
     rows = len(body.cells)
     frame = {field: _joined([fields[field] for _, _, fields in parts], rows) for field in FIELDS}
     places: dict[str, np.ndarray] = {

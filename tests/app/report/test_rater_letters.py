@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from app.report.blocks import flattened
-from app.report.curves import curves
+from app.report.blocks.kinds import flattened
 from app.report.documents import write_document
 from app.report.documents.dossier import Dossier
 from app.report.documents.rater_letter import letters
-from app.report.feedback import feedback
-from app.report.items import items
-from app.report.overview import overview
-from app.report.raters import rater_table, raters
+from app.report.pages.curves import curves
+from app.report.pages.items import items
+from app.report.pages.overview import overview
+from app.report.pages.rater import rater_page
+from app.report.pages.raters import rater_table, raters
 from osce.irt import choice
 from osce.results import Fit, Result
 from tests.support import analyse, codes, item_marks, pdf_text, read, totals
@@ -42,7 +42,7 @@ def letter(result, name):
 )
 def test_with_no_estimates_marks_by_grade_are_not_passed_off_as_severity(model, fit, in_letter, on_page):
     result = analyse(SEVERE, model=model).with_fit(fit)
-    text, page = letter(result, "R00"), said(feedback(result, result.raters[0]))
+    text, page = letter(result, "R00"), said(rater_page(result, result.raters[0]))
     assert (in_letter in text, on_page in page, "cannot show" in text) == (True, True, False)
     for each in (text, page):
         assert "points lower than colleagues" in each
@@ -51,7 +51,7 @@ def test_with_no_estimates_marks_by_grade_are_not_passed_off_as_severity(model, 
 
 def test_in_double_marked_circuits_no_one_is_told_of_one_colleague(shared, fitted):
     result = fitted(pd.read_csv(shared / "hard" / "double-marked-circuits.csv"))
-    page = said(feedback(result, result.raters[1]))
+    page = said(rater_page(result, result.raters[1]))
     assert "against 3 colleagues on the same items. Of those, 1 is firmly linked" in page
     assert "at their other stations" in letter(result, "R0_0b")
     everything = " ".join([page, letter(result, "R0_0b"), said(raters(result, None))])
@@ -67,7 +67,7 @@ def test_videos_are_counted_apart():
     assert (first.candidates, first.videos, first.mean_score) == (len(own), 2, approx(5 * own["score"].mean()))
     assert f"You marked {len(own)} candidates and 2 linking videos at S1" in letter(result, "R00")
     assert "You marked 2 linking videos at S1." in letter(result, "Trainee")
-    assert "2 linking videos" in said(feedback(result, last))
+    assert "2 linking videos" in said(rater_page(result, last))
     assert [cell.value for cell in rater_table(result, result.raters).rows[-1][2:]] == [0, 2, None]
 
 
@@ -127,7 +127,7 @@ def test_totals_do_not_stand_in_silently(marks, name, why):
 
 def test_it_is_still_said_once_the_totals_are_fitted(fitted):
     result = fitted(long_scales())
-    for page in (overview(result), raters(result, None), items(result, None), feedback(result, result.raters[0])):
+    for page in (overview(result), raters(result, None), items(result, None), rater_page(result, result.raters[0])):
         assert "in place of the item marks" in said(page)
 
 

@@ -6,8 +6,8 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select, update
 from typer.testing import CliRunner
 
+from app.accounts import credentials, users
 from app.cli import cli
-from app.store import accounts, credentials
 from app.store.tables import Credential, Guess, now
 from tests.app.web.forms import fields_of, send
 from tests.support import NO_MODEL, on_both_databases, totals
@@ -18,7 +18,7 @@ ADMIN = {"name": "Ada", "email": "ada@example.org", "password": "a long enough p
 @pytest.fixture
 def link(sessions):
     with sessions.begin() as db:
-        return f"/setup/{accounts.issue_setup_secret(db)}"
+        return f"/setup/{users.issue_setup_secret(db)}"
 
 
 def form(browser, **fields):
@@ -38,7 +38,7 @@ def test_the_link_creates_one_administrator_once(stranger, link, sessions):
     assert "Ada" in stranger.get("/").text
     assert stranger.post(link, data=ADMIN | {"email": "eve@example.org"}).status_code == 404
     with sessions.begin() as db:
-        assert accounts.issue_setup_secret(db) is None
+        assert users.issue_setup_secret(db) is None
 
 
 def test_signing_out_and_in(stranger, link):
@@ -89,7 +89,7 @@ def test_guessing_is_slowed_without_locking_the_owner_out(stranger, link, sessio
     elsewhere = TestClient(stranger.app, client=("192.0.2.1", 1), follow_redirects=False)
     assert elsewhere.post("/sign-in", data=ADMIN).status_code == 303
     with sessions.begin() as db:
-        db.execute(update(Guess).values(created_at=now() - accounts.GUESS_WINDOW))
+        db.execute(update(Guess).values(created_at=now() - users.GUESS_WINDOW))
     assert stranger.post("/sign-in", data=ADMIN).status_code == 303
 
 

@@ -11,11 +11,11 @@ import pandas as pd
 import pypdfium2
 import pytest
 
-from app.report.blocks import Text
+from app.report.blocks.kinds import Text
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
 from app.web.policy import ROUTES
-from osce.pseudonyms import WITHHELD
+from osce.exam.pseudonyms import WITHHELD
 from tests.app.web.crawling import crawl
 from tests.support import NO_MODEL, analyse, item_marks, pdf_text, totals, upload
 

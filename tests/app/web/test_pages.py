@@ -3,7 +3,7 @@ import io
 import pytest
 from python_calamine import CalamineWorkbook
 
-from app.report.template_file import EXAMPLE_ROWS
+from app.report.documents.template_file import EXAMPLE_ROWS
 from tests.support import item_marks, ragged_marks, read, totals
 
 TABS = ["", "/findings", "/standard", "/candidates", "/raters", "/items", "/curves", "/measurement", "/comparison"]

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from app.review import view
-from osce.pseudonyms import WITHHELD
+from app.exams import view
+from osce.exam.pseudonyms import WITHHELD
 from tests.app.web.forms import fields_of, send
 from tests.support import NO_MODEL, totals
 

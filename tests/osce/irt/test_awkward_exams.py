@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from osce.irt.simulate import Plan, simulate_exam
+from osce.planning.simulate import Plan, simulate_exam
 from tests.support import item_marks, ragged_marks
 
 SMALL = item_marks(candidates=16, items=3)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from osce.grouping import contrasts, membership
+from osce.exam.grouping import contrasts, membership
 from osce.irt.choice import choose
 from tests import support
 from tests.support import analyse, codes, item_marks, ragged_marks, read

@@ -8,10 +8,10 @@ import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
 
-from osce.irt.direct import Direct
-from osce.irt.posts import Posts
-from osce.irt.simulate import Plan, simulate_exam
-from osce.irt.yardstick import Yardstick
+from osce.effects.direct import Direct
+from osce.effects.posts import Posts
+from osce.effects.yardstick import Yardstick
+from osce.planning.simulate import Plan, simulate_exam
 from tests.support import item_marks, read
 
 RATERS = {"severe": "Dr A", "erratic": "Dr B", "central": "Dr C", "one item": "Dr D"}

@@ -12,9 +12,9 @@ from pytest import approx
 from scipy import stats
 from scipy.special import logsumexp
 
-from osce.grouping import group_means, zero_sum_runs
-from osce.irt.direct import Direct
-from osce.irt.posts import Posts
+from osce.effects.direct import Direct
+from osce.effects.posts import Posts
+from osce.exam.grouping import group_means, zero_sum_runs
 from osce.irt.programs.pooled import Pooled
 from osce.irt.programs.pooling import pooled, width
 from osce.irt.programs.totals import Totals

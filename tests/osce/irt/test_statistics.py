@@ -9,9 +9,9 @@ from osce.irt.comparison import accuracy
 from osce.irt.comparison.criteria import difference_error, pointwise_loo
 from osce.irt.comparison.preference import comparison_findings
 from osce.irt.curves import ability_density
-from osce.irt.fit_statistics import mean_squares, separation_reliability
+from osce.irt.estimates.fit_statistics import mean_squares, separation_reliability
+from osce.irt.estimates.predictions import Predictions, pointwise_waic
 from osce.irt.posterior import Draws
-from osce.irt.predictions import Predictions, pointwise_waic
 from osce.results.comparison import Compared
 from tests import support
 from tests.support import item_marks, on_disk, ragged_marks

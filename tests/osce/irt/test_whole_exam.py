@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
 
-from osce.irt.simulate import Plan, simulate_exam
+from osce.planning.simulate import Plan, simulate_exam
 from tests.support import analyse, codes, on_disk, problems, totals
 
 EXAM = simulate_exam(Plan(candidates=60, stations=5, items=6, raters=3, categories=3, luck=0.7, seed=3))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from osce.findings import Finding
-from osce.irt.simulate import Plan, simulate_exam
-from osce.irt.widening import widened, with_widened_intervals
+from osce.findings.finding import Finding
+from osce.irt.estimates.widening import widened, with_widened_intervals
+from osce.planning.simulate import Plan, simulate_exam
 from osce.results import Fit
 from tests.support import codes
 
@@ -17,7 +17,7 @@ EXAM = simulate_exam(Plan(candidates=60, stations=3, items=8, raters=2, marked_b
 def stored(fitted):
     """As an earlier version left it."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("osce.irt.widening.widened", lambda model: model)
+        patch.setattr("osce.irt.estimates.widening.widened", lambda model: model)
         result = fitted(EXAM.scores, name="interaction")
     fit = Fit(rater_model=result.rater_model, findings=result.findings)
     return Fit.model_validate_json(fit.model_dump_json(exclude={"rater_model": {"widened_by"}}))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from osce.ratings import RATING
+from osce.exam.ratings import RATING
 from tests.support import analyse, codes, item_marks, read, totals, upload, workbook
 
 MARKS = item_marks().replace("Dr A", "Dr Müller")

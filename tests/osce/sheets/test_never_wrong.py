@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from osce import analysis
-from osce.settings import Settings
+from osce.exam.settings import Settings
 from tests.offices import plans, random_plan, written
 from tests.offices.judging import outcome
 from tests.offices.layouts import LAYOUTS

@@ -8,7 +8,7 @@ import pytest
 from odf.table import TableCell, TableRow
 
 from osce import analysis
-from osce.settings import Settings
+from osce.exam.settings import Settings
 from osce.sheets import Upload
 from osce.sheets.cells import workbook as workbooks
 from tests.offices.saving import edited, ods

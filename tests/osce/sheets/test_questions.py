@@ -8,8 +8,8 @@ import pytest
 import xlwt
 from pytest import approx
 
-from osce.problems import Refusal
-from osce.ratings import RATING
+from osce.exam.problems import Refusal
+from osce.exam.ratings import RATING
 from tests.offices.saving import xls, xlsx
 from tests.support import analyse, problems, read, upload
 

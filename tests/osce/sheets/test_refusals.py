@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from osce.problems import Refusal
+from osce.exam.problems import Refusal
 from osce.sheets.cells import files as cells
 from osce.sheets.layout import tables as layout
 from tests.support import analyse, far_corner, item_marks, problems, read, upload, workbook

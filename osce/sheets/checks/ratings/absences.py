@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from osce.findings import counted
-from osce.names import name_key
-from osce.ratings import RATING
+from osce.exam.names import name_key
+from osce.exam.ratings import RATING
+from osce.exam.words import counted
 from osce.sheets.cells.values import is_absence, is_no_mark, mentions_absence
 from osce.sheets.checks.entries import Entries, Truths, anywhere_in, anywhere_in_group, each, first_of, ids_of, whose
 from osce.sheets.layout.headings import heading_words

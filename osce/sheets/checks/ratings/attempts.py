@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import in_natural_order, name_key, tidy
-from osce.ratings import PERFORMANCE
+from osce.exam.names import in_natural_order, name_key, tidy
+from osce.exam.ratings import PERFORMANCE
+from osce.exam.words import listed
 from osce.sheets.cells.values import day_of
 from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries, anywhere_in, ids_of, whose

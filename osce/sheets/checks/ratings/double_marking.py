@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from osce.findings import listed
-from osce.problems import Answer
-from osce.ratings import PERFORMANCE, RATING
+from osce.exam.problems import Answer
+from osce.exam.ratings import PERFORMANCE, RATING
+from osce.exam.words import listed
 from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries, Entry, ids_of, rows_of, whose
 from osce.sheets.log import confirmation, omission

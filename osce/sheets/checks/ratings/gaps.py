@@ -6,9 +6,9 @@ from itertools import combinations
 
 import pandas as pd
 
-from osce.findings import listed
-from osce.problems import Answer
-from osce.ratings import ITEM
+from osce.exam.problems import Answer
+from osce.exam.ratings import ITEM
+from osce.exam.words import listed
 from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries
 from osce.sheets.layout.headings import heading_words

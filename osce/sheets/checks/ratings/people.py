@@ -7,10 +7,10 @@ import pandas as pd
 from rapidfuzz.fuzz import token_set_ratio
 from rapidfuzz.utils import default_process
 
-from osce.findings import counted, listed
-from osce.names import name_key, tidy
-from osce.problems import Answer
-from osce.ratings import ITEM, RATING
+from osce.exam.names import name_key, tidy
+from osce.exam.problems import Answer
+from osce.exam.ratings import ITEM, RATING
+from osce.exam.words import counted, listed
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, first_of, ids_of, rows_of
 from osce.sheets.layout.columns import Column

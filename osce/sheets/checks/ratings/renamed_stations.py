@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
-from osce.names import name_key
-from osce.problems import Answer, Problem, Question
-from osce.ratings import ITEM
+from osce.exam.names import name_key
+from osce.exam.problems import Answer, Problem, Question
+from osce.exam.ratings import ITEM
 from osce.sheets.checks.entries import Entries, item_key
 from osce.sheets.log import confirmation
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import counted, listed
-from osce.problems import Answer
-from osce.ratings import RATING
+from osce.exam.problems import Answer
+from osce.exam.ratings import RATING
+from osce.exam.words import counted, listed
 from osce.sheets.checks.entries import Entries, Entry, anywhere_in, ids_of, whose
 from osce.sheets.log import FEW, omission
 

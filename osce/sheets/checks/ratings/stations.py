@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from osce.findings import counted, listed
-from osce.names import name_key
-from osce.problems import Answer, Question
-from osce.ratings import PERFORMANCE, RATING
+from osce.exam.names import name_key
+from osce.exam.problems import Answer, Question
+from osce.exam.ratings import PERFORMANCE, RATING
+from osce.exam.words import counted, listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import name_key
-from osce.problems import Question
-from osce.ratings import ITEM
+from osce.exam.names import name_key
+from osce.exam.problems import Question
+from osce.exam.ratings import ITEM
+from osce.exam.words import listed
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of
 from osce.sheets.checks.scores.maxima import Whole

@@ -1,7 +1,7 @@
 """Checklists on which a rater ticks what was done, and leaves the rest blank."""
 
-from osce.findings import listed
-from osce.ratings import ITEM, RATING
+from osce.exam.ratings import ITEM, RATING
+from osce.exam.words import listed
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, anywhere_in, each
 from osce.sheets.layout.unfold import Part

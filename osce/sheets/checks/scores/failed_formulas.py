@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from osce.ratings import RATING
+from osce.exam.ratings import RATING
 from osce.sheets.cells.values import UNSAVED, is_error
 from osce.sheets.checks.entries import Entries, Entry, rows_of
 from osce.sheets.layout.unfold import Part

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osce.names import name_key
-from osce.ratings import ITEM
+from osce.exam.names import name_key
+from osce.exam.ratings import ITEM
 from osce.sheets.cells.values import Glossary
 from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of, item_at, item_key, rows_where
 from osce.sheets.layout.columns import Column

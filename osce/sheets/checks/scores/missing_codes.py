@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import counted
-from osce.ratings import RATING
-from osce.settings import NO_MARK
+from osce.exam.ratings import RATING
+from osce.exam.settings import NO_MARK
+from osce.exam.words import counted
 from osce.sheets.cells.values import Glossary, is_no_mark
 from osce.sheets.checks.entries import Entries, each, ids_of, whose
 from osce.sheets.layout.unfold import Part

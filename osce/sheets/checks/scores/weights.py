@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import name_key
-from osce.problems import Answer
-from osce.ratings import ITEM
+from osce.exam.names import name_key
+from osce.exam.problems import Answer
+from osce.exam.ratings import ITEM
+from osce.exam.words import listed
 from osce.sheets.cells.values import Glossary
 from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of, item_at, rows_of
 from osce.sheets.layout.unfold import Part

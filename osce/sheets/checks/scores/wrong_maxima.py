@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from osce.findings import counted, listed
-from osce.names import name_key
-from osce.ratings import ITEM
+from osce.exam.names import name_key
+from osce.exam.ratings import ITEM
+from osce.exam.words import counted, listed
 from osce.sheets.checks.entries import Entries, ids_of, item_at, item_key, rows_of
 from osce.sheets.log import FEW, confirmation, setting
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from osce.ratings import ITEM, PERFORMANCE, RATING
+from osce.exam.ratings import ITEM, PERFORMANCE, RATING
 from osce.sheets.checks.entries import Entries, Entry, first_of_each, ids_of, rows_of, rows_where
 from osce.sheets.checks.scores.maxima import Whole
 from osce.sheets.checks.summaries.questions import Questions

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from osce.grouping import Floats
-from osce.names import name_key
-from osce.problems import Question
-from osce.ratings import ITEM, PERFORMANCE
+from osce.exam.grouping import Floats
+from osce.exam.names import name_key
+from osce.exam.problems import Question
+from osce.exam.ratings import ITEM, PERFORMANCE
 from osce.sheets.cells.values import captioned
 from osce.sheets.checks.entries import Entries, each, first_of
 from osce.sheets.checks.summaries.formulas import Formula, find_formula

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osce.grouping import Floats
+from osce.exam.grouping import Floats
 from osce.sheets.checks.entries import Truths
 
 _ROWS_TO_SEARCH = 120

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.problems import Answer
+from osce.exam.problems import Answer
+from osce.exam.words import listed
 from osce.sheets.checks.entries import Entries, item_at
 from osce.sheets.checks.items import answers_for_item
 from osce.sheets.checks.summaries.formulas import Formula

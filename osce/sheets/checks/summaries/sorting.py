@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from osce.settings import Role
+from osce.exam.settings import ColumnRole
 from osce.sheets.checks.items import is_stated_item
 from osce.sheets.checks.summaries.formulas import Formula
 from osce.sheets.checks.summaries.questions import Questions
@@ -10,7 +10,7 @@ from osce.sheets.checks.summaries.station import Item, Station, in_words
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.layout.unfold import Part
 
-Verdict = tuple[Role, str]
+Verdict = tuple[ColumnRole, str]
 """The role that a column in doubt turns out to have, and why."""
 _MOST_FREE_SEARCHES = 20
 

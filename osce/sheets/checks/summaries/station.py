@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.grouping import Floats, Indices
+from osce.exam.grouping import Floats, Indices
+from osce.exam.words import listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.checks.entries import Entries, Entry, ids_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from osce.findings import listed
+from osce.exam.words import listed
 from osce.sheets.checks.entries import Truths
 from osce.sheets.checks.scores.maxima import Whole
 from osce.sheets.checks.summaries.formulas import Formula

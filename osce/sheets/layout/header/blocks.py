@@ -5,15 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from osce.names import name_key
-from osce.settings import Role
+from osce.exam.names import name_key
+from osce.exam.settings import ColumnRole
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells
 from osce.sheets.layout.header.amounts import split_heading
 from osce.sheets.layout.headings import advice_of, is_rater_name, numbered_role, role_of, says_global
 
-RoleOf = Callable[[str], Role | None]
+RoleOf = Callable[[str], ColumnRole | None]
 _OF_A_BLOCK = ("score", "total", "global", "rater", "max")
 
 
@@ -83,11 +83,11 @@ def as_sections(columns: list[Column], role: RoleOf) -> None:
         column.block = None
 
 
-def by_stems(unknown: list[Column], can_be: Callable[[Column, Role], bool]) -> None:
+def by_stems(unknown: list[Column], can_be: Callable[[Column, ColumnRole], bool]) -> None:
     """From headings such as "History score" and "History global", or "S1" and "Global S1"."""
     splits = {column: _splits(column.heading) for column in unknown}
 
-    def stems(*roles: Role) -> dict[str, str]:
+    def stems(*roles: ColumnRole) -> dict[str, str]:
         found = (
             stem
             for column, options in splits.items()
@@ -128,7 +128,7 @@ def by_repeated_grades(columns: list[Column], role: RoleOf) -> None:
             score.heading = "Score"
 
 
-def _holds(column: Column, rest: str, role: Role, can_be: Callable[[Column, Role], bool]) -> bool:
+def _holds(column: Column, rest: str, role: ColumnRole, can_be: Callable[[Column, ColumnRole], bool]) -> bool:
     """The items "Murmur grade /2" and "Thanks examiner /1" only sound like a station's grade and rater."""
     if role == "score" or advice_of(column.heading) == "summary":
         return role == "score"

@@ -8,8 +8,8 @@ from itertools import takewhile
 
 from xlsxwriter.utility import xl_col_to_name
 
-from osce.names import name_key
-from osce.settings import Role, SheetChoice, SheetSettings
+from osce.exam.names import name_key
+from osce.exam.settings import ColumnRole, SheetChoice, SheetSettings
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary, number
 from osce.sheets.layout.columns import Column
@@ -27,7 +27,7 @@ from osce.sheets.layout.roles.headed import can_be
 
 HEADER_WITHIN_ROWS = 30
 _ROWS_TO_GLANCE_AT = 60
-_STATED_ABOVE: tuple[Role, ...] = ("candidate", "station", "rater")
+_STATED_ABOVE: tuple[ColumnRole, ...] = ("candidate", "station", "rater")
 
 
 @dataclass
@@ -35,13 +35,13 @@ class Header:
     row: int
     """The last row of the headings."""
     columns: list[Column]
-    above: dict[Role, str] = field(default_factory=dict)
+    above: dict[ColumnRole, str] = field(default_factory=dict)
     """What the titles state, such as "Station: History"."""
     number_rows: dict[int, str] = field(default_factory=dict)
     """The rows above it that give maxima or weights, and which."""
 
     @property
-    def roles(self) -> set[Role | None]:
+    def roles(self) -> set[ColumnRole | None]:
         return {column.role for column in self.columns} - {None, "ignore"}
 
     @property
@@ -106,9 +106,9 @@ def _is_labelled(cells: Cells) -> bool:
     return len(labels) > 1 and all(labels[::2]) and not any(labels[1::2])
 
 
-def stated_names(cells: dict[int, str]) -> dict[Role, str]:
+def stated_names(cells: dict[int, str]) -> dict[ColumnRole, str]:
     """From "Station: History" in one cell, or in two."""
-    found: dict[Role, str] = {}
+    found: dict[ColumnRole, str] = {}
     if len(cells) == 1 and numbered_role(title := next(iter(cells.values()))) == "station":
         found["station"] = title
     for position, text in cells.items():
@@ -128,7 +128,7 @@ class _HeadingReader:
         self.sheet, self.choice, self.glossary = sheet, choice, Glossary(settings.values)
         self.stated = {name_key(heading): role for heading, role in settings.columns.items()}
 
-    def role(self, heading: str) -> Role | None:
+    def role(self, heading: str) -> ColumnRole | None:
         return self.stated.get(name_key(heading)) or role_of(heading)
 
     def header(self, row: int, cells: Cells, above: list[Cells]) -> Header:
@@ -203,7 +203,7 @@ def _find_candidates_across(columns: list[Column]) -> None:
         first.role = "item"
 
 
-def as_block(column: Column, of: Role) -> None:
+def as_block(column: Column, of: ColumnRole) -> None:
     column.block, column.scores_of, column.role = column.heading, of, "score"
 
 

@@ -3,20 +3,20 @@
 import re
 from collections import Counter
 
-from osce.names import name_key
-from osce.settings import Role
+from osce.exam.names import name_key
+from osce.exam.settings import ColumnRole
 from osce.sheets.cells.values import is_absence, number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, is_numbered, is_percentage, role_of, says_global
 from osce.sheets.layout.roles.grade_column import settle_grade
 from osce.sheets.layout.roles.rivals import ask_which, preferred
 
-_NAMING: tuple[Role, ...] = ("station", "rater", "item", "circuit")
+_NAMING: tuple[ColumnRole, ...] = ("station", "rater", "item", "circuit")
 _GENERIC_ID = re.compile(r"id( no| number)?|record id|user ?name|user id")
 _PRESENT = {"present", "attended", "sat", "late", "p", "ok"}
 
 
-def can_be(column: Column, role: Role) -> bool:
+def can_be(column: Column, role: ColumnRole) -> bool:
     """Whether the column's values allow the role that its heading suggests. "Checks ID /1" is not the candidate."""
     values = column.values
     if values.kind == "times" or role in ("score", "total") or says_global(column.heading):
@@ -132,7 +132,7 @@ def _check_candidate(columns: Columns) -> None:
         ask_which([chosen, *rivals], "candidate")
 
 
-def _settle_names(columns: Columns, role: Role) -> None:
+def _settle_names(columns: Columns, role: ColumnRole) -> None:
     """Two columns may name one thing, by number and in words. An item's words are then its label."""
     if len(rivals := preferred(columns.having(role))) < 2:
         return
@@ -148,7 +148,7 @@ def _settle_names(columns: Columns, role: Role) -> None:
         ask_which([chosen, *others], role)
 
 
-def _rank_as_name(column: Column, role: Role) -> tuple[object, ...]:
+def _rank_as_name(column: Column, role: ColumnRole) -> tuple[object, ...]:
     words = heading_words(column.heading)
     return "domain" in words, words.endswith("name"), role not in words, column.position
 

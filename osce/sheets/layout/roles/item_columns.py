@@ -6,9 +6,9 @@ from collections import Counter
 
 import numpy as np
 
-from osce.grouping import Floats
-from osce.names import name_key
-from osce.settings import Role
+from osce.exam.grouping import Floats
+from osce.exam.names import name_key
+from osce.exam.settings import ColumnRole
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, hints_at_global, is_percentage, role_of
@@ -16,7 +16,7 @@ from osce.sheets.layout.roles.headed import rank_as_score
 from osce.sheets.layout.roles.idle import described_by
 from osce.sheets.log import setting
 
-_PARTITIONS: tuple[Role, ...] = ("candidate", "station", "rater", "global", "total", "circuit")
+_PARTITIONS: tuple[ColumnRole, ...] = ("candidate", "station", "rater", "global", "total", "circuit")
 _ROWS_TO_JUDGE = 10
 _VERDICT = re.compile(r"pass(ed)?|(red )?flag(ged)?|(yellow|red) card|prompts (given|needed)")
 _RIVAL_SCORE = re.compile(
@@ -87,7 +87,7 @@ class ItemsInColumns:
         if self._is_like_a_mark(column, others) and not is_idle:
             if not (apart or marks_are_known or is_a_verdict):
                 return False
-            roles: tuple[Role, ...] = ("ignore", "marks") if is_a_verdict else ("marks", "ignore")
+            roles: tuple[ColumnRole, ...] = ("ignore", "marks") if is_a_verdict else ("marks", "ignore")
             column.ask(f"Is “{column.heading}” an item? Its values are like marks.", *roles)
         elif in_range and not apart and (self._is_between(column) or not marks_are_known):
             column.ask(f"Is “{column.heading}” an item? Its heading suggests not, but it could be.", "ignore", "marks")
@@ -162,7 +162,7 @@ class ItemsInColumns:
 
     def _ask(self, column: Column, doubt: str) -> None:
         could_be_grade = not self.columns.find("global") and 2 < len(column.values.words) <= 7
-        roles: list[Role] = ["marks", "ignore"] if self._seems_an_item(column) else ["ignore", "marks"]
+        roles: list[ColumnRole] = ["marks", "ignore"] if self._seems_an_item(column) else ["ignore", "marks"]
         if could_be_grade:
             roles.insert(0 if hints_at_global(column.heading) or column.values.lowest == 1 else 2, "global")
         if column.values.is_constant and not self.have_maxima:

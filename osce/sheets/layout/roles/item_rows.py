@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from osce.settings import Role
+from osce.exam.settings import ColumnRole
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, role_of
 from osce.sheets.layout.roles.headed import rank_as_score
@@ -55,7 +55,7 @@ def _beside_the_score(column: Column, columns: Columns, has_score: bool) -> None
     elif advice_of(column.heading) in ("facet", "status") or role_of(column.heading) in ("candidate", "item"):
         column.set_aside("It describes the rating, and stands apart from the marks.")
     elif values.follows(*of_item):
-        roles: tuple[Role, ...] = ("weight", "ignore") if columns.find("max") else ("max", "weight", "ignore")
+        roles: tuple[ColumnRole, ...] = ("weight", "ignore") if columns.find("max") else ("max", "weight", "ignore")
         column.ask("What are these numbers? Each item has its own.", *roles)
     else:
         roles = ("ignore", "marks", "score") if columns.find("global") else ("global", "ignore", "marks", "score")

@@ -1,7 +1,7 @@
 """Several columns that claim one role."""
 
-from osce.findings import listed
-from osce.settings import Role
+from osce.exam.settings import ColumnRole
+from osce.exam.words import listed
 from osce.sheets.layout.columns import Column
 from osce.sheets.log import setting
 
@@ -15,7 +15,7 @@ def preferred(rivals: list[Column]) -> list[Column]:
     return best
 
 
-def ask_which(rivals: list[Column], role: Role) -> None:
+def ask_which(rivals: list[Column], role: ColumnRole) -> None:
     """The first is the likeliest."""
     noun = {"global": "global grade", "max": "maximum"}.get(role, role)
     answers = [

@@ -6,7 +6,7 @@ work each out from the marks, station by station.
 
 import re
 
-from osce.settings import Role
+from osce.exam.settings import ColumnRole
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.exports import pair_quiz_points
 from osce.sheets.layout.roles.idle import why_idle
@@ -37,7 +37,7 @@ def _pair_companions(columns: Columns) -> None:
     for column in columns.undecided:
         match = re.fullmatch(r"(.+?)[ _(]+(max(?:imum)?|out of|weight(?:ing)?)\)?", column.heading, re.IGNORECASE)
         if match and not column.maximum and column.values.kind == "numbers" and (item := columns.named(match[1])):
-            role: Role = "weight" if match[2].casefold().startswith("w") else "max"
+            role: ColumnRole = "weight" if match[2].casefold().startswith("w") else "max"
             item.companions[role] = column
             column.use(role, f"For {item.heading} alone.")
             columns.all = [other for other in columns.all if other is not column]

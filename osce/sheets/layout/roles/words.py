@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from osce.grouping import Floats, means_of
+from osce.exam.grouping import Floats, means_of
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, role_of
 from osce.sheets.layout.roles.grade_column import is_a_result

@@ -6,9 +6,9 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import name_key, tidy
-from osce.settings import Role, RowRole
+from osce.exam.names import name_key, tidy
+from osce.exam.settings import ColumnRole, RowRole
+from osce.exam.words import listed
 from osce.sheets.cells.values import captioned, is_no_mark, number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.exports import ask_about_trials, trial_rows
@@ -29,7 +29,7 @@ class Body:
     """What the titles say of each row."""
 
 
-def find_body(columns: Columns, every_column: list[Column], above: dict[Role, str]) -> Body:
+def find_body(columns: Columns, every_column: list[Column], above: dict[ColumnRole, str]) -> Body:
     """Also gives each of `every_column` the maximum and weight that a row states for it."""
     sheet, key = columns.sheet, columns.find("candidate") or columns.find("item") or columns.all[0]
     body = sheet.cells.loc[columns.header_row + 1 :]

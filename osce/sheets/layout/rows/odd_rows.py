@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from osce.names import name_key
-from osce.problems import Answer, Question
+from osce.exam.names import name_key
+from osce.exam.problems import Answer, Question
 from osce.sheets.cells.values import is_no_mark, number
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.headings import heading_words

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from osce.names import name_key, tidy
+from osce.exam.names import name_key, tidy
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import gives_maxima, is_statistic, is_summary
 

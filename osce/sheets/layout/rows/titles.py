@@ -4,17 +4,17 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from osce.findings import listed
-from osce.names import tidy
-from osce.settings import Role
+from osce.exam.names import tidy
+from osce.exam.settings import ColumnRole
+from osce.exam.words import listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.header.finding import stated_names
 from osce.sheets.layout.headings import advice_of, is_rater_name, is_statistic, role_of
 
-Titles = dict[int, dict[Role, str]]
+Titles = dict[int, dict[ColumnRole, str]]
 """By row, the names that it states."""
-Names = dict[Role, "pd.Series[str] | str"]
+Names = dict[ColumnRole, "pd.Series[str] | str"]
 """One name for every row, or one for each."""
 
 
@@ -37,10 +37,10 @@ def find_titles(
     return titles
 
 
-def names_by_row(columns: Columns, above: dict[Role, str], titles: Titles, body: pd.DataFrame) -> Names:
+def names_by_row(columns: Columns, above: dict[ColumnRole, str], titles: Titles, body: pd.DataFrame) -> Names:
     rows = body.index
     above, titles = _with_bare_names(columns, above, titles, body)
-    changes: dict[Role, dict[int, str]] = {}
+    changes: dict[ColumnRole, dict[int, str]] = {}
     for row, stated in titles.items():
         # A station whose own titles name no rater does not inherit the last one's.
         rater_row = max(changes.get("rater", {}), default=0)
@@ -55,8 +55,8 @@ def names_by_row(columns: Columns, above: dict[Role, str], titles: Titles, body:
 
 
 def _with_bare_names(
-    columns: Columns, above: dict[Role, str], titles: Titles, body: pd.DataFrame
-) -> tuple[dict[Role, str], Titles]:
+    columns: Columns, above: dict[ColumnRole, str], titles: Titles, body: pd.DataFrame
+) -> tuple[dict[ColumnRole, str], Titles]:
     """Where the same candidates come again under each title, the titles name the stations, or else the raters."""
     sheet, key = columns.sheet, columns.find("candidate")
     bare = _lone_texts(sheet, titles)
@@ -69,7 +69,7 @@ def _with_bare_names(
     if (names == "").any() or visits["candidate"].duplicated().mean() < 0.25:
         return above, titles
     used = list(names.unique())
-    role: Role = "rater" if all(map(is_rater_name, used)) and not columns.find("rater") else "station"
+    role: ColumnRole = "rater" if all(map(is_rater_name, used)) and not columns.find("rater") else "station"
     columns.log.assume("titles_assumed", f"In {sheet.title}, these titles were taken as {role}s: {listed(used, 40)}.")
     return above, {row: {role: text} for row, text in bare.items() if text in used}
 

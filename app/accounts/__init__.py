@@ -1,0 +1,1 @@
+"""People, the secrets that let them in, and their roles on exams."""

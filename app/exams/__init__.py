@@ -1,0 +1,1 @@
+"""The life of an exam: its revisions, what-ifs, review, sign-off and removal."""

@@ -1,0 +1,65 @@
+"""Trying a change, and setting one revision against another. Nothing here is stored."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+from app.exams.view import View
+from app.store.errors import NotNow
+from osce import analysis
+from osce.exam.changes import BorrowCuts
+from osce.exam.proposal import NO_REASON_YET, Proposal
+from osce.exam.ratings import ITEM, Ratings
+from osce.exam.selection import select
+from osce.exam.settings import Settings
+from osce.standard.difference import Difference, difference
+from osce.standard.scores import Scores
+
+
+def preview(view: View, proposal: Proposal) -> Difference:
+    """Raises a `Refusal` if the proposal cannot apply."""
+    now = view.decided()
+    return difference(now, analysis.try_out(view.ratings, now.settings, proposal))
+
+
+@dataclass(frozen=True)
+class Remaining:
+    """What a further change could be about, once some have been made."""
+
+    stations: list[str]
+    items: list[tuple[str, str]]
+    raters: dict[str, list[str]]
+    """With each one's stations."""
+    absentees: list[str]
+    """Those whom a ruling on absence would touch. A blank item is not an absence."""
+    has_blank_items: bool
+
+    @classmethod
+    def under(cls, settings: Settings, ratings: Ratings) -> "Remaining":
+        selected = select(ratings, settings)
+        scores, marks = Scores.of(counted := selected.counted(), settings, ratings), counted.scores
+        posts = selected.context.loc[selected.context["rater"] != "", ["rater", "station"]].drop_duplicates()
+        return cls(
+            stations=counted.stations,
+            items=[(station, item) for station, item in marks.groupby(ITEM).size().index if item],
+            raters={str(rater): list(own["station"]) for rater, own in posts.groupby("rater")},
+            absentees=list(compress(scores.candidates, (scores.absent | scores.withdrawn).sum(axis=1))),
+            has_blank_items=not scores.ratings["complete"].all(),
+        )
+
+
+def between(before: View, after: View) -> Difference:
+    found = difference(before.decided(), after.decided())
+    if before.files != after.files:
+        found.changes.insert(0, "The files differ.")
+    return found
+
+
+def cuts_of(view: View) -> BorrowCuts:
+    """As a change that another exam can adopt."""
+    if (standard := view.analysed().standard) is None:
+        raise NotNow("That exam has no standard to take cuts from.")
+    cuts = {station.station: station.cut for station in standard.stations if station.cut is not None}
+    if not all(0 <= cut <= 100 for cut in cuts.values()):
+        raise NotNow("That exam has a cut outside 0 to 100%.")
+    source = f"{view.name}, revision {view.revision.number}"
+    return BorrowCuts(action="borrow_cuts", source=source, cuts=cuts, sem=standard.sem, reason=NO_REASON_YET)

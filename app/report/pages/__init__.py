@@ -1,0 +1,1 @@
+"""Each page of results, as blocks. Nothing here computes a statistic."""

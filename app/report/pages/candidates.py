@@ -1,0 +1,55 @@
+"""Each candidate's score, decision and ability."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from app.report.blocks.formats import DECISIONS, MISSING, about, coded, estimate_cell, number_cell
+from app.report.blocks.kinds import Block, Cell, Column, Notes, Table
+from app.report.pages import places, verdict
+from osce.results import Result
+from osce.results.model import Ability
+from osce.results.standard import Candidate
+
+
+def candidates(result: Result) -> Iterator[Block]:
+    yield verdict.answer(result)
+    abilities = {row.candidate: row for row in result.rater_model.candidates} if result.rater_model else {}
+    if abilities:
+        yield Notes(about(result, "linking"))
+    notes = ["Margin is the score less the pass mark."] if result.standard else []
+    if abilities:
+        source = "rater model's estimate, allowing for raters" if verdict.severities(result) else "mean mark"
+        notes.append(f"Ability is the {source}, with its 95% interval. It decides nothing.")
+        yield Notes(coded(result, "intervals_widened"))
+    yield replace(candidate_table(result.candidates, result, abilities), note=" ".join(notes), searchable=True)
+
+
+def not_passed(result: Result) -> list[Candidate]:
+    """The nearest misses first."""
+    rows = [row for row in result.candidates if row.decision != "pass"]
+    return sorted(rows, key=lambda row: math.inf if row.score is None else -row.score)
+
+
+def candidate_table(
+    rows: Sequence[Candidate],
+    result: Result,
+    abilities: dict[str, Ability] | None = None,
+    name: str = "candidates",
+    reasons: bool = True,
+) -> Table:
+    table = [(Column("Candidate"), places.candidate_cells(result, [row.candidate for row in rows]))]
+    table.append((Column("Score (%)", True), [number_cell(row.score) for row in rows]))
+    if result.standard is not None and result.standard.pass_mark is not None:
+        table.append((Column("Margin", True), [number_cell(row.margin, signed=True) for row in rows]))
+        table.append((Column("Stations passed", True), [number_cell(row.stations_passed, 0) for row in rows]))
+    if abilities:
+        found = [abilities.get(row.candidate) for row in rows]
+        cells = [estimate_cell(a.ability, (a.low, a.high)) if a else Cell(MISSING) for a in found]
+        table.append((Column("Ability", True), cells))
+        if result.linking and result.linking.clusters > 1:
+            table.append((Column("Group", True), [number_cell(a.group if a else None, 0) for a in found]))
+    table.append((Column("Decision"), [Cell(DECISIONS[row.decision], tone=row.decision) for row in rows]))
+    if reasons:
+        table.append((Column("Why"), [Cell(" ".join(row.reasons)) for row in rows]))
+    return Table.by_columns(name, table)

@@ -1,0 +1,64 @@
+"""Who is affected by a change, by name."""
+
+from collections.abc import Iterator, Sequence
+
+from app.report.blocks.formats import DECISIONS, MISSING, number_cell, percent, share
+from app.report.blocks.kinds import Answer, Block, Bullets, Cell, Column, Headline, Headlines, Section, Table
+from osce.exam.words import counted, listed
+from osce.results.standard import Decision, Standard
+from osce.standard.difference import Difference, Flip
+
+
+def difference(found: Difference, would: bool) -> Iterator[Block]:
+    """`would` words it for a change that has not been made."""
+    kinds = {
+        "From fail to pass": [flip for flip in found.flips if (flip.before, flip.after) == ("fail", "pass")],
+        "From pass to fail": [flip for flip in found.flips if (flip.before, flip.after) == ("pass", "fail")],
+        "Other changes": [flip for flip in found.flips if {flip.before, flip.after} != {"pass", "fail"}],
+    }
+    verb = "would change" if would else "changed"
+    counts = [
+        f"{len(flips):,} {title.lower().replace('other changes', 'to or from no decision')}"
+        for title, flips in kinds.items()
+        if flips
+    ]
+    text = (
+        f"{counted(len(found.flips), 'decision')} {verb}: {listed(counts)}." if found.flips else f"No decision {verb}."
+    )
+    yield Answer(text, f"{counted(found.scores_changed, 'exam score')} {verb}." if found.scores_changed else "")
+    yield Bullets(found.changes)
+    yield Headlines(list(_headlines(found.before, found.after)))
+    for title, flips in kinds.items():
+        if flips:
+            yield Section(title, [flips_table(title.lower().replace(" ", "-"), flips)])
+
+
+def _headlines(before: Standard | None, after: Standard | None) -> Iterator[Headline]:
+    for label, field, show in (
+        ("Pass mark", "pass_mark", percent),
+        ("Pass rate", "pass_rate", share),
+        ("Fail", "failed", _count),
+        ("No decision", "undecided", _count),
+    ):
+        was, now = (show(getattr(side, field, None)) for side in (before, after))
+        yield Headline(label, now, "as before" if was == now else f"from {was}")
+
+
+def _count(count: float | None) -> str:
+    return MISSING if count is None else f"{count:,}"
+
+
+def _decision(decision: Decision | None) -> Cell:
+    return Cell(DECISIONS[decision], tone=decision) if decision else Cell("Not listed")
+
+
+def flips_table(name: str, flips: Sequence[Flip]) -> Table:
+    table = [
+        (Column("Candidate"), [Cell(flip.candidate) for flip in flips]),
+        (Column("Score before (%)", True), [number_cell(flip.score_before) for flip in flips]),
+        (Column("Score after (%)", True), [number_cell(flip.score_after) for flip in flips]),
+        (Column("Before"), [_decision(flip.before) for flip in flips]),
+        (Column("After"), [_decision(flip.after) for flip in flips]),
+        (Column("Why"), [Cell(" ".join(flip.reasons)) for flip in flips]),
+    ]
+    return Table.by_columns(name, table)

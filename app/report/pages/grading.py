@@ -1,0 +1,55 @@
+"""The marks that a rater gives with each global grade, beside colleagues'."""
+
+from collections.abc import Iterator
+
+from app.report.blocks.charts import BLUE, GREY, Axis, Chart, Line
+from app.report.blocks.kinds import Block, Figure, Panels, Text
+from osce.results import GradeMarks, Rater, Result
+
+_NOTABLE_POINTS = 5
+
+
+def marks_by_grade(result: Result, rater: Rater, who: str, whose: str) -> Iterator[Block]:
+    """`who` labels the rater's line, and `whose` opens a sentence about their marks."""
+    compared = [row for row in rater.grades if row.colleagues is not None]
+    if result.regressions is None or not compared:
+        return
+    labels = {grade.value: grade.label for grade in result.regressions.scale.grades}
+    yield Text(_in_words(rater.above_colleagues or 0, whose))
+    stations = dict.fromkeys(row.station for row in compared)
+    yield Panels(
+        [_figure(station, [row for row in rater.grades if row.station == station], labels, who) for station in stations]
+    )
+
+
+def _in_words(above: float, whose: str) -> str:
+    """It is no measure of severity, and must not read as one beside the model's, or where there is none."""
+    if abs(above) < _NOTABLE_POINTS:
+        return (
+            f"For the same global grade, {whose} marks are close to colleagues'. That shows only that marks and "
+            "grades go together in the usual way: both could still be strict, or both generous."
+        )
+    side, marking, grading = (
+        ("lower", "stricter", "more generous") if above < 0 else ("higher", "more generous", "stricter")
+    )
+    return (
+        f"For the same global grade, {whose} marks are about {abs(above):.0f} points {side} than colleagues'. "
+        f"That could come from {grading} grades just as well as from {marking} marks, so by itself it does not show "
+        f"that the same candidates would get {side} marks."
+    )
+
+
+def _figure(station: str, rows: list[GradeMarks], labels: dict[float, str], who: str) -> Figure:
+    grades, counts = [row.grade for row in rows], {row.grade: row.ratings for row in rows}
+    lines = (
+        Line(grades, [row.mean for row in rows], who, BLUE, dots=True),
+        Line(grades, [row.colleagues for row in rows], "Colleagues", GREY, "dash", dots=True),
+    )
+    ticks = {value: f"{label} (n = {counts.get(value, 0)})" for value, label in labels.items()}
+    x = Axis("Global grade", (min(labels) - 0.4, max(labels) + 0.4), ticks, grid=False)
+    caption = "n is how many candidates were given that grade. A point that rests on only a few says little."
+    return Figure(
+        f"Mean mark for each grade at {station}",
+        Chart(x, Axis("Checklist score (%)", (0, 100)), lines, 300, legend=True),
+        caption,
+    )

@@ -1,0 +1,111 @@
+"""The first page: the answer, then what could change it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from app.report.blocks.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
+from app.report.blocks.formats import about, coded, decimal, percent, share, span, tally
+from app.report.blocks.kinds import Block, Bullets, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.pages import verdict
+from app.report.pages.borderline import raters_verdict
+from app.report.pages.candidates import candidate_table, not_passed
+from app.report.pages.findings import concerns, reviewed
+from osce.exam.words import called, counted
+from osce.results import Result
+
+_BIN_WIDTH = 4
+_MOST_LISTED = 40
+_MOST_CONCERNS = 5
+
+
+def overview(result: Result) -> Iterator[Block]:
+    yield verdict.answer(result)
+    yield Headlines(list(headlines(result)))
+    if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
+        yield Section("Before you rely on it", [Notes(doubts)])
+    if changes := about(result, "board"):
+        yield Section("Changes by the board", [Bullets([change.message for change in changes])])
+    if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
+        yield distribution(result, scores)
+    if found := reviewed(result):
+        more = Text("", Link(f"See {'all ' if len(found) > 1 else 'the '}{counted(len(found), 'finding')}", "findings"))
+        yield Section("What matters most", [*concerns(result, found, most=1)[:_MOST_CONCERNS], more])
+    yield from _not_passing(result)
+    yield Section("Raters and items", list(_model_summary(result)))
+    if assumptions := about(result, "assumption"):
+        check = Text("If any of this is wrong, so is the result.", Link("Confirm it", "sign-off"))
+        yield Section("What was assumed", [Notes(assumptions), check])
+    counts = result.counts
+    nouns = {"score": counts.scores, "candidate": counts.candidates, "station": counts.stations}
+    nouns |= {"rater": counts.raters, "item": counts.items}
+    read = Text(f"{tally(nouns)}.", Link("See the files", "check"))
+    yield Section("What was read", [read, Notes([note for note in about(result, "input") if note.level == "info"])])
+
+
+def headlines(result: Result) -> Iterator[Headline]:
+    standard, counts = result.standard, result.counts
+    if standard is None or standard.pass_mark is None:
+        for noun, count in (("Candidates", counts.candidates), ("Raters", counts.raters), ("Items", counts.items)):
+            yield Headline(noun, f"{count:,}")
+        yield Headline("Scores", f"{counts.scores:,}")
+        return
+    yield Headline("Pass mark", percent(standard.pass_mark), verdict.error(standard))
+    yield Headline(
+        "Pass rate", share(standard.pass_rate), f"{standard.passed:,} of {standard.passed + standard.failed:,}"
+    )
+    yield Headline("Fail", f"{standard.failed:,}", "under the pass rule")
+    undecided = "marks are missing" if standard.undecided else "everyone has a decision"
+    yield Headline("No decision", f"{standard.undecided:,}", undecided)
+
+
+def distribution(result: Result, scores: list[float]) -> Figure:
+    """One bin edge is the pass mark, so no bar holds scores from both sides of it."""
+    pass_mark = result.standard.pass_mark if result.standard else None
+    margins = [candidate.margin for candidate in result.candidates if candidate.margin is not None] or scores
+    bins = Counter(math.floor(margin / _BIN_WIDTH) for margin in margins)
+    layers: list[Layer] = []
+    for name, colour, below in (("Below the pass mark", RED, True), ("At or above it", BLUE, False)):
+        bars = {(pass_mark or 0) + b * _BIN_WIDTH: count for b, count in bins.items() if (b < 0) == below}
+        hover = [f"{counted(n, 'candidate')}, {span((low, low + _BIN_WIDTH), 1)}%" for low, n in bars.items()]
+        layers.append(
+            Bars([low + _BIN_WIDTH / 2 for low in bars], list(bars.values()), name, hover, colour, _BIN_WIDTH)
+        )
+    if pass_mark is not None:
+        layers.append(Rule("x", pass_mark, f"Pass mark {percent(pass_mark)}", INK))
+    chart = Chart(Axis("Exam score (%)", (0, 104), grid=False), Axis("Candidates"), layers, height=280, stacked=True)
+    return Figure("Exam scores", chart, verdict.sensitivity(result.standard) if result.standard else "")
+
+
+def _not_passing(result: Result) -> Iterator[Block]:
+    if result.standard is None or result.standard.pass_mark is None:
+        return
+    if candidates := not_passed(result):
+        table = replace(candidate_table(candidates, result, name="not-passed"), most_shown=_MOST_LISTED)
+        rest = len(candidates) - _MOST_LISTED
+        more = Text(f"{rest:,} more are not shown." if rest > 0 else "", Link("See every candidate", "candidates"))
+        yield Section("Who has not passed", [table, more])
+
+
+def _model_summary(result: Result) -> Iterator[Block]:
+    if (model := verdict.severities(result)) is None:
+        yield verdict.no_estimates(result, "Rater feedback, item curves and abilities")
+        yield Notes([*about(result, "linking"), *coded(result, "model_of_totals")])
+        return
+    gaps = sorted((rater.gap.points, rater.rater) for rater in model.raters if rater.gap)
+    if gaps:
+        (low, strictest), (high, kindest) = gaps[0], gaps[-1]
+        text = (
+            f"Against colleagues on the same items, raters range from {decimal(low, 1, True)} percentage points "
+            f"({called('rater', strictest)}) to {decimal(high, 1, True)} ({called('rater', kindest)})."
+        )
+        if any(rater.by_own_cluster for rater in model.raters):
+            text += " Where raters are not linked, that is beyond how their candidates differ at other stations."
+    else:
+        vary = " whose marks vary" if any(rater.colleagues_left_out for rater in model.raters) else ""
+        text = f"No rater has a linked colleague on the same items{vary}, so severity cannot be compared."
+    yield Text(f"{text} The rater model informs the board; it changes no decision.", Link("See the raters", "raters"))
+    if result.rater_effect:
+        yield Text(raters_verdict(result.rater_effect), Link("See who", "borderline#raters"))
+    yield Notes([*about(result, "linking"), *verdict.model_notes(result)])

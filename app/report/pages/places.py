@@ -1,0 +1,48 @@
+"""Where a station, a rater or an item is shown. Addresses use numbers, so that no name reaches a log."""
+
+from app.report.blocks.kinds import Cell, Menu
+from osce.results import Result
+from osce.results.model import ItemEstimate, RaterModel
+
+
+def choice(name: str, options: dict[int, str], wanted: int | None) -> Menu:
+    """A new station makes the item and the rater that were chosen stale; then the first is shown."""
+    return Menu(name, name.capitalize(), options, wanted if wanted in options else next(iter(options)))
+
+
+def stations(model: RaterModel) -> dict[int, str]:
+    return dict(enumerate(dict.fromkeys(item.station for item in model.items), start=1))
+
+
+def items_at(model: RaterModel, station: Menu) -> dict[int, ItemEstimate]:
+    return {n: item for n, item in enumerate(model.items, 1) if item.station == station.shown}
+
+
+def item_labels(result: Result) -> dict[tuple[str, str], str]:
+    return {(row.station, row.item): row.label for row in result.labels}
+
+
+def item_names(result: Result) -> dict[tuple[str, str], str]:
+    """By station and item: its name, with its label if it has one."""
+    items = result.rater_model.items if result.rater_model else []
+    names = {(item.station, item.item): item.item for item in items}
+    return names | {key: f"{key[1]} · {label}" for key, label in item_labels(result).items()}
+
+
+def curves_path(model: RaterModel, station: str, item: str, rater: str | None = None) -> str:
+    number = [(row.station, row.item) for row in model.items].index((station, item)) + 1
+    path = f"curves?station={list(stations(model).values()).index(station) + 1}&item={number}"
+    return f"{path}&rater={[row.rater for row in model.raters].index(rater) + 1}" if rater else path
+
+
+def rater_numbers(result: Result) -> dict[str, int]:
+    return {row.rater: number for number, row in enumerate(result.raters, start=1)}
+
+
+def candidate_cells(result: Result, names: list[str]) -> list[Cell]:
+    numbers = {row.candidate: number for number, row in enumerate(result.candidates, start=1)}
+    return [Cell(name, path=f"candidates/{numbers[name]}") for name in names]
+
+
+def station_anchor(result: Result, station: str) -> str:
+    return f"station-{result.stations.index(station) + 1}"

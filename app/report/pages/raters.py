@@ -1,0 +1,247 @@
+"""The raters side by side."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from app.report.blocks.charts import Axis, Bars, Chart, Points, Rule, ordered_colour, rows_height
+from app.report.blocks.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
+from app.report.blocks.kinds import (
+    Answer,
+    Block,
+    Cell,
+    Column,
+    Empty,
+    Figure,
+    Menu,
+    Notes,
+    Panels,
+    Picker,
+    Section,
+    Table,
+)
+from app.report.pages import places, verdict
+from app.report.pages.findings import concerns
+from osce.exam.names import in_natural_order
+from osce.exam.words import counted, listed
+from osce.findings.finding import Finding
+from osce.irt.models import MODELS
+from osce.results import Rater, Result
+from osce.results.model import Interval, PostEstimate, RaterEstimate, RaterModel, ScaleUse
+
+_MOST_AT_ONCE = 30
+_UNLINKED = "Raters who are not linked are compared by allowing for how their candidates differ at other stations."
+GAP_AXIS = "Lower marks ← points → higher marks"
+
+
+@dataclass(frozen=True)
+class _Row:
+    rater: Rater
+    label: str
+
+
+def raters(result: Result, station: int | None) -> Iterator[Block]:
+    if not result.raters:
+        yield Empty("No raters are named", "Add a column headed rater to the files to see how each one marked.")
+        return
+    estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
+    yield _answer(result, list(estimates.values()))
+    notes = coded(result, "model_of_totals", "stations_not_modelled", "raters_with_few_candidates")
+    yield Notes([*about(result, "linking"), *notes])
+    rows, picker = _at_station(result, station)
+    yield from picker
+    modelled = [(row.label, estimates[row.rater.rater]) for row in rows if row.rater.rater in estimates]
+    model = verdict.estimates(result)
+    if modelled:
+        yield Panels([*_severity(modelled), *(_consistency(modelled) if has_slopes(result) else [])])
+        yield Panels(list(_scale_use(modelled)))
+    elif not estimates:
+        yield verdict.no_estimates(result, "Severity, consistency and use of the scale")
+    yield Section("Each rater", [rater_table(result, [row.rater for row in rows])])
+    shown = {row.rater.rater for row in rows}
+    if found := [finding for finding in about(result, "rater") if finding.subject in shown]:
+        yield Section("Raters to talk to", concerns(result, found))
+    if model and modelled:
+        yield Section("The model's parameters", [_parameters(model, [rater for _, rater in modelled])], folded=True)
+
+
+def has_slopes(result: Result) -> bool:
+    return (model := verdict.estimates(result)) is not None and MODELS[model.model].slopes and len(model.raters) > 1
+
+
+def estimate_of(result: Result, rater: str | None) -> RaterEstimate | None:
+    return next((row for row in result.rater_model.raters if row.rater == rater), None) if result.rater_model else None
+
+
+def compared_with(result: Result, finding: Finding) -> RaterEstimate | PostEstimate:
+    """What says whom a fit's finding set its rater against: at its station, if it has one."""
+    estimate = estimate_of(result, finding.subject)
+    assert result.rater_model is not None and estimate is not None
+    # Posts that an earlier version stored do not say.
+    posts = (post for post in result.rater_model.posts if post.colleagues is not None)
+    return next((post for post in posts if (post.rater, post.station) == (finding.subject, finding.station)), estimate)
+
+
+def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
+    linked = result.linking is not None and result.linking.linked and result.counts.raters > 1
+    details = ["The raters are linked through shared candidates."] if linked and not about(result, "linking") else []
+    if not estimates:
+        return Answer(f"{counted(result.counts.raters, 'rater')} marked this exam.", " ".join(details))
+    if not (gaps := [abs(rater.gap.points) for rater in estimates if rater.gap]):
+        vary = " whose marks vary" if any(rater.colleagues_left_out for rater in estimates) else ""
+        reason = f"No rater has a linked colleague on the same items{vary}."
+        return Answer("These marks cannot show who is severe or lenient.", reason)
+    details.append(f"The widest gap from colleagues is about {counted(round(max(gaps)), 'percentage point')}.")
+    if unjudged := result.counts.raters - len(gaps):
+        details.append(f"{counted(unjudged, 'other rater')} could not be compared with anyone.")
+    severe, lenient = ({f.subject for f in coded(result, code)} for code in ("rater_severe", "rater_lenient"))
+    unvarying = {rater.rater for rater in result.raters if rater.unvarying_at}
+    flags = [flag for flag in coded(result, "rater_severe", "rater_lenient") if flag.subject not in unvarying]
+    if any(compared_with(result, flag).colleagues == 1 for flag in flags):
+        details.append("Where only two raters can be compared, the marks cannot show which of them is out of line.")
+    if any(rater.by_own_cluster for rater in estimates):
+        details.append(f"{_UNLINKED} Gaps leave out whatever a rater's whole group shares.")
+    if any(rater.colleagues_left_out for rater in estimates):
+        details.append("No one is measured against a rater whose marks hardly vary.")
+    count = counted(len(gaps), "rater")
+    if not severe and not lenient:
+        return Answer(
+            f"None of the {count} compared is clearly severe or lenient by enough to matter.", " ".join(details)
+        )
+    lower = f"{len(severe) or 'none'} {'mark' if len(severe) > 1 else 'marks'} clearly lower than colleagues"
+    return Answer(f"Of {count} compared, {lower} and {len(lenient) or 'none'} higher.", " ".join(details))
+
+
+def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[Picker]]:
+    unlinked = result.linking is not None and not result.linking.linked
+    rows = [
+        _Row(rater, f"Group {rater.group} · {rater.rater}" if unlinked and rater.group else rater.rater)
+        for rater in result.raters
+    ]
+    rows.sort(key=lambda row: row.rater.group or 0)
+    stations = dict(enumerate(in_natural_order({name for rater in result.raters for name in rater.stations}), start=1))
+    if len(stations) == 1:
+        return rows, []
+    options = {0: "All stations"} | stations
+    if station is None or station not in options:
+        station = 0 if len(rows) <= _MOST_AT_ONCE else 1
+    chosen = [row for row in rows if not station or options[station] in row.rater.stations]
+    return chosen, [Picker([Menu("station", "Station", options, station)])]
+
+
+def interval_chart(rows: Sequence[tuple[str, float, Interval]], axis: str, centre: float, places: int) -> Chart:
+    names, values, intervals = zip(*rows, strict=True)
+    hover = [f"{name}: {decimal(value, places)} ({span(interval, places)})" for name, value, interval in rows]
+    ends = [centre, *(end for interval in intervals for end in interval)]
+    room = 0.06 * (max(ends) - min(ends)) or 1
+    layers = [Points(values, range(len(rows)), hover, x_intervals=intervals), Rule("x", centre)]
+    return Chart(Axis(axis, (min(ends) - room, max(ends) + room)), Axis.of_rows(names), layers, rows_height(len(rows)))  # type: ignore[arg-type]
+
+
+def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
+    if gaps := [(label, rater.gap.points, rater.gap.interval) for label, rater in modelled if rater.gap]:
+        caption = (
+            "Marks given, less what colleagues would give the same candidates, in percentage points. "
+            "Lines are 95% intervals."
+        )
+        if any(rater.by_own_cluster for _, rater in modelled):
+            caption += f" {_UNLINKED}"
+        if alone := len(modelled) - len(gaps):
+            caption += f" Not shown: {counted(alone, 'rater')} with no colleague to be compared with."
+        yield Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1), caption)
+        return
+    rows = [(label, r.severity or 0, r.severity_interval) for label, r in modelled if r.severity_interval]
+    caption = (
+        "Not a ranking of raters: each figure includes the difficulty of the rater's items, and the strength "
+        "of their candidates. Lines are 95% intervals."
+    )
+    if rows:
+        yield Figure(
+            "Severity, with item difficulty", interval_chart(rows, "Higher marks ← → lower marks", 0, 2), caption
+        )
+
+
+def _consistency(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
+    rows = [(label, r.consistency or 1, r.consistency_interval) for label, r in modelled if r.consistency_interval]
+    caption = "How closely the marks follow the candidates' ability. The typical rater is 1. Lines are 95% intervals."
+    if unvarying := len(modelled) - len(rows):
+        caption += f" Not shown: {counted(unvarying, 'rater')} whose marks hardly vary."
+    if rows:
+        yield Figure("Consistency", interval_chart(rows, "Less consistent ← → more consistent", 1, 2), caption)
+
+
+def _scale_use(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
+    scales: dict[tuple[float, ...], list[tuple[str, ScaleUse]]] = {}
+    for label, rater in modelled:
+        for use in rater.scales:
+            scales.setdefault(tuple(use.marks), []).append((label, use))
+    for scale, uses in scales.items():
+        chart = shares_chart(scale, [(label, use.shares) for label, use in uses])
+        title = "Use of the scale" if len(scales) == 1 else f"Use of the scale {marks(scale)}"
+        yield Figure(title, chart, "How often each rater gave each mark. This also reflects whom they saw.")
+
+
+def shares_chart(scale: Sequence[float], rows: Sequence[tuple[str, list[float]]]) -> Chart:
+    bars = [
+        Bars(
+            at=range(len(rows)),
+            lengths=[100 * shares[k] for _, shares in rows],
+            name=f"Mark {mark:g}",
+            hover=[f"{label} gave {mark:g} in {share(shares[k], 0)} of scores" for label, shares in rows],
+            colour=ordered_colour(k, len(scale)),
+            horizontal=True,
+            labels=[share(shares[k], 0) if shares[k] >= 0.05 else "" for _, shares in rows],
+        )
+        for k, mark in enumerate(scale)
+    ]
+    names = Axis.of_rows([label for label, _ in rows])
+    return Chart(
+        Axis("Share of scores (%)", (0, 100)), names, bars, rows_height(len(rows)) + 40, stacked=True, legend=True
+    )
+
+
+def rater_table(result: Result, people: list[Rater]) -> Table:
+    numbers = places.rater_numbers(result)
+    estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
+    table = [(Column("Rater"), [Cell(rater.rater, path=f"raters/{numbers[rater.rater]}") for rater in people])]
+    if result.counts.stations > 1:
+        table.append((Column("Station"), [Cell(listed(rater.stations, 3)) for rater in people]))
+    if result.linking and not result.linking.linked:
+        table.append((Column("Group", True), [number_cell(rater.group, 0) for rater in people]))
+    table.append((Column("Candidates", True), [number_cell(rater.candidates, 0) for rater in people]))
+    if videos := any(rater.videos for rater in people):
+        table.append((Column("Linking videos", True), [number_cell(rater.videos, 0) for rater in people]))
+    table.append((Column("Mean mark (%)", True), [number_cell(rater.mean_score, 1) for rater in people]))
+    note = f"A mean mark {'leaves out the videos, and ' if videos else ''}also reflects whom the rater saw."
+    if estimates:
+        found = [estimates.get(rater.rater) for rater in people]
+        gaps = [estimate_cell(e.gap.points, e.gap.interval, 1, True) if e and e.gap else Cell(MISSING) for e in found]
+        consistency = [estimate_cell(e.consistency, e.consistency_interval) if e else Cell(MISSING) for e in found]
+        table.append((Column("Against colleagues (points)", True), gaps))
+        if has_slopes(result):
+            table.append((Column("Consistency", True), consistency))
+        note += " Ranges are 95% intervals."
+    return Table.by_columns("raters", table, note=note)
+
+
+def _parameters(model: RaterModel, estimates: list[RaterEstimate]) -> Table:
+    effects, rows = MODELS[model.model], [(rater, use) for rater in estimates for use in rater.scales]
+    table = [(Column("Rater"), [Cell(rater.rater) for rater, _ in rows])]
+    table.append((Column("Severity β", True), [estimate_cell(r.severity, r.severity_interval) for r, _ in rows]))
+    if effects.slopes:
+        table.append(
+            (Column("Consistency α", True), [estimate_cell(r.consistency, r.consistency_interval) for r, _ in rows])
+        )
+    table.append((Column("Scale"), [Cell(marks(use.marks)) for _, use in rows]))
+    for k in range(max(len(use.steps) for _, use in rows) if effects.rater_steps else 0):
+        cells = [estimate_cell(u.steps[k], u.step_intervals[k]) if k < len(u.steps) else Cell(MISSING) for _, u in rows]
+        table.append((Column(f"Step {k + 2}", True), cells))
+    note = "As Table 4 of Uto et al., with 95% intervals."
+    if model.spreads:
+        note += " Severity is against the other raters of the station."
+    elif effects.interaction:
+        note += " Severity includes the mean difficulty of the rater's items."
+    if any(rater.colleagues_left_out for rater in estimates):
+        note += " Unlike the points against colleagues, it takes in raters whose marks hardly vary."
+    if effects.rater_steps:
+        note += " Step 2 leads to the scale's second mark. Steps far apart mean the mark between them is used often."
+    return Table.by_columns("rater-parameters", table, note=note)

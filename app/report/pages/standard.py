@@ -1,0 +1,138 @@
+"""How the pass mark was reached: Figure 1 and Table 1 of Hejri et al."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from app.report.blocks.charts import BLUE, RED, Axis, Chart, Layer, Line, Points, Rule
+from app.report.blocks.formats import about, coded, decimal, number_cell, percent
+from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Notes, Panels, Section, Table, Text
+from app.report.pages import places, verdict
+from app.report.pages.certainty import cross_checks, precision
+from app.report.pages.findings import concerns
+from osce.exam.ratings import GradeScale
+from osce.exam.words import counted
+from osce.results import Result
+from osce.results.standard import Point, Regression, Regressions, Standard, StationCut
+
+_SOURCES = {"regression": "", "hand": "cut set by hand", "earlier_exam": "cut from an earlier exam"}
+_LABEL_HEIGHT = 5
+"""In percentage points: counts closer than this would overprint."""
+
+
+def standard(result: Result) -> Iterator[Block]:
+    regressions, found = result.regressions, result.standard
+    if regressions is None and found is None:
+        yield Empty("No standard for this exam", coded(result, "no_global_grades")[0].message)
+        return
+    if found and found.pass_mark is not None:
+        yield Answer(f"The pass mark is {percent(found.pass_mark)}.", verdict.rule(result))
+    else:
+        yield verdict.answer(result)
+    yield Notes(about(result, "board", "standard"))
+    yield Section("Each station's cut", [*station_lines(result), station_table(result)])
+    if doubts := about(result, "station"):
+        yield Section("Stations to look at", concerns(result, doubts))
+    if found:
+        yield Section("How exact it is", list(precision(found)))
+        yield Section("By other methods", list(cross_checks(found)), "cross-checks")
+
+
+def station_lines(result: Result) -> Iterator[Block]:
+    if (regressions := result.regressions) is None:
+        return
+    yield Text(
+        "Each line is the checklist score regressed on the global grade. The cut is its height at the borderline "
+        "grade. Where ratings coincide, the point is larger."
+    )
+    figures = [
+        _station_figure(station, regressions.scale, places.station_anchor(result, station.station))
+        for station in regressions.stations
+    ]
+    if len(figures) > 1 and regressions.total:
+        figures.append(_total_figure(regressions, result.standard))
+    yield Panels(figures)
+
+
+def _station_figure(station: Regression, scale: GradeScale, anchor: str) -> Figure:
+    layers: list[Layer] = [_scatter(station.points, "rating")]
+    if station.intercept is not None and station.slope is not None:
+        ends = [scale.grades[0].value, scale.grades[-1].value]
+        layers.append(Line(ends, [station.intercept + station.slope * grade for grade in ends]))
+    cut = "No cut" if station.cut is None else f"Cut {percent(station.cut)}"
+    caption = f"{cut} · R² {decimal(station.r2)} · {counted(station.n, 'rating')}"
+    return Figure(
+        station.station,
+        _chart(layers, scale, station.cut, "Cut", "Global grade", "Checklist score (%)"),
+        caption,
+        anchor,
+    )
+
+
+def _total_figure(regressions: Regressions, found: Standard | None) -> Figure:
+    cut, points = found.cut if found else None, [_scatter(regressions.total, "candidate")]
+    chart = _chart(points, regressions.scale, cut, "Standard", "Mean global grade", "Exam score (%)")
+    return Figure("Total", chart, f"Standard {percent(cut)} · one point for each candidate" if found else "No standard")
+
+
+def _chart(layers: Sequence[Layer], scale: GradeScale, cut: float | None, name: str, x: str, y: str) -> Chart:
+    rules = [Rule("x", scale.borderline, "Borderline"), *([] if cut is None else [Rule("y", cut, name, RED)])]
+    low, high = scale.grades[0].value, scale.grades[-1].value
+    room = 0.1 * (high - low) or 0.5
+    grades = Axis(x, (low - room, high + room), {grade.value: grade.label for grade in scale.grades}, grid=False)
+    return Chart(grades, Axis(y, (-4, 104)), [*layers, *rules], height=350)
+
+
+def _scatter(points: list[Point], noun: str) -> Points:
+    return Points(
+        x=[point.grade for point in points],
+        y=[point.score for point in points],
+        hover=[f"{counted(point.count, noun)} at {percent(point.score, 1)}" for point in points],
+        colour=BLUE,
+        sizes=[min(4 + 2.2 * math.sqrt(point.count), 20) for point in points],
+        labels=[str(point.count) if point.count > 1 else "" for point in points],
+        label_sides=_label_sides(points),
+    )
+
+
+def _label_sides(points: list[Point]) -> list[Literal["left", "right"]]:
+    """Counts go to the right, or to each side in turn where they are crowded."""
+    crowded = any(a.grade == b.grade and b.score - a.score < _LABEL_HEIGHT for a, b in pairwise(points))
+    labelled: Counter[float] = Counter()
+    sides: list[Literal["left", "right"]] = []
+    for point in points:
+        sides.append("left" if crowded and labelled[point.grade] % 2 else "right")
+        labelled[point.grade] += point.count > 1
+    return sides
+
+
+def station_table(result: Result, brief: bool = False) -> Table:
+    source = result.regressions or result.standard
+    stations: Sequence[StationCut] = source.stations if source else []
+    table = [(Column("Station"), [Cell(s.station, aside=_SOURCES[s.source]) for s in stations])]
+    for heading, field, digits in (
+        ("Ratings", "n", 0),
+        ("Mean (%)", "mean", 1),
+        ("SD", "sd", 1),
+        ("Cut (%)", "cut", 2),
+        ("SE of cut", "se", 2),
+        ("SE with raters", "se_with_raters", 2),
+        ("Failures", "failures", 0),
+        ("Intercept", "intercept", 2),
+        ("Slope", "slope", 2),
+        ("R²", "r2", 3),
+        ("Adjusted R²", "r2_adjusted", 3),
+        ("Quadratic R²", "r2_quadratic", 3),
+        ("Cubic R²", "r2_cubic", 3),
+    ):
+        if not (brief and field.startswith(("r2_", "intercept"))):
+            table.append((Column(heading, True), [number_cell(getattr(s, field), digits) for s in stations]))
+    note = (
+        "Failures are those who took the station and fell below its cut, after any rounding that the rule does. "
+        "Slope is the points gained for each grade."
+    )
+    if not brief:
+        note += " A quadratic or cubic R² well above R² means that the scores bend away from the line."
+    return Table.by_columns("stations", table, "Stations", note)

@@ -1,0 +1,116 @@
+"""The answer, in the words that every page and the command line share."""
+
+from collections.abc import Iterator
+
+from app.report.blocks.formats import coded, decimal, percent, share
+from app.report.blocks.kinds import Answer, Empty, Link
+from osce.exam.words import counted, listed
+from osce.findings.finding import Finding
+from osce.results import Result
+from osce.results.model import RaterModel
+from osce.results.standard import Standard
+from osce.standard.printed_figures import pass_mark_sum
+
+_GIVEN = {"hand": "The board set {} by hand.", "earlier_exam": "The board took {} from an earlier exam."}
+
+
+def answer(result: Result) -> Answer:
+    standard = result.standard
+    if standard is None or standard.pass_mark is None:
+        if blockers := [finding.subject for finding in coded(result, "no_cut")]:
+            return Answer("There is no pass mark yet.", f"No cut could be set at {listed(blockers)}.")
+        return Answer(
+            "There is no pass mark.", coded(result, "no_global_grades", "no_error_to_move_by", "no_sem")[0].message
+        )
+    parts = [f"{standard.passed:,} {_agree(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
+    parts.append(f"{standard.failed:,} {_agree(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails")
+    if standard.undecided:
+        parts.append(f"{standard.undecided:,} {_agree(standard.undecided, 'has', 'have')} no decision")
+    outcome = f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
+    return Answer(f"The pass mark is {percent(standard.pass_mark)}. {outcome}", rule(result))
+
+
+def rule(result: Result) -> str:
+    """The rule with its figures, and where the cuts come from."""
+    return " ".join(filter(None, (worked_rule(result), *_sources_of_cuts(result))))
+
+
+def worked_rule(result: Result) -> str:
+    return f"{result.rule} {pass_mark_sum(result.settings, result.standard) if result.standard else ''}".strip()
+
+
+def _sources_of_cuts(result: Result) -> Iterator[str]:
+    stations = result.standard.stations if result.standard else []
+    given = {source: [s.station for s in stations if s.source == source] for source in _GIVEN}
+    if result.regressions and any(station.source == "regression" for station in stations):
+        yield f"Cuts are set by borderline regression (borderline grade: {result.regressions.scale.borderline_label})."
+    for source, names in given.items():
+        if names:
+            which = "every cut" if len(names) == len(stations) else f"the cut at {listed(names)}"
+            yield _GIVEN[source].format(which)
+
+
+def error(standard: Standard) -> str:
+    """The one that allows for raters, where there is one."""
+    if standard.se_with_raters is not None:
+        return f"standard error {decimal(standard.se_with_raters)} points"
+    return "" if standard.rmse is None else f"RMSE {decimal(standard.rmse)} points"
+
+
+def sensitivity(standard: Standard) -> str:
+    if not (standard.at_low and standard.at_high and standard.interval):
+        return ""
+    if standard.se_with_raters is None:
+        lead = f"The standard's RMSE is {decimal(standard.rmse)} points, which does not allow for raters."
+    else:
+        lead = (
+            "Allowing for raters, "
+            f"the standard's error is {decimal(standard.se_with_raters)} points (RMSE {decimal(standard.rmse)})."
+        )
+    return (
+        f"{lead} Across its 95% interval, the pass mark runs from {percent(standard.at_low.pass_mark, 1)} to "
+        f"{percent(standard.at_high.pass_mark, 1)}, and the pass rate from {share(standard.at_low.pass_rate)} to "
+        f"{share(standard.at_high.pass_rate)}."
+    )
+
+
+def estimates(result: Result) -> RaterModel | None:
+    """The rater model, if it has estimates for raters and items."""
+    return result.rater_model if result.rater_model and result.rater_model.items else None
+
+
+def severities(result: Result) -> RaterModel | None:
+    """The rater model, if it has estimates for raters. The model of totals has them too."""
+    return result.rater_model if result.rater_model and result.rater_model.raters else None
+
+
+def no_estimates(result: Result, what: str, of_items: bool = False) -> Empty:
+    """Why `what`, which needs the rater model, is not here. Some things need it to be `of_items`."""
+    if result.settings.model.name == "none":
+        text = f"{what} need the rater model, which is switched off for this exam."
+        return Empty("The rater model is switched off", text, Link("Change the settings", "settings"))
+    if coded(result, "averaging"):
+        text = f"{what} need a rater model, and this exam is set to score averaging."
+        return Empty("Score averaging has no raters or items", text, Link("Change the settings", "settings#model"))
+    if result.rater_model and result.rater_model.model == "totals" and result.rater_model.converged:
+        why = "".join(f" {finding.message}" for finding in coded(result, "model_of_totals"))
+        return Empty("The rater model is of station totals", f"{what} need a model of each item's marks.{why}")
+    if reasons := coded(result, "not_converged"):
+        link = Link("Fit again with another seed", "settings#model")
+        return Empty("The estimates are withheld", reasons[0].message, link)
+    if reasons := coded(result, "no_rater_model"):
+        return Empty("No rater model for this exam", reasons[0].message)
+    if reasons := coded(result, "fit_failed"):
+        return Empty("No estimates", f"{what} need the rater model. {reasons[0].message}")
+    if of_items and (reasons := coded(result, "model_of_totals")):
+        return Empty("The rater model is of station totals", f"{what} need a model of each item. {reasons[0].message}")
+    return Empty("No estimates yet", f"{what} will appear here once the rater model has been fitted.")
+
+
+def model_notes(result: Result) -> list[Finding]:
+    """What a reader of the estimates should know of the model that gave them."""
+    return coded(result, "model_of_totals", "stations_not_modelled", "intervals_widened")
+
+
+def _agree(count: int, singular: str, plural: str) -> str:
+    return singular if count == 1 else plural

@@ -1,0 +1,85 @@
+"""Who marked whom. A post is one rater at one station, and a performance is one candidate at one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from osce.exam.grouping import Floats, Indices, combinations, components, means_of
+
+
+@dataclass(frozen=True, eq=False)
+class Posts:
+    """Indices count from 0. Posts are sorted by station."""
+
+    candidates: list[str]
+    raters: list[str]
+    stations: list[str]
+    rater: Indices
+    station: Indices
+    available: Floats
+    """The marks that each post gives out of."""
+    panel: Indices
+    """A panel is the posts that mark the same items: usually, all those of a station."""
+    rating_post: Indices
+    rating_candidate: Indices
+    rating_score: Floats
+    """A percentage, against each item's mean so that a blank item does not count as an easy or a hard one."""
+    score_rating: Indices
+
+    @classmethod
+    def of(cls, scores: pd.DataFrame) -> "Posts":
+        """From rows of `Ratings.scores`."""
+        (candidate, candidates), (rater, raters), (station, stations) = (
+            pd.factorize(scores[column], sort=True) for column in ("candidate", "rater", "station")
+        )
+        post, post_station, post_rater = combinations(station, rater)
+        item = combinations(station, pd.factorize(scores["item"])[0])[0]
+        rating, rating_post, rating_candidate = combinations(post, candidate)
+        pair, pair_post, pair_item = combinations(post, item)
+        given, maxima = scores["score"].to_numpy(), scores["max"].to_numpy()
+        above = given - means_of(given, item)[item]
+        return cls(
+            candidates=list(candidates),
+            raters=list(raters),
+            stations=list(stations),
+            rater=post_rater,
+            station=post_station,
+            available=np.bincount(pair_post, means_of(maxima, pair)).astype(float),
+            panel=components(pair_post, pair_item)[0],
+            rating_post=rating_post,
+            rating_candidate=rating_candidate,
+            rating_score=100 * np.bincount(rating, above) / np.bincount(rating, maxima),
+            score_rating=rating,
+        )
+
+    def __len__(self) -> int:
+        return len(self.rater)
+
+    @cached_property
+    def group(self) -> Indices:
+        """Linked groups. A rater may be severe at one station and not another, so moving station links nothing."""
+        return components(self.rating_post, self.rating_candidate)[0]
+
+    @cached_property
+    def _performances(self) -> tuple[Indices, Indices, Indices]:
+        return combinations(self.station[self.rating_post], self.rating_candidate)
+
+    @property
+    def rating_performance(self) -> Indices:
+        return self._performances[0]
+
+    @property
+    def performance_station(self) -> Indices:
+        return self._performances[1]
+
+    @property
+    def performance_candidate(self) -> Indices:
+        return self._performances[2]
+
+    def of_rater(self, rater: int) -> Indices:
+        return np.flatnonzero(self.rater == rater)
+
+    def station_of(self, post: int) -> str:
+        return self.stations[int(self.station[post])]

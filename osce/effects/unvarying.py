@@ -1,0 +1,191 @@
+"""Raters whose marks hardly vary, found from the marks as given.
+
+It needs no model and no link. A model cannot place such a rater: it makes them very consistent, or out of line on
+whichever items are hard, and measures their colleagues against them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from osce.effects.contrast import Z_99
+from osce.effects.posts import Posts
+from osce.exam.words import counted
+from osce.findings.finding import Finding, named
+
+NEARLY_ALWAYS, ALL_BUT_ALWAYS = 0.9, 0.95
+"""The share of marks that are the item's usual one. The second is for when no colleague's marks vary more."""
+NARROW_POINTS = 3
+"""On a long scale marks seldom repeat, so their distance from the usual one is what counts."""
+FEWEST_CANDIDATES = 5
+FEWEST_AT_A_STATION = 10
+TIMES_AS_VARIED = 3
+ALIKE_POINTS = 10
+_POST = ["station", "rater"]
+PostName = tuple[str, str]
+"""A station and a rater."""
+
+
+@dataclass(frozen=True)
+class _Marks:
+    """Scores, each with how many percentage points it is `off` the usual mark on its item."""
+
+    rows: pd.DataFrame
+
+    @classmethod
+    def of(cls, scores: pd.DataFrame, *within: str) -> "_Marks":
+        usual = scores.groupby([*within, "item"])["score"].transform("median")
+        return cls(scores.assign(off=100 * (scores["score"] - usual).abs() / scores["max"]))
+
+    @property
+    def spread(self) -> float:
+        return float(np.sqrt((self.rows["off"] ** 2).mean()))
+
+    @property
+    def by_rating(self) -> pd.Series:
+        return self.rows.groupby(["rater", "candidate"])["off"].mean()
+
+    def hardly_vary(self, share: float) -> bool:
+        return bool((self.rows["off"] == 0).mean() >= share or self.spread <= NARROW_POINTS)
+
+    def vary_less_than(self, others: "_Marks") -> bool:
+        """By much, and beyond chance. One candidate's marks move together, so it is ratings that are counted."""
+        own, theirs = self.by_rating, others.by_rating
+        error = theirs.std() * np.sqrt(1 / len(own) + 1 / len(theirs))
+        return bool(theirs.mean() >= TIMES_AS_VARIED * own.mean() and theirs.mean() - own.mean() > Z_99 * error)
+
+    def in_words(self) -> str:
+        rows, marks = self.rows, "marks" if (self.rows["item"] != "").any() else "totals"
+        commonest = rows["score"].mode().iloc[0]
+        alike = {
+            "full marks": rows["score"] == rows["max"],
+            f"{commonest:g}": rows["score"] == commonest,
+            "the same as the rater gave other candidates on that item": rows["off"] == 0,
+        }
+        for what, are in alike.items():
+            if are.mean() >= NEARLY_ALWAYS:
+                # Rounded down, so that 100% means every one.
+                return f"{100 * are.sum() // len(are)}% of the {len(are):,} {marks} were {what}"
+        return f"the {marks} stayed within about {counted(max(1, round(self.spread)), 'point')} of the rater's usual"
+
+
+class Unvarying:
+    def __init__(self, scores: pd.DataFrame, videos: Sequence[str] = ()) -> None:
+        """From rows of `Ratings.rated_scores`. Videos are chosen to differ, so they are left out."""
+        self._all = _Marks.of(scores[~scores["candidate"].isin(videos)], *_POST).rows
+        rows = self._all.assign(usual=self._all["off"] == 0, square=self._all["off"] ** 2)
+        posts = rows.groupby(_POST).agg(n=("candidate", "nunique"), usual=("usual", "mean"), square=("square", "mean"))
+        enough, narrow = posts["n"] >= FEWEST_CANDIDATES, posts["square"] <= NARROW_POINTS**2
+        self._enough: set[PostName] = set(posts.index[enough])
+        self._steady: set[PostName] = set(posts.index[enough & (narrow | (posts["usual"] >= NEARLY_ALWAYS))])
+        self._fixed: set[PostName] = set(posts.index[enough & (narrow | (posts["usual"] >= ALL_BUT_ALWAYS))])
+
+    @cached_property
+    def _stations(self) -> dict[str, pd.DataFrame]:
+        """The scores of those where some rater's marks hardly vary."""
+        rows = self._all[self._all["station"].isin({station for station, _ in self._steady})]
+        return {str(station): here for station, here in rows.groupby("station")}
+
+    def _of_raters(self, station: str, among: set[PostName]) -> pd.Series:
+        return self._stations[station]["rater"].isin([rater for at, rater in among if at == station])
+
+    @cached_property
+    def _singled_out(self) -> dict[PostName, tuple[_Marks, _Marks]]:
+        """With their marks, and those of the colleagues whose marks do vary."""
+        found = {}
+        for station, rater in sorted(self._steady):
+            here = self._stations[station]
+            own = _Marks(here[here["rater"] == rater])
+            others = (here["rater"] != rater) & here["item"].isin(own.rows["item"].unique())
+            varied = here[others & ~self._of_raters(station, self._steady)]
+            # Where nearly everyone gets the same marks from the others too, the station is the cause.
+            if varied.empty or _Marks.of(here[others]).hardly_vary(NEARLY_ALWAYS):
+                continue
+            if own.vary_less_than(theirs := _Marks.of(varied)):
+                found[station, rater] = own, theirs
+        return found
+
+    @property
+    def singled_out(self) -> set[PostName]:
+        """Those whose marks hardly vary though their colleagues' do."""
+        return set(self._singled_out)
+
+    @cached_property
+    def blank_stations(self) -> set[str]:
+        """The level stations that tell nothing at all: there, the rater of an abler circuit would seem severe."""
+
+        def is_blank(here: pd.DataFrame) -> bool:
+            means = (100 * here["score"] / here["max"]).groupby(here["rater"]).mean()
+            return bool(np.ptp(means) < ALIKE_POINTS and _Marks.of(here).hardly_vary(ALL_BUT_ALWAYS))
+
+        return {station for station in self.level_stations if is_blank(self._stations[station])}
+
+    @property
+    def no_yardstick(self) -> set[PostName]:
+        """Those against whom no one is measured."""
+        blank = {(station, rater) for station in self.blank_stations for rater in set(self._stations[station]["rater"])}
+        return self.singled_out | blank
+
+    @property
+    def uninformative(self) -> set[PostName]:
+        """Those whose marks cannot show how well they follow ability, whether the cause is they or the station."""
+        return self._fixed | self.singled_out
+
+    @cached_property
+    def level_stations(self) -> set[str]:
+        """Where nearly everyone gets the same marks, whoever gives them."""
+        level = {name for name, here in self._stations.items() if _Marks.of(here).hardly_vary(NEARLY_ALWAYS)}
+        return level - {station for station, _ in self._singled_out}
+
+    def findings(self) -> Iterator[Finding]:
+        several = self._all["station"].nunique() > 1
+        for (station, rater), (own, theirs) in self._singled_out.items():
+            yield _of_a_rater(station, rater, own, theirs, several)
+        for station in sorted(set(self._stations) - {station for station, _ in self._singled_out}):
+            here = self._stations[station]
+            # A rater of one or two candidates always gives their usual mark, which shows nothing.
+            marks = _Marks(here[self._of_raters(station, self._enough)])
+            most = len(marks.rows) > len(here) / 2 and len(marks.by_rating) >= FEWEST_AT_A_STATION
+            if most and marks.hardly_vary(ALL_BUT_ALWAYS):
+                yield _of_a_station(station, marks)
+
+
+def among(posts: Posts, names: set[PostName]) -> NDArray[np.bool_]:
+    """For each post, whether it is one of these."""
+    return np.array([(posts.station_of(p), posts.raters[rater]) in names for p, rater in enumerate(posts.rater)])
+
+
+def _of_a_rater(station: str, rater: str, own: _Marks, theirs: _Marks, name_station: bool) -> Finding:
+    candidates = counted(own.rows["candidate"].nunique(), "candidate")
+    return Finding(
+        code="rater_restricted_range",
+        level="warning",
+        topic="rater",
+        subject=rater,
+        station=station,
+        size=theirs.spread - own.spread,
+        message=f"{named(rater, 'Rater')} gave much the same marks to {candidates}"
+        f"{f' at {station}' if name_station else ''}: {own.in_words()}. Other raters' marks there differ from one "
+        f"candidate to another by about {theirs.spread:.0f} percentage points. "
+        "No colleague is measured against these marks.",
+        advice="Check the mark sheets, and ask the rater. Such marks say little about the candidates. "
+        "If they do not reflect the performances, consider dropping them.",
+    )
+
+
+def _of_a_station(station: str, marks: _Marks) -> Finding:
+    whose = "That holds for its raters alike, so no one of them is singled out."
+    if marks.rows["rater"].nunique() == 1:
+        whose = "They are one rater's, so they cannot show whether the rater or the station is the cause."
+    return Finding(
+        code="station_marks_hardly_vary",
+        level="warning",
+        topic="station",
+        subject=station,
+        message=f"The marks at {station} hardly vary: {marks.in_words()}. {whose}",
+        advice="The station hardly tells candidates apart. Look at its checklist, and at how its raters were briefed.",
+    )

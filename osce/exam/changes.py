@@ -1,0 +1,118 @@
+"""What a board may decide about one sitting. Each change has its reason, and can say itself in a sentence."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from osce.exam.words import called, counted
+
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class _Change(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    reason: str = Field(pattern=r"\S", max_length=2000)
+
+
+class DropStation(_Change):
+    action: Literal["drop_station"]
+    station: str
+
+    def __str__(self) -> str:
+        return f"{called('Station', self.station)} is dropped."
+
+
+class DropItem(_Change):
+    action: Literal["drop_item"]
+    station: str
+    item: str
+
+    def __str__(self) -> str:
+        return f"Item {self.item} at {self.station} is dropped."
+
+
+class DropRater(_Change):
+    action: Literal["drop_rater"]
+    rater: str
+    station: str | None = Field(default=None, description="By default, at all of theirs.")
+    prorate: bool = Field(default=False, description="Whether those left without the station are judged on the rest.")
+
+    def __str__(self) -> str:
+        where = f" at {self.station}" if self.station else ""
+        then = "is judged on the rest" if self.prorate else "has no decision"
+        return f"The marks of {called('rater', self.rater)}{where} are dropped. Anyone left without a station {then}."
+
+
+class SetCut(_Change):
+    action: Literal["set_cut"]
+    station: str
+    cut: Percent
+
+    def __str__(self) -> str:
+        return f"The cut at {self.station} is set by hand to {self.cut:g}%."
+
+
+class BorrowCuts(_Change):
+    action: Literal["borrow_cuts"]
+    source: str = Field(max_length=300, description="The exam that they come from.")
+    cuts: dict[str, Percent] = Field(min_length=1, description="By station. Those not in this exam are passed over.")
+    sem: Percent | None = Field(default=None, description="Scaled if this exam has another number of stations.")
+
+    def __str__(self) -> str:
+        return f"Cuts{'' if self.sem is None else ' and the SEM'} are taken from {self.source}."
+
+
+class Absence(_Change):
+    action: Literal["prorate", "zero"]
+    candidate: str | None = Field(default=None, description="By default, everyone who missed a station.")
+
+    def __str__(self) -> str:
+        who = f"Candidate {self.candidate}" if self.candidate else "Anyone who missed a station"
+        if self.action == "zero":
+            return f"{who} is given zero for each station missed."
+        return f"{who} is judged on the stations taken, against their cuts."
+
+
+class Borderline(_Change):
+    model_config = ConfigDict(coerce_numbers_to_str=False)
+
+    action: Literal["borderline"]
+    grade: float | str = Field(description="As the files write it.")
+
+    def __str__(self) -> str:
+        return f"The cuts are read off at the grade {self.grade if isinstance(self.grade, str) else f'{self.grade:g}'}."
+
+
+class MovePassMark(_Change):
+    action: Literal["move_pass_mark"]
+    errors: float = Field(ge=-5, le=5, description="Standard errors of the standard: with raters, or else the RMSE.")
+    points: float | None = Field(
+        default=None, ge=0, le=100, description="How far that is. Signing fixes it; until then it follows the error."
+    )
+
+    @property
+    def size(self) -> str:
+        errors = counted(1, "standard error") if abs(self.errors) == 1 else f"{abs(self.errors):g} standard errors"
+        return f"{errors} of the standard"
+
+    @property
+    def unsized(self) -> "MovePassMark":
+        return self.model_copy(update={"points": None})
+
+    def in_points(self, error: float | None) -> float | None:
+        """The move, negative if it is downwards, given the standard's error."""
+        if self.points is not None:
+            return math.copysign(self.points, self.errors)
+        return None if error is None else self.errors * error
+
+    def __str__(self) -> str:
+        held = "" if self.points is None else f" It stays at the {self.points:.2f} points that were signed."
+        return f"The pass mark is moved {'up' if self.errors > 0 else 'down'} by {self.size}.{held}"
+
+
+Change = Annotated[
+    DropStation | DropItem | DropRater | SetCut | BorrowCuts | Absence | Borderline | MovePassMark,
+    Field(discriminator="action"),
+]

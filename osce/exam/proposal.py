@@ -1,0 +1,58 @@
+"""Changes that are being tried out."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from osce.exam.changes import Change, DropStation
+from osce.exam.names import name_key
+from osce.exam.settings import BlankItems, Rule, Settings, Weighting
+
+NO_REASON_YET = "to be given"
+CHOOSE_MINIMUM = "The number of stations would change, so the board must choose how many a candidate must now pass."
+
+
+class Proposal(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    add: list[Change] = Field(default=[], max_length=100, description="Here a change need not have its own `reason`.")
+    undo: list[int] = Field(default=[], description="Places in the settings' `changes`, from 0.")
+    rule: Rule | None = Field(default=None, description="In place of the whole rule.")
+    minimum_stations: int | None = Field(
+        default=None,
+        ge=0,
+        description="The rule's new minimum. If the rule has one and a station is dropped or brought back, "
+        "this or `rule` must be given.",
+    )
+    weighting: Weighting | None = None
+    blank_items: BlankItems | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _reasons_can_wait(cls, fields: Any) -> Any:
+        if not (isinstance(fields, dict) and isinstance(added := fields.get("add"), list)):
+            return fields
+        return fields | {"add": [{"reason": NO_REASON_YET} | c if isinstance(c, dict) else c for c in added]}
+
+    def applied_to(self, settings: Settings, reason: str = NO_REASON_YET) -> Settings:
+        kept = [change for n, change in enumerate(settings.changes) if n not in self.undo]
+        added = [c.model_copy(update={"reason": reason}) if c.reason == NO_REASON_YET else c for c in self.add]
+        standard = settings.standard.model_copy(update=self._given("weighting", "blank_items"))
+        rule = (self.rule or settings.rule).model_copy(update=self._given("minimum_stations"))
+        return settings.model_copy(update={"changes": kept + added, "rule": rule, "standard": standard})
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return self.model_dump(include=set(names), exclude_none=True)
+
+    def leaves_minimum_open(self, settings: Settings) -> bool:
+        is_chosen = self.rule is not None or self.minimum_stations is not None
+        return not is_chosen and needs_new_minimum(settings, self.applied_to(settings))
+
+
+def needs_new_minimum(before: Settings, after: Settings) -> bool:
+    """Whether "4 stations out of 5" would become "4 out of 4", or the reverse. That is for the board to choose."""
+    return bool(before.rule.minimum_stations) and stations_dropped(before) != stations_dropped(after)
+
+
+def stations_dropped(settings: Settings) -> int:
+    return len({name_key(change.station) for change in settings.changes if isinstance(change, DropStation)})

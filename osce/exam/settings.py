@@ -1,0 +1,228 @@
+"""What the exam office decides. The browser's form, the API and the TOML file all fill this."""
+
+import json
+from typing import Annotated, Any, Final, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from osce.exam.changes import Change
+from osce.exam.problems import Place, Problem, Refusal
+from osce.exam.validation import in_plain_words
+
+ColumnRole = Literal[
+    "candidate",
+    "station",
+    "rater",
+    "item",
+    "label",
+    "score",
+    "max",
+    "weight",
+    "global",
+    "circuit",
+    "linking",
+    "attendance",
+    "total",
+    "marks",
+    "station_score",
+    "rater_score",
+    "ignore",
+]
+RowRole = Literal["candidate", "max", "weight", "item", "global", "ignore"]
+NO_MARK: Final = "no mark"
+Worth = Annotated[float, Field(ge=0)] | Literal["no mark"]
+CodePage = Literal[
+    "cp1252",
+    "cp1250",
+    "cp1254",
+    "cp1257",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "cp850",
+    "mac-roman",
+]
+CODE_PAGES: dict[str, str] = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1254": "Turkish",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+    "cp850": "Western European (MS-DOS)",
+    "mac-roman": "Western European (Macintosh)",
+}
+Identifier = Literal["candidate", "station", "rater"]
+BlankItems = Literal["no_decision", "zero", "prorate"]
+ModelName = Literal[
+    "auto", "pooled", "totals", "interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"
+]
+Weighting = Literal["mean_percent", "sum_of_marks"]
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+MAX_SEED = 2**31 - 1
+_MOST_FAULTS = 100
+
+
+class _Section(BaseModel):
+    # A misspelt setting must not be passed over: it may be the one that decides who passes.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class SheetChoice(_Section):
+    skip: bool | None = Field(default=None, description="By default, only hidden sheets and those without marks are.")
+    header_row: int | None = Field(default=None, ge=1)
+    station: str | None = Field(default=None, description="Where no column gives one.")
+    holds: Literal["marks", "grades"] | None = Field(
+        default=None, description="What its columns for each station hold. By default, its name and values tell."
+    )
+    overrides: bool = Field(default=False, description="Whether its ratings replace those that other sheets repeat.")
+    blocks: Literal["stations", "sections"] | None = Field(
+        default=None, description="Whether the names over groups of columns are stations, or sections of one checklist."
+    )
+
+
+class SheetSettings(_Section):
+    """How the files are laid out. Nothing here is about one sitting, so it can be used again."""
+
+    columns: dict[str, ColumnRole] = Field(default={}, description="The role of a column, by its heading.")
+    rows: dict[str, RowRole] = Field(default={}, description="What a row is, by its candidate, item or station.")
+    maxima: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        default={},
+        description="By station, what each mark is out of where the file does not say. By `station / item`, "
+        "or for a station total, whatever it says.",
+    )
+    by_sheet: dict[str, SheetChoice] = Field(default={}, description="By a sheet's name, a file's, or `file, sheet`.")
+    values: dict[str, Worth] = Field(default={}, description="What each word is worth, and the codes for `no mark`.")
+    weights: dict[str, Annotated[float, Field(ge=0)]] = Field(
+        default={}, description="By `station / item` or by item, what its mark and maximum are multiplied by."
+    )
+    repeats: dict[str, Name] = Field(
+        default={}, description="By the heading of a column that tells repeated ratings apart, the value that counts."
+    )
+    zeros: Literal["absent", "marks"] | None = Field(default=None, description="What zeros with no grade stand for.")
+    blanks: Literal["zero", "no mark"] | None = Field(
+        default=None, description="What a blank item stands for, at a station with many of them and hardly a zero."
+    )
+    numbered_within: list[str] = Field(default=[], description="Headings within whose values candidates are numbered.")
+    fill_down: list[str] = Field(default=[], description="Headings under which a blank repeats the name above it.")
+    encoding: CodePage | None = Field(default=None, description="Of text files that are not Unicode.")
+
+
+class Correction(Place, frozen=True, extra="forbid"):
+    action: Literal["set", "absent", "omit_row"] = "set"
+    value: str = Field(default="", coerce_numbers_to_str=True, description="What `set` puts in the cell.")
+    reason: str = Field(pattern=r"\S")
+    sha256: str | None = Field(default=None, description="Of the file that it was made for. It fits no other.")
+    candidate: Name | None = Field(default=None, description="Whose mark it is. It fits nobody else's.")
+
+    @property
+    def unbound(self) -> "Correction":
+        """The same correction, as a program might send it: for whatever file and candidate."""
+        return self.model_copy(update={"sha256": None, "candidate": None})
+
+    def __str__(self) -> str:
+        done = {"set": f"is corrected to “{self.value}”", "absent": "is an absence", "omit_row": "has its row left out"}
+        whose = f" (candidate {self.candidate})" if self.candidate else ""
+        return f"{self.place}{whose} {done[self.action]}"
+
+
+class Rename(_Section):
+    of: Identifier
+    name: Name
+    to: Name = Field(pattern=r"\S")
+
+
+class StandardSettings(_Section):
+    borderline_grade: float | str | None = Field(
+        default=None, description="The borderline grade as the file writes it: a number (2.5 too) or a name."
+    )
+    grades: Annotated[list[float | str], Field(min_length=2)] | None = Field(
+        default=None, description="Every grade of the scale, worst to best."
+    )
+    weighting: Weighting = "mean_percent"
+    blank_items: BlankItems = Field(default="no_decision", description="For scores; the rater model leaves a gap.")
+    angoff: float | None = Field(default=None, ge=0, le=100, description="A panel's standard, as a cross-check.")
+
+
+class Rule(_Section):
+    sem_added: float = Field(default=0, ge=-5, le=5, description="SEMs added to the standard.")
+    minimum_stations: int = Field(default=0, ge=0, description="Stations that a candidate must pass.")
+    critical_stations: list[Name] = Field(default=[], description="Stations that every candidate must pass.")
+    decimal_places: int | None = Field(default=None, ge=0, le=4, description="By default, nothing is rounded.")
+    rounded: Literal["both", "scores", "pass_mark"] = Field(default="both", description="What is rounded.")
+    round_stations: bool = Field(default=False, description="Whether station scores and cuts are rounded likewise.")
+
+
+class LinkingSettings(_Section):
+    """A rating that is only for linking enters the rater model, and no score, cut or decision."""
+
+    candidates: list[Name] = Field(default=[], description="Those who are only for linking, such as videos.")
+    raters: list[Name] = Field(default=[], description="Those whose marks are only for linking.")
+    allocated_at_random: bool = Field(default=False, description="Whether candidates were put in circuits by lot.")
+
+
+class ModelSettings(_Section):
+    name: ModelName = "auto"
+    seed: int = Field(default=1, ge=0, le=MAX_SEED)
+    compare: bool = Field(default=False, description="Whether to fit every model, and compare them.")
+
+
+class Settings(_Section):
+    sheets: SheetSettings = SheetSettings()
+    standard: StandardSettings = StandardSettings()
+    rule: Rule = Rule()
+    linking: LinkingSettings = LinkingSettings()
+    model: ModelSettings = ModelSettings()
+    changes: list[Change] = Field(default=[], max_length=1000)
+    corrections: list[Correction] = Field(default=[], max_length=1000)
+    renames: list[Rename] = Field(default=[], max_length=1000)
+    confirmed: list[str] = Field(
+        default=[], max_length=1000, description="Oddities in this sitting's files that are right as they stand."
+    )
+
+    @property
+    def for_reading(self) -> tuple[object, ...]:
+        """What the same files need, to give the same ratings."""
+        corrections, standard = [correction.unbound for correction in self.corrections], self.standard
+        return self.sheets, corrections, self.renames, self.confirmed, standard.grades, standard.borderline_grade
+
+
+def parse_settings(text: str) -> Settings:
+    """Settings from JSON, or a refusal that names each bad one."""
+    try:
+        return Settings.model_validate_json(text)
+    except ValidationError as error:
+        raise Refusal(Problem(code="bad_setting", message=message) for message in in_plain_words(error)) from None
+
+
+def valid_part(text: str) -> Settings:
+    """Refused settings without the entries that are at fault, so that one slip does not cost the rest."""
+    try:
+        return Settings.model_validate_json(text)
+    except ValidationError as error:
+        faults = [fault["loc"] for fault in error.errors()]
+    if not all(faults):
+        return Settings()
+    values = json.loads(text)
+    _remove(values, faults[0])
+    return valid_part(json.dumps(values)) if len(faults) < _MOST_FAULTS else Settings()
+
+
+def _remove(values: Any, path: tuple[int | str, ...]) -> None:
+    """Remove the deepest entry on the path. An entry of a list goes whole."""
+    key, *rest = path
+    inner = values[key]
+    goes_on = rest and isinstance(values, dict) and isinstance(inner, dict | list)
+    if goes_on and (rest[0] in inner if isinstance(inner, dict) else isinstance(rest[0], int)):
+        _remove(inner, tuple(rest))
+    else:
+        del values[key]

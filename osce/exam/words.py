@@ -1,0 +1,20 @@
+"""Counts and names as a sentence gives them."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(names: Iterable[object], most: int = 8, joint: str = "and") -> str:
+    """Names as a sentence lists them, cut short where there are many."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return f" {joint} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def called(noun: str, name: str) -> str:
+    """A name as a sentence can use it: "Dr Shah" as it is, but "Rater 3" for "3"."""
+    return f"{noun} {name}" if name[:1].isdigit() else name

@@ -1,0 +1,1 @@
+"""From a model's draws to estimates, checks of fit and findings."""

@@ -1,0 +1,109 @@
+"""How a rater would mark all the candidates, item by item, set against how colleagues would mark the same ones.
+
+Colleagues are the other raters of the same item in the same cluster. Against anyone else the
+difference would come from the priors. One whose marks hardly vary is no one's colleague.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from osce.effects.contrast import Contrast
+from osce.effects.severity import Severity
+from osce.exam.grouping import Floats, Indices, group_means, group_sums
+from osce.irt.curves import category_probabilities
+from osce.irt.design import Design
+from osce.irt.posterior import Draws
+
+# The candidates are represented by this many evenly spaced quantiles of their ability.
+_QUANTILES = 32
+
+
+@dataclass(frozen=True)
+class Marking:
+    """In marks, pairs by draws."""
+
+    level: Floats
+    """The mean mark."""
+    spread: Floats
+    """The standard deviation of the marks."""
+    rise: Floats
+    """The mean mark of the ablest quarter of the candidates, less that of the least able."""
+
+    @classmethod
+    def of(cls, design: Design, draws: Draws) -> "Marking":
+        posts, seen = design.posts, draws.performances(design)
+        cohorts = [_cohort(seen[posts.performance_station == station]) for station in range(len(posts.stations))]
+        level, spread, rise = np.empty((3, *draws.location.shape))
+        for pair, station in enumerate(posts.station[design.pair_post]):
+            marks, quarter = design.marks(pair).astype(seen.dtype), max(1, len(cohorts[station]) // 4)
+            chances = category_probabilities(cohorts[station], *draws.curve(design, pair))
+            expected = np.einsum("k,kjd->jd", marks, chances)
+            level[pair] = expected.mean(axis=0)
+            spread[pair] = np.sqrt(np.maximum(marks**2 @ chances.mean(axis=1) - level[pair] ** 2, 0))
+            rise[pair] = expected[-quarter:].mean(axis=0) - expected[:quarter].mean(axis=0)
+        return cls(level, spread, rise)
+
+    def post_levels(self, design: Design) -> Floats:
+        """In percentage points, against each item's mean, since posts need not have marked all the same items."""
+        above = self.level - group_means(self.level, design.pair_item)[design.pair_item]
+        return 100 * group_sums(above, design.pair_post) / design.posts.available[:, None]
+
+
+def _cohort(ability: Floats) -> Floats:
+    ranked = np.sort(ability, axis=0)
+    if len(ranked) <= _QUANTILES:
+        return ranked
+    return ranked[((np.arange(_QUANTILES) + 0.5) * len(ranked) / _QUANTILES).astype(np.intp)]
+
+
+class Colleagues:
+    """In percentage points of the marks available, except for `log_consistency`. By rater, unless named otherwise."""
+
+    def __init__(self, design: Design, draws: Draws, marking: Marking, severity: Severity) -> None:
+        maxima, ones = design.pair_maxima, np.ones(len(design.pair_item))
+        counts = ~severity.yardstick.apart[design.pair_post]
+        level, spread, rise = (
+            _by_pair(design, 100 * each / maxima[:, None], counts) for each in vars(marking).values()
+        )
+        # These rest on the same ratings as severity, and so need the same allowance.
+        widening = severity.overall.error / np.maximum(severity.modelled.error, 1e-9)
+        self.spread, self.rise = (
+            _pooled(pairs, maxima, design.pair_rater).widened(widening) for pairs in (spread, rise)
+        )
+        consistency = _by_pair(design, draws.log_consistency[design.pair_rater], counts)
+        self.log_consistency = _pooled(consistency, ones, design.pair_rater).widened(widening)
+
+        # The further doubt about a post is shared by its items, and so cancels between them.
+        doubt = (severity.at_post.error**2 - severity.modelled_at_post.error**2)[design.pair_post]
+        self.pair_level = level.widened(np.sqrt(1 + np.maximum(doubt, 0) / np.maximum(level.error**2, 1e-12)))
+        habit = _pooled(level, maxima, design.pair_post)
+        self.pair_beyond_habit = Contrast(
+            level.own, level.gap - habit.gap[design.pair_post], level.robust - habit.robust[design.pair_post]
+        )
+
+
+def _by_pair(design: Design, values: Floats, counts: NDArray[np.bool_]) -> Contrast:
+    """Against the other pairs of the item and cluster for which `counts` is true."""
+    peers, counted = design.pair_peers, values * counts[:, None]
+    others = (np.bincount(peers, counts)[peers] - counts)[:, None]
+    theirs = (group_sums(counted, peers)[peers] - counted) / np.where(others > 0, others, np.nan)
+    own = values.mean(axis=1)
+    middle = pd.Series(own).where(counts).groupby(peers).transform("median")
+    # The median of two is only half-way to the other, who is then the only yardstick.
+    median = np.where(others[:, 0] > 1, middle, theirs.mean(axis=1))
+    return Contrast(own, values - theirs, own - median)
+
+
+def _pooled(pairs: Contrast, weights: Floats, owner: Indices) -> Contrast:
+    """The weighted mean over each owner's pairs that have a colleague."""
+    weights = np.where(np.isnan(pairs.size), 0, weights)[:, None]
+    total = group_sums(weights, owner)
+
+    def mean(by_pair: Floats) -> Floats:
+        return group_sums(weights * np.nan_to_num(by_pair), owner) / np.where(total > 0, total, np.nan)
+
+    own, robust = mean(np.column_stack([pairs.own, pairs.robust])).T
+    return Contrast(own, mean(pairs.gap), robust)

@@ -1,0 +1,1 @@
+"""Exams that have not been sat: the simulator."""

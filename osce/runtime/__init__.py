@@ -1,0 +1,1 @@
+"""What the statistics need of the machine: child processes, conda packages and scratch folders."""

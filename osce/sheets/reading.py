@@ -1,0 +1,95 @@
+"""What was understood of an upload, for a person to check before it is analysed."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, computed_field
+
+from osce.exam.problems import Place
+from osce.exam.ratings import GradeScale
+from osce.exam.settings import ColumnRole, Identifier
+from osce.findings.finding import Finding
+
+READER = 3
+"""Raise it whenever some files would be read differently, so that exams which are already stored get checked."""
+State = Literal["used", "idle", "asked"]
+
+
+class ColumnSeen(BaseModel):
+    letter: str
+    heading: str
+    key: str = Field(description="What `sheets.columns` calls it, and every other column with its heading.")
+    own_key: str = Field(description="What `sheets.columns` calls it alone.")
+    block: str | None = Field(description="The station or rater that it stands under, where they are side by side.")
+    role: ColumnRole | None
+    in_doubt: bool
+    examples: list[str]
+    why: str = Field(default="", description="How its values show it to be idle, or why it is asked about.")
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def state(self) -> State:
+        return "asked" if self.in_doubt or self.role is None else "idle" if self.role == "ignore" else "used"
+
+
+class RowsSeen(BaseModel):
+    """The rows of a sheet that share one fate."""
+
+    state: State
+    why: str
+    count: int
+    rows: str = Field(description="Their numbers, such as `2–25 and 27`. A long list is cut short.")
+
+
+class SheetSeen(BaseModel):
+    file: str
+    name: str | None
+    title: str = Field(description="What `sheets.by_sheet` calls it.")
+    state: Literal["marks", "labels", "set aside", "unclear"]
+    header_row: int | None = None
+    station: str | None = Field(default=None, description="Its station, if no column gives one.")
+    columns: list[ColumnSeen] = []
+    rows: list[RowsSeen] = []
+
+
+class Decoding(BaseModel):
+    """A text file that is not Unicode."""
+
+    file: str
+    encoding: str
+    samples: dict[str, str] = Field(description="Some of its names, as each encoding would spell them.")
+
+
+class Blank(BaseModel):
+    """An item with no mark, in a rating that has others."""
+
+    candidate: str
+    station: str
+    item: str
+    place: Place | None = Field(description="Null where the files have no cell for it.")
+
+
+class Slip(BaseModel):
+    """Two names that may be one."""
+
+    of: Identifier
+    name: str
+    like: str
+
+
+class Reading(BaseModel):
+    """As far as reading got. It is there for a refused upload too."""
+
+    reader: int = Field(default=1, description="The version of the rules that it was read by.")
+    sheets: list[SheetSeen] = []
+    decodings: list[Decoding] = []
+    counts: dict[str, int] = {}
+    maxima: dict[str, dict[str, float | None]] = Field(default={}, description="By station and item; a total's is ''.")
+    weights: dict[str, dict[str, float]] = Field(default={}, description="Likewise, at stations that have any.")
+    scale: GradeScale | None = None
+    lacking: dict[str, list[str]] = Field(default={}, description="By station, the candidates with no marks there.")
+    blanks: list[Blank] = []
+    slips: list[Slip] = []
+    other_names: list[str] = Field(
+        default=[], description="People's names and e-mail addresses, from the columns that identify nobody's marks."
+    )
+    findings: list[Finding] = []

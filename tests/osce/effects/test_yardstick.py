@@ -1,0 +1,110 @@
+"""What is said of a comparison between raters is what was compared. The levels are known, so nothing is sampled."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from osce.effects.direct import Direct
+from osce.effects.posts import Posts
+from osce.effects.severity import Severity
+from osce.irt.estimates import summary
+from tests.support import read
+
+
+def circuit(letters):
+    return lambda station, j: [f"{station}{j // 20}{letter}" for letter in letters]
+
+
+def thinly_linked(station, j):
+    return circuit("ab")(station, 20 if (station, j) == ("A", 0) else j)
+
+
+DESIGNS = {
+    "circuits": circuit("a"),
+    "double marked circuits": circuit("ab"),
+    "one circuit double marked": lambda station, j: circuit("ab" if j < 20 else "a")(station, j),
+    "thinly linked": thinly_linked,
+    "mixed": lambda station, j: [f"{station}{(j // (1 + 'ABCD'.index(station))) % 3}a"],
+    "pairs who follow their candidates": lambda _, j: [f"A{j // 20}a", f"A{j // 20}b"],
+    "a rater at two stations": lambda station, j: circuit("a")(station.replace("B", "A"), j),
+}
+
+
+def marks_of(design, shifts):
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"c{j}", station, rater, round(ability + shifts.get(rater, 0) + rng.normal(0, 1)), 100)
+        for j, ability in enumerate(rng.normal(np.repeat([60, 45], 20), 5))
+        for station in "ABCD"
+        for rater in design(station, j)
+    ]
+    return pd.DataFrame(rows, columns=["candidate", "station", "rater", "score", "max"])
+
+
+def judged(marks, shifts, apart=()):
+    posts = Posts.of(read(marks).scores)
+    names = [posts.raters[rater] for rater in posts.rater]
+    levels = np.add.outer([float(shifts.get(name, 0)) for name in names], np.zeros(200))
+    levels += np.random.default_rng(0).normal(0, 1e-3, levels.shape)
+    severity = Severity(Direct(posts), levels, np.isin(names, apart))
+    raters = summary.raters(severity, np.zeros((len(posts.raters), 2)), None)
+    return {rater.rater: rater for rater in raters}, {finding.subject: finding for finding in severity.findings()}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_colleagues_counted_are_those_who_move_the_gap(design):
+    marks = marks_of(DESIGNS[design], {})
+    own, seen = judged(marks, {})[0]["A0a"], marks.groupby("rater")["candidate"].agg(set)
+    moves = {name for name in seen.index if abs(judged(marks, {name: 10})[0]["A0a"].gap.points) > 0.01} - {"A0a"}
+    at_station = {name for name in moves if name.startswith("A")}
+    assert own.colleagues == len(at_station)
+    assert own.by_own_cluster == (moves != at_station)
+    assert own.linked_colleagues == sum(design == "mixed" or len(seen[name] & seen["A0a"]) > 1 for name in at_station)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_lone_severe_raters_gap_is_their_severity(design):
+    raters, found = judged(marks_of(DESIGNS[design], {"A0a": -12}), {"A0a": -12})
+    assert (raters["A0a"].gap.points, found["A0a"].size) == approx((-12, 12), abs=0.01)
+    assert "12.0 fewer out of 100" in found["A0a"].message
+    assert ("only two raters" in found["A0a"].message) == (raters["A0a"].colleagues == 1)
+    assert ("at their other stations" in found["A0a"].message) == raters["A0a"].by_own_cluster
+
+
+@pytest.mark.parametrize("design", ["double marked circuits", "thinly linked"])
+def test_two_equally_severe_partners_are_not_said_to_differ(design):
+    shifts = {"A0a": -20, "A0b": -20}
+    message = judged(marks_of(DESIGNS[design], shifts), shifts)[1]["A0a"].message
+    assert "lower than the 3 other raters" in message
+    assert "Against only A0b, with whom they are linked, their marks are likely between 1 point lower and 1" in message
+    assert "only two" not in message
+
+
+def test_a_rater_who_is_all_of_their_circuit_has_no_gap():
+    marks = marks_of(lambda _, j: [f"R{j // 20}"], {})
+    raters, found = judged(marks.assign(max=100 + 50 * (marks["station"] == "A")), {"R0": -12})
+    assert ([rater.gap for rater in raters.values()], found) == ([None, None], {})
+
+
+def test_a_finding_at_one_station_counts_the_colleagues_there():
+    marks = marks_of(lambda station, _: ["X", "Y"] if station == "A" else ["X", "V", "W"], {})
+    marks.loc[(marks["rater"] == "X") & (marks["station"] == "A"), "score"] -= 12
+    posts = Posts.of(read(marks).scores)
+    levels = np.random.default_rng(0).normal(0, 0.01, (len(posts), 200))
+    levels[0] -= 12
+    severity = Severity(Direct(posts), levels, np.zeros(len(posts), bool))
+    (finding,) = [finding for finding in severity.findings() if finding.subject == "X"]
+    assert "lower at A than Y would" in finding.message
+    assert "only two raters" in finding.message
+    assert [post.colleagues for post in summary.posts(severity) if post.rater == "X"] == [1, 2, 2, 2]
+
+
+@pytest.mark.parametrize("design", ["mixed", "double marked circuits"])
+def test_a_post_set_apart_moves_no_one_elses_gap(design):
+    raters, found = judged(marks_of(DESIGNS[design], {"A0a": 30}), {"A0a": 30}, apart=["A0a"])
+    assert {name: rater.gap.points for name, rater in raters.items()} == approx(
+        dict.fromkeys(raters, 0) | {"A0a": 30}, abs=0.01
+    )
+    assert set(found) == {"A0a"}
+    assert raters["A1a"].colleagues_left_out == 1

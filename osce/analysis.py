@@ -19,7 +19,8 @@ from osce.exam.proposal import Proposal
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Settings
-from osce.findings.finding import Finding, worst_first
+from osce.findings import about_raters
+from osce.findings.finding import worst_first
 from osce.irt.choice import ModelChoice, choose
 from osce.results import Counts, Fit, Result
 from osce.sheets import Upload, read_upload
@@ -75,7 +76,8 @@ def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided
     require(*((0 <= n < len(settings.changes), f"There is no change number {n} to undo.") for n in proposal.undo))
     decided, scores = _decided(ratings, proposal.applied_to(settings))
     first_added = len(decided.settings.changes) - len(proposal.add)
-    require(*((n < first_added, why) for n, why in idle_changes(decided.settings, scores).items()))
+    idle, changes = idle_changes(decided.settings, scores), decided.settings.changes
+    require(*((n < first_added, why.in_words(changes[n])) for n, why in idle.items()))
     return decided
 
 
@@ -126,15 +128,12 @@ def adjustment(result: Result, ratings: Ratings, shifts: Floats | None) -> Fit:
     """Whether raters decided anyone's result. It needs both the pass rule and a fit's `shifts`."""
     if shifts is None or result.standard is None or result.standard.pass_mark is None or result.linking is None:
         return Fit()
-    if result.linking.clusters > 1 and not result.settings.linking.allocated_at_random:
-        why = "the raters are not firmly linked. If circuits were drawn by lot, say so in the settings"
-    elif result.linking.clusters == 1 and np.abs(shifts).max() < 1e-9:
-        why = "no station has two raters to compare"
-    else:
-        scores = Scores.of(select(ratings, result.settings).counted(), result.settings, ratings)
-        return Fit(rater_effect=rater_effect(scores, result, shifts))
-    message = f"Whether raters decided anyone's result cannot be shown, since {why}."
-    return Fit(findings=[Finding(code="no_rater_effect", level="info", topic="adjustment", message=message)])
+    is_linked = result.linking.clusters == 1
+    can_be_shown = np.abs(shifts).max() >= 1e-9 if is_linked else result.settings.linking.allocated_at_random
+    if not can_be_shown:
+        return Fit(findings=[about_raters.no_rater_effect(is_linked)])
+    scores = Scores.of(select(ratings, result.settings).counted(), result.settings, ratings)
+    return Fit(rater_effect=rater_effect(scores, result, shifts))
 
 
 @cache

@@ -15,6 +15,7 @@ from osce.exam.settings import Settings
 from osce.irt.fitting import Fitted, fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from osce.irt.sampling.sampler import Report
+from osce.results import stored
 from worker.attempt import Save, Work
 
 
@@ -46,7 +47,7 @@ def _compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) 
 
 def save_fit(fitted: Fitted, db: Session, job: Job) -> None:
     assert job.fit is not None
-    job.fit.result, job.fit.draws = fitted.fit.model_dump_json(), fitted.draws
+    job.fit.result, job.fit.draws = stored.as_text(fitted.fit), fitted.draws
     job.fit.shifts = None if fitted.shifts is None else pack_array(fitted.shifts)
     for revision in db.scalars(select(Revision).filter_by(fit_id=job.fit.id)):
         _adjust(revision)
@@ -56,4 +57,4 @@ def _adjust(revision: Revision) -> None:
     """Done by whichever of the standard and the fit ends last. The exam's lock makes them end in turn."""
     shifts = revision.fit.shifts if revision.fit else None
     if shifts and (result := exams.result_of(revision)) and (ratings := exams.ratings_of(revision)):
-        revision.adjustment = analysis.adjustment(result, ratings, unpack_array(shifts)).model_dump_json()
+        revision.adjustment = stored.as_text(analysis.adjustment(result, ratings, unpack_array(shifts)))

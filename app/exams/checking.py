@@ -4,17 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from app.exams import carrying
-from app.store import exams
+from app.store import exams, records
 from app.store.tables import Marks, Revision
 from osce.analysis import check
 from osce.exam.problems import Problem, Refusal
+from osce.exam.proposal import ONLY_SIGNING_SIZES
 from osce.exam.ratings import Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Correction, Settings, parse_settings, valid_part
-from osce.exam.words import listed
+from osce.findings import about_files
 from osce.findings.finding import Finding
 from osce.sheets import Upload
 from osce.sheets.reading import Reading
+from osce.standard.additions import sized_moves
 
 
 class TooLarge(Refusal):
@@ -36,9 +38,17 @@ def _parsed(text: str, last: Revision | None) -> tuple[Settings, list[Problem]]:
     """Refused settings change nothing. The earlier ones stand in, so that the files' own problems are found too."""
     try:
         settings = parse_settings(text)
+        _check_moves(settings, last)
     except Refusal as refusal:
         return exams.settings_of(last) if last else valid_part(text), refusal.problems
     return exams.holding_moves(settings, last) if last else settings, []
+
+
+def _check_moves(settings: Settings, last: Revision | None) -> None:
+    """A move that has a size is printed as one that was signed, so it must have been."""
+    signed = map(records.signed, last.exam.sign_offs if last else [])
+    if sized_moves(settings).difference(*(sized_moves(each.holding_moves(each.settings)) for each in signed)):
+        raise Refusal([Problem(code="bad_setting", message=ONLY_SIGNING_SIZES)])
 
 
 def check_files(uploads: Sequence[Upload], text: str, last: Revision | None = None) -> Checked:
@@ -62,11 +72,9 @@ def _not_carried_over(last: Revision, lapsed: list[Correction], is_refused: bool
         # It may take several drafts to get to an analysis, and the board must still see this.
         yield from (finding for finding in exams.reading_of(last).findings if finding.code == "corrections_lapsed")
     if lapsed:
-        message = f"The corrections at {listed(c.place for c in lapsed)} no longer apply, as the file was replaced."
-        yield Finding(code="corrections_lapsed", level="warning", topic="input", message=message)
+        yield about_files.corrections_lapsed([correction.place for correction in lapsed])
     if is_refused:
-        message = "None of the settings that were sent is used, nor any correction among them. The earlier ones stand."
-        yield Finding(code="settings_refused", level="warning", topic="input", message=message)
+        yield about_files.settings_refused()
 
 
 def as_already_read(last: Revision, text: str) -> Checked | None:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from cachetools import LRUCache, cached
 
+from app.store import exams
 from app.store.packing import names_in
 from app.store.tables import Exam, Marks, Revision
 from osce.exam.known_names import KnownNames
 from osce.exam.pseudonyms import Pseudonyms
+from osce.sheets import read_upload
 from osce.sheets.reading import Reading
 
 
@@ -24,9 +26,13 @@ def _key(exam: Exam, marks: Marks) -> tuple[object, ...]:
 
 
 @cached(LRUCache(maxsize=512), key=_key, lock=threading.Lock())
-def _named(_: Exam, marks: Marks) -> _Named:
-    others = Reading.model_validate_json(marks.reading).other_names
-    return _Named(names_in(marks.ratings) if marks.ratings else None, others)
+def _named(exam: Exam, marks: Marks) -> _Named:
+    reading = Reading.model_validate_json(marks.reading)
+    if "other_names" not in reading.model_fields_set:
+        # Version 0.1.0 did not keep the names from a column of names, so they are taken from the files.
+        revision = next(each for each in exam.revisions if each.marks is marks)
+        reading, _ = read_upload(exams.uploads_of(revision.files), exams.settings_of(revision))
+    return _Named(names_in(marks.ratings) if marks.ratings else None, reading.other_names)
 
 
 @cached(LRUCache(maxsize=256), key=lambda exam: _key(exam, exam.marks[-1]), lock=threading.Lock())

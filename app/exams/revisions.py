@@ -28,6 +28,8 @@ from osce.sheets.comparing import changes_in_ratings
 
 MAX_NAME_LENGTH = 200
 
+_SIGNED_MOVE = "That is the move which was signed, with the same reason. To work it out afresh, give another reason."
+
 
 def create_exam(
     db: Session, who: Actor, name: str, uploads: Sequence[Upload], settings: str, hold: bool = False
@@ -151,6 +153,7 @@ def adopt(db: Session, who: Actor, last: Revision, proposal: Proposal, reason: s
     require(
         (reason.strip(), "Give the reason for the change."),
         (settings != before, "That would change nothing."),
+        (exams.holding_moves(settings, last) == settings, _SIGNED_MOVE),
         (not proposal.leaves_minimum_open(before), f"{CHOOSE_MINIMUM} Give it as `minimum_stations`."),
     )
     return revise(db, who, last, Amendment(settings.model_dump_json(), reason=reason, seen=seen))

@@ -77,12 +77,11 @@ def sign(
     require((in_range, f"It must be kept until {earliest:%Y-%m-%d} at least, and for at most 100 years."))
     exams.hold_latest(db, revision, seen)
     if found := obstacles(db, view):
-        raise NotNow(f"It cannot be signed yet. {' '.join(found)}")
+        raise NotNow(f"It cannot be signed{'' if revision.sign_off else ' yet'}. {' '.join(found)}")
     result = View(revision, pseudonymous=False).analysed()
     assert result.standard is not None
     record = Record(
         revision=revision.number,
-        exam=revision.exam.name,
         signed_by=who.name,
         signed_at=now(),
         statement=statement.replace("\r\n", "\n").strip(),
@@ -96,9 +95,10 @@ def sign(
     revision.sign_off = SignOff(
         created_at=record.signed_at,
         exam_id=revision.exam_id,
+        exam_name=revision.exam.name,
         who=who.name,
         keep_until=keep_until,
-        record=record.model_dump_json(),
+        record=record.model_dump_json(exclude={"exam"}),
         result=revision.result,
     )
     typed.keep(db, revision.exam_id, who, "statement", record.statement, shared=view.pseudonymous)
@@ -115,7 +115,7 @@ def signed(view: View) -> Signed | None:
         return record
     assert view.pseudonyms is not None
     seen = {
-        "exam": record.exam and view.title(record.exam),
+        "exam": view.title(record.exam),
         "statement": view.text("statement", record.statement),
         "files": view.files,
         "settings": view.masked(record.settings),

@@ -12,7 +12,7 @@ from app.store.tables import Revision
 from osce import analysis
 from osce.exam.problems import Refusal
 from osce.exam.settings import Settings
-from osce.results import Result
+from osce.results import Result, stored
 from osce.standard.difference import Decided, disagreements
 
 
@@ -53,7 +53,7 @@ def _decided_again(revision: Revision, record: Record) -> Iterator[str]:
 def _is_as_signed(revision: Revision, record: Record) -> bool:
     assert revision.sign_off is not None
     try:
-        result = Result.model_validate_json(revision.result or "")
+        result = stored.from_text(Result, revision.result or "")
         copies = (Settings.model_validate_json(revision.settings), result.standard, result.candidates)
     except (ValidationError, zlib.error, TypeError):
         return False

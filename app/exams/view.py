@@ -7,22 +7,19 @@ from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
-from pydantic import RootModel
 
 from app.exams import known_people, typed
 from app.store import exams, records
 from app.store.errors import NotNow
 from app.store.tables import Revision, TextKind
-from osce import analysis
-from osce.exam.pseudonyms import WITHHELD, Pseudonyms
+from osce.exam.mentions import WITHHELD
+from osce.exam.pseudonyms import Pseudonyms
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
 from osce.results import Result
-from osce.results.standard import Candidate, Quality, Regressions, Standard
 from osce.standard.difference import Decided
 
 Kept = TypeVar("Kept")
-_Figures = RootModel[tuple[Standard | None, Regressions | None, Quality, list[Candidate]]]
 
 
 @cached(LRUCache(maxsize=16), key=lambda key, _: key, condition=threading.Condition())
@@ -109,20 +106,12 @@ class View:
     def _result(self) -> Result | None:
         if (result := exams.result_of(self.revision)) is None:
             return None
-        fits = exams.fits_of(self.revision)
-        if self.pseudonymous and (masks := self.pseudonyms):
-            result, fits = self._masked_result(result, masks), [masks.fit(fit) for fit in fits]
-        for fit in fits:
+        for fit in exams.fits_of(self.revision):
             result = result.with_fit(fit)
-        return result
-
-    def _masked_result(self, result: Result, masks: Pseudonyms) -> Result:
-        """The figures are the stored ones, even if this version of the program would reach others."""
-        figures = _Figures((result.standard, result.regressions, result.quality, result.candidates))
-        standard, regressions, quality, candidates = masks.renamed(figures).root
-        stored = {"standard": standard, "regressions": regressions, "quality": quality}
-        again = analysis.analyse(self.ratings, masks.settings(result.settings, partial(self.text, "reason")))
-        return again.model_copy(update=stored | {"candidates": sorted(candidates, key=lambda row: row.candidate)})
+        if not self.pseudonymous:
+            return result
+        assert self.pseudonyms is not None
+        return self.pseudonyms.result(result, partial(self.text, "reason"))
 
     def analysed(self) -> Result:
         if (result := self.result) is None:

@@ -13,8 +13,7 @@ from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, Store
 from osce.exam.problems import Refusal
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings, parse_settings, valid_part
-from osce.irt.estimates.widening import with_widened_intervals
-from osce.results import Fit, Result
+from osce.results import Fit, Result, stored
 from osce.sheets import Upload
 from osce.sheets.reading import Reading
 
@@ -172,7 +171,7 @@ def status_of(revision: Revision) -> Status:
 
 
 def save_result(revision: Revision, result: Result) -> None:
-    revision.result = result.model_dump_json()
+    revision.result = stored.as_text(result)
     revision.candidates = result.counts.candidates
     if result.standard:
         revision.pass_mark, revision.pass_rate = result.standard.pass_mark, result.standard.pass_rate
@@ -190,7 +189,7 @@ def result_of(revision: Revision) -> Result | None:
     """Without its fits. That of a signed revision comes from its sign-off, which cannot be changed."""
     if revision.sign_off:
         return records.signed_result(revision.sign_off)
-    return Result.model_validate_json(revision.result) if revision.result else None
+    return stored.from_text(Result, revision.result) if revision.result else None
 
 
 def fits_of(revision: Revision) -> list[Fit]:
@@ -198,10 +197,9 @@ def fits_of(revision: Revision) -> list[Fit]:
     found = []
     for fit in revision.fits:
         if fit.job.state == "done" and fit.result:
-            # One that version 0.1.0 stored has not been widened yet.
-            found.append(with_widened_intervals(Fit.model_validate_json(fit.result)))
+            found.append(stored.from_text(Fit, fit.result))
         elif fit.job.error:
             found.append(Fit.failed(fit.job.error, comparison=fit is revision.comparison))
     if revision.fit and revision.fit.job.state == "done" and revision.adjustment:
-        found.append(Fit.model_validate_json(revision.adjustment))
+        found.append(stored.from_text(Fit, revision.adjustment))
     return found

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.store.tables import Revision, SignOff
 from osce.exam.settings import Settings
-from osce.results import Result
+from osce.results import Result, stored
 from osce.results.standard import Candidate, Standard
 from osce.standard.additions import with_moves_as_signed
 
@@ -17,7 +17,7 @@ State = Literal["draft", "signed", "replaced"]
 
 
 class Signed(BaseModel):
-    exam: str | None = Field(default=None, description="Its name at the time. Version 0.1.0 did not record it.")
+    exam: str = Field(default="", description="Its name at the time.")
     revision: int
     signed_by: str
     signed_at: datetime
@@ -41,7 +41,7 @@ class Record(Signed):
 )
 def signed(sign_off: SignOff) -> Signed:
     """The record without its decisions, which is all that most pages need of it."""
-    return Signed.model_validate_json(sign_off.record)
+    return Signed.model_validate_json(sign_off.record).model_copy(update={"exam": sign_off.exam_name})
 
 
 def record(sign_off: SignOff) -> Record:
@@ -52,7 +52,7 @@ def signed_result(sign_off: SignOff) -> Result:
     """The whole result as it was signed, without its fits."""
     frozen = record(sign_off)
     decided = {"settings": frozen.settings, "standard": frozen.standard, "candidates": frozen.candidates}
-    return Result.model_validate_json(sign_off.result or "").model_copy(update=decided)
+    return stored.from_text(Result, sign_off.result or "").model_copy(update=decided)
 
 
 def last_signed(revision: Revision, itself: bool = True) -> SignOff | None:

@@ -338,6 +338,7 @@ class SignOff(Base):
     revision_id: Mapped[int] = mapped_column(
         ForeignKey("revisions.id", deferrable=True, initially="DEFERRED"), unique=True
     )
+    exam_name: Mapped[str | None]
     who: Mapped[str]
     keep_until: Mapped[date]
     record: Mapped[str] = mapped_column(deferred=True)

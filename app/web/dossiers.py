@@ -17,7 +17,7 @@ from osce.standard.difference import in_words
 def dossier_of(db: Session, who: Actor, view: View) -> Dossier:
     revision, signature = view.revision, _signature(view)
     return Dossier(
-        name=view.name,
+        name=signature.exam if signature else view.name,
         result=view.analysed(),
         files=view.files,
         revision=revision.number,

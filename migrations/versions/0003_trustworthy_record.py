@@ -108,10 +108,12 @@ def _compress_results() -> None:
 
 
 def _seal_signed_results() -> None:
-    """The record itself is not touched. The rest of its result is copied to where that cannot be changed either."""
+    """The record itself is not touched. The rest of its result, and the exam's name, are copied to beside it."""
+    op.add_column("sign_offs", sa.Column("exam_name", sa.Text(), nullable=True))
     op.add_column("sign_offs", sa.Column("result", sa.LargeBinary(), nullable=True))
     op.execute("DROP TRIGGER sign_offs_unchanged" if _on_sqlite() else "DROP TRIGGER append_only ON sign_offs")
     op.execute("UPDATE sign_offs SET result = (SELECT result FROM revisions WHERE revisions.id = revision_id)")
+    op.execute("UPDATE sign_offs SET exam_name = (SELECT name FROM exams WHERE exams.id = exam_id)")
     _forbid_updates("sign_offs")
 
 

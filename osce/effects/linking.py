@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from osce.effects.direct import Direct
 from osce.effects.posts import Posts
 from osce.exam.grouping import Indices, combinations, components
-from osce.exam.words import called, counted, listed
+from osce.findings import about_raters
 from osce.findings.finding import Finding
 from osce.irt.choice import MAX_POSTS
 from osce.results.linking import DoubleMarking, Linking, Post
@@ -73,15 +73,7 @@ def _double_markings(posts: Posts) -> Iterator[DoubleMarking]:
 def linking_findings(linking: Linking | None) -> list[Finding]:
     if linking is None or linking.clusters == 1:
         return []
-    unknown = "A strict group of raters cannot be told from a weak group of candidates, so compare only within a group."
-    advice = "For a firm link, have all the raters of each station mark the same two or three recorded performances."
-    if proposed := linking.double_markings:
-        some = listed((f"{called('rater', m.second_rater)} at {m.station}" for m in proposed), 3)
-        advice = f"{counted(len(proposed), 'double marking')} would join the groups, by {some}. {advice}"
+    second_raters = [(marking.second_rater, marking.station) for marking in linking.double_markings]
     if linking.linked:
-        code = "raters_weakly_linked"
-        found = f"The raters fall into {linking.clusters} groups that too few candidates link to compare them."
-    else:
-        code = "raters_not_linked"
-        found = f"The raters are not linked: they fall into {linking.groups} groups with no candidate in common."
-    return [Finding(code=code, level="warning", topic="linking", message=f"{found} {unknown}", advice=advice)]
+        return [about_raters.raters_weakly_linked(linking.clusters, second_raters)]
+    return [about_raters.raters_not_linked(linking.groups, second_raters)]

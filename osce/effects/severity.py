@@ -10,12 +10,8 @@ from osce.effects.contrast import Z_95, Contrast
 from osce.effects.direct import Direct
 from osce.effects.yardstick import Comparison, Yardstick
 from osce.exam.grouping import Floats
-from osce.exam.words import counted, listed
-from osce.findings.finding import Finding, named
-
-NOTABLE_POINTS = 5
-FEW_CANDIDATES = 10
-ONLY_TWO = "With only two raters to compare, the marks cannot show which is out of line."
+from osce.findings import about_raters
+from osce.findings.finding import Finding
 
 
 class Severity:
@@ -44,82 +40,51 @@ class Severity:
                 yield from (self._finding(self.at_post, p, rater, [p]) for p in own if _stands_out(self.at_post, p))
 
     def cautions(self, pooled: bool) -> Iterator[Finding]:
-        posts = self.posts
-        alone = [rater for rater, gap in enumerate(self.overall.size) if np.isnan(gap)]
-        if alone:
-            but = any(self.yardstick.of_rater(rater).left_out for rater in alone)
-            message = (
-                f"No linked colleague{' whose marks vary' if but else ''} marked the same items as "
-                f"{self._names(alone)}, so their severity cannot be judged."
-            )
-            yield Finding(code="no_colleagues", level="info", topic="model", message=message)
-        seen = np.bincount(posts.rater[posts.rating_post])
-        if few := [name for name, count in zip(posts.raters, seen, strict=True) if count < FEW_CANDIDATES]:
-            message = (
-                f"{len(few):,} of {counted(len(seen), 'rater')} marked fewer than {FEW_CANDIDATES} candidates: "
-                f"{listed(map(named, few))}. "
-                f"Their severity is rough{', and drawn towards the average' if pooled else ''}."
-            )
-            yield Finding(code="raters_with_few_candidates", level="info", topic="model", message=message)
+        if alone := np.flatnonzero(np.isnan(self.overall.size)).tolist():
+            some_unvarying = any(self.yardstick.of_rater(rater).left_out for rater in alone)
+            yield about_raters.no_colleagues(self._names(alone), some_unvarying)
+        seen = np.bincount(self.posts.rater[self.posts.rating_post])
+        if few := np.flatnonzero(seen < about_raters.FEW_CANDIDATES).tolist():
+            yield about_raters.raters_with_few_candidates(self._names(few), len(seen), pooled)
 
-    def _names(self, raters: list[int], noun: str = "") -> str:
-        return listed(named(self.posts.raters[rater], noun) for rater in raters)
+    def _names(self, raters: list[int]) -> list[str]:
+        return [self.posts.raters[rater] for rater in raters]
 
-    def _in_marks(self, own: list[int], size: float) -> str:
+    def _in_marks(self, own: list[int], size: float) -> list[tuple[str, float, float]]:
         """Each post's part in a gap of that `size`."""
         available, gaps = self.posts.available[own], self.at_post.size[own]
         marks = gaps * available / 100 * size / np.average(gaps, weights=available)
-        return listed(
-            f"{abs(gap):.1f} {'fewer' if gap < 0 else 'more'} out of {most:g}"
-            + (f" at {self.posts.station_of(post)}" if len(own) > 1 else "")
-            for post, gap, most in zip(own, marks, available, strict=True)
-        )
+        return list(zip(map(self.posts.station_of, own), marks, available, strict=True))
 
-    def _against(self, comparison: Comparison) -> str:
-        count = len(comparison.colleagues)
-        others = self._names(comparison.colleagues, "rater") if count == 1 else "colleagues"
-        if not comparison.by_own_cluster:
-            return f"{others} would mark the same candidates"
-        others = others if count == 1 else f"the {count} other raters of the same items"
-        return f"{others}, beyond how their candidates differ at their other stations"
-
-    def _caveats(self, comparison: Comparison, own: list[int]) -> Iterator[str]:
-        if left_out := comparison.left_out:
-            yield f"The comparison leaves out {self._names(left_out, 'rater')}, whose marks hardly vary."
-        if len(comparison.colleagues) == 1:
-            # Where one of the two gives everyone the same marks, it is plain enough which.
-            yield from [] if self.yardstick.apart[own].any() else [ONLY_TWO]
-        elif comparison.by_own_cluster and (weights := self.yardstick.against_linked(own)) is not None:
-            linked = _checked(_contrast(weights[None], self._levels, np.zeros(1)), *self.direct.estimate(weights[None]))
-            low, high = (_higher_or_lower(end) for end in np.quantile(linked.gap, [0.025, 0.975]))
-            yield (
-                f"Against only {self._names(comparison.linked, 'rater')}, with whom they are linked, "
-                f"their marks are likely between {low} and {high}."
-            )
+    def _against_linked(self, comparison: Comparison, own: list[int]) -> tuple[float, float] | None:
+        """The interval of their gap from linked colleagues alone, where they were compared with others too."""
+        is_wider = comparison.by_own_cluster and len(comparison.colleagues) != 1
+        if not is_wider or (weights := self.yardstick.against_linked(own)) is None:
+            return None
+        modelled = _contrast(weights[None], self._levels, np.zeros(1))
+        return _interval(_checked(modelled, *self.direct.estimate(weights[None])).gap)
 
     def _finding(self, level: Contrast, row: int, rater: int, own: list[int]) -> Finding:
-        posts, size, severe = self.posts, abs(level.size[row]), level.size[row] < 0
-        low, high = sorted(np.abs(np.quantile(level.gap[row], [0.025, 0.975])))
-        station = posts.station_of(row) if level is self.at_post else None
+        station = self.posts.station_of(row) if level is self.at_post else None
         comparison = self.yardstick.of_post(row) if station else self.yardstick.of_rater(rater)
-        details = [f"In marks, that is {self._in_marks(own, level.size[row])}.", *self._caveats(comparison, own)]
-        return Finding(
-            code="rater_severe" if severe else "rater_lenient",
-            level="warning",
-            topic="rater",
-            subject=posts.raters[rater],
+        gap = about_raters.Gap(
             station=station,
-            size=size,
-            message=f"{named(posts.raters[rater], 'Rater')} marks about {size:.0f} percentage points "
-            f"{'lower' if severe else 'higher'}{f' at {station}' if station else ''} than {self._against(comparison)} "
-            f"(likely {low:.0f} to {high:.0f}). {' '.join(details)}",
-            advice=f"Look at the candidates of this rater who {'narrowly failed' if severe else 'narrowly passed'}. "
-            "Before the next exam, have the raters mark a few recorded performances together.",
+            points=level.size[row],
+            interval=_interval(level.gap[row]),
+            in_marks=self._in_marks(own, level.size[row]),
+            colleagues=self._names(comparison.colleagues),
+            linked=self._names(comparison.linked),
+            left_out=self._names(comparison.left_out),
+            by_own_cluster=comparison.by_own_cluster,
+            unvarying=self.yardstick.apart[own].any(),
+            against_linked=self._against_linked(comparison, own),
         )
+        found = about_raters.rater_severe if gap.points < 0 else about_raters.rater_lenient
+        return found(self.posts.raters[rater], gap)
 
 
-def _higher_or_lower(points: float) -> str:
-    return f"{counted(abs(round(points)), 'point')} {'lower' if points < 0 else 'higher'}"
+def _interval(draws: Floats) -> tuple[float, float]:
+    return float(np.quantile(draws, 0.025)), float(np.quantile(draws, 0.975))
 
 
 def _contrast(weights: Floats, levels: Floats, robust: Floats) -> Contrast:
@@ -134,4 +99,4 @@ def _checked(modelled: Contrast, direct: Floats, error: Floats) -> Contrast:
 
 
 def _stands_out(level: Contrast, row: int) -> bool:
-    return bool(level.credible[row] and abs(level.firm_size[row]) >= NOTABLE_POINTS)
+    return bool(level.credible[row] and abs(level.firm_size[row]) >= about_raters.NOTABLE_POINTS)

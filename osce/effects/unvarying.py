@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from osce.effects.contrast import Z_99
 from osce.effects.posts import Posts
-from osce.exam.words import counted
-from osce.findings.finding import Finding, named
+from osce.findings import about_raters, about_stations
+from osce.findings.about_stations import Sameness
+from osce.findings.finding import Finding
 
 NEARLY_ALWAYS, ALL_BUT_ALWAYS = 0.9, 0.95
 """The share of marks that are the item's usual one. The second is for when no colleague's marks vary more."""
@@ -58,19 +59,16 @@ class _Marks:
         error = theirs.std() * np.sqrt(1 / len(own) + 1 / len(theirs))
         return bool(theirs.mean() >= TIMES_AS_VARIED * own.mean() and theirs.mean() - own.mean() > Z_99 * error)
 
-    def in_words(self) -> str:
-        rows, marks = self.rows, "marks" if (self.rows["item"] != "").any() else "totals"
-        commonest = rows["score"].mode().iloc[0]
-        alike = {
-            "full marks": rows["score"] == rows["max"],
-            f"{commonest:g}": rows["score"] == commonest,
-            "the same as the rater gave other candidates on that item": rows["off"] == 0,
-        }
-        for what, are in alike.items():
+    @property
+    def sameness(self) -> Sameness:
+        rows, commonest = self.rows, float(self.rows["score"].mode().iloc[0])
+        found = Sameness(of="marks" if (rows["item"] != "").any() else "totals", count=len(rows), spread=self.spread)
+        kinds = {"full": rows["score"] == rows["max"], commonest: rows["score"] == commonest, "usual": rows["off"] == 0}
+        for alike, are in kinds.items():
             if are.mean() >= NEARLY_ALWAYS:
                 # Rounded down, so that 100% means every one.
-                return f"{100 * are.sum() // len(are)}% of the {len(are):,} {marks} were {what}"
-        return f"the {marks} stayed within about {counted(max(1, round(self.spread)), 'point')} of the rater's usual"
+                return found.model_copy(update={"alike": alike, "percent": int(100 * are.sum() // len(are))})
+        return found
 
 
 class Unvarying:
@@ -144,48 +142,17 @@ class Unvarying:
     def findings(self) -> Iterator[Finding]:
         several = self._all["station"].nunique() > 1
         for (station, rater), (own, theirs) in self._singled_out.items():
-            yield _of_a_rater(station, rater, own, theirs, several)
+            candidates = own.rows["candidate"].nunique()
+            yield about_raters.rater_unvarying(rater, station, several, candidates, own.sameness, theirs.spread)
         for station in sorted(set(self._stations) - {station for station, _ in self._singled_out}):
             here = self._stations[station]
             # A rater of one or two candidates always gives their usual mark, which shows nothing.
             marks = _Marks(here[self._of_raters(station, self._enough)])
             most = len(marks.rows) > len(here) / 2 and len(marks.by_rating) >= FEWEST_AT_A_STATION
             if most and marks.hardly_vary(ALL_BUT_ALWAYS):
-                yield _of_a_station(station, marks)
+                yield about_stations.station_marks_hardly_vary(station, marks.sameness, marks.rows["rater"].nunique())
 
 
 def among(posts: Posts, names: set[PostName]) -> NDArray[np.bool_]:
     """For each post, whether it is one of these."""
     return np.array([(posts.station_of(p), posts.raters[rater]) in names for p, rater in enumerate(posts.rater)])
-
-
-def _of_a_rater(station: str, rater: str, own: _Marks, theirs: _Marks, name_station: bool) -> Finding:
-    candidates = counted(own.rows["candidate"].nunique(), "candidate")
-    return Finding(
-        code="rater_restricted_range",
-        level="warning",
-        topic="rater",
-        subject=rater,
-        station=station,
-        size=theirs.spread - own.spread,
-        message=f"{named(rater, 'Rater')} gave much the same marks to {candidates}"
-        f"{f' at {station}' if name_station else ''}: {own.in_words()}. Other raters' marks there differ from one "
-        f"candidate to another by about {theirs.spread:.0f} percentage points. "
-        "No colleague is measured against these marks.",
-        advice="Check the mark sheets, and ask the rater. Such marks say little about the candidates. "
-        "If they do not reflect the performances, consider dropping them.",
-    )
-
-
-def _of_a_station(station: str, marks: _Marks) -> Finding:
-    whose = "That holds for its raters alike, so no one of them is singled out."
-    if marks.rows["rater"].nunique() == 1:
-        whose = "They are one rater's, so they cannot show whether the rater or the station is the cause."
-    return Finding(
-        code="station_marks_hardly_vary",
-        level="warning",
-        topic="station",
-        subject=station,
-        message=f"The marks at {station} hardly vary: {marks.in_words()}. {whose}",
-        advice="The station hardly tells candidates apart. Look at its checklist, and at how its raters were briefed.",
-    )

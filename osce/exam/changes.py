@@ -5,20 +5,22 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from osce.exam.mentions import CandidateName, PlaceName, RaterName, mentions
 from osce.exam.words import called, counted
 
 Percent = Annotated[float, Field(ge=0, le=100)]
+OtherCuts = Annotated[dict[str, Percent], mentions("other_cuts", dict[str, float])]
 
 
 class _Change(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
-    reason: str = Field(pattern=r"\S", max_length=2000)
+    reason: Annotated[str, mentions("reason")] = Field(pattern=r"\S", max_length=2000)
 
 
 class DropStation(_Change):
     action: Literal["drop_station"]
-    station: str
+    station: PlaceName
 
     def __str__(self) -> str:
         return f"{called('Station', self.station)} is dropped."
@@ -26,8 +28,8 @@ class DropStation(_Change):
 
 class DropItem(_Change):
     action: Literal["drop_item"]
-    station: str
-    item: str
+    station: PlaceName
+    item: PlaceName
 
     def __str__(self) -> str:
         return f"Item {self.item} at {self.station} is dropped."
@@ -35,8 +37,8 @@ class DropItem(_Change):
 
 class DropRater(_Change):
     action: Literal["drop_rater"]
-    rater: str
-    station: str | None = Field(default=None, description="By default, at all of theirs.")
+    rater: RaterName
+    station: PlaceName | None = Field(default=None, description="By default, at all of theirs.")
     prorate: bool = Field(default=False, description="Whether those left without the station are judged on the rest.")
 
     def __str__(self) -> str:
@@ -47,7 +49,7 @@ class DropRater(_Change):
 
 class SetCut(_Change):
     action: Literal["set_cut"]
-    station: str
+    station: PlaceName
     cut: Percent
 
     def __str__(self) -> str:
@@ -56,8 +58,8 @@ class SetCut(_Change):
 
 class BorrowCuts(_Change):
     action: Literal["borrow_cuts"]
-    source: str = Field(max_length=300, description="The exam that they come from.")
-    cuts: dict[str, Percent] = Field(min_length=1, description="By station. Those not in this exam are passed over.")
+    source: Annotated[str, mentions("other_exam")] = Field(max_length=300, description="The exam that they come from.")
+    cuts: OtherCuts = Field(min_length=1, description="By station. Those not in this exam are passed over.")
     sem: Percent | None = Field(default=None, description="Scaled if this exam has another number of stations.")
 
     def __str__(self) -> str:
@@ -66,7 +68,7 @@ class BorrowCuts(_Change):
 
 class Absence(_Change):
     action: Literal["prorate", "zero"]
-    candidate: str | None = Field(default=None, description="By default, everyone who missed a station.")
+    candidate: CandidateName | None = Field(default=None, description="By default, everyone who missed a station.")
 
     def __str__(self) -> str:
         who = f"Candidate {self.candidate}" if self.candidate else "Anyone who missed a station"

@@ -4,11 +4,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from osce.exam.changes import Change, DropStation
+from osce.exam.changes import Change, DropStation, MovePassMark
 from osce.exam.names import name_key
 from osce.exam.settings import BlankItems, Rule, Settings, Weighting
 
 NO_REASON_YET = "to be given"
+ONLY_SIGNING_SIZES = "Only signing fixes the `points` of a move of the pass mark. Leave them out."
 CHOOSE_MINIMUM = "The number of stations would change, so the board must choose how many a candidate must now pass."
 
 
@@ -33,6 +34,12 @@ class Proposal(BaseModel):
         if not (isinstance(fields, dict) and isinstance(added := fields.get("add"), list)):
             return fields
         return fields | {"add": [{"reason": NO_REASON_YET} | c if isinstance(c, dict) else c for c in added]}
+
+    @model_validator(mode="after")
+    def _new_moves_follow_the_error(self) -> "Proposal":
+        if any(isinstance(change, MovePassMark) and change.points is not None for change in self.add):
+            raise ValueError(ONLY_SIGNING_SIZES)
+        return self
 
     def applied_to(self, settings: Settings, reason: str = NO_REASON_YET) -> Settings:
         kept = [change for n, change in enumerate(settings.changes) if n not in self.undo]

@@ -1,29 +1,23 @@
-"""An exam with its candidates and raters under pseudonyms.
-
-Ratings and settings are renamed, so whatever is analysed from them never sees a real name. Only a fit, which
-is too slow to make twice, is renamed afterwards.
-"""
+"""An exam with its candidates and raters under pseudonyms. What is masked is decided by the types in `mentions`."""
 
 import hmac
-import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
-from typing import Any, TypeVar
 
 import pandas as pd
-from pydantic import BaseModel
 
 from osce.exam.known_names import KnownNames
+from osce.exam.mentions import WITHHELD, Masks, Model, masked
 from osce.exam.names import in_natural_order, name_key
-from osce.exam.ratings import RATING, Ratings
+from osce.exam.ratings import RATING, ItemLabel, Ratings
 from osce.exam.settings import Settings
 from osce.findings.finding import Finding
-from osce.results import Fit
+from osce.results import Result
+from osce.results.linking import Linking
+from osce.results.model import RaterModel
 
-WITHHELD = "[withheld under pseudonyms]"
-Model = TypeVar("Model", bound=BaseModel)
 _PEOPLE = ("candidate", "rater")
 # No vowels, so that no pseudonym is a word or a name.
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
@@ -70,29 +64,47 @@ class Pseudonyms:
         return next((name for name, number in self.places.items() if number == shown), shown)
 
     @cached_property
+    def _place_by_key(self) -> dict[str, str]:
+        """A setting may spell a station or an item otherwise than the files do."""
+        return {name_key(name): number for name, number in self.places.items()}
+
+    def _place(self, name: str) -> str:
+        return self._place_by_key.get(name_key(name), name)
+
+    @cached_property
     def _any_place(self) -> re.Pattern[str]:
-        longest_first = sorted(self.places, key=len, reverse=True)
-        return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, longest_first))})(?![^\W_])")
+        """Every place is looked for, the longest first, so that "Long" is not found in "Long case"."""
+        names = sorted(filter(None, {*self._names["station"], *self._names["item"]}), key=len, reverse=True)
+        return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?![^\W_])")
+
+    def _sentence(self, words: str) -> str:
+        """A decision's reasons are signed as sentences, so there alone a place must be found by its name."""
+        return self._any_place.sub(lambda name: self._place(name[0]), words) if self.places else words
+
+    def _other_cuts(self, cuts: dict[str, float]) -> dict[str, float]:
+        """Another exam's stations may name people who are not known here."""
+        here, numbered = set(map(name_key, self._names["station"])), enumerate(cuts.items(), 1)
+        return {self._place(s) if name_key(s) in here else f"Other station #{n}": cut for n, (s, cut) in numbered}
+
+    def _masks(self, shown: Callable[[str], str] = lambda _: WITHHELD) -> Masks:
+        """`shown` gives what may be seen of a reason. A list is sorted, since its order would be that of the names."""
+        return {
+            "candidate": partial(self._alias, "candidate"),
+            "rater": partial(self._alias, "rater"),
+            "candidates": lambda names: sorted(self._alias("candidate", name) for name in names),
+            "raters": lambda names: sorted(self._alias("rater", name) for name in names),
+            "place": self._place,
+            "sentence": self._sentence,
+            "reason": shown,
+            "other_exam": lambda _: "an earlier exam",
+            "other_cuts": self._other_cuts,
+        }
 
     def renamed(self, model: Model) -> Model:
-        """Every field that is called candidate or rater, however deep, and every place that is named after someone."""
-
-        def rename(fields: dict[str, Any]) -> dict[str, Any]:
-            named = [kind for kind in _PEOPLE if isinstance(fields.get(kind), str)]
-            return fields | {kind: self._alias(kind, fields[kind]) for kind in named}
-
-        values = json.loads(model.model_dump_json(exclude_computed_fields=True), object_hook=rename)
-        return model.model_validate(self._placed(values) if self.places else values)
-
-    def _placed(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.places.get(key, key): self._placed(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return list(map(self._placed, value))
-        return self._any_place.sub(lambda name: self.places[name[0]], value) if isinstance(value, str) else value
+        return masked(model, self._masks())
 
     def ratings(self, ratings: Ratings) -> Ratings:
-        def masked(table: pd.DataFrame) -> pd.DataFrame:
+        def renamed(table: pd.DataFrame) -> pd.DataFrame:
             columns = {}
             for column in table.columns.intersection([*RATING, "item"]):
                 aliases = self.of.get(column, {})
@@ -104,58 +116,48 @@ class Pseudonyms:
                 )
             return table.assign(**columns).sort_values(RATING, kind="stable")
 
-        scores, grades, context = map(masked, (ratings.scores, ratings.grades, ratings.context))
-        labels = [self.renamed(row) for row in ratings.labels if not self._known.is_in_label(row.label)]
-        findings = list(dict.fromkeys(map(_about_the_files, ratings.findings)))
+        scores, grades, context = map(renamed, (ratings.scores, ratings.grades, ratings.context))
+        labels, findings = self._labels(ratings.labels), self._findings(ratings.findings, self._masks())
         return Ratings(scores, pd.DataFrame(index=scores.index), grades, context, ratings.scale, labels, findings)
 
+    def _labels(self, labels: list[ItemLabel]) -> list[ItemLabel]:
+        return [self.renamed(row) for row in labels if not self._known.is_in_label(row.label)]
+
+    def _findings(self, findings: list[Finding], masks: Masks) -> list[Finding]:
+        return list(dict.fromkeys(finding.under(masks) for finding in findings))
+
     def settings(self, settings: Settings, shown: Callable[[str], str]) -> Settings:
-        """`shown` gives what may be seen of a reason. How the files were read is left out, since it names people."""
-        values = settings.model_dump(exclude={"sheets", "corrections", "renames", "confirmed"})
-        for kind in _PEOPLE:
-            values["linking"][f"{kind}s"] = [self._alias(kind, name) for name in values["linking"][f"{kind}s"]]
-        values["rule"]["critical_stations"] = list(map(self._place, settings.rule.critical_stations))
-        values["changes"] = [self._change(change, shown) for change in values["changes"]]
-        return Settings.model_validate(values)
+        """How the files were read is left out, since it names people."""
+        kept = settings.model_dump(
+            exclude={"sheets", "corrections", "renames", "confirmed"}, context=self._masks(shown)
+        )
+        return Settings.model_validate(kept)
 
-    def _change(self, change: dict[str, Any], shown: Callable[[str], str]) -> dict[str, Any]:
-        masked: dict[str, Any] = {"reason": shown(change["reason"])}
-        masked |= {kind: self._alias(kind, change[kind]) for kind in _PEOPLE if change.get(kind)}
-        masked |= {kind: self._place(change[kind]) for kind in ("station", "item") if change.get(kind)}
-        if "cuts" in change:
-            # Another exam's title and stations may name people who are not known here.
-            here, cuts = set(map(name_key, self._names["station"])), enumerate(change["cuts"].items(), 1)
-            masked["cuts"] = {
-                self._place(s) if name_key(s) in here else f"Other station #{n}": cut for n, (s, cut) in cuts
-            }
-            masked["source"] = "an earlier exam"
-        return change | masked
-
-    def _place(self, typed: str) -> str:
-        """A setting may spell a station or an item otherwise than the files do."""
-        return next((number for name, number in self.places.items() if name_key(name) == name_key(typed)), typed)
-
-    def fit(self, fit: Fit) -> Fit:
-        fit = self.renamed(fit.model_copy(update={"findings": list(map(self._of_a_fit, fit.findings))}))
-        if model := fit.rater_model:
-            # In their old order, they would still be in the order of their names.
-            order = {(item.station, item.item): n for n, item in enumerate(model.items)}
-            model.candidates.sort(key=lambda row: row.candidate)
-            model.raters.sort(key=lambda row: row.rater)
-            model.posts.sort(key=lambda row: (row.station, row.rater))
-            model.pairs.sort(key=lambda row: (order[row.station, row.item], row.rater))
-        return fit
-
-    def _of_a_fit(self, finding: Finding) -> Finding:
-        message = finding.message
-        for start, end, name in reversed(finding.raters_named):
-            message = message[:start] + self._alias("rater", name) + message[end:]
-        subject = self._alias("rater", finding.subject or "") if finding.topic == "rater" else finding.subject
-        return finding.model_copy(update={"message": message, "subject": subject, "raters_named": ()})
+    def result(self, result: Result, shown: Callable[[str], str]) -> Result:
+        """Its figures are the stored ones. People are put in the order of their pseudonyms, not of their names."""
+        apart = {"settings": self.settings(result.settings, shown), "labels": self._labels(result.labels)}
+        findings = self._findings(result.findings, self._masks(shown))
+        result = self.renamed(result.model_copy(update={"settings": Settings(), "labels": [], "findings": []}))
+        result.candidates.sort(key=lambda row: row.candidate)
+        result.raters.sort(key=lambda row: row.rater)
+        result.set_aside.sort(key=lambda row: row.rater)
+        if result.rater_model:
+            _sort_estimates(result.rater_model)
+        linking = result.linking and _sorted_posts(result.linking)
+        return result.model_copy(update=apart | {"findings": findings, "linking": linking})
 
 
-def _about_the_files(finding: Finding) -> Finding:
-    if finding.code == "grades_assumed":
-        return finding
-    message = f"A note on the files ({finding.code.replace('_', ' ')}) is withheld, since it may name someone."
-    return Finding(code=finding.code, level=finding.level, topic=finding.topic, message=message)
+def _sort_estimates(model: RaterModel) -> None:
+    order = {(item.station, item.item): n for n, item in enumerate(model.items)}
+    model.candidates.sort(key=lambda row: row.candidate)
+    model.raters.sort(key=lambda row: row.rater)
+    model.posts.sort(key=lambda row: (row.station, row.rater))
+    model.pairs.sort(key=lambda row: (order[row.station, row.item], row.rater))
+
+
+def _sorted_posts(linking: Linking) -> Linking:
+    posts, stations = linking.posts, list(dict.fromkeys(post.station for post in linking.posts))
+    order = sorted(range(len(posts)), key=lambda p: (stations.index(posts[p].station), posts[p].rater))
+    moved = {old: new for new, old in enumerate(order)}
+    ties = sorted((moved[first], moved[second], count) for first, second, count in linking.ties)
+    return linking.model_copy(update={"posts": [posts[p] for p in order], "ties": ties})

@@ -7,6 +7,7 @@ from itertools import zip_longest
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from osce.exam.mentions import PlaceName
 from osce.exam.problems import Place
 from osce.exam.settings import BlankItems
 from osce.findings.finding import Finding
@@ -34,8 +35,8 @@ class GradeScale(BaseModel, frozen=True):
 
 
 class ItemLabel(BaseModel, frozen=True):
-    station: str
-    item: str
+    station: PlaceName
+    item: PlaceName
     label: str
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from osce.exam.changes import Change
+from osce.exam.mentions import mentions
 from osce.exam.problems import Place, Problem, Refusal
 from osce.exam.validation import in_plain_words
 
@@ -156,7 +157,9 @@ class StandardSettings(_Section):
 class Rule(_Section):
     sem_added: float = Field(default=0, ge=-5, le=5, description="SEMs added to the standard.")
     minimum_stations: int = Field(default=0, ge=0, description="Stations that a candidate must pass.")
-    critical_stations: list[Name] = Field(default=[], description="Stations that every candidate must pass.")
+    critical_stations: list[Annotated[Name, mentions("place")]] = Field(
+        default=[], description="Stations that every candidate must pass."
+    )
     decimal_places: int | None = Field(default=None, ge=0, le=4, description="By default, nothing is rounded.")
     rounded: Literal["both", "scores", "pass_mark"] = Field(default="both", description="What is rounded.")
     round_stations: bool = Field(default=False, description="Whether station scores and cuts are rounded likewise.")
@@ -165,8 +168,12 @@ class Rule(_Section):
 class LinkingSettings(_Section):
     """A rating that is only for linking enters the rater model, and no score, cut or decision."""
 
-    candidates: list[Name] = Field(default=[], description="Those who are only for linking, such as videos.")
-    raters: list[Name] = Field(default=[], description="Those whose marks are only for linking.")
+    candidates: Annotated[list[Name], mentions("candidates", list[str])] = Field(
+        default=[], description="Those who are only for linking, such as videos."
+    )
+    raters: Annotated[list[Name], mentions("raters", list[str])] = Field(
+        default=[], description="Those whose marks are only for linking."
+    )
     allocated_at_random: bool = Field(default=False, description="Whether candidates were put in circuits by lot.")
 
 

@@ -1,58 +1,29 @@
-"""Things that a committee should know, in words."""
+"""A finding is something that a committee should know. It holds a code and fields, from which its words are made."""
 
+import inspect
 import math
-import re
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, ParamSpec
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, create_model
 
+from osce.exam.mentions import Masks, masked
 from osce.exam.problems import Place
-from osce.exam.words import called
 
 Level = Literal["info", "warning", "blocker"]
 Topic = Literal[
-    "input",
-    "assumption",
-    "board",
-    "standard",
-    "linking",
-    "model",
-    "adjustment",
-    "comparison",
-    "station",
-    "rater",
-    "item",
-]
-# These separators count as spaces, so no name has them.
-_NAMED = re.compile("\x1e([^\x1f]*)\x1f([^\x1e]*)\x1e")
+    "input", "assumption", "board", "standard", "linking", "model",
+    "adjustment", "comparison", "station", "rater", "item",
+]  # fmt: skip
+Fields = ParamSpec("Fields")
 _WORST_FIRST: tuple[Level, ...] = ("blocker", "warning", "info")
-_TITLES = {
-    "station_low_r2": "Checklist and global grade disagree",
-    "station_steep": "A steep line",
-    "station_few_points": "A line that rests on a few ratings",
-    "station_too_perfect": "Grades that copy the marks",
-    "station_circuits_differ": "Circuits differ",
-    "station_lowers_alpha": "A station that lowers reliability",
-    "station_marks_hardly_vary": "Marks that hardly vary",
-    "rater_severe": "Severe marking",
-    "rater_lenient": "Lenient marking",
-    "rater_inconsistent": "Inconsistent marking",
-    "rater_restricted_range": "Little of the scale used",
-    "rater_severe_on_items": "Severe on particular items",
-    "rater_lenient_on_items": "Lenient on particular items",
-    "item_too_easy": "Too easy",
-    "item_too_hard": "Too hard",
-    "item_weakly_discriminating": "Weakly discriminating",
-    "item_category_overused": "One category overused",
-    "model_of_totals": "The rater model is of station totals",
-    "no_se_with_raters": "No error that allows for raters",
-    "no_rmse": "No RMSE",
-    "no_sem": "No SEM",
-}
 
 
 class Finding(BaseModel, frozen=True):
+    """Its words are stored with its fields, so that a signed result goes on saying what it said."""
+
     code: str = Field(description="A stable name, such as `no_cut`.")
     level: Level
     topic: Topic
@@ -63,24 +34,81 @@ class Finding(BaseModel, frozen=True):
     size: float | None = Field(default=None, description="What is at stake, in percentage points of a station score.")
     advice: str | None = Field(default=None, description="What to do next.")
     cell: Place | None = Field(default=None, description="The cell concerned.")
-    raters_named: tuple[tuple[int, int, str], ...] = Field(
-        default=(), description="In a fit's message, where each rater's name starts and ends."
-    )
+    entry: str | None = Field(default=None, description="The entry in the catalogue that made it from `fields`.")
+    fields: dict[str, Any] = Field(default={}, description="Its evidence. Their names may change between versions.")
+
+    def __hash__(self) -> int:
+        return hash((self.code, self.message))
 
     @property
     def title(self) -> str:
-        return _TITLES.get(self.code, self.code.replace("_", " ").capitalize())
+        return (self.code in CATALOGUE and CATALOGUE[self.code].title) or self.code.replace("_", " ").capitalize()
 
-    @model_validator(mode="before")
-    @classmethod
-    def _locate_names(cls, fields: Any) -> Any:
-        if not isinstance(fields, dict) or not _NAMED.search(message := fields.get("message", "")):
-            return fields
-        spans = []
-        while named := _NAMED.search(message):
-            spans.append((named.start(), named.start() + len(named[2]), named[1]))
-            message = message[: named.start()] + named[2] + message[named.end() :]
-        return fields | {"message": message, "raters_named": tuple(spans)}
+    def under(self, masks: Masks) -> "Finding":
+        """The finding, worded again from its masked fields. One about the files is withheld whole."""
+        entry = CATALOGUE.get(self.entry or "")
+        if entry and self.topic not in ("input", "assumption"):
+            return self.model_copy(update=entry.worded(masked(entry.schema(**self.fields), masks)))
+        if self.code == "grades_assumed":
+            return self
+        message = f"A note on the files ({self.code.replace('_', ' ')}) is withheld, since it may name someone."
+        return Finding(code=self.code, level=self.level, topic=self.topic, message=message)
+
+
+class Words(NamedTuple):
+    """What an entry gives where its finding has more than a message. The names are those of `Finding`."""
+
+    message: str
+    subject: str | None = None
+    size: float | None = None
+    station: str | None = None
+    items: tuple[str, ...] = ()
+    advice: str | None = None
+    cell: Place | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One kind of finding. Its function's parameters are the finding's fields."""
+
+    wording: Callable[..., str | Words]
+    code: str
+    topic: Topic
+    level: Level
+    title: str | None
+    advice: str | None
+
+    @cached_property
+    def schema(self) -> type[BaseModel]:
+        parameters = inspect.signature(self.wording).parameters
+        fields: dict[str, Any] = {name: parameter.annotation for name, parameter in parameters.items()}
+        return create_model(self.wording.__name__, **fields)
+
+    def worded(self, fields: BaseModel) -> dict[str, Any]:
+        said = self.wording(**dict(fields))
+        words = said if isinstance(said, Words) else Words(said)
+        return words._asdict() | {"advice": words.advice or self.advice, "fields": fields.model_dump(mode="json")}
+
+    def finding(self, *args: Any, **kwargs: Any) -> Finding:
+        fields = self.schema(**inspect.signature(self.wording).bind(*args, **kwargs).arguments)
+        kind = {"code": self.code, "level": self.level, "topic": self.topic, "entry": self.wording.__name__}
+        return Finding.model_validate(kind | self.worded(fields))
+
+
+CATALOGUE: dict[str, Entry] = {}
+
+
+def entry(
+    topic: Topic, level: Level, title: str | None = None, advice: str | None = None, code: str | None = None
+) -> Callable[[Callable[Fields, str | Words]], Callable[Fields, Finding]]:
+    """Enter a wording in the catalogue. Calling it then gives a `Finding`, whose code is by default its name."""
+
+    def register(wording: Callable[Fields, str | Words]) -> Callable[Fields, Finding]:
+        assert wording.__name__ not in CATALOGUE, f"Two entries are called {wording.__name__}."
+        kind = CATALOGUE[wording.__name__] = Entry(wording, code or wording.__name__, topic, level, title, advice)
+        return kind.finding
+
+    return register
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -90,8 +118,3 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
         return _WORST_FIRST.index(finding.level), -math.inf if finding.size is None else -finding.size
 
     return sorted(dict.fromkeys(findings), key=rank)
-
-
-def named(name: str, noun: str = "") -> str:
-    """A rater's name in a fit's message. A fit is made once for all readers, and some must not see the name."""
-    return f"\x1e{name}\x1f{called(noun, name) if noun else name}\x1e"

@@ -10,7 +10,8 @@ from osce.effects.unvarying import Unvarying
 from osce.exam.names import in_natural_order
 from osce.exam.ratings import ITEM, RATING, Ratings
 from osce.exam.settings import ModelName
-from osce.exam.words import listed
+from osce.findings import about_models
+from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
 from osce.irt.design import MAX_CATEGORIES, scales_of
 
@@ -26,9 +27,9 @@ class ModelChoice:
     scores: pd.DataFrame
     videos: list[str]
     """Candidates who are there only for linking."""
-    obstacle: str | None
+    obstacle: Obstacle | None
     """Why the model cannot be fitted."""
-    items_unused: str | None = None
+    items_unused: Obstacle | None = None
     """Why totals stand in, where there are item marks and totals were not asked for."""
     blank_stations: Sequence[str] = ()
     """Left out of the model of totals, since nearly everyone got the same marks there."""
@@ -40,24 +41,15 @@ class ModelChoice:
 
     def findings(self, stations: list[str]) -> Iterator[Finding]:
         if blank := self.blank_stations:
-            message = f"The rater model leaves out {listed(blank)}, where nearly everyone got the same marks."
-            yield _finding("stations_not_modelled", message)
+            yield about_models.blank_stations_not_modelled(list(blank))
         if self.obstacle:
-            first = f"The item marks cannot be modelled, since {self.items_unused}. " if self.items_unused else ""
-            yield _finding("no_rater_model", f"{first}There is no rater model: {self.obstacle}.")
+            yield about_models.no_rater_model(self.obstacle, self.items_unused)
             return
         if self.items_unused:
-            message = (
-                f"The rater model uses station totals in place of the item marks, since {self.items_unused}. "
-                "It gives severity and ability, but no consistency, item estimates or curves."
-            )
-            yield _finding("model_of_totals", message)
+            yield about_models.model_of_totals(self.items_unused)
         accounted_for = {*self.scores["station"].unique(), *blank}
         if left_out := [name for name in stations if name not in accounted_for]:
-            wanted = "named raters" if self.model == "totals" else "item marks from named raters"
-            yield _finding(
-                "stations_not_modelled", f"The rater model leaves out {listed(left_out)}, for want of {wanted}."
-            )
+            yield about_models.stations_not_modelled(left_out, of_totals=self.model == "totals")
 
 
 def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
@@ -77,42 +69,34 @@ def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
     return ModelChoice(model, scores, list(ratings.videos), obstacle, unused, in_natural_order(blank))
 
 
-def _items_unused(ratings: Ratings, fault: str | None) -> str | None:
+def _items_unused(ratings: Ratings, fault: Obstacle | None) -> Obstacle | None:
     if (ratings.scores["item"] == "").all():
         return None
     if ratings.item_scores.empty:
-        return "no rater is named for them"
-    if fault:
-        return f"a model of items {fault.removeprefix('it ')}"
+        return Obstacle(why="items_unrated")
     have, stations = (scores["station"].nunique() for scores in (ratings.item_scores, ratings.rated_scores))
-    return f"only {have} of the {stations} stations {'has' if have == 1 else 'have'} them from named raters"
+    return fault or Obstacle(why="few_with_items", count=have, of=stations)
 
 
-def _obstacle(model: str, rated: pd.DataFrame, scores: pd.DataFrame) -> str | None:
+def _obstacle(model: str, rated: pd.DataFrame, scores: pd.DataFrame) -> Obstacle | None:
     if rated.empty:
-        return "the files name no raters. Add a column headed rater to get one"
+        return Obstacle(why="no_raters")
     if model == "totals" and scores.empty:
-        return "the marks hardly vary"
+        return Obstacle(why="no_variation")
     if scores["candidate"].nunique() == 1:
-        return "it needs at least two candidates"
+        return Obstacle(why="one_candidate")
     if model == "totals" and scores.groupby(RATING).ngroups == scores["candidate"].nunique():
-        return "with one total for each candidate, a rater cannot be told from their candidates"
+        return Obstacle(why="one_total_each")
     if scores.groupby(["station", "rater"]).ngroups > MAX_POSTS:
-        return f"it takes at most {MAX_POSTS:,} raters, counting each once for each of their stations"
+        return Obstacle(why="too_many_posts", count=MAX_POSTS)
     return None
 
 
-def _item_obstacle(items: pd.DataFrame) -> str | None:
+def _item_obstacle(items: pd.DataFrame) -> Obstacle | None:
     if items.empty:
-        return "this one needs a mark for each item, and the files have only station totals"
+        return Obstacle(why="no_items")
     if items.groupby([*ITEM, "rater"]).ngroups > MAX_PAIRS:
-        return f"it takes at most {MAX_PAIRS:,} pairs of a rater and an item"
+        return Obstacle(why="too_many_pairs", count=MAX_PAIRS)
     too_long = (station for (station, _), marks in scales_of(items).items() if len(marks) > MAX_CATEGORIES)
-    if long := in_natural_order(set(too_long)):
-        have = "has" if len(long) == 1 else "have"
-        return f"it takes at most {MAX_CATEGORIES} different marks on an item, and {listed(long)} {have} more"
-    return None
-
-
-def _finding(code: str, message: str) -> Finding:
-    return Finding(code=code, level="info", topic="model", message=message)
+    long = in_natural_order(set(too_long))
+    return Obstacle(why="too_many_marks", count=MAX_CATEGORIES, stations=long) if long else None

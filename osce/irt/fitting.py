@@ -11,8 +11,8 @@ from osce.effects.posts import Posts
 from osce.effects.severity import Severity
 from osce.effects.unvarying import Unvarying, among
 from osce.exam.grouping import Floats
-from osce.exam.words import listed
-from osce.findings.finding import Finding, Level
+from osce.findings import about_models
+from osce.findings.finding import Finding
 from osce.irt.averaging import average
 from osce.irt.choice import ModelChoice
 from osce.irt.curves import ability_density
@@ -50,10 +50,9 @@ class _Found:
 
 def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fitted:
     if choice.model == "averaging":
-        message = "Abilities are mean marks, in percent. Score averaging has no estimates for raters or items."
         model = average(Design.of(choice.scores), sampler.seed)
         model = RaterModel.model_validate(dict(model) | {"candidates": _sitting(model.candidates, choice)})
-        return Fitted(Fit(rater_model=model, findings=[_finding("averaging", "info", message)]))
+        return Fitted(Fit(rater_model=model, findings=[about_models.averaging()]))
     design = None if choice.model == "totals" else Design.of(choice.scores)
     direct = design.direct if design else Direct(Posts.of(choice.scores))
     posterior: Posterior[Any] = sampler.posterior(coordinates_of(design, choice.model) if design else Totals(direct))
@@ -61,7 +60,9 @@ def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fitted:
     checked = vars(posterior.checks) | {"converged": not faults, "software": posterior.software}
     checked |= {"model": choice.model, "seed": sampler.seed}
     if faults:
-        return Fitted(Fit(rater_model=RaterModel(**checked), findings=[_not_converged(faults)]), _kept(posterior))
+        return Fitted(
+            Fit(rater_model=RaterModel(**checked), findings=[about_models.not_converged(faults)]), _kept(posterior)
+        )
 
     sampler.report(Progress("Summarising"))
     unvarying = Unvarying(choice.scores, choice.videos)
@@ -113,15 +114,3 @@ def _kept(posterior: Posterior[Any]) -> bytes:
     buffer, arrays = io.BytesIO(), vars(posterior.draws)
     np.savez(buffer, allow_pickle=False, **{n: evenly(v, KEPT_DRAWS) for n, v in arrays.items() if n != "performance"})
     return buffer.getvalue()
-
-
-def _finding(code: str, level: Level, message: str) -> Finding:
-    return Finding(code=code, level=level, topic="model", message=message)
-
-
-def _not_converged(faults: list[str]) -> Finding:
-    message = (
-        f"The rater model did not converge, even on a longer run: {listed(faults)}. "
-        "Its estimates are withheld. The pass mark and the decisions do not depend on it."
-    )
-    return _finding("not_converged", "warning", message)

@@ -4,8 +4,10 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
+from osce.exam.mentions import PlaceName, RaterName
 from osce.exam.ratings import ItemLabel
 from osce.exam.settings import Settings
+from osce.findings import about_models
 from osce.findings.finding import Finding, worst_first
 from osce.results.comparison import Compared
 from osce.results.linking import Linking
@@ -26,7 +28,7 @@ class Counts(Part):
 class GradeMarks(Part):
     """The mean percentage that a rater gave along with one global grade."""
 
-    station: str
+    station: PlaceName
     grade: float
     ratings: int
     mean: float
@@ -36,8 +38,8 @@ class GradeMarks(Part):
 class Rater(Part):
     """What a rater did, with no model."""
 
-    rater: str
-    stations: list[str]
+    rater: RaterName
+    stations: list[PlaceName]
     candidates: int
     videos: int = Field(default=0, description="Those marked only for linking. No other figure here counts them.")
     scores: int
@@ -47,7 +49,7 @@ class Rater(Part):
     group: int | None = Field(description="Raters can be compared only within one linked group, from 1.")
     grades: list[GradeMarks]
     above_colleagues: float | None = Field(description="Their marks less colleagues' for the same grade, on average.")
-    unvarying_at: list[str] = Field(
+    unvarying_at: list[PlaceName] = Field(
         default=[], description="The stations where their marks hardly vary, so that no one is compared with them."
     )
 
@@ -55,8 +57,8 @@ class Rater(Part):
 class SetAside(Part):
     """Marks of one rater at one station that the board dropped."""
 
-    rater: str
-    station: str
+    rater: RaterName
+    station: PlaceName
     candidates: int = Field(description="How many candidates' marks were dropped.")
     videos: int
     partly: bool = Field(description="Whether some of their marks there still count.")
@@ -73,13 +75,7 @@ class Fit(Part):
 
     @classmethod
     def failed(cls, why: str, comparison: bool = False) -> "Fit":
-        if comparison:
-            message = f"The models could not be compared. {why}"
-            return cls(
-                findings=[Finding(code="comparison_failed", level="warning", topic="comparison", message=message)]
-            )
-        message = f"The rater model could not be fitted. {why}"
-        return cls(findings=[Finding(code="fit_failed", level="warning", topic="model", message=message)])
+        return cls(findings=[about_models.comparison_failed(why) if comparison else about_models.fit_failed(why)])
 
 
 class Result(Part):
@@ -89,7 +85,7 @@ class Result(Part):
     software: dict[str, str]
     settings: Settings
     counts: Counts
-    stations: list[str]
+    stations: list[PlaceName]
     standard: Standard | None
     regressions: Regressions | None
     quality: Quality

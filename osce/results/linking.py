@@ -2,23 +2,24 @@
 
 from pydantic import Field
 
+from osce.exam.mentions import CandidateName, PlaceName, RaterName
 from osce.results.part import Part
 
 
 class Post(Part):
     """One rater at one station."""
 
-    station: str
-    rater: str
+    station: PlaceName
+    rater: RaterName
     candidates: int
     cluster: int = Field(description="From 1.")
 
 
 class DoubleMarking(Part):
-    station: str
-    candidate: str
-    marked_by: str
-    second_rater: str
+    station: PlaceName
+    candidate: CandidateName
+    marked_by: RaterName
+    second_rater: RaterName
 
 
 class Linking(Part):

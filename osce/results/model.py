@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from osce.exam.mentions import CandidateName, PlaceName, RaterName
 from osce.results.part import Part
 
 Interval = tuple[float, float]
@@ -9,7 +10,7 @@ Interval = tuple[float, float]
 
 
 class Ability(Part):
-    candidate: str
+    candidate: CandidateName
     ability: float
     sd: float
     low: float
@@ -32,10 +33,10 @@ class MeanSquares(Part):
 
 
 class Surprise(Part):
-    candidate: str
-    station: str
-    item: str
-    rater: str
+    candidate: CandidateName
+    station: PlaceName
+    item: PlaceName
+    rater: RaterName
     score: float
     expected: float
     probability: float = Field(description="Of that score, under the model.")
@@ -70,7 +71,7 @@ class ScaleUse(Part):
 class RaterEstimate(Part):
     """The model of totals has no consistency, steps, scales or fit."""
 
-    rater: str
+    rater: RaterName
     severity: float | None = Field(
         description="Under `pooled` and `totals`, against the station's raters; null where the design cannot show it. "
         "Under the paper's models it includes the difficulty of the rater's items."
@@ -98,8 +99,8 @@ class RaterEstimate(Part):
 class PostEstimate(Part):
     """One rater at one station. The fields are as for the rater."""
 
-    station: str
-    rater: str
+    station: PlaceName
+    rater: RaterName
     gap: Gap | None
     colleagues: int | None = None
     linked_colleagues: int | None = None
@@ -107,8 +108,8 @@ class PostEstimate(Part):
 
 
 class ItemEstimate(Part):
-    station: str
-    item: str
+    station: PlaceName
+    item: PlaceName
     marks: list[float] = Field(description="The mark of each category, lowest first.")
     difficulty: float
     difficulty_interval: Interval
@@ -122,9 +123,9 @@ class ItemEstimate(Part):
 
 
 class PairEstimate(Part):
-    station: str
-    item: str
-    rater: str
+    station: PlaceName
+    item: PlaceName
+    rater: RaterName
     severity: float = Field(description="The rater's severity on this item: beta_ir.")
     severity_interval: Interval
     gap: Gap | None

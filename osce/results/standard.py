@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from osce.exam.mentions import CandidateName, PlaceName, Sentence
 from osce.exam.ratings import GradeScale
 from osce.results.part import Part
 
@@ -24,7 +25,7 @@ class Outcomes(Part):
 
 
 class StationCut(Part):
-    station: str
+    station: PlaceName
     n: int = Field(description="Ratings in the regression.")
     raters: int
     intercept: float | None
@@ -64,7 +65,7 @@ class CrossCheck(Part):
     method: Method
     cut: float | None
     outcomes: Outcomes | None = Field(description="Under the same pass rule.")
-    why_not: str | None = None
+    why_not: Sentence | None = None
 
 
 class Standard(Part):
@@ -94,15 +95,15 @@ class Standard(Part):
 
 
 class Candidate(Part):
-    candidate: str
+    candidate: CandidateName
     score: float | None
     stations: list[float | None] = Field(description="The score at each of the result's `stations`.")
     pass_mark: float | None = Field(default=None, description="The exam's, unless they were judged on fewer stations.")
     margin: float | None = Field(default=None, description="The score less the pass mark, after any rounding.")
     stations_passed: int | None = None
-    stations_failed: list[str] = []
+    stations_failed: list[PlaceName] = []
     decision: Decision
-    reasons: list[str]
+    reasons: list[Sentence]
     doubts: list[Doubt] = Field(
         default=[],
         description="The decision would differ with the standard, or one station's cut, elsewhere in its 95% "
@@ -111,7 +112,7 @@ class Candidate(Part):
 
 
 class StationQuality(Part):
-    station: str
+    station: PlaceName
     quartiles: Quartiles
     alpha_without: float | None
     circuits: int
@@ -119,8 +120,8 @@ class StationQuality(Part):
 
 
 class ItemQuality(Part):
-    station: str
-    item: str
+    station: PlaceName
+    item: PlaceName
     scores: int
     facility: float = Field(description="The mean mark over the maximum.")
     item_rest: float | None = Field(description="Its correlation with the rest of the station.")
@@ -147,7 +148,7 @@ class Quality(Part):
 
 
 class Adjusted(Part):
-    candidate: str
+    candidate: CandidateName
     decision: Decision
     score: float
     adjusted_score: float

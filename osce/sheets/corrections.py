@@ -14,7 +14,7 @@ from osce.exam.names import name_key, tidy
 from osce.exam.problems import Place, Problem
 from osce.exam.ratings import RATING
 from osce.exam.settings import Correction
-from osce.findings.finding import Finding
+from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet, Upload
 from osce.sheets.checks.entries import Entries, ids_of, item_at, rows_of
 from osce.sheets.log import Log
@@ -117,17 +117,8 @@ class Corrections:
         return held
 
     def _note(self, correction: Correction, what: str, candidate: str | None) -> None:
-        message, cell = f"{correction.place}: {what}. Reason: {correction.reason}", Place(**correction.model_dump())
-        self.log.reading.findings.append(
-            Finding(
-                code="corrected",
-                level="info",
-                topic="input",
-                subject=candidate or cell.file,
-                message=message,
-                cell=cell,
-            )
-        )
+        cell = Place(**correction.model_dump())
+        self.log.note(about_files.corrected(correction.place, cell, candidate, what, correction.reason))
 
     def _clear(self, entries: Entries, absences: list[tuple[Correction, int]]) -> None:
         """The rating loses its marks and grade in that table. Make-up marks in other rows are left alone."""

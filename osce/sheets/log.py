@@ -7,7 +7,7 @@ from typing import Any
 
 from osce.exam.problems import Answer, Problem
 from osce.exam.settings import Settings
-from osce.findings.finding import Finding, Level
+from osce.findings.finding import Finding
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.reading import READER, Reading, State
 
@@ -26,12 +26,8 @@ class Log:
     reading: Reading = field(default_factory=lambda: Reading(reader=READER))
     row_fates: dict[Sheet, list[Fate]] = field(default_factory=lambda: defaultdict(list))
 
-    def note(self, code: str, message: str, subject: str | None = None, level: Level = "info") -> None:
-        self.reading.findings.append(Finding(code=code, level=level, topic="input", subject=subject, message=message))
-
-    def assume(self, code: str, message: str) -> None:
-        """Someone must confirm an assumption before the exam is signed."""
-        self.reading.findings.append(Finding(code=code, level="info", topic="assumption", message=message))
+    def note(self, finding: Finding) -> None:
+        self.reading.findings.append(finding)
 
     def account_for(self, sheet: Sheet, rows: Iterable[int], state: State, why: str) -> None:
         """Say what became of some rows. A later word on a row replaces an earlier one."""

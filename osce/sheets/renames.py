@@ -7,6 +7,7 @@ import pandas as pd
 
 from osce.exam.names import name_key, tidy
 from osce.exam.settings import Rename
+from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, one_spelling
 
 
@@ -16,7 +17,7 @@ def rename(entries: Entries) -> None:
     names = {field: _Names(entries.frame[field]) for field in {change.of for change in changes}}
     for change in changes:
         if spellings := names[change.of].apply(change):
-            entries.log.note("renamed", f"The {change.of} “{change.name}” was taken to be “{change.to}”.", change.to)
+            entries.log.note(about_files.renamed(change.of, change.name, change.to))
             if change.of == "station":
                 _remember(entries.former_names, *spellings)
     for field, renamed in names.items():

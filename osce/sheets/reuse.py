@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from osce.exam.names import name_key
 from osce.exam.settings import SheetSettings
-from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.log import Log
 
@@ -30,8 +30,7 @@ def adapt_layout(sheets: list[Sheet], log: Log) -> None:
             titles[title] = heir.title
     if titles:
         log.settings = log.settings.model_copy(update={"sheets": retitled(layout, titles)})
-        pairs = (f"{new} as {old} was" for old, new in titles.items())
-        log.assume("layout_carried_over", f"The settings name other files, so these were read alike: {listed(pairs)}.")
+        log.note(about_files.layout_carried_over([(new, old) for old, new in titles.items()]))
 
 
 def _heir(file: str, name: str | None, gone: list[tuple[str, str | None]], free: list[Sheet]) -> Sheet | None:

@@ -38,12 +38,18 @@ def with_moves_as_signed(settings: Settings, signed: Settings, error: float | No
 
     A later correction, or a later version of this program, may give the standard another `error`.
     """
-    changes = list(settings.changes)
+    changes, unmatched = list(settings.changes), list(settings.changes)
     for move in _moves(signed):
         sized = move.model_copy(update={"points": abs(move.in_points(error) or 0)})
-        if move.unsized in changes and (move.points is None or move not in settings.changes):
+        if sized in unmatched:
+            unmatched.remove(sized)
+        elif move.unsized in changes:
             changes[changes.index(move.unsized)] = sized
     return settings.model_copy(update={"changes": changes})
+
+
+def sized_moves(settings: Settings) -> set[MovePassMark]:
+    return {move for move in _moves(settings) if move.points is not None}
 
 
 def _moves(settings: Settings) -> list[MovePassMark]:

@@ -10,7 +10,8 @@ from osce.exam.grouping import Floats
 from osce.exam.words import counted, listed
 from osce.results.standard import Candidate, Decision, Doubt
 from osce.standard.judge import FAIL, PASS, UNDECIDED, Judge
-from osce.standard.rounding import TIE
+from osce.standard.printed_figures import against_pass_mark
+from osce.standard.rounding import margin
 from osce.standard.scores import Scores, Truths
 
 DECISIONS: dict[int, Decision] = {PASS: "pass", FAIL: "fail", UNDECIDED: "none"}
@@ -41,11 +42,11 @@ def decide(judge: Judge, doubts: dict[Doubt, Truths]) -> list[Candidate]:
             score=scores.exam[j],
             stations=[_number(score) for score in scores.counted[j].tolist()],
             pass_mark=judge.own_marks[j],
-            margin=_margin(judge.own_scores[j], judge.own_marks[j]),
+            margin=margin(judge.own_scores[j], judge.own_marks[j]),
             stations_passed=judge.stations_passed[j].sum(),
             stations_failed=list(compress(scores.stations, ~judge.stations_passed[j] & ~scores.excused[j])),
             decision=DECISIONS[verdicts[j]],
-            reasons=[_against_pass_mark(judge, j), *_station_clauses(judge, j), *_gaps(scores, j)],
+            reasons=[_against_own_mark(judge, j), *_station_clauses(judge, j), *_gaps(scores, j)],
             doubts=[doubt for doubt, whose in doubts.items() if whose[j]],
         )
         for j, name in enumerate(scores.candidates)
@@ -101,25 +102,6 @@ def _station_clauses(judge: Judge, j: int) -> Iterator[str]:
         yield "Passed every critical station."
 
 
-def _margin(score: float, pass_mark: float) -> float:
-    return 0.0 if abs(score - pass_mark) <= TIE else score - pass_mark
-
-
-def _against_pass_mark(judge: Judge, j: int) -> str:
-    exact, score, mark = judge.scores.exam[j], judge.own_scores[j], judge.own_marks[j]
-    margin, whose = _margin(score, mark), "their" if judge.scores.excused[j].any() else "the"
-    scored = "Scored"
-    if abs(exact - score) > TIE:
-        # Cut short, or 49.4996 would be shown as "49.50%, rounded to 49%".
-        more = (judge.rule.decimal_places or 0) + 2
-        scored = f"Scored {math.floor((exact + TIE) * 10**more) / 10**more:.{more}f}%, rounded to"
-    fewest = judge.rule.decimal_places if judge.rule.decimal_places is not None else 2
-    if judge.rule.rounded != "both":
-        fewest = max(fewest, 2)
-    if margin == 0:
-        return f"{scored} {score:.{fewest}f}%, exactly {whose} pass mark."
-    # Never "37.53%, below the pass mark of 37.53%".
-    places = next((places for places in range(fewest, 10) if f"{score:.{places}f}" != f"{mark:.{places}f}"), 10)
-    return (
-        f"{scored} {score:.{places}f}%, {'above' if margin > 0 else 'below'} {whose} pass mark of {mark:.{places}f}%."
-    )
+def _against_own_mark(judge: Judge, j: int) -> str:
+    whose = "their" if judge.scores.excused[j].any() else "the"
+    return against_pass_mark(judge.scores.exam[j], judge.own_marks[j], judge.rule, whose)

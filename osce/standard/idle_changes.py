@@ -16,13 +16,11 @@ from osce.exam.changes import (
 )
 from osce.exam.names import name_key
 from osce.exam.settings import Settings
-from osce.exam.words import called, listed
+from osce.findings.about_board import Idle
 from osce.standard.scores import Scores
 
-_BLANKS = "A blank item is not an absence: correct its cell, or rule on blank items."
 
-
-def idle_changes(settings: Settings, scores: Scores) -> dict[int, str]:
+def idle_changes(settings: Settings, scores: Scores) -> dict[int, Idle]:
     """By its place in the settings' changes, why each of them changes nothing."""
     rows = {name_key(name): row for row, name in enumerate(scores.candidates)}
     reasons = (
@@ -32,24 +30,24 @@ def idle_changes(settings: Settings, scores: Scores) -> dict[int, str]:
     return {n: why for n, why in enumerate(reasons) if why}
 
 
-def _repeats(change: Change, earlier: Sequence[Change]) -> str | None:
+def _repeats(change: Change, earlier: Sequence[Change]) -> Idle | None:
     station = getattr(change, "station", None)
     if station and any(isinstance(c, DropStation) and _same(c.station, station) for c in earlier):
-        return f"{called('Station', station)} is already dropped."
+        return Idle(why="station_dropped")
     match change:
         case DropItem() if any(
             isinstance(c, DropItem) and _same(c.station, station) and _same(c.item, change.item) for c in earlier
         ):
-            return f"Item {change.item} at {station} is already dropped."
+            return Idle(why="item_dropped")
         case DropRater() if any(
             isinstance(c, DropRater) and _same(c.rater, change.rater) and _same(c.station or station, station)
             for c in earlier
         ):
-            return f"The marks of {called('rater', change.rater)} are already dropped."
+            return Idle(why="rater_dropped")
         case MovePassMark(errors=0):
-            return "The pass mark would not move."
+            return Idle(why="no_move")
     rivals = [c for c in earlier if _is_overruled(c, change)]
-    return "The board has already decided that." if rivals and _is_alike(rivals[-1], change) else None
+    return Idle(why="decided") if rivals and _is_alike(rivals[-1], change) else None
 
 
 def _is_overruled(earlier: Change, later: Change) -> bool:
@@ -69,20 +67,17 @@ def _is_alike(first: Change, second: Change) -> bool:
     return first.model_dump(exclude=apart) == second.model_dump(exclude=apart)
 
 
-def _no_absence(ruling: Absence, scores: Scores, rows: dict[str, int]) -> str | None:
+def _no_absence(ruling: Absence, scores: Scores, rows: dict[str, int]) -> Idle | None:
     if ruling.candidate is None:
-        hint = f" {_BLANKS}" if scores.unfinished.any() else ""
-        return None if scores.absent.any() else f"Nobody missed a station.{hint}"
-    who, row = f"Candidate {ruling.candidate}", rows.get(name_key(ruling.candidate))
-    if row is None:
-        return f"{who} is only for linking."
+        return None if scores.absent.any() else Idle(why="only_blanks" if scores.unfinished.any() else "nobody_absent")
+    if (row := rows.get(name_key(ruling.candidate))) is None:
+        return Idle(why="video")
     if scores.absent[row].any() or (ruling.action == "prorate" and scores.withdrawn[row].any()):
         return None
     if scores.withdrawn[row].any():
-        return f"{who} missed no station. Marks that were set aside cannot be replaced by zero."
-    if blank := list(compress(scores.stations, scores.unfinished[row])):
-        return f"{who} missed no station, but has a blank item at {listed(blank)}. {_BLANKS}"
-    return f"{who} missed no station."
+        return Idle(why="set_aside")
+    blank = list(compress(scores.stations, scores.unfinished[row]))
+    return Idle(why="blank" if blank else "present", blank_at=blank)
 
 
 def _same(first: str | None, second: str | None) -> bool:

@@ -1,24 +1,20 @@
-"""Findings about stations: the signs of a doubtful line that Hejri et al. read from their Figure 1."""
+"""Looks for the signs of a doubtful line that Hejri et al. read from their Figure 1."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from osce.exam.grouping import Floats
 from osce.exam.ratings import GradeScale
-from osce.exam.words import counted
+from osce.findings import about_stations
+from osce.findings.about_stations import FEW_SHARE, LOW_R2, NOTABLE_SHIFT, PERFECT_R2, STEEP_RISE
 from osce.findings.finding import Finding
 from osce.results.standard import Regressions
 from osce.standard.regression import Line, least_squares
 
-LOW_R2 = 0.5
-STEEP_RISE = 80
-"""Points from the worst grade to the best: Hejri's limit of 20 a grade, on five grades."""
-FEW_SHARE = 0.05
-NOTABLE_SHIFT = 5
-PERFECT_R2 = 0.95
 FEWEST_RATINGS = 10
 FEWEST_TO_SHOW_BANDS = 30
 
@@ -34,12 +30,6 @@ class _Station:
     @property
     def residuals(self) -> Floats:
         return self.scores - self.line.intercept - self.line.slope * self.grades
-
-    def finding(self, code: str, size: float, message: str, advice: str) -> Finding:
-        message = f"At {self.name}, {message}"
-        return Finding(
-            code=code, level="warning", topic="station", subject=self.name, message=message, size=size, advice=advice
-        )
 
 
 def station_findings(regressions: Regressions | None) -> Iterator[Finding]:
@@ -61,27 +51,12 @@ def station_findings(regressions: Regressions | None) -> Iterator[Finding]:
 def _low_r2(station: _Station) -> Finding | None:
     if station.line.r2 is None or station.line.r2 >= LOW_R2:
         return None
-    scatter = float(station.residuals.std())
-    return station.finding(
-        "station_low_r2",
-        scatter,
-        f"the checklist and the global grade agree poorly: R² is {station.line.r2:.2f}, where {LOW_R2} or more is "
-        f"wanted. Candidates with one grade typically score {scatter:.0f} points above or below the line.",
-        "Ask the raters what they valued that the checklist misses, and whether they read the grades alike.",
-    )
+    return about_stations.station_low_r2(station.name, station.line.r2, station.residuals.std())
 
 
 def _steep(station: _Station) -> Finding | None:
     slope, limit = station.line.slope, STEEP_RISE / (station.scale.grades[-1].value - station.scale.grades[0].value)
-    if slope < limit:
-        return None
-    return station.finding(
-        "station_steep",
-        slope / 2,
-        f"the line is steep: {slope:.1f} points for each grade, where under {limit:.3g} is usual. "
-        f"Half a grade's difference in what borderline means would move the cut by {slope / 2:.0f} points.",
-        "Check whether the marks are all or nothing, or whether the raters used only the middle grades.",
-    )
+    return None if slope < limit else about_stations.station_steep(station.name, slope, limit)
 
 
 def _few_points(station: _Station) -> Finding | None:
@@ -97,22 +72,13 @@ def _few_points(station: _Station) -> Finding | None:
     )
     shifts = {abs(other.at(borderline) - line.at(borderline)): other for other in (*trimmed, inner) if other}
     shift, reach = max(shifts, default=0), (distance[outermost[-few:]] ** 2).sum() / line.grade_squares
+    found = partial(about_stations.station_few_points, station.name, few, line.n, reach=reach)
     if inner is None:
-        shift, evidence = abs(line.mean_score - line.at(borderline)), "the rest share one grade, and give no cut"
+        return found("one_grade", abs(line.mean_score - line.at(borderline)))
     # The error is that of the line without them: a wild point would hide behind the error that it causes.
-    elif shift >= max(NOTABLE_SHIFT, 2.5 * (shifts[shift].standard_error(borderline) or 0)):
-        evidence = f"without them the cut moves by {shift:.1f} points"
-    elif reach > 0.5:
-        shift = abs(inner.at(borderline) - line.at(borderline))
-        evidence = f"they make up {reach:.0%} of the spread in grades, and move the cut by {shift:.1f} points"
-    else:
-        return None
-    return station.finding(
-        "station_few_points",
-        shift,
-        f"the line rests on {few} of {counted(line.n, 'rating')}: {evidence}.",
-        "Check those ratings for slips. If they are right, ask whether the station suited this cohort.",
-    )
+    if shift >= max(NOTABLE_SHIFT, 2.5 * (shifts[shift].standard_error(borderline) or 0)):
+        return found("pull", shift)
+    return found("reach", abs(inner.at(borderline) - line.at(borderline))) if reach > 0.5 else None
 
 
 def _too_perfect(station: _Station) -> Finding | None:
@@ -122,12 +88,4 @@ def _too_perfect(station: _Station) -> Finding | None:
     r2 = station.line.r2 or 0
     if station.line.n < FEWEST_TO_SHOW_BANDS or not (r2 >= PERFECT_R2 or (banded and len(by_grade) > 2)):
         return None
-    overlap = ", and no one has a better grade than a candidate with more marks" if banded else ""
-    scatter = float(station.residuals.std())
-    return station.finding(
-        "station_too_perfect",
-        scatter,
-        f"the global grade was probably worked out from the marks: R² is {r2:.2f}{overlap}. "
-        f"Scores typically lie only {scatter:.1f} points from the line.",
-        "Ask how the grade was given. If it came from the total, the cut only repeats that rule.",
-    )
+    return about_stations.station_too_perfect(station.name, r2, banded, station.residuals.std())

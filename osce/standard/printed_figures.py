@@ -5,7 +5,7 @@ from collections.abc import Callable
 from osce.exam.settings import Rule, Settings
 from osce.results.standard import Standard
 from osce.standard.additions import additions
-from osce.standard.rounding import reaches, reaches_cut, rounded_mark, rounded_score
+from osce.standard.rounding import margin, reaches, reaches_cut, rounded_mark, rounded_score
 
 
 def pass_mark_sum(settings: Settings, standard: Standard) -> str:
@@ -22,19 +22,39 @@ def pass_mark_sum(settings: Settings, standard: Standard) -> str:
     return f"The pass mark is worked out as {standard.cut:.2f} (the mean of the cuts){added} = {result}."
 
 
+def against_pass_mark(exact: float, mark: float, rule: Rule, whose: str) -> str:
+    """A candidate's score beside `whose` pass mark, in a sentence."""
+    score = float(rounded_score(exact, rule))
+    least = rule.decimal_places if rule.decimal_places is not None and rule.rounded == "both" else _least(rule)
+    gap = margin(score, mark)
+    # Never "37.53%, below the pass mark of 37.53%".
+    places = _fewest_places(lambda n: gap == 0 or f"{score:.{n}f}" != f"{mark:.{n}f}", least)
+    unrounded, scored = f"{exact:.{places_for_exam(exact, mark, rule)}f}", f"{score:.{places}f}"
+    first = f"{unrounded}%, rounded to " if margin(exact, score) and float(unrounded) != float(scored) else ""
+    if gap == 0:
+        return f"Scored {first}{scored}%, exactly {whose} pass mark."
+    return f"Scored {first}{scored}%, {'above' if gap > 0 else 'below'} {whose} pass mark of {mark:.{places}f}%."
+
+
 def places_for_exam(score: float, pass_mark: float, rule: Rule) -> int:
-    """The decimal places at which a printed score and pass mark lead to the same verdict as the exact ones."""
-    return _places_for(lambda a, b: bool(reaches(rounded_score(a, rule), b)), score, pass_mark)
+    """The decimal places at which a printed score rounds as the exact one does, and leads to the same verdict."""
+
+    def outcome(score: float, mark: float) -> tuple[bool, float | None]:
+        rounded, is_rounded = float(rounded_score(score, rule)), rule.rounded != "pass_mark"
+        return bool(reaches(rounded, mark)), rounded if is_rounded and rule.decimal_places is not None else None
+
+    exact = outcome(score, pass_mark)
+    return _fewest_places(lambda n: outcome(round(score, n), round(pass_mark, n)) == exact, _least(rule))
 
 
 def places_for_station(score: float, cut: float, rule: Rule) -> int:
-    """As `places_for_exam`, for a station's score and its cut."""
-    return _places_for(lambda a, b: bool(reaches_cut(a, b, rule)), score, cut)
+    """The decimal places at which a station's printed score and cut lead to the same verdict as the exact ones."""
+    verdict = reaches_cut(score, cut, rule)
+    return _fewest_places(lambda n: bool(reaches_cut(round(score, n), round(cut, n), rule) == verdict))
 
 
-def _places_for(passes: Callable[[float, float], bool], score: float, mark: float) -> int:
-    verdict = passes(score, mark)
-    return _fewest_places(lambda places: passes(round(score, places), round(mark, places)) == verdict)
+def _least(rule: Rule) -> int:
+    return max(2, rule.decimal_places or 0)
 
 
 def _fewest_places(are_enough: Callable[[int], bool], least: int = 2) -> int:

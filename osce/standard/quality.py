@@ -8,14 +8,13 @@ import pandas as pd
 
 from osce.exam.grouping import Floats
 from osce.exam.ratings import ITEM, RATING, Ratings
+from osce.findings import about_stations
 from osce.findings.finding import Finding
 from osce.results.standard import ItemQuality, Quality, Quartiles, StationQuality
 from osce.standard.reliability import cronbach_alpha, generalisability
 from osce.standard.scores import Scores
 
-CIRCUITS_CONCERN = 0.4
 _FEWEST_IN_A_CIRCUIT = 8
-_NOTABLE_ALPHA_GAIN = 0.02
 _FEWEST_FOR_ALPHA = 30
 _FEWEST_FOR_QUARTILES = 10
 
@@ -75,32 +74,10 @@ def _items(ratings: Ratings) -> list[ItemQuality]:
 
 def quality_findings(found: Quality, scores: Scores) -> Iterator[Finding]:
     for s, station in enumerate(found.stations):
-        marked, between, name = (
-            scores.marked[:, s][~np.isnan(scores.marked[:, s])],
-            station.between_circuits,
-            station.station,
-        )
-        if between and between > CIRCUITS_CONCERN and len(marked) >= _FEWEST_IN_A_CIRCUIT * station.circuits:
-            yield Finding(
-                code="station_circuits_differ",
-                level="warning",
-                topic="station",
-                subject=name,
-                message=f"At {name}, {between:.0%} of the variance in scores lies between circuits. "
-                f"Under 30% is wanted, and over {CIRCUITS_CONCERN:.0%} is a concern.",
-                size=float(marked.std()) * between**0.5,
-                advice="See whether the raters differ, or the circuits' candidates, patients or equipment.",
-            )
+        marked, between = scores.marked[:, s][~np.isnan(scores.marked[:, s])], station.between_circuits or 0
+        if between > about_stations.CIRCUITS_CONCERN and len(marked) >= _FEWEST_IN_A_CIRCUIT * station.circuits:
+            yield about_stations.station_circuits_differ(station.station, between, marked.std())
         if found.alpha is None or station.alpha_without is None or len(scores.complete) < _FEWEST_FOR_ALPHA:
             continue
-        if (gain := station.alpha_without - found.alpha) >= _NOTABLE_ALPHA_GAIN:
-            yield Finding(
-                code="station_lowers_alpha",
-                level="warning",
-                topic="station",
-                subject=name,
-                message=f"Without {name}, alpha would rise from {found.alpha:.2f} to {station.alpha_without:.2f}: "
-                "it ranks the candidates unlike the other stations.",
-                size=100 * gain,
-                advice="It may test something else on purpose. If not, check its checklist and how it was run.",
-            )
+        if station.alpha_without - found.alpha >= about_stations.NOTABLE_ALPHA_GAIN:
+            yield about_stations.station_lowers_alpha(station.station, found.alpha, station.alpha_without)

@@ -15,6 +15,10 @@ def reaches(scores: ArrayLike, mark: ArrayLike) -> NDArray[np.bool_]:
     return np.asarray(np.asarray(scores) >= np.asarray(mark) - TIE)
 
 
+def margin(score: float, mark: float) -> float:
+    return 0.0 if abs(score - mark) <= TIE else score - mark
+
+
 def reaches_cut(scores: ArrayLike, cuts: ArrayLike, rule: Rule) -> NDArray[np.bool_]:
     """Whether each station score passes its station."""
     if rule.round_stations:

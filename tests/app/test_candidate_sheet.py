@@ -6,6 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -122,3 +123,11 @@ def test_a_score_within_a_hair_of_a_mark_is_printed_on_the_right_side_of_it(rule
         sheet = Sheet(result, row)
         assert sheet.decision() in sheet.verdict
         assert len(sheet.stations_passed()) == row.stations_passed
+
+
+@pytest.mark.parametrize("places", [0, 1, 2, 3])
+def test_a_sheet_prints_one_score(places):
+    result = analyse(totals(stations=4), rule={"decimal_places": places})
+    for candidate in result.candidates:
+        headline = Sheet(result, candidate).score
+        assert figure(re.match(r"Scored ([\d.]+)%", candidate.reasons[0])[1]) == headline

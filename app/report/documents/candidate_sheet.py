@@ -12,7 +12,7 @@ from osce.exam.words import listed
 from osce.results import Result
 from osce.results.standard import Candidate
 from osce.standard.additions import additions
-from osce.standard.printed_figures import places_for_exam
+from osce.standard.printed_figures import against_pass_mark, places_for_exam
 
 _VERDICTS = {
     "pass": "You have passed.",
@@ -23,10 +23,10 @@ _FEWEST_FOR_STRENGTHS = 4
 
 
 def candidate_sheet(result: Result, candidate: Candidate) -> Iterator[Block]:
-    yield Answer(
-        _VERDICTS[candidate.decision], " ".join(candidate.reasons).replace(" their pass mark", " your pass mark")
-    )
-    score, mark = candidate.score, candidate.pass_mark
+    score, mark, reasons = candidate.score, candidate.pass_mark, candidate.reasons
+    if score is not None and mark is not None and None in candidate.stations:
+        reasons = [against_pass_mark(score, mark, result.settings.rule, "your"), *reasons[1:]]
+    yield Answer(_VERDICTS[candidate.decision], " ".join(reasons))
     places = 2 if score is None or mark is None else places_for_exam(score, mark, result.settings.rule)
     figures = [Headline("Your score", percent(score, places)), Headline("Pass mark", percent(mark, places))]
     if quartiles := result.quality.quartiles:

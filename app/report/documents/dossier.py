@@ -16,7 +16,7 @@ class Signature:
     statement: str
     replaced_by: int | None
     """A later revision that has been signed too."""
-    exam: str | None
+    exam: str
     """What the exam was then called."""
 
 

@@ -80,7 +80,6 @@ def record_table(dossier: Dossier, brief: bool = False) -> Table:
     software = result.software | (model.software if model else {})
     facts = [
         ("Exam", f"{dossier.name}{' (simulated data)' if dossier.simulated else ''}"),
-        ("Signed under the name", signature.exam if signature and signature.exam != dossier.name else ""),
         ("Revision", str(dossier.revision or "")),
         ("Status", dossier.status),
         ("Statement", signature.statement if signature else ""),

@@ -8,30 +8,12 @@ from app.report.pages import places, verdict
 from app.report.pages.grading import marks_by_grade
 from app.report.pages.rater import whom_they_marked
 from app.report.pages.raters import compared_with, estimate_of, shares_chart
-from osce.effects.severity import FEW_CANDIDATES
 from osce.exam.words import called, listed
+from osce.findings.about_raters import FEW_CANDIDATES, TO_THE_RATER
 from osce.findings.finding import Finding
 from osce.results import Rater, Result, SetAside
 from osce.results.model import PostEstimate, RaterEstimate
 
-_SUGGESTIONS = {
-    "rater_severe": "Your marks run lower than those they were compared with. Where you are torn between two marks, "
-    "check that you are asking no more than the descriptor does.",
-    "rater_lenient": "Your marks run higher than those they were compared with. Where you are torn between two marks, "
-    "check that the candidate did all that the descriptor asks.",
-    "rater_inconsistent": "Candidates of similar ability sometimes had quite different marks from you. Marking each "
-    "item as it happens, with the descriptors in view, usually helps.",
-    "rater_restricted_range": "You used less of the scale than {others}. The highest and lowest marks are there to "
-    "be given, whenever a performance fits them.",
-    "rater_severe_on_items": "On {items} you gave fewer marks than {others}. The wording may be at fault, so please "
-    "tell us how you read it.",
-    "rater_lenient_on_items": "On {items} you gave more marks than {others}. The wording may be at fault, so please "
-    "tell us how you read it.",
-}
-_UNVARYING = (
-    "You gave nearly every candidate the same marks{where}, so they could not tell stronger candidates from weaker "
-    "ones. Every mark on the scale is there to be given, whenever a performance fits it."
-)
 _ONE_COLLEAGUE = "the one colleague you could be compared with"
 
 
@@ -170,11 +152,13 @@ def _unflagged(estimate: RaterEstimate) -> str:
 
 def _suggestion(result: Result, rater: Rater, finding: Finding) -> str:
     if finding.code == "rater_restricted_range" and rater.unvarying_at:
-        return _UNVARYING.format(where=f" at {listed(rater.unvarying_at)}" if len(rater.stations) > 1 else "")
+        return TO_THE_RATER["rater_unvarying"].format(
+            where=f" at {listed(rater.unvarying_at)}" if len(rater.stations) > 1 else ""
+        )
     labels = places.item_labels(result)
     names = (
         f"{item} ({label})" if (label := labels.get((finding.station or "", item))) else item for item in finding.items
     )
     items = f"{'item' if len(finding.items) == 1 else 'items'} {listed(names)}"
     others = _others(compared_with(result, finding).linked_colleagues)
-    return _SUGGESTIONS[finding.code].format(items=items, others=others)
+    return TO_THE_RATER[finding.code].format(items=items, others=others)

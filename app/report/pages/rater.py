@@ -8,8 +8,8 @@ from app.report.pages import places, verdict
 from app.report.pages.findings import concerns
 from app.report.pages.grading import marks_by_grade
 from app.report.pages.raters import GAP_AXIS, estimate_of, has_slopes, interval_chart, shares_chart
-from osce.effects.severity import NOTABLE_POINTS, ONLY_TWO
 from osce.exam.words import called, counted, listed
+from osce.findings.about_raters import NOTABLE_POINTS, ONLY_TWO
 from osce.findings.finding import Finding
 from osce.irt.models import MODELS
 from osce.results import Rater, Result

@@ -5,17 +5,14 @@ station's marks together, so they tell less than they seem to. benchmarks/covera
 """
 
 from collections import Counter
-from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
 
 from osce.effects.contrast import Z_95
-from osce.findings.finding import Finding
+from osce.findings.about_models import NOTABLE_DESIGN_EFFECT, intervals_widened
 from osce.results import Fit
 from osce.results.model import Ability, Curve, Interval, RaterEstimate, RaterModel
-
-NOTABLE_DESIGN_EFFECT = 1.5
 
 
 def widened(model: RaterModel) -> RaterModel:
@@ -45,12 +42,14 @@ def widened(model: RaterModel) -> RaterModel:
 
 
 def with_widened_intervals(fit: Fit) -> Fit:
-    """The fit with its model `widened`, and a finding that says how its intervals stand. It suits a stored fit too."""
+    """The fit with its model `widened`, and a finding that says how its intervals stand."""
     if fit.rater_model is None:
         return fit
     model = widened(fit.rater_model)
     others = [finding for finding in fit.findings if finding.code not in ("intervals_too_narrow", "intervals_widened")]
-    return fit.model_copy(update={"rater_model": model, "findings": [*others, *_cautions(model)]})
+    if model.widened_by and model.widened_by**2 >= NOTABLE_DESIGN_EFFECT:
+        others.append(intervals_widened(model.widened_by))
+    return fit.model_copy(update={"rater_model": model, "findings": others})
 
 
 def _ratings(model: RaterModel) -> Counter[str]:
@@ -84,13 +83,3 @@ def _rater(row: RaterEstimate, luck: float, effect: float) -> RaterEstimate:
         low, high = row.consistency * (np.array(interval) / row.consistency) ** effect**0.5
         changes["consistency_interval"] = (float(low), float(high))
     return row.model_copy(update=changes)
-
-
-def _cautions(model: RaterModel) -> Iterator[Finding]:
-    if model.widened_by and model.widened_by**2 >= NOTABLE_DESIGN_EFFECT:
-        message = (
-            "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
-            f"intervals and errors for ability have been made {model.widened_by:.1f} times as large. "
-            "Raters' intervals allow for it too."
-        )
-        yield Finding(code="intervals_widened", level="info", topic="model", message=message)

@@ -11,6 +11,7 @@ from itertools import islice
 import chardet
 
 from osce.exam.settings import CODE_PAGES
+from osce.findings import about_files
 from osce.sheets.cells.sheet import SAVE_AS, Unreadable, Upload
 from osce.sheets.log import Log
 from osce.sheets.reading import Decoding
@@ -42,11 +43,7 @@ def _show_code_page(upload: Upload, page: str, log: Log) -> None:
     samples = {other: sample.decode(other, "replace") for other in CODE_PAGES}
     log.reading.decodings.append(Decoding(file=upload.name, encoding=page, samples=samples))
     if log.settings.sheets.encoding is None:
-        message = (
-            f"{upload.name} is not Unicode. Its encoding was taken to be {CODE_PAGES[page]}, in which it has "
-            f"“{samples[page]}”. If that is misspelt, choose another encoding."
-        )
-        log.assume("encoding_assumed", message)
+        log.note(about_files.encoding_assumed(upload.name, CODE_PAGES[page], samples[page]))
 
 
 def text_rows(text: str) -> Iterator[list[str]]:

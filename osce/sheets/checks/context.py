@@ -6,7 +6,7 @@ import pandas as pd
 from osce.exam.grouping import components
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING, only_for_linking
-from osce.exam.words import counted, listed
+from osce.findings import about_files
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of
 from osce.sheets.layout.headings import heading_words
@@ -74,24 +74,17 @@ def _parts(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.D
             ranked = ranked.sort_values(["graded", "marks"], ascending=False)
             marked.loc[here.index, "part"] = ranked.index.get_indexer(pd.Index(here["items"])).astype(np.int8)
             others = here[here["items"] != ranked.index[0]]
-            own_grades = " Their own global grades set no cut." if others["graded"].any() else ""
-            message = f"At {station}, {listed(others['rater'].unique(), 4)} marked other items than the raters did."
-            entries.log.assume("station_in_parts", f"{message} The marks add up to one score.{own_grades}")
+            raters, have_grades = list(others["rater"].unique()), bool(others["graded"].any())
+            entries.log.note(about_files.station_in_parts(str(station), raters, have_grades))
     return marked
 
 
 def _note_linking(entries: Entries, context: pd.DataFrame) -> None:
     if aside := int(context["linking_only"].sum()):
-        videos = only_for_linking(context, "candidate")
-        also = f" These have no others, and so are not candidates: {listed(videos)}." if videos else ""
-        message = (
-            f"The linking column sets aside {counted(aside, 'rating')} of {len(context):,}, which count for no one."
-        )
-        entries.log.assume("linking_only", message + also)
+        entries.log.note(about_files.linking_only(aside, len(context), only_for_linking(context, "candidate")))
 
 
 def _note_variants(entries: Entries) -> None:
     columns = (c for table in entries.tables for c in table.spare if heading_words(c.heading) in ("variant", "version"))
     for heading in dict.fromkeys(column.heading for column in columns if len(column.values.words) > 1):
-        message = f"The versions of a station that {heading} names were taken as one station, with one cut."
-        entries.log.assume("variants_pooled", f"{message} That is fair only if they are equally hard.")
+        entries.log.note(about_files.variants_pooled(heading))

@@ -10,6 +10,7 @@ from osce.exam.problems import Answer, Problem, Question
 from osce.exam.ratings import RATING, GradeScale
 from osce.exam.settings import StandardSettings
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.values import captioned, is_no_mark
 from osce.sheets.checks.entries import Entries, Entry, each, first_of_each, ids_of, rows_of
 from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key, infer_order, likely_order, scale_answer
@@ -50,8 +51,7 @@ def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, G
         entries.log.problems.append(Problem(code="grades_in_doubt", message=str(unclear), question=question))
         return none, None
     if settings.grades is None or settings.borderline_grade is None:
-        message = f"The global grades were taken to run {order}, worst to best."
-        entries.log.assume("grades_assumed", f"{message} The borderline grade is {scale.borderline_label}.")
+        entries.log.note(about_files.grades_assumed(str(order), scale.borderline_label))
     return grades, scale
 
 

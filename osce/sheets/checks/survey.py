@@ -14,6 +14,7 @@ from rapidfuzz.process import cdist
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, RATING, only_for_linking
 from osce.exam.settings import Identifier
+from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, ids_of
 from osce.sheets.reading import Blank, Slip
 
@@ -41,8 +42,7 @@ def survey(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> Non
         reading.blanks = list(islice(_blanks(entries, scores, context), MOST_LISTED))
     reading.slips = list(islice(_slips(scores, present), MOST_LISTED))
     for slip in reading.slips:
-        message = f"The {slip.of} “{slip.name}” may be a slip for “{slip.like}”. They are counted as two."
-        entries.log.note("possible_slip", message, slip.name, "warning")
+        entries.log.note(about_files.possible_slip(slip.of, slip.name, slip.like))
 
 
 def _blanks(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> Iterator[Blank]:

@@ -10,6 +10,7 @@ from osce.exam.names import name_key, tidy
 from osce.exam.problems import Problem, Question
 from osce.exam.settings import ColumnRole
 from osce.exam.words import counted, listed
+from osce.findings import about_files
 from osce.sheets.layout.columns import Column, Doubt
 from osce.sheets.layout.sheet_kinds import Source
 from osce.sheets.layout.tables import Layout
@@ -77,7 +78,7 @@ def describe_sheets(layout: Layout) -> None:
     log.reading.sheets = [_sheet(source, layout) for source in layout.sources]
     used = [seen for seen in log.reading.sheets if seen.state == "marks"]
     if idle := [column.heading for seen in used for column in seen.columns if column.state == "idle"]:
-        log.note("columns_set_aside", f"These columns were not used: {listed(dict.fromkeys(idle), 20)}.")
+        log.note(about_files.columns_set_aside(list(dict.fromkeys(idle))))
 
 
 def _sheet(source: Source, layout: Layout) -> SheetSeen:

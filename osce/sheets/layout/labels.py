@@ -7,7 +7,7 @@ import pandas as pd
 
 from osce.exam.names import name_key, tidy
 from osce.exam.ratings import ITEM, ItemLabel
-from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.layout.columns import Columns
 from osce.sheets.log import Log
 
@@ -52,7 +52,7 @@ class Labels:
                 labels.append(ItemLabel(station=station, item=item, label=given[keys[0]]))
                 used.update(keys)
         if spare := [item for station, item in given if (station, item) not in used]:
-            log.note("labels_set_aside", f"These items have a label but no marks: {listed(spare)}.")
+            log.note(about_files.labels_set_aside(spare))
         return labels
 
     def _rows(self) -> Iterator[tuple[str, str, str]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from osce.exam.names import name_key
 from osce.exam.settings import ColumnRole
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, is_rater_name, role_of
 from osce.sheets.layout.roles.headed import settle_roles
@@ -23,7 +24,7 @@ def split_into_blocks(source: Source, shared: Columns, body: Body) -> list[tuple
     )
     of: ColumnRole = "rater" if raters else "station"
     if source.holds is None:
-        shared.log.assume("blocks_assumed", f"In {shared.sheet.title}, these were taken as {of}s: {listed(names, 40)}.")
+        shared.log.note(about_files.blocks_assumed(shared.sheet.title, of, names))
     _settle_leftovers(source, shared, in_blocks, of)
     if shared.in_doubt:
         return []

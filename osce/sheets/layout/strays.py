@@ -6,6 +6,7 @@ from osce.exam.names import tidy
 from osce.exam.problems import Question
 from osce.exam.settings import ColumnRole
 from osce.exam.words import counted, listed
+from osce.findings import about_files
 from osce.sheets.cells.values import captioned
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.log import FEW, MAX_PROBLEMS_OF_A_KIND, confirmation, omission
@@ -26,7 +27,7 @@ def unheaded_columns(columns: Columns, headed: set[int], body: pd.DataFrame) -> 
         stray = cells if slipped else cells[cells.isin([text for text in cells.unique() if captioned(text)[0] >= 0])]
         # A few figures beyond an empty column, each after its own label, are a box of statistics.
         if position - 1 not in headed and len(stray) and (body.loc[stray.index, position - 1].map(is_a_label)).all():
-            columns.log.note("figures_set_aside", f"In {sheet.title}, the figures beside the table were not used.")
+            columns.log.note(about_files.figures_set_aside(sheet.title))
             continue
         advice = "The row has more cells than there are headings." if slipped else "Give it one, or remove it."
         if is_whole:

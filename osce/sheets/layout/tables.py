@@ -12,6 +12,7 @@ from osce.exam.names import name_key, tidy
 from osce.exam.problems import Question
 from osce.exam.settings import SheetChoice
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.columns import Column, Columns
@@ -86,7 +87,7 @@ class Layout:
 
     def _put_aside(self, sheet: Sheet, why: str) -> None:
         self.set_aside.add(sheet)
-        self.log.note("sheet_set_aside", f"{sheet.title} {why}, and was set aside.", sheet.title)
+        self.log.note(about_files.sheet_set_aside(sheet.title, why))
         self.log.account_for(sheet, sheet.cells.index, "idle", f"The sheet {why}")
 
     def _read(self, source: Source, is_alone: bool) -> None:
@@ -134,8 +135,7 @@ class Layout:
         header, station = source.header, source.choice.station
         self.log.account_for(source.sheet, source.sheet.cells.index, "used", "Marks")
         if weight := header.above.pop("weight", None):
-            message = f"{source.sheet.title} gives its station a weight of {weight}, which was not applied."
-            self.log.assume("station_weight_unused", f"{message} The stations count as the pass rule says.")
+            self.log.note(about_files.station_weight_unused(source.sheet.title, weight))
         if station and "station" in header.above:
             self.former_names[station].append(header.above["station"])
         body = find_body(shared, header.columns, header.above | ({"station": station} if station else {}))
@@ -191,9 +191,8 @@ class Layout:
                 )
             if not stated:
                 table.entries["station"] = table.entries["station"].cat.rename_categories({"": default})
-        if len(sheets) > 1 and (names := [table.station for table in tables if table.is_named_by_default]):
-            message = "Each sheet or file with no station column was taken as a station"
-            self.log.assume("stations_assumed", f"{message}: {listed(dict.fromkeys(names), 40)}.")
+        if len(sheets) > 1 and (names := [str(table.station) for table in tables if table.is_named_by_default]):
+            self.log.note(about_files.stations_assumed(list(dict.fromkeys(names))))
 
 
 def _unband_exam_totals(columns: list[Column]) -> None:

@@ -15,7 +15,7 @@ from app.report.blocks.kinds import Text
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
 from app.web.policy import ROUTES
-from osce.exam.pseudonyms import WITHHELD
+from osce.exam.mentions import WITHHELD
 from tests.app.web.crawling import crawl
 from tests.support import NO_MODEL, analyse, item_marks, pdf_text, totals, upload
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from app.exams import view
-from osce.exam.pseudonyms import WITHHELD
+from osce.exam.mentions import WITHHELD
 from tests.app.web.forms import fields_of, send
 from tests.support import NO_MODEL, totals
 

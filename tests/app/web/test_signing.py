@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 from app.exams import view
 from app.store import exams
 from app.store.tables import Base, Event, File, Job, Marks, Revision, SignOff, now
-from tests.support import on_both_databases, totals
+from tests.support import on_both_databases, pdf_text, totals
 
 EXAM = "/api/v1/exams/1"
 pytestmark = on_both_databases
@@ -119,6 +119,31 @@ def test_a_signed_move_of_the_pass_mark_keeps_its_size(client, post, work, sign,
     later_size, later_error = moved()
     assert (later_size, later_error < error / 2) == (approx(size), True)
     assert "Undone" not in client.get(f"{EXAM}/difference?before=2&after=3").text
+
+
+def test_a_new_move_is_adopted_as_it_was_previewed_and_only_signing_gives_a_move_its_size(client, post, work, sign):
+    def adopt(revision, reason="r", **proposal):
+        tried = client.post(f"{EXAM}/what-if", json=proposal).json()["after"]["pass_mark"]
+        adopted = client.post(f"{EXAM}/changes", json=proposal | {"reason": reason, "revision": revision})
+        work("standard")
+        return adopted.is_success and client.get(f"{EXAM}/result").json()["standard"]["pass_mark"] == approx(tried)
+
+    move = {"action": "move_pass_mark", "errors": -1}
+    assert client.post(f"{EXAM}/what-if", json={"add": [move | {"points": 30}]}).status_code == 422
+    sized = json.dumps({"changes": [move | {"points": 30, "reason": "r"}]})
+    assert "Only signing fixes" in client.get(f"/api/v1/exams/{post(totals(), settings=sized).json()['id']}").text
+    assert adopt(1, add=[move])
+    sign()
+    assert adopt(2, add=[{"action": "drop_station", "station": "S1"}, move])
+    assert (adopt(3, undo=[0, 2], add=[move]), adopt(3, "Afresh", undo=[0, 2], add=[move])) == (False, True)
+
+
+def test_the_documents_of_a_signed_revision_keep_the_name_that_it_was_signed_under(client, sign):
+    signed_as = client.get(EXAM).json()["name"]
+    sign()
+    client.put(f"{EXAM}/name", json={"name": "Year 3 mock"}).raise_for_status()
+    pack = pdf_text(client.get(f"{EXAM}/documents/board-pack.pdf").content)
+    assert (signed_as in pack, "Year 3 mock" in pack) == (True, False)
 
 
 def test_verification_finds_a_program_that_now_decides_otherwise(client, sign, monkeypatch):

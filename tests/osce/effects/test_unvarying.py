@@ -9,9 +9,9 @@ from app.report.documents.rater_letter import rater_letter
 from app.report.pages.curves import curves
 from app.report.pages.rater import rater_page
 from app.report.pages.raters import raters
+from osce.exam.known_names import KnownNames
 from osce.exam.pseudonyms import Pseudonyms
 from osce.irt.curves import pair_curves
-from osce.results import Fit
 from tests.osce.irt.test_findings import subjects, unequal_circuits
 from tests.support import analyse, codes, item_marks, read, totals
 
@@ -124,6 +124,7 @@ def test_no_name_gets_past_the_pseudonyms(fitted):
     marks = giving(totals(), "R00", 20)
     marks["score"] = (marks["score"] - 5 * (marks["rater"] == "R01")).clip(0)
     result = fitted(marks)
-    fit = Fit(rater_model=result.rater_model, findings=result.findings)
-    assert "leaves out R00" in fit.model_dump_json()
-    assert "R0" not in Pseudonyms("secret", read(marks)).fit(fit).model_dump_json()
+    names = {kind: list(read(marks).scores[kind].cat.categories) for kind in ("candidate", "rater", "station", "item")}
+    masks = Pseudonyms("secret", names, KnownNames(names["rater"], names["candidate"]))
+    assert "leaves out R00" in result.model_dump_json()
+    assert "R0" not in masks.result(result, str).model_dump_json()

@@ -57,7 +57,7 @@ def test_rounding(score, cut, rule, decision, margin):
 
 def test_a_rounded_score_is_never_shown_as_if_it_should_have_gone_up():
     row = judged({"x": [49.4996] * 3}, decimal_places=0)["x"]
-    assert row.reasons == ["Scored 49.49%, rounded to 49%, below the pass mark of 50%."]
+    assert row.reasons == ["Scored 49.4996%, rounded to 49%, below the pass mark of 50%."]
 
 
 def test_stations_are_rounded_only_if_the_rule_says_so():

@@ -8,6 +8,7 @@ import pandas as pd
 from osce.exam.names import name_key
 from osce.exam.ratings import RATING
 from osce.exam.words import counted
+from osce.findings import about_files
 from osce.sheets.cells.values import is_absence, is_no_mark, mentions_absence
 from osce.sheets.checks.entries import Entries, Truths, anywhere_in, anywhere_in_group, each, first_of, ids_of, whose
 from osce.sheets.layout.headings import heading_words
@@ -25,9 +26,7 @@ def settle_absences(entries: Entries) -> None:
     said_absent = _said_to_be_absent(entries)
     graded = in_any_entry(~each(frame["grade"], is_no_mark) & ~_zero_for_no_grade(frame, all_zero))
     if (cleared := said_absent & all_zero & ~graded).any():
-        entries.log.note(
-            "absent_zeros", f"The files say absent beside these zeros, so they are not marks: {whose(frame[cleared])}."
-        )
+        entries.log.note(about_files.zeros_marked_absent(whose(frame[cleared])))
     contradicted = said_absent & is_mark & ~all_zero
     _refuse_contradictions(entries, frame[contradicted].drop_duplicates(RATING))
     if (zeros := all_zero & ~cleared).any():
@@ -101,7 +100,7 @@ def _settle_zeros(
         return np.zeros(len(frame), dtype=bool)
     rows = frame[zeros & is_mark]
     if choice == "absent":
-        entries.log.assume("absent_zeros", f"As the settings say, zeros with no grade are absences: {whose(rows, 30)}.")
+        entries.log.note(about_files.absent_zeros(whose(rows, 30)))
     else:
         answers = [setting("They were absent", zeros="absent"), setting("They scored zero", zeros="marks")]
         count = counted(len(rows.drop_duplicates(RATING)), "rating")
@@ -121,7 +120,7 @@ def _settle_make_up_marks(entries: Entries) -> None:
     if marks.empty:
         return
     if entries.log.is_confirmed(oddity := f"made_up: {whose(marks)}"):
-        entries.log.note("made_up", f"These marks count, though an absence was also recorded: {whose(marks, 30)}.")
+        entries.log.note(about_files.made_up(whose(marks, 30)))
         return
     rows = entries.places(marks)
     answers = [confirmation("The marks count: the absence was made up", oddity)]

@@ -8,6 +8,7 @@ import pandas as pd
 from osce.exam.names import in_natural_order, name_key, tidy
 from osce.exam.ratings import PERFORMANCE
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.values import day_of
 from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries, anywhere_in, ids_of, whose
@@ -80,8 +81,7 @@ def _keep_only(entries: Entries, key: str, wanted: str) -> None:
     for column in (c for table in entries.tables for c in table.describing if name_key(c.key) == name_key(key)):
         column.use(column.role or "ignore", f"Where ratings repeat, those with “{wanted}” count.")
     if not others.empty:
-        message = f"Where a candidate has several ratings, only those with {key} “{wanted}” count: {whose(others, 30)}."
-        entries.log.assume("repeats_set_aside", message)
+        entries.log.note(about_files.repeats_set_aside(key, wanted, whose(others, 30)))
         entries.drop(
             pd.Series(frame.index.isin(others.index), frame.index), "idle", f"Another {key}, as the settings say"
         )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from osce.exam.names import name_key
 from osce.exam.problems import Answer, Problem, Question
 from osce.exam.ratings import ITEM
+from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, item_key
 from osce.sheets.log import confirmation
 
@@ -31,7 +32,7 @@ def follow_renamed_stations(entries: Entries) -> bool:
         same = [name for name in heirs if _undated(old) in map(_undated, keys[name])]
         if len(same) == 1:
             entries.former_names.setdefault(same[0], []).append(old)
-            entries.log.assume("layout_carried_over", f"The maxima and weights for {old} were used for {same[0]}.")
+            entries.log.note(about_files.maxima_carried_over(old, same[0]))
         elif heirs and not entries.log.is_confirmed(f"station_gone: {old}"):
             entries.log.problems.append(_question(old, typed[old], heirs))
     return entries.log.has("station_renamed")

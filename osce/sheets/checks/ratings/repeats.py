@@ -6,6 +6,7 @@ import pandas as pd
 from osce.exam.problems import Answer
 from osce.exam.ratings import RATING
 from osce.exam.words import counted, listed
+from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, Entry, anywhere_in, ids_of, whose
 from osce.sheets.log import FEW, omission
 
@@ -26,9 +27,8 @@ def without_repeats(entries: Entries) -> pd.DataFrame:
     ]
     copies = marks[repeated & np.array(in_own_row)[marks["table"]]].drop_duplicates(["table", "row"])
     if len(copies) and not entries.log.has("marked_twice"):
-        first = f"{entries.tables[copies['table'].iloc[0]].sheet.title}, row {copies['row'].iloc[0]}"
-        message = f"{counted(len(copies), 'row')} repeated earlier marks exactly and counted once (first: {first})."
-        entries.log.note("repeated_rows", message, level="warning")
+        sheet, row = entries.tables[copies["table"].iloc[0]].sheet, copies["row"].iloc[0]
+        entries.log.note(about_files.repeated_rows(len(copies), sheet.title, row))
         entries.account_for(copies, "idle", "Repeats an earlier row exactly")
     return marks[~repeated]
 

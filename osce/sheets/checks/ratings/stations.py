@@ -9,7 +9,8 @@ import pandas as pd
 from osce.exam.names import name_key
 from osce.exam.problems import Answer, Question
 from osce.exam.ratings import PERFORMANCE, RATING
-from osce.exam.words import counted, listed
+from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of
@@ -28,8 +29,7 @@ def apply_overrides(entries: Entries) -> None:
         performance = ids_of(frame, PERFORMANCE)
         replaced = ~here & np.isin(performance, performance[here & (frame["value"].notna() | frame["absent"])])
         if replaced.any():
-            count = counted(len(np.unique(performance[replaced])), "rating")
-            entries.log.assume("ratings_replaced", f"{sheet.title} replaces {count} that other sheets also have.")
+            entries.log.note(about_files.ratings_replaced(sheet.title, len(np.unique(performance[replaced]))))
             _warn_of_lost_corrections(entries, frame[replaced], sheet.title)
             entries.drop(pd.Series(replaced, frame.index), "idle", f"Replaced by {sheet.title}")
 
@@ -37,8 +37,7 @@ def apply_overrides(entries: Entries) -> None:
 def _warn_of_lost_corrections(entries: Entries, replaced: pd.DataFrame, title: str) -> None:
     rows = {(sheet.file, sheet.name, row) for sheet, row in entries.places(replaced)}
     if lost := [c.place for c in entries.log.settings.corrections if (c.file, c.sheet, c.row) in rows]:
-        message = f"The corrections at {listed(lost)} have no effect, as {title} replaces those ratings."
-        entries.log.note("corrections_overridden", message, level="warning")
+        entries.log.note(about_files.corrections_overridden(lost, title))
 
 
 def ask_about_stations(entries: Entries) -> bool:

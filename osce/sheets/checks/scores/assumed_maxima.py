@@ -7,6 +7,7 @@ from osce.exam.names import name_key
 from osce.exam.problems import Question
 from osce.exam.ratings import ITEM
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of
 from osce.sheets.checks.scores.maxima import Whole
@@ -84,8 +85,7 @@ class _Guess:
     def report(self) -> None:
         entries = self.entries
         for maximum, stations in self.assumed.items():
-            message = f"No maximum was stated at {listed(stations)}, so each item was taken to be out of {maximum:g}"
-            entries.log.assume("maximum_assumed", f"{message}, the highest mark given there.")
+            entries.log.note(about_files.maximum_assumed(stations, maximum))
         for why, likely in self.wanted.items():
             maxima = {name: maximum for station in likely.values() for name, maximum in station.items()}
             message = f"What are the marks at {listed(likely)} out of? {why}"

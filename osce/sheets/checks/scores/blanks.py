@@ -2,6 +2,7 @@
 
 from osce.exam.ratings import ITEM, RATING
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, anywhere_in, each
 from osce.sheets.layout.unfold import Part
@@ -26,11 +27,12 @@ def settle_blanks(entries: Entries) -> None:
     blank &= (own > FEW) & (blanks > 4 * zeros)
     if not blank.any():
         return
-    stations = listed(frame.loc[blank, "station"].unique())
+    stations = list(frame.loc[blank, "station"].unique())
     if settings.sheets.blanks == "zero":
         frame.loc[blank, "value"] = 0
-        entries.log.assume("blanks_are_zeros", f"As the settings say, a blank item is a zero at {stations}.")
+        entries.log.note(about_files.blanks_are_zeros(stations))
     elif settings.standard.blank_items == "no_decision":
         answers = [setting("A blank is a zero", blanks="zero"), setting("A blank is a missing mark", blanks="no mark")]
-        message = f"At {stations}, many items are blank and hardly any is zero. Does a blank mean that it was not done?"
+        found = f"At {listed(stations)}, many items are blank and hardly any is zero."
+        message = f"{found} Does a blank mean that it was not done?"
         entries.ask(frame[blank], "score", "blanks_in_doubt", message, "values", answers)

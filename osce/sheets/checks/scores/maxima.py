@@ -6,6 +6,7 @@ import numpy as np
 
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM
+from osce.findings import about_files
 from osce.sheets.cells.values import Glossary
 from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of, item_at, item_key, rows_where
 from osce.sheets.layout.columns import Column
@@ -101,9 +102,7 @@ def _overridden(entries: Entries, item: np.ndarray, maxima: np.ndarray) -> np.nd
             maxima[n] = entries.setting_for(scheme, station, name) or np.nan
         if maximum := entries.setting_for(given, station, name):
             if maxima[n] > 0 and maxima[n] != maximum and part == Part.MARK:
-                where = item_key(station, name)
-                message = f"The files give {where} a maximum of {maxima[n]:g}, but the settings' {maximum:g} was used."
-                entries.log.note("maximum_overridden", message, station, "warning")
+                entries.log.note(about_files.maximum_overridden(station, item_key(station, name), maxima[n], maximum))
             maxima[n] = maximum
     return maxima
 

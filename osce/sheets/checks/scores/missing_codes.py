@@ -6,6 +6,7 @@ import pandas as pd
 from osce.exam.ratings import RATING
 from osce.exam.settings import NO_MARK
 from osce.exam.words import counted
+from osce.findings import about_files
 from osce.sheets.cells.values import Glossary, is_no_mark
 from osce.sheets.checks.entries import Entries, each, ids_of, whose
 from osce.sheets.layout.unfold import Part
@@ -25,7 +26,7 @@ def settle_missing_codes(entries: Entries) -> None:
         is_a_mark = (marks["maximum"] >= code) | (marks["maximum"].isna() & (scale_top > code))
         if (coded := (marks["value"] == code) & (suspect | ~is_a_mark)).any():
             _void(entries, marks[coded])
-            log.note("missing_code", f"As the settings say, {code:g} stands for no mark: {whose(marks[coded])}.")
+            log.note(about_files.missing_code(code, whose(marks[coded])))
             suspect &= ~coded
     for _, rows in marks[suspect].groupby("value"):
         _ask_about_code(entries, rows, f"{rows['value'].iloc[0]:g}")

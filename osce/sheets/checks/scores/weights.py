@@ -7,6 +7,7 @@ from osce.exam.names import name_key
 from osce.exam.problems import Answer
 from osce.exam.ratings import ITEM
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.values import Glossary
 from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of, item_at, rows_of
 from osce.sheets.layout.unfold import Part
@@ -45,7 +46,7 @@ def read_weights(entries: Entries) -> None:
     frame["factor"] = factors[item]
     items = tuple(f" / {name_key(name)}" for name in frame["item"].cat.categories)
     if unused := [key for key in stated if not f" / {name_key(key)}".endswith(items)]:
-        entries.log.assume("weights_unused", f"The settings weight items that are not in the files: {listed(unused)}.")
+        entries.log.note(about_files.weights_unused(unused))
 
 
 def check_weights(entries: Entries) -> None:
@@ -58,8 +59,8 @@ def check_weights(entries: Entries) -> None:
     for station, weights in by_station:
         if (weights["factor"] != 1).any():
             entries.log.reading.weights[str(station)] = dict(zip(weights["item"], weights["factor"], strict=True))
-    shown = [f"{item_at(row.station, row.item)} × {row.factor:g}" for row in rows_of(items) if row.factor != 1]
-    entries.log.assume("weights_used", f"Marks and their maxima were multiplied by weights: {listed(shown, 30)}.")
+    weighted = [(item_at(row.station, row.item), row.factor) for row in rows_of(items) if row.factor != 1]
+    entries.log.note(about_files.weights_used(weighted))
     if (by_station["factor"].nunique() == 1).all() and items["factor"].nunique() > 1:
         _ask_about_station_weights(entries, items)
     adds_to_one = np.isclose(by_station["factor"].transform("sum").to_numpy()[:, None], [1, 100]).any(axis=1)

@@ -9,6 +9,7 @@ import numpy as np
 from osce.exam.grouping import Floats
 from osce.exam.names import name_key
 from osce.exam.settings import ColumnRole
+from osce.findings import about_files
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, hints_at_global, is_percentage, role_of
@@ -222,8 +223,7 @@ class ItemsInColumns:
     def _say_what_was_assumed(self) -> None:
         assumed = [c for c in self.spare if c.role == "marks" and not _has_maximum(c) and c not in self.family]
         if assumed and not self.have_maxima:
-            names = ", ".join(column.heading for column in assumed[:40])
-            self.columns.log.assume("item_columns_assumed", f"These columns were taken as items: {names}.")
+            self.columns.log.note(about_files.item_columns_assumed([column.heading for column in assumed]))
 
 
 def _sum_of(columns: list[Column]) -> Floats:

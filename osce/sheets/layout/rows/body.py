@@ -9,6 +9,7 @@ import pandas as pd
 from osce.exam.names import name_key, tidy
 from osce.exam.settings import ColumnRole, RowRole
 from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.values import captioned, is_no_mark, number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.exports import ask_about_trials, trial_rows
@@ -81,7 +82,7 @@ def _set_aside(columns: Columns, labels: RowLabels, idle: dict[str, pd.Series]) 
         columns.log.account_for(columns.sheet, labels.rows[rows], "idle", why)
     if aside.any():
         named = (f"row {row} (“{label[:40]}”)" if label else f"row {row}" for row, label in labels.of(aside))
-        columns.log.note("rows_set_aside", f"In {columns.sheet.title}, these are not marks: {listed(named, 12)}.")
+        columns.log.note(about_files.rows_set_aside(columns.sheet.title, listed(named, 12)))
     return aside
 
 
@@ -138,7 +139,8 @@ def _apply_row(columns: Columns, every_column: list[Column], rows: pd.DataFrame,
         return
     sheet, plural = columns.sheet, "maxima" if what == "maximum" else "weights"
     columns.log.account_for(sheet, rows.index, "used", f"Gives the {plural}")
-    columns.log.note(f"{plural}_row", f"In {sheet.title}, row {rows.index[0]} gives the {plural}.")
+    gives = about_files.maxima_row if what == "maximum" else about_files.weights_row
+    columns.log.note(gives(sheet.title, rows.index[0]))
     differ = len(rows.drop_duplicates()) > 1
     for column in every_column:
         text = tidy(rows[column.position].iloc[0])

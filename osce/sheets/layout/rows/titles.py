@@ -6,7 +6,7 @@ import pandas as pd
 
 from osce.exam.names import tidy
 from osce.exam.settings import ColumnRole
-from osce.exam.words import listed
+from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.header.finding import stated_names
@@ -70,7 +70,7 @@ def _with_bare_names(
         return above, titles
     used = list(names.unique())
     role: ColumnRole = "rater" if all(map(is_rater_name, used)) and not columns.find("rater") else "station"
-    columns.log.assume("titles_assumed", f"In {sheet.title}, these titles were taken as {role}s: {listed(used, 40)}.")
+    columns.log.note(about_files.titles_assumed(sheet.title, role, used))
     return above, {row: {role: text} for row, text in bare.items() if text in used}
 
 

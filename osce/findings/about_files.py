@@ -1,0 +1,205 @@
+"""What reading the files turned up. Any of it may name someone, so it is withheld whole under pseudonyms.
+
+A field called `whose` or `rows` is a list that has been cut short, since a file may have thousands of them.
+"""
+
+from osce.exam.problems import Place
+from osce.exam.words import counted, listed
+from osce.findings.finding import Words, entry
+
+assumption = entry("assumption", "info")
+"""Someone must confirm an assumption before the exam is signed."""
+note, warning = entry("input", "info"), entry("input", "warning")
+
+
+@assumption
+def encoding_assumed(file: str, encoding: str, sample: str) -> str:
+    taken = f"{file} is not Unicode. Its encoding was taken to be {encoding}, in which it has “{sample}”."
+    return f"{taken} If that is misspelt, choose another encoding."
+
+
+@assumption
+def layout_carried_over(new_and_old: list[tuple[str, str]]) -> str:
+    pairs = listed(f"{new} as {old} was" for new, old in new_and_old)
+    return f"The settings name other files, so these were read alike: {pairs}."
+
+
+@entry("assumption", "info", code="layout_carried_over")
+def maxima_carried_over(old: str, new: str) -> str:
+    return f"The maxima and weights for {old} were used for {new}."
+
+
+@assumption
+def stations_assumed(stations: list[str]) -> str:
+    return f"Each sheet or file with no station column was taken as a station: {listed(stations, 40)}."
+
+
+@assumption
+def titles_assumed(sheet: str, role: str, titles: list[str]) -> str:
+    return f"In {sheet}, these titles were taken as {role}s: {listed(titles, 40)}."
+
+
+@assumption
+def blocks_assumed(sheet: str, role: str, headings: list[str]) -> str:
+    return f"In {sheet}, these were taken as {role}s: {listed(headings, 40)}."
+
+
+@assumption
+def item_columns_assumed(headings: list[str]) -> str:
+    return f"These columns were taken as items: {', '.join(headings[:40])}."
+
+
+@assumption
+def grades_assumed(order: str, borderline: str) -> str:
+    return f"The global grades were taken to run {order}, worst to best. The borderline grade is {borderline}."
+
+
+@assumption
+def maximum_assumed(stations: list[str], maximum: float) -> str:
+    taken = f"each item was taken to be out of {maximum:g}, the highest mark given there"
+    return f"No maximum was stated at {listed(stations)}, so {taken}."
+
+
+@assumption
+def weights_used(weights: list[tuple[str, float]]) -> str:
+    shown = listed((f"{item} × {weight:g}" for item, weight in weights), 30)
+    return f"Marks and their maxima were multiplied by weights: {shown}."
+
+
+@assumption
+def weights_unused(items: list[str]) -> str:
+    return f"The settings weight items that are not in the files: {listed(items)}."
+
+
+@assumption
+def station_weight_unused(sheet: str, weight: str) -> str:
+    found = f"{sheet} gives its station a weight of {weight}, which was not applied."
+    return f"{found} The stations count as the pass rule says."
+
+
+@assumption
+def station_in_parts(station: str, others: list[str], graded: bool) -> str:
+    found = f"At {station}, {listed(others, 4)} marked other items than the raters did."
+    return f"{found} The marks add up to one score.{' Their own global grades set no cut.' if graded else ''}"
+
+
+@assumption
+def linking_only(ratings: int, of: int, videos: list[str]) -> str:
+    also = f" These have no others, and so are not candidates: {listed(videos)}." if videos else ""
+    return f"The linking column sets aside {counted(ratings, 'rating')} of {of:,}, which count for no one.{also}"
+
+
+@assumption
+def variants_pooled(heading: str) -> str:
+    taken = f"The versions of a station that {heading} names were taken as one station, with one cut."
+    return f"{taken} That is fair only if they are equally hard."
+
+
+@assumption
+def absent_zeros(whose: str) -> str:
+    return f"As the settings say, zeros with no grade are absences: {whose}."
+
+
+@assumption
+def blanks_are_zeros(stations: list[str]) -> str:
+    return f"As the settings say, a blank item is a zero at {listed(stations)}."
+
+
+@assumption
+def repeats_set_aside(heading: str, kept: str, whose: str) -> str:
+    return f"Where a candidate has several ratings, only those with {heading} “{kept}” count: {whose}."
+
+
+@assumption
+def ratings_replaced(sheet: str, ratings: int) -> str:
+    return f"{sheet} replaces {counted(ratings, 'rating')} that other sheets also have."
+
+
+@note
+def sheet_set_aside(sheet: str, why: str) -> Words:
+    return Words(f"{sheet} {why}, and was set aside.", sheet)
+
+
+@note
+def columns_set_aside(headings: list[str]) -> str:
+    return f"These columns were not used: {listed(headings, 20)}."
+
+
+@note
+def rows_set_aside(sheet: str, rows: str) -> str:
+    return f"In {sheet}, these are not marks: {rows}."
+
+
+@note
+def figures_set_aside(sheet: str) -> str:
+    return f"In {sheet}, the figures beside the table were not used."
+
+
+@note
+def labels_set_aside(items: list[str]) -> str:
+    return f"These items have a label but no marks: {listed(items)}."
+
+
+@note
+def maxima_row(sheet: str, row: int) -> str:
+    return f"In {sheet}, row {row} gives the maxima."
+
+
+@note
+def weights_row(sheet: str, row: int) -> str:
+    return f"In {sheet}, row {row} gives the weights."
+
+
+@entry("input", "info", code="absent_zeros")
+def zeros_marked_absent(whose: str) -> str:
+    return f"The files say absent beside these zeros, so they are not marks: {whose}."
+
+
+@note
+def made_up(whose: str) -> str:
+    return f"These marks count, though an absence was also recorded: {whose}."
+
+
+@note
+def missing_code(code: float, whose: str) -> str:
+    return f"As the settings say, {code:g} stands for no mark: {whose}."
+
+
+@note
+def renamed(role: str, name: str, to: str) -> Words:
+    return Words(f"The {role} “{name}” was taken to be “{to}”.", to)
+
+
+@note
+def corrected(place: str, cell: Place, candidate: str | None, what: str, reason: str) -> Words:
+    return Words(f"{place}: {what}. Reason: {reason}", candidate or cell.file, cell=cell)
+
+
+@warning
+def repeated_rows(rows: int, sheet: str, first: int) -> str:
+    return f"{counted(rows, 'row')} repeated earlier marks exactly and counted once (first: {sheet}, row {first})."
+
+
+@warning
+def possible_slip(role: str, name: str, like: str) -> Words:
+    return Words(f"The {role} “{name}” may be a slip for “{like}”. They are counted as two.", name)
+
+
+@warning
+def maximum_overridden(station: str, item: str, stated: float, used: float) -> Words:
+    return Words(f"The files give {item} a maximum of {stated:g}, but the settings' {used:g} was used.", station)
+
+
+@warning
+def corrections_overridden(places: list[str], sheet: str) -> str:
+    return f"The corrections at {listed(places)} have no effect, as {sheet} replaces those ratings."
+
+
+@warning
+def corrections_lapsed(places: list[str]) -> str:
+    return f"The corrections at {listed(places)} no longer apply, as the file was replaced."
+
+
+@warning
+def settings_refused() -> str:
+    return "None of the settings that were sent is used, nor any correction among them. The earlier ones stand."

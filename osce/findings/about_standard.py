@@ -1,0 +1,124 @@
+"""Findings about the standard: why a number is missing, and where one should be doubted."""
+
+from typing import Literal
+
+from osce.exam.mentions import CandidateNames, PlaceName, Sentence
+from osce.exam.words import counted, listed
+from osce.findings.finding import Words, entry
+
+FEW_RATINGS = 50
+_NO_SCORE = "That is not counted as zero, so they have no exam score."
+_OPPOSED = "Alpha is below zero: the stations rank the candidates in opposite ways."
+_SEM_NEEDS = "Alpha and the SEM need two stations, and candidates with different scores who took them all."
+
+
+def _whom(candidates: list[str]) -> str:
+    return f"{counted(len(candidates), 'candidate')}: {listed(candidates)}"
+
+
+@entry("standard", "warning")
+def missing_stations(candidates: CandidateNames) -> str:
+    return f"A station is missing for {_whom(candidates)}. {_NO_SCORE}"
+
+
+@entry("standard", "warning")
+def blank_items(candidates: CandidateNames) -> str:
+    return f"An item was left blank for {_whom(candidates)}. {_NO_SCORE}"
+
+
+@entry("standard", "warning")
+def blank_items_settled(candidates: CandidateNames, as_zero: bool) -> str:
+    how = "counted as zero" if as_zero else "left out, and the station was scored on the rest"
+    return f"As the settings say, blank items were {how}, for {_whom(candidates)}."
+
+
+@entry("standard", "info")
+def no_global_grades() -> str:
+    found = "The files have no global grades, so no pass mark can be set."
+    return f"{found} Add a column headed global, or give each station a cut."
+
+
+@entry("standard", "warning")
+def missing_grades(ratings: int) -> str:
+    return (
+        f"No global grade came with {counted(ratings, 'rating')}. The marks count for the candidate, not for the cut."
+    )
+
+
+@entry("standard", "blocker")
+def no_cut(station: PlaceName, ratings: int, slope: float | None) -> Words:
+    why = "its marks do not rise with the global grade"
+    if ratings == 0:
+        why = "no rating there has both a global grade and a mark for every item"
+    elif slope is None:
+        why = "everyone there was given the same global grade"
+    advice = "Check its marks and grades, drop it, or give it a cut."
+    return Words(f"{station} has no cut, so the exam has no standard: {why}. {advice}", station)
+
+
+@entry("standard", "warning")
+def borderline_outside_grades(station: PlaceName, side: Literal["low", "high"]) -> Words:
+    return Words(f"No one at {station} was graded as {side} as borderline, so its cut is extrapolated.", station)
+
+
+@entry("standard", "warning")
+def few_ratings(stations: list[PlaceName]) -> str:
+    return f"Fewer than {FEW_RATINGS} ratings set the cut at {listed(stations)}, so a few candidates can move it."
+
+
+@entry("standard", "warning")
+def borderline_high(borderline: Sentence, grades: list[Sentence]) -> str:
+    scale = f"{', '.join(grades)}, worst to best"
+    return (
+        f"The borderline grade, {borderline}, is in the better half of the scale ({scale}). Check that this is meant."
+    )
+
+
+@entry("standard", "warning")
+def cuts_not_borrowed(stations: list[PlaceName]) -> str:
+    return f"The earlier exam has no station named {listed(stations)}, so that cut comes from this sitting's own marks."
+
+
+@entry("standard", "warning")
+def alpha_negative() -> str:
+    return f"{_OPPOSED} The SEM cannot be trusted."
+
+
+@entry("standard", "info", code="alpha_negative")
+def alpha_negative_in_a_resit() -> str:
+    return f"{_OPPOSED} That is common in a small resit. The SEM is the earlier exam's, and does not depend on it."
+
+
+@entry("standard", "warning", "No RMSE")
+def no_rmse() -> str:
+    return "The standard has no RMSE: that needs three ratings at every station."
+
+
+@entry("standard", "info", code="no_rmse")
+def every_cut_given() -> str:
+    return "The standard has no error of its own, since the board gave every cut."
+
+
+@entry("standard", "info")
+def error_of_some_stations(left_out: list[PlaceName]) -> str:
+    return f"The standard's error leaves out {listed(left_out)}, where the board gave the cut."
+
+
+@entry("standard", "info", "No error that allows for raters")
+def no_se_with_raters() -> str:
+    return "The standard's error cannot allow for raters: that needs a line at each station without any one rater."
+
+
+@entry("standard", "info", "No SEM")
+def no_sem() -> str:
+    return _SEM_NEEDS
+
+
+@entry("standard", "blocker", code="no_sem")
+def no_sem_to_add() -> str:
+    return f"There is no pass mark, since the rule adds the SEM. {_SEM_NEEDS}"
+
+
+@entry("standard", "blocker")
+def no_error_to_move_by() -> str:
+    return "There is no pass mark, since it is to be moved by the standard's error, which is not known."

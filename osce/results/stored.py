@@ -1,0 +1,74 @@
+"""Results and fits as stored text. An earlier format is upgraded as it is read, and never rewritten."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from osce.exam.changes import Change
+from osce.exam.mentions import WITHHELD, PlaceName, RaterName, Sentence
+from osce.findings import about_board
+from osce.findings.finding import Words, entry
+from osce.irt.estimates.widening import with_widened_intervals
+from osce.results import Fit, Result
+
+Stored = TypeVar("Stored", Result, Fit)
+Values = dict[str, Any]
+_CANDIDATES = re.compile(r"(?s)(\d candidates?: ).*?(\.(?: That is not counted as zero[^.]*\.)?)\Z")
+
+
+def as_text(part: Result | Fit) -> str:
+    return _MARKER + part.model_dump_json().removeprefix("{")
+
+
+def from_text(kind: type[Stored], text: str) -> Stored:
+    if text.startswith(_MARKER):
+        return kind.model_validate_json(text)
+    values = json.loads(text)
+    for upgrade in _UPGRADES[values.get("format", 1) - 1 :]:
+        values = upgrade(values)
+    return kind.model_validate(values)
+
+
+@entry("standard", "info")
+def as_first_worded(
+    words: list[Sentence], raters: list[RaterName], rater: RaterName | None, place: PlaceName | None,
+    station: PlaceName | None, items: list[PlaceName], size: float | None, advice: Sentence | None,
+) -> Words:  # fmt: skip
+    """A finding that was stored without fields. Its message is its `words`, with the `raters` between them."""
+    message = "".join(said + name for said, name in zip(words, [*raters, ""], strict=True))
+    return Words(message, rater or place, size, station, tuple(items), advice)
+
+
+def _fields_of(finding: Values, result: Values) -> Values:
+    """The entry and fields from which a finding of format 1 can be worded under pseudonyms."""
+    if finding["topic"] == "linking":
+        linking = result["linking"]
+        second_raters = [(row["second_rater"], row["station"]) for row in linking["double_markings"]]
+        groups = linking["clusters" if linking["linked"] else "groups"]
+        return {"entry": finding["code"], "fields": {"groups": groups, "second_raters": second_raters}}
+    if finding["topic"] == "board":
+        changes = TypeAdapter(list[Change]).validate_python(result["settings"]["changes"])
+        worded = (about_board.board_change(change, None) for change in changes)
+        return next(({"entry": f.entry, "fields": f.fields} for f in worded if f.message == finding["message"]), {})
+    message, spans = _CANDIDATES.sub(rf"\1{WITHHELD}\2", finding["message"]), finding.get("raters_named", [])
+    edges = [0, *(edge for start, end, _ in spans for edge in (start, end)), len(message)]
+    fields = {key: finding[key] for key in ("station", "items", "size", "advice")}
+    fields |= {"rater": None, "place": None, "rater" if finding["topic"] == "rater" else "place": finding["subject"]}
+    fields["words"] = [message[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    return {"entry": "as_first_worded", "fields": fields | {"raters": [name for *_, name in spans]}}
+
+
+def _from_format_1(values: Values) -> Values:
+    """Findings had only their words, and the intervals of the paper's models were not widened."""
+    for finding in values["findings"]:
+        if "entry" not in finding and finding["topic"] not in ("input", "assumption"):
+            finding.update(_fields_of(finding, values))
+    return values if "settings" in values else dict(with_widened_intervals(Fit.model_validate(values)))
+
+
+_UPGRADES: list[Callable[[Values], Values]] = [_from_format_1]
+"""Each takes the values of one format to the next. To change what is stored, add one."""
+_MARKER = f'{{"format":{len(_UPGRADES) + 1},'

@@ -16,7 +16,7 @@ import numpy as np
 from app.config import Config
 from app.store import database, jobs
 from app.store.tables import Job
-from app.web.pages.frame import TABS
+from app.web.pages.menu import TABS
 from benchmarks.study import print_headings, print_row
 from osce.irt.fitting import KEPT_DRAWS, Fitted
 from osce.results import Fit

@@ -3,6 +3,7 @@ import tomllib
 
 import pytest
 
+from app.web.pages.menu import TABS
 from osce.exam.settings import Settings
 from tests.support import ROOT, read, upload
 
@@ -30,6 +31,12 @@ def test_the_example_settings_are_valid_and_show_every_setting():
     assert [section.model_fields_set for section in sections] == [
         set(type(section).model_fields) for section in sections
     ]
+
+
+def test_every_page_in_the_menu_is_named_in_the_manual():
+    """In bold, since a title such as "Items" is also an everyday word."""
+    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    assert [page.title for page in TABS.values() if f"**{page.title}**" not in manual] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

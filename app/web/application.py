@@ -15,13 +15,14 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from app.config import Config
 from app.store.database import Sessions
-from app.web import access, downloads, errors
+from app.web import access, downloads, errors, middleware
 from app.web.api import changes, exams, people, review
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
-from app.web.pages import board, reports, revisions, roles, sign_in, uploads, what_if
+from app.web.pages import board, check, jobs, menu, removal, roles, settings, sign_in, uploads, what_if
 from app.web.pages import people as people_pages
 from app.web.printer import Printer
+from app.web.routes import Router, RouteTable
 from osce.runtime.shipped import shipped
 
 _DESCRIPTION = (
@@ -36,6 +37,15 @@ _ERRORS = {
     413: "The upload is too large.",
     503: "The server cannot do it just now.",
 }
+_PAGES = (menu, sign_in, people_pages, roles, uploads, check, settings, jobs, what_if, board, removal, downloads)
+_health = Router(tags=["health"])
+
+
+@_health.get("/healthz", needs="nothing")
+def healthz(db: Db) -> dict[str, str]:
+    """Answers 200 once uploads can be taken. Needs no token."""
+    db.execute(text("SELECT 1"))
+    return {"status": "ok"}
 
 
 def _api() -> APIRouter:
@@ -51,8 +61,8 @@ def _api() -> APIRouter:
         generate_unique_id_function=lambda route: route.name,
     )
     for part in (exams, changes, review, people):
-        api.include_router(part.router)
-    api.include_router(downloads.router, tags=["documents"])
+        api.include_router(part.router.plain)
+    api.include_router(downloads.router.plain, tags=["documents"])
     return api
 
 
@@ -64,21 +74,18 @@ def create_app(config: Config, sessions: Sessions, queue: Celery) -> FastAPI:
     app.state.config, app.state.sessions, app.state.queue = config, sessions, queue
     app.state.printer = Printer(config.cache_dir, config.documents_at_once)
     app.include_router(_api())
-    for pages in (sign_in, people_pages, roles, uploads, revisions, reports, what_if, board, downloads):
-        app.include_router(pages.router, include_in_schema=False, dependencies=[Depends(admit_form)])
+    for pages in _PAGES:
+        app.include_router(pages.router.plain, include_in_schema=False, dependencies=[Depends(admit_form)])
     _serve_static_files(app)
-
-    @app.get("/healthz", tags=["health"])
-    def healthz(db: Db) -> dict[str, str]:
-        """Answers 200 once uploads can be taken. Needs no token."""
-        db.execute(text("SELECT 1"))
-        return {"status": "ok"}
-
+    app.include_router(_health.plain)
+    # The pages import their frame, so the frame cannot import the menu.
+    app.state.menu = menu.MENU
+    app.state.routes = RouteTable(app, {("GET", "/static/{path:path}"): "nothing", ("GET", "/openapi.json"): "sign_in"})
     errors.install(app)
     # Documents are compressed already.
     app.add_middleware(GZipMiddleware, compresslevel=3, exclude_content_types=("application/octet-stream",))
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=access.MAX_BODY_BYTES)
-    app.middleware("http")(access.gate)
+    app.middleware("http")(middleware.handle)
     return app
 
 

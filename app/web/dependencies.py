@@ -17,14 +17,16 @@ from app.exams.view import View
 from app.jobs.queue import commit_and_send
 from app.store import exams
 from app.store.tables import Revision
-from app.web import once, policy
-from app.web.access import COOKIE, Visitor
+from app.web import once
 from app.web.errors import OldSignIn
+from app.web.rights import rights_of
 from app.web.unsent import Unsent
+from app.web.visitors import COOKIE, Visitor
 from osce.exam.names import tidy
 from osce.sheets import Upload, told_apart
 
 Id = Annotated[int, Path(ge=1, lt=2**31)]
+Text = Annotated[str, Form(max_length=10_000)]
 Number = Annotated[int, Query(ge=1, lt=2**31)]
 
 
@@ -133,7 +135,7 @@ def readable(db: Session, who: Actor) -> list[View]:
     """Each exam that they may read, as it now stands and as they may see it."""
     own = roles.of_user(db, who.user_id)
     revisions = exams.latest_revisions(db, None if who.is_administrator else list(own))
-    return [View(each, "read_names" not in policy.rights_of(who, own.get(each.exam_id))) for each in revisions]
+    return [View(each, "read_names" not in rights_of(who, own.get(each.exam_id))) for each in revisions]
 
 
 def read_uploads(parts: Sequence[object]) -> list[Upload]:

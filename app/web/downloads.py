@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 import anyio
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
@@ -19,13 +19,14 @@ from app.web.dependencies import Db, Id, Shown, Who
 from app.web.dossiers import dossier_of
 from app.web.printer import Order
 from app.web.rendering import download
+from app.web.routes import Router
 
 
 class Download(Response):
     media_type = "application/octet-stream"
 
 
-router = APIRouter(prefix="/exams/{exam_id}", default_response_class=Download)
+router = Router(prefix="/exams/{exam_id}", default_response_class=Download)
 
 
 def recorded(
@@ -61,7 +62,7 @@ async def _printed(request: Request, db: Session, who: Actor, view: View, what: 
     return response
 
 
-@router.get("/documents/{name}")
+@router.get("/documents/{name}", needs="read")
 async def get_document(
     request: Request, db: Db, who: Who, view: Shown, name: Literal["board-pack.pdf", "workbook.xlsx", "decisions.csv"]
 ) -> Response:
@@ -77,13 +78,13 @@ def _decisions(db: Session, who: Actor, view: View) -> Response:
     return recorded(db, who, view, "decisions.csv", content)
 
 
-@router.get("/feedback.zip")
+@router.get("/feedback.zip", needs="read_names")
 async def get_feedback(request: Request, db: Db, who: Who, view: Shown) -> Response:
     """A sheet for each candidate and a letter for each rater, as PDF."""
     return await _printed(request, db, who, view, "feedback.zip")
 
 
-@router.get("/pseudonyms.csv")
+@router.get("/pseudonyms.csv", needs="read_names")
 def get_pseudonyms(db: Db, who: Who, view: Shown) -> Response:
     """Whom each pseudonym stands for."""
     if view.pseudonyms is None:
@@ -97,7 +98,7 @@ def get_pseudonyms(db: Db, who: Who, view: Shown) -> Response:
     return recorded(db, who, view, "pseudonyms.csv", csv_file.as_csv(table))
 
 
-@router.get("/files/{file_id}")
+@router.get("/files/{file_id}", needs="read_names")
 def get_file(db: Db, who: Who, view: Shown, file_id: Id) -> Response:
     """An uploaded file, byte for byte."""
     for file in exams.files_of(db, view.revision.exam_id, [file_id]):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from app.web.pages.frame import SECTIONS
+from app.web.pages.menu import MENU
 from tests.support import upload
 
 
@@ -23,7 +23,7 @@ def press(page, name):
 
 
 def open_tab(page, name):
-    section = next(section for section, tabs in SECTIONS.items() if name in tabs.values())
+    section = next(section for section, pages in MENU.items() if name in [each.title for each in pages])
     page.get_by_role("navigation", name="Sections").get_by_role("link", name=section).click()
     if name != section:
         page.get_by_role("navigation", name=section).get_by_role("link", name=name).click()

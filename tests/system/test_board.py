@@ -7,7 +7,7 @@ import pandas as pd
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from app.web.pages.frame import TABS
+from app.web.pages.menu import TABS
 from tests.support import analyse, item_marks, pdf_text, totals
 from tests.system.browsing import drawn, open_tab, press, send
 

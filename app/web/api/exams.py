@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Response, UploadFile
+from fastapi import Form, Query, Response, UploadFile
 from fastapi.responses import JSONResponse
 
 from app.exams import revisions
@@ -14,6 +14,7 @@ from app.store.errors import Missing, NotNow
 from app.store.tables import JobKind, Revision
 from app.web.api.schemas import Body, Exam, Refused, StoredReading
 from app.web.dependencies import Commit, Db, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
+from app.web.routes import Router
 from osce.exam.problems import require
 from osce.exam.ratings import TracedScore
 from osce.exam.selection import select
@@ -22,14 +23,14 @@ from osce.results import Result
 
 Only = Annotated[JobKind | None, Query(description="Act on this job alone.")]
 _SETTINGS = "JSON, in the shape of the Settings schema."
-router = APIRouter(prefix="/exams", tags=["exams"])
+router = Router(prefix="/exams", tags=["exams"])
 
 
 class Naming(Body):
     name: str
 
 
-@router.post("", status_code=202, response_model=Exam)
+@router.post("", needs="upload", status_code=202, response_model=Exam)
 def create_exam(
     db: Db,
     commit: Commit,
@@ -45,19 +46,19 @@ def create_exam(
     return _accepted(revision)
 
 
-@router.get("")
+@router.get("", needs="sign_in")
 def list_exams(db: Db, who: Who) -> list[Exam]:
     """Every exam that you may read, the newest first."""
     return [Exam.of(view) for view in readable(db, who)]
 
 
-@router.get("/{exam_id}")
+@router.get("/{exam_id}", needs="read")
 def get_exam(view: ShownOrDraft) -> Exam:
     """An exam's status and progress, or the problems of a draft."""
     return Exam.of(view)
 
 
-@router.put("/{exam_id}/name")
+@router.put("/{exam_id}/name", needs="change")
 def rename_exam(db: Db, who: Who, last: Latest, naming: Naming) -> Exam:
     """It makes no new revision. A sign-off keeps the name that it was made under."""
     revisions.rename(db, who, last, naming.name)
@@ -65,13 +66,13 @@ def rename_exam(db: Db, who: Who, last: Latest, naming: Naming) -> Exam:
     return _exam(last)
 
 
-@router.get("/{exam_id}/reading")
+@router.get("/{exam_id}/reading", needs="read_names")
 def get_reading(view: ShownOrDraft) -> StoredReading:
     """What was understood of the files, even of a draft's: each column's and row's fate, maxima, grades and gaps."""
     return StoredReading(**dict(exams.reading_of(view.revision)), read_differently=read_differently(view.revision))
 
 
-@router.get("/{exam_id}/scores")
+@router.get("/{exam_id}/scores", needs="read")
 def get_scores(view: Shown, candidate: str) -> list[TracedScore]:
     """One candidate's scores, each with the cell that it was read from."""
     ratings = view.ratings
@@ -80,13 +81,13 @@ def get_scores(view: Shown, candidate: str) -> list[TracedScore]:
     return ratings.traced(candidate, select(ratings, view.settings or Settings()).counted())
 
 
-@router.get("/{exam_id}/result")
+@router.get("/{exam_id}/result", needs="read")
 def get_result(view: Shown) -> Result:
     """The result so far: the standard is there while the fit still runs."""
     return view.analysed()
 
 
-@router.post("/{exam_id}/revisions", status_code=202, response_model=Exam)
+@router.post("/{exam_id}/revisions", needs="change", status_code=202, response_model=Exam)
 def revise_exam(
     db: Db,
     commit: Commit,
@@ -108,7 +109,7 @@ def revise_exam(
     return _accepted(revised)
 
 
-@router.delete("/{exam_id}/draft")
+@router.delete("/{exam_id}/draft", needs="change")
 def discard_draft(
     db: Db,
     who: Who,
@@ -121,7 +122,7 @@ def discard_draft(
     return _exam(standing)
 
 
-@router.post("/{exam_id}/compare", status_code=202)
+@router.post("/{exam_id}/compare", needs="change", status_code=202)
 def compare_models(db: Db, commit: Commit, who: Who, last: InForce) -> Exam:
     """Fit every model in the background. The result's `comparison` is filled when the exam is done again."""
     revision = revisions.compare(db, who, last)
@@ -129,7 +130,7 @@ def compare_models(db: Db, commit: Commit, who: Who, last: InForce) -> Exam:
     return _exam(revision)
 
 
-@router.post("/{exam_id}/cancel")
+@router.post("/{exam_id}/cancel", needs="change")
 def cancel_fit(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None) -> Exam:
     """Stop the rater model's fit and the comparison. The standard and the decisions stand."""
     if not scheduling.cancel(db, who.name, last, job):
@@ -138,7 +139,7 @@ def cancel_fit(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None
     return _exam(last)
 
 
-@router.post("/{exam_id}/retry", status_code=202)
+@router.post("/{exam_id}/retry", needs="change", status_code=202)
 def retry_exam(db: Db, commit: Commit, who: Who, last: InForce, job: Only = None) -> Exam:
     """Run again whatever failed or was cancelled."""
     if not scheduling.retry(db, who.name, last, job):

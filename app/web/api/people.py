@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.accounts import credentials, roles, users
@@ -11,8 +11,9 @@ from app.store.tables import ExamRole, Queue, UserKind
 from app.web.api.schemas import Body, Event
 from app.web.dependencies import Db, Id, Latest, Who
 from app.web.rendering import join_link
+from app.web.routes import Router
 
-router = APIRouter(tags=["people"])
+router = Router(tags=["people"])
 
 
 class _Stored(BaseModel):
@@ -73,19 +74,19 @@ class Secret(BaseModel):
     token: str = Field(description="It is shown only once.")
 
 
-@router.get("/users")
+@router.get("/users", needs="administer")
 def list_users(db: Db) -> list[User]:
     return [User.model_validate(user) for user in users.users(db)]
 
 
-@router.post("/users", status_code=201)
+@router.post("/users", needs="administer", status_code=201)
 def invite_user(request: Request, db: Db, who: Who, new: NewUser) -> Invitation:
     user = users.invite(db, who.name, new.name, new.email, new.kind, secret := credentials.new_secret())
     db.commit()
     return Invitation(user=User.model_validate(user), link=join_link(request, secret))
 
 
-@router.put("/users/{user_id}")
+@router.put("/users/{user_id}", needs="administer")
 def change_user(db: Db, who: Who, user_id: Id, account: Account) -> User:
     users.change(db, who.name, user := users.user(db, user_id), account.kind, account.active)
     users.correct(db, who.name, user, account.name or user.name, account.email or user.email)
@@ -93,7 +94,7 @@ def change_user(db: Db, who: Who, user_id: Id, account: Account) -> User:
     return User.model_validate(user)
 
 
-@router.post("/users/{user_id}/link", status_code=201)
+@router.post("/users/{user_id}/link", needs="administer", status_code=201)
 def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
     """For a lost password or a lapsed invitation."""
     secret = users.new_link(db, who.name, user := users.user(db, user_id))
@@ -101,7 +102,7 @@ def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
     return Invitation(user=User.model_validate(user), link=join_link(request, secret))
 
 
-@router.get("/exams/{exam_id}/members")
+@router.get("/exams/{exam_id}/members", needs="read")
 def list_members(db: Db, last: Latest) -> list[Member]:
     return [
         Member(user_id=row.user_id, name=row.user.name, role=row.role, pseudonyms=roles.sees_pseudonyms(row))
@@ -109,25 +110,25 @@ def list_members(db: Db, last: Latest) -> list[Member]:
     ]
 
 
-@router.put("/exams/{exam_id}/members/{user_id}", status_code=204)
+@router.put("/exams/{exam_id}/members/{user_id}", needs="administer", status_code=204)
 def give_role(db: Db, who: Who, last: Latest, user_id: Id, role: NewRole) -> None:
     roles.give(db, who.name, last, users.user(db, user_id), role.role, role.pseudonyms)
     db.commit()
 
 
-@router.delete("/exams/{exam_id}/members/{user_id}", status_code=204)
+@router.delete("/exams/{exam_id}/members/{user_id}", needs="administer", status_code=204)
 def take_role(db: Db, who: Who, last: Latest, user_id: Id) -> None:
     roles.take(db, who.name, last, users.user(db, user_id))
     db.commit()
 
 
-@router.get("/tokens")
+@router.get("/tokens", needs="sign_in")
 def list_tokens(db: Db, who: Who) -> list[Token]:
     """Your own or, for an administrator, everyone's."""
     return [Token.model_validate(token) for token in credentials.tokens(db, who)]
 
 
-@router.post("/tokens", status_code=201)
+@router.post("/tokens", needs="sign_in", status_code=201)
 def make_token(db: Db, who: Who, new: NewToken) -> Secret:
     """It can do what you can."""
     secret = users.make_token(db, who.name, new.name, who.user_id, new.days)
@@ -135,19 +136,19 @@ def make_token(db: Db, who: Who, new: NewToken) -> Secret:
     return Secret(token=secret)
 
 
-@router.delete("/tokens/{token_id}", status_code=204)
+@router.delete("/tokens/{token_id}", needs="sign_in", status_code=204)
 def revoke_token(db: Db, who: Who, token_id: Id) -> None:
     users.revoke_token(db, who, token_id)
     db.commit()
 
 
-@router.get("/history")
+@router.get("/history", needs="administer")
 def get_site_history(db: Db) -> list[Event]:
     """Of accounts, tokens, and exams that were deleted or erased."""
     return Event.all_of(db, None)
 
 
-@router.get("/workers", tags=["health"])
+@router.get("/workers", needs="sign_in", tags=["health"])
 def count_workers(db: Db) -> dict[Queue, int]:
     """How many are alive, by queue."""
     return workers.alive(db)

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Literal
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 from pydantic import BaseModel, Field
 
 from app.exams import agenda, removal, sharing, signing, verification
@@ -13,8 +13,9 @@ from app.store.errors import NotNow
 from app.store.records import Signed
 from app.web.api.schemas import Body, Event, Seen
 from app.web.dependencies import Configured, Db, Guest, Id, InForce, Latest, Shown, Who
+from app.web.routes import Router
 
-router = APIRouter(prefix="/exams/{exam_id}", tags=["review"])
+router = Router(prefix="/exams/{exam_id}", tags=["review"])
 
 
 class Agenda(BaseModel):
@@ -53,40 +54,40 @@ class Erasure(Body):
     reason: str = Field(max_length=2000)
 
 
-@router.get("/agenda")
+@router.get("/agenda", needs="read")
 def get_agenda(db: Db, who: Who, view: Shown) -> Agenda:
     return Agenda(
         revision=view.revision.number, obstacles=signing.obstacles(db, view), items=agenda.agenda(db, view, who)
     )
 
 
-@router.post("/comments", status_code=204)
+@router.post("/comments", needs="comment", status_code=204)
 def comment(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
     agenda.remark(db, view, who, "comment", remark.key, remark.text, remark.revision)
     db.commit()
 
 
-@router.post("/outcomes", status_code=204)
+@router.post("/outcomes", needs="decide", status_code=204)
 def record_outcome(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
     """What the committee decided about a finding. It changes no result by itself."""
     agenda.remark(db, view, who, "outcome", remark.key, remark.text, remark.revision)
     db.commit()
 
 
-@router.get("/texts")
+@router.get("/texts", needs="read_names")
 def list_own_texts(db: Db, who: Who, last: Latest) -> list[sharing.OwnText]:
     """What you have typed about this exam, and whether readers under pseudonyms see it."""
     return sharing.own_texts(db, last.exam, who)
 
 
-@router.put("/texts/{text_id}", status_code=204)
+@router.put("/texts/{text_id}", needs="read_names", status_code=204)
 def share_text(db: Db, who: Who, last: InForce, text_id: Id, choice: Sharing) -> None:
     """Show one of your texts to readers under pseudonyms, or hide it again."""
     sharing.share(db, last, who, text_id, choice.shared, choice.names)
     db.commit()
 
 
-@router.get("/documents", tags=["documents"])
+@router.get("/documents", needs="read", tags=["documents"])
 def list_documents_being_made(request: Request, last: Latest) -> list[DocumentProgress]:
     """How far each download of this exam has got, while this server is making it."""
     return [
@@ -95,14 +96,14 @@ def list_documents_being_made(request: Request, last: Latest) -> list[DocumentPr
     ]
 
 
-@router.post("/confirmations", status_code=204)
+@router.post("/confirmations", needs="confirm", status_code=204)
 def confirm_assumptions(db: Db, who: Who, last: InForce, seen: Seen) -> None:
     """Confirm every finding of that revision whose topic is `assumption`."""
     signing.confirm(db, who.name, last, seen.revision)
     db.commit()
 
 
-@router.post("/sign-offs", status_code=201)
+@router.post("/sign-offs", needs="decide", status_code=201)
 def sign_off(db: Db, visitor: Guest, config: Configured, last: InForce, signature: Signature) -> Signed | None:
     """Freeze the latest revision's standard and decisions."""
     view = View(last, visitor.pseudonymous)
@@ -119,14 +120,14 @@ def sign_off(db: Db, visitor: Guest, config: Configured, last: InForce, signatur
     return signing.signed(view)
 
 
-@router.get("/sign-offs")
+@router.get("/sign-offs", needs="read")
 def list_sign_offs(db: Db, view: Shown) -> list[Signed | None]:
     return [
         signing.signed(View(each.revision, view.pseudonymous)) for each in exams.sign_offs(db, view.revision.exam_id)
     ]
 
 
-@router.get("/verification")
+@router.get("/verification", needs="read_names")
 def verify(db: Db, view: Shown) -> list[verification.Verification]:
     """Check each signed revision's files, work its decisions out again, and say whether they agree."""
     if not (sign_offs := exams.sign_offs(db, view.revision.exam_id)):
@@ -134,18 +135,18 @@ def verify(db: Db, view: Shown) -> list[verification.Verification]:
     return [verification.verify(each.revision) for each in sign_offs]
 
 
-@router.get("/history")
+@router.get("/history", needs="read")
 def get_history(db: Db, view: Shown) -> list[Event]:
     return Event.all_of(db, view)
 
 
-@router.delete("", status_code=204)
+@router.delete("", needs="change", status_code=204)
 def delete_exam(db: Db, who: Who, last: Latest) -> None:
     """Delete an exam that has never been signed, whole."""
     removal.delete_unsigned(db, who.name, last.exam)
 
 
-@router.post("/erasure", status_code=204)
+@router.post("/erasure", needs="administer", status_code=204)
 def erase_exam(db: Db, who: Who, last: Latest, erasure: Erasure) -> None:
     """Erase a signed exam whose retention period has ended. The installation's history says that it was done."""
     removal.erase_signed(db, who.name, last.exam, erasure.reason)

@@ -1,6 +1,7 @@
 """What surrounds every page of an exam: its name, its state and its tabs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import Request, Response
@@ -16,50 +17,44 @@ from app.store import exams, workers
 from app.store.errors import Missing
 from app.web.api.schemas import Exam
 from app.web.downloads import recorded
-from app.web.policy import route_of
 from app.web.rendering import form_page
+from app.web.rights import Right
 from osce.exam.problems import Refusal
 
-SECTIONS = {
-    "Overview": {"": "Overview"},
-    "Decisions": {"candidates": "Candidates", "borderline": "Close decisions", "what-if": "What if"},
-    "Standard": {"standard": "Cuts", "quality": "Quality"},
-    "Raters and items": {
-        "findings": "Findings",
-        "raters": "Raters",
-        "linking": "Linking",
-        "items": "Items",
-        "curves": "Curves",
-        "measurement": "Measurement",
-        "comparison": "Comparison",
-    },
-    "Board": {
-        "agenda": "Agenda",
-        "sign-off": "Sign-off",
-        "documents": "Documents",
-        "history": "History",
-        "people": "People",
-        "sharing": "Sharing",
-    },
-    "Set-up": {"check": "Marks", "settings": "Settings", "delete": "Delete"},
-}
-TABS = {path: name for tabs in SECTIONS.values() for path, name in tabs.items()}
+
+@dataclass(frozen=True)
+class Page:
+    address: str
+    """Within an exam."""
+    title: str
+    needs: Right
+    show: Callable[..., Response]
+    details: dict[str, Callable[..., Response]] = field(default_factory=dict)
+    """By address, the pages that are reached from this one, and share its tab and its right."""
 
 
 def to_tab(exam_id: int, tab: str) -> Response:
     return RedirectResponse(f"/exams/{exam_id}/{tab}".rstrip("/"), 303)
 
 
+def waiting(request: Request, view: View) -> Response | None:
+    """What stands in for a page that needs a result, while there is none."""
+    if view.result:
+        return None
+    if not view.revision.jobs and "change" in request.state.visitor.rights and "revision" not in request.query_params:
+        return to_tab(view.revision.exam_id, "check")
+    return exam_page(request, view, "waiting.html")
+
+
 def exam_page(
     request: Request,
     view: View,
-    tab: str,
     template: str,
     blocks: Iterable[Block] = (),
     refusal: Refusal | None = None,
     **context: Any,
 ) -> Response:
-    """The page or, with `?csv=NAME`, one of its tables. `?chart=N` gives that chart as a table."""
+    """The page at this address or, with `?csv=NAME`, one of its tables. `?chart=N` gives that chart as a table."""
     db, visitor, query = object_session(view.revision), request.state.visitor, dict(request.query_params)
     assert db is not None
     blocks, exam = list(blocks), Exam.of(view)
@@ -74,26 +69,23 @@ def exam_page(
             return recorded(db, visitor.actor, view, f"{name}.csv", csv_file.as_csv(table))
         raise Missing("This page has no such table.")
 
-    closed = {
-        path
-        for path in TABS
-        if (route := route_of("GET", f"/exams/1/{path}".rstrip("/"))) and route[1] not in visitor.rights
-    }
+    menu: dict[str, list[Page]] = request.app.state.menu
+    closed = {page.address for pages in menu.values() for page in pages if page.needs not in visitor.rights}
+    here = request.state.route.template.removeprefix("/exams/{exam_id}").removeprefix("/")
+    tab = next(page for pages in menu.values() for page in pages if here in (page.address, *page.details))
     pinned, latest = f"revision={exam.revision}" if "revision" in query else "", exams.latest_number(db, exam.id)
     is_current = exam.revision in (latest, exam.in_force)
     may_change = "change" in visitor.rights and is_current
 
     def href(path: str) -> str:
-        """Of a path within the exam, keeping to the revision on show. It is empty for a page that is closed to them."""
+        """The address of a path within the exam, in the revision on show. It is empty if the page is closed to them."""
         page, mark, anchor = path.partition("#")
         if page.partition("?")[0] in closed:
             return ""
         address = f"/exams/{exam.id}/{page}".rstrip("/")
         return f"{address}{'&' if '?' in page else '?'}{pinned}{mark}{anchor}" if pinned else f"{address}{mark}{anchor}"
 
-    sections = {
-        name: {path: label for path, label in tabs.items() if path not in closed} for name, tabs in SECTIONS.items()
-    }
+    sections = {name: {p.address: p.title for p in pages if p.address not in closed} for name, pages in menu.items()}
     frame = {
         "exam": exam,
         "is_latest": is_current,
@@ -101,8 +93,8 @@ def exam_page(
         "may_change": may_change,
         "read_differently": read_differently(view.revision) if is_current and "confirm" in visitor.rights else [],
         "href": href,
-        "tab": tab,
-        "title": TABS[tab],
+        "tab": tab.address,
+        "title": tab.title,
         "sections": {name: tabs for name, tabs in sections.items() if tabs},
         "workers": workers.alive(db),
         "blocks": blocks,

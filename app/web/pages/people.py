@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import Form, Request, Response
 from sqlalchemy.orm import Session
 
 from app.accounts import credentials, roles, users
@@ -13,10 +13,11 @@ from app.web.api.schemas import Event
 from app.web.dependencies import Arrived, Db, Id, Who
 from app.web.pages.sign_in import Field, address_of, signed_in
 from app.web.rendering import form_page, join_link, redirect
+from app.web.routes import Router
 from osce.exam.problems import Refusal, require
 
 Kind = Annotated[UserKind, Form()]
-router = APIRouter()
+router = Router()
 
 
 def _people_page(request: Request, db: Session, refusal: Refusal | None = None, **shown: Any) -> Response:
@@ -24,12 +25,12 @@ def _people_page(request: Request, db: Session, refusal: Refusal | None = None, 
     return form_page(request, "people.html", refusal, **context | shown)
 
 
-@router.get("/people")
+@router.get("/people", needs="administer")
 def people_page(request: Request, db: Db) -> Response:
     return _people_page(request, db)
 
 
-@router.post("/people")
+@router.post("/people", needs="administer")
 def invite(
     request: Request, db: Db, who: Who, arrival: Arrived, kind: Kind, name: Field = "", email: Field = ""
 ) -> Response:
@@ -41,7 +42,7 @@ def invite(
     return _with_link(request, db, arrival.secret)
 
 
-@router.post("/people/{user_id}/link")
+@router.post("/people/{user_id}/link", needs="administer")
 def issue_link(request: Request, db: Db, who: Who, arrival: Arrived, user_id: Id) -> Response:
     """Reloading the page shows the same link again, and does not end it."""
     if not arrival.is_repeat:
@@ -56,7 +57,7 @@ def _with_link(request: Request, db: Session, secret: str) -> Response:
     return _people_page(request, db, link=(link.name, join_link(request, secret)))
 
 
-@router.get("/people/{user_id}")
+@router.get("/people/{user_id}", needs="administer")
 def person_page(request: Request, db: Db, user_id: Id) -> Response:
     user = users.user(db, user_id)
     return _person_page(request, db, user, user.name, user.email)
@@ -69,7 +70,7 @@ def _person_page(
     return form_page(request, "person.html", refusal, user=user, name=name, email=email, under_pseudonyms=masked)
 
 
-@router.post("/people/{user_id}/details")
+@router.post("/people/{user_id}/details", needs="administer")
 def correct_account(request: Request, db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "") -> Response:
     user = users.user(db, user_id)
     try:
@@ -80,7 +81,7 @@ def correct_account(request: Request, db: Db, who: Who, user_id: Id, name: Field
     return redirect("/people")
 
 
-@router.post("/people/{user_id}")
+@router.post("/people/{user_id}", needs="administer")
 def change_account(db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKind, "off"], Form()]) -> Response:
     user = users.user(db, user_id)
     users.change(db, who.name, user, user.kind if kind == "off" else kind, active=kind != "off")
@@ -101,12 +102,12 @@ def _account_page(
     return form_page(request, "account.html", refusal, **shown)
 
 
-@router.get("/account")
+@router.get("/account", needs="sign_in")
 def account_page(request: Request, db: Db, who: Who) -> Response:
     return _account_page(request, db, who)
 
 
-@router.post("/account/password")
+@router.post("/account/password", needs="sign_in")
 def change_password(request: Request, db: Db, who: Who, old: Field = "", password: Field = "") -> Response:
     user = _own(db, who)
     try:
@@ -117,14 +118,14 @@ def change_password(request: Request, db: Db, who: Who, old: Field = "", passwor
     return signed_in(request, db, user, "/")
 
 
-@router.post("/account/sign-out")
+@router.post("/account/sign-out", needs="sign_in")
 def sign_out_everywhere(db: Db, who: Who) -> Response:
     users.shut_out(db, _own(db, who))
     db.commit()
     return redirect("/sign-in")
 
 
-@router.post("/account/tokens")
+@router.post("/account/tokens", needs="sign_in")
 def make_token(
     request: Request,
     db: Db,
@@ -141,7 +142,7 @@ def make_token(
     )
 
 
-@router.post("/account/tokens/{token_id}/revoke")
+@router.post("/account/tokens/{token_id}/revoke", needs="sign_in")
 def revoke_token(db: Db, who: Who, token_id: Id) -> Response:
     users.revoke_token(db, who, token_id)
     db.commit()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import Form, Request, Response
 
 from app.accounts import roles, users
 from app.exams import sharing
@@ -11,12 +11,12 @@ from app.store.errors import NotNow
 from app.store.tables import ExamRole, Member
 from app.web.dependencies import Db, Guest, InForce, Latest, Shown, Who
 from app.web.pages.frame import exam_page, to_tab
+from app.web.routes import Router
 
 Chosen = Annotated[int, Form(ge=1, lt=2**31)]
-router = APIRouter(prefix="/exams/{exam_id}")
+router = Router(prefix="/exams/{exam_id}")
 
 
-@router.get("/people")
 def members_page(request: Request, db: Db, view: Shown, visitor: Guest) -> Response:
     with_roles = [each for each in roles.of_exam(db, view.revision.exam_id) if each.user.kind != "administrator"]
     active, taken = [user for user in users.users(db) if user.active], {each.user_id for each in with_roles}
@@ -28,7 +28,7 @@ def members_page(request: Request, db: Db, view: Shown, visitor: Guest) -> Respo
         "users": {user.id: f"{user.name} ({user.email})" for user in others if "administer" in visitor.rights},
         "masked_name": View(view.revision, pseudonymous=True).name,
     }
-    return exam_page(request, view, "people", "members.html", **shown)
+    return exam_page(request, view, "members.html", **shown)
 
 
 def _standing(member: Member | None) -> str:
@@ -36,7 +36,7 @@ def _standing(member: Member | None) -> str:
     return f"{member.role} {member.pseudonyms}" if member else "none"
 
 
-@router.post("/people")
+@router.post("/people", needs="administer")
 def set_role(
     db: Db,
     who: Who,
@@ -57,13 +57,12 @@ def set_role(
     return to_tab(last.exam_id, "people")
 
 
-@router.get("/sharing")
 def sharing_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
     texts, readers = sharing.own_texts(db, view.revision.exam, who), roles.under_pseudonyms(db, view.revision.exam_id)
-    return exam_page(request, view, "sharing", "sharing.html", texts=texts, readers=readers)
+    return exam_page(request, view, "sharing.html", texts=texts, readers=readers)
 
 
-@router.post("/sharing")
+@router.post("/sharing", needs="read_names")
 def share(
     db: Db,
     who: Who,

@@ -7,6 +7,8 @@ from typing import Any
 
 from starlette.datastructures import FormData
 
+from app.store.errors import NotNow
+from app.store.tables import Revision
 from osce.exam.settings import Settings, parse_settings
 from osce.irt.models import MODELS
 from osce.sheets.cells.values import number
@@ -96,6 +98,13 @@ def rule_of(source: Settings, others: Settings) -> Settings:
 def seen_in(typed: Typed) -> int:
     """The revision that the form was opened at."""
     return int(text) if re.fullmatch(r"[1-9]\d{0,8}", text := typed.get("revision", ""), re.ASCII) else -1
+
+
+def current(typed: Typed, last: Revision) -> Typed:
+    """The form, unless it is from another revision, in whose reading its numbered fields mean something else."""
+    if seen_in(typed) != last.number:
+        raise NotNow("The exam has changed since this form was opened, so nothing was saved. Check it again.")
+    return typed
 
 
 def number_or_text(text: str) -> float | str:

@@ -3,17 +3,18 @@
 import re
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import Form, Request, Response
 from sqlalchemy.orm import Session
 
 from app.accounts import credentials, users
 from app.store.errors import Missing, TooManyGuesses
 from app.store.tables import Credential, CredentialKind, User
-from app.web import policy
-from app.web.access import COOKIE, Visitor, form_token, is_secure
 from app.web.dependencies import Db
 from app.web.rendering import form_page, page, redirect
+from app.web.rights import rights_of
+from app.web.routes import Router
 from app.web.unsent import Unsent
+from app.web.visitors import COOKIE, Visitor, form_token, is_secure
 from osce.exam.problems import Refusal
 
 Field = Annotated[str, Form(max_length=1000)]
@@ -22,7 +23,7 @@ _SPENT = (
     "If there is none yet, restart the server."
 )
 _OWN_ADDRESS = r"(/[\w-][\w.-]*)+(\?[\w.=&%+-]*)?"
-router = APIRouter()
+router = Router()
 
 
 def address_of(request: Request) -> str:
@@ -36,18 +37,18 @@ def signed_in(request: Request, db: Session, user: User, destination: str, unsen
     response = redirect(destination)
     if unsent:
         actor = credentials.as_actor(user)
-        request.state.visitor = Visitor(actor, policy.rights_of(actor, None), None, form_token(secret))
+        request.state.visitor = Visitor(actor, rights_of(actor, None), None, form_token(secret))
         response = page(request, "unsent.html", unsent=unsent)
     response.set_cookie(COOKIE, secret, httponly=True, samesite="lax", secure=is_secure(request))
     return response
 
 
-@router.get("/sign-in")
+@router.get("/sign-in", needs="nothing")
 def sign_in_form(request: Request, db: Db, next: str = "/") -> Response:
     return page(request, "sign_in.html", has_users=users.has_users(db), next=next, email="", errors=[], unsent=None)
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", needs="nothing")
 def sign_in(
     request: Request,
     db: Db,
@@ -65,7 +66,7 @@ def sign_in(
     return page(request, "sign_in.html", status, has_users=True, next=next, email=email, errors=[error], unsent=form)
 
 
-@router.post("/sign-out")
+@router.post("/sign-out", needs="sign_in")
 def sign_out(request: Request, db: Db) -> Response:
     credentials.spend(db, "session", request.cookies.get(COOKIE, ""))
     db.commit()
@@ -89,13 +90,13 @@ def _form(
     )
 
 
-@router.get("/setup/{secret}")
+@router.get("/setup/{secret}", needs="nothing")
 def setup_form(request: Request, db: Db, secret: str) -> Response:
     _link(db, "setup", secret)
     return _form(request, None)
 
 
-@router.post("/setup/{secret}")
+@router.post("/setup/{secret}", needs="nothing")
 def setup(request: Request, db: Db, secret: str, name: Field = "", email: Field = "", password: Field = "") -> Response:
     _link(db, "setup", secret, spend=True)
     try:
@@ -105,12 +106,12 @@ def setup(request: Request, db: Db, secret: str, name: Field = "", email: Field 
     return signed_in(request, db, user, "/")
 
 
-@router.get("/join/{secret}")
+@router.get("/join/{secret}", needs="nothing")
 def join_form(request: Request, db: Db, secret: str) -> Response:
     return _form(request, _link(db, "link", secret).user)
 
 
-@router.post("/join/{secret}")
+@router.post("/join/{secret}", needs="nothing")
 def join(request: Request, db: Db, secret: str, password: Field = "") -> Response:
     user = _link(db, "link", secret, spend=True).user
     assert user is not None

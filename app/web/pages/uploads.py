@@ -2,7 +2,7 @@
 
 import json
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
@@ -15,13 +15,14 @@ from app.web.dependencies import Commit, Db, Submitted, Who, read_uploads, reada
 from app.web.pages.frame import to_tab
 from app.web.pages.settings_form import MODEL_CHOICES, Typed, applied, fields_of, layout_of, rule_of, typed_in
 from app.web.rendering import download, form_page, page
+from app.web.routes import Router
 from osce.exam.problems import Refusal, require
 from osce.exam.settings import Settings
 
-router = APIRouter()
+router = Router()
 
 
-@router.get("/")
+@router.get("/", needs="sign_in")
 def exam_list(request: Request, db: Db, who: Who) -> Response:
     """An exam is listed as it stands. A draft that is waiting only adds a tag."""
     latest = readable(db, who)
@@ -30,17 +31,17 @@ def exam_list(request: Request, db: Db, who: Who) -> Response:
     return page(request, "exams.html", exams=list(map(Exam.of, standing)), drafts=drafts, workers=workers.alive(db))
 
 
-@router.get("/docs")
+@router.get("/docs", needs="sign_in")
 def api_docs(request: Request) -> Response:
     return page(request, "api_docs.html")
 
 
-@router.get("/upload")
+@router.get("/upload", needs="upload")
 def upload_form(request: Request, db: Db, who: Who) -> Response:
     return _upload_page(request, db, who, {})
 
 
-@router.post("/upload")
+@router.post("/upload", needs="upload")
 def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submitted) -> Response:
     typed, uploads = typed_in(submitted), read_uploads(submitted.getlist("files"))
     earlier = {key: exam.settings for key, exam in _earlier_exams(db, who).items()}
@@ -57,19 +58,19 @@ def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submit
     return to_tab(revision.exam_id, "check")
 
 
-@router.post("/example")
+@router.post("/example", needs="upload")
 def example(db: Db, commit: Commit, who: Who) -> Response:
     revision = revisions.create_example(db, who)
     commit()
     return to_tab(revision.exam_id, "")
 
 
-@router.get("/template.csv")
+@router.get("/template.csv", needs="upload")
 def csv_template() -> Response:
     return download("marks-template.csv", template_file.as_csv())
 
 
-@router.get("/template.xlsx")
+@router.get("/template.xlsx", needs="upload")
 def workbook_template() -> Response:
     return download("marks-template.xlsx", template_file.as_workbook())
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
@@ -14,9 +14,9 @@ from app.report.pages.difference import difference
 from app.store import exams
 from app.store.errors import Missing
 from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, readable
-from app.web.pages.frame import exam_page, to_tab
-from app.web.pages.reports import waiting
+from app.web.pages.frame import exam_page, to_tab, waiting
 from app.web.pages.settings_form import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
+from app.web.routes import Router
 from osce.exam.changes import DropStation
 from osce.exam.problems import Problem, Refusal, require
 from osce.exam.proposal import CHOOSE_MINIMUM, Proposal, needs_new_minimum
@@ -24,15 +24,14 @@ from osce.exam.validation import in_plain_words
 from osce.results import Result
 
 _STALE = "The exam has changed since that page was opened. This is how it now stands, so choose the change again."
-router = APIRouter(prefix="/exams/{exam_id}")
+router = Router(prefix="/exams/{exam_id}")
 
 
-@router.get("/what-if")
 def what_if_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
-    return waiting(request, view, "what-if") or _page(request, db, who, view, Proposal())
+    return waiting(request, view) or _page(request, db, who, view, Proposal())
 
 
-@router.post("/what-if")
+@router.post("/what-if", needs="read")
 def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submitted) -> Response:
     typed = typed_in(submitted)
     if "revision" in typed and seen_in(typed) != view.revision.number:
@@ -47,7 +46,7 @@ def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submi
         return _page(request, db, who, view, so_far, refusal)
 
 
-@router.post("/changes")
+@router.post("/changes", needs="change")
 def adopt(db: Db, commit: Commit, who: Who, last: InForce, submitted: Submitted) -> Response:
     typed = typed_in(submitted)
     revisions.adopt(db, who, last, _proposal(typed.get("proposal", "")), typed.get("reason", "")[:2000], seen_in(typed))
@@ -141,4 +140,4 @@ def _page(
         "undoes_a_drop": any(isinstance(change, DropStation) for change in in_force.values()),
         "choices": _choices(result, left) | {"exams": earlier, "in_force": in_force},
     }
-    return exam_page(request, view, "what-if", "what_if.html", blocks, refusal, **shown)
+    return exam_page(request, view, "what_if.html", blocks, refusal, **shown)

@@ -1,11 +1,12 @@
-"""Every route against every role. What each role may do is written out here, apart from the policy itself."""
+"""Every route against every role. What each role may do is written out here, apart from what the routes declare."""
 
 import re
 
 import pytest
+from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
-from app.web.policy import ROUTES
+from app.web.routes import Router, RouteTable
 from tests.support import NO_MODEL, totals
 
 OPEN = "GET /healthz|/sign-in|/(setup|join)/{secret}|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
@@ -49,12 +50,23 @@ def kind_of(method, path):
 
 
 def test_every_route_is_classified(client):
-    assert set(routes(client.app)) == {route for route in ROUTES if not route[1].startswith("/static/")}
+    declared = {route for route, right in client.app.state.routes.rights.items() if right}
+    assert set(routes(client.app)) == declared - {("GET", "/static/{path:path}")}
 
 
 def test_a_route_that_nobody_classified_is_closed_even_to_an_administrator(client):
     client.app.get("/forgotten")(lambda: "marks")
     assert client.get("/forgotten").status_code == 404
+
+
+def test_a_route_without_a_right_does_not_borrow_that_of_a_wider_address():
+    app, router = FastAPI(), Router()
+    app.get("/notes/private")(lambda: "marks")
+    router.get("/notes/{name}", needs="nothing")(lambda name: name)
+    app.include_router(router.plain)
+    table = RouteTable(app, {})
+    assert table.find("GET", "/notes/public") == ("/notes/{name}", "nothing", None)
+    assert (table.find("GET", "/notes/private"), table.methods("/notes/private")) == (None, [])
 
 
 def test_a_stranger_is_asked_to_sign_in(stranger, post):

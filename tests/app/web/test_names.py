@@ -14,7 +14,6 @@ import pytest
 from app.report.blocks.kinds import Text
 from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
-from app.web.policy import ROUTES
 from osce.exam.pseudonyms import WITHHELD
 from tests.app.web.crawling import crawl
 from tests.support import NO_MODEL, analyse, item_marks, pdf_text, totals, upload
@@ -100,7 +99,8 @@ def test_no_real_name_reaches_a_reader_under_pseudonyms(client, person, named_ex
     masked = reader.get(f"{EXAM}/result?revision=1").json()
     alias, rater = masked["candidates"][0]["candidate"], masked["raters"][0]["rater"]
     query = f"?candidate={alias}&before=1&after=2"
-    api = [path for (method, path), right in ROUTES.items() if (method, right) == ("GET", "read") and "api" in path]
+    rights = client.app.state.routes.rights
+    api = [path for (method, path), right in rights.items() if (method, right) == ("GET", "read") and "api" in path]
     seen |= {path: reader.get(path.format(exam_id=1, name="decisions.csv") + query).raise_for_status() for path in api}
     seen |= {path: reader.get(path) for path in ("/", "/api/v1/exams", "/exams/1/agenda?all=1")}
     seen["what-if"] = reader.post("/exams/1/what-if", data={"action": "drop_rater", "rater": rater}).raise_for_status()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.web.pages.frame import TABS
+from app.web.pages.menu import TABS
 from tests.app.web.forms import fields_of, forms_of, send
 from tests.support import NO_MODEL, on_both_databases, totals
 

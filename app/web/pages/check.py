@@ -1,10 +1,9 @@
-"""The forms that change an exam: checking and correcting its marks, and its settings."""
+"""The page on which an exam's marks are checked and corrected."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import tomli_w
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
@@ -15,45 +14,39 @@ from app.store import exams
 from app.store.errors import NotNow
 from app.store.tables import File, Revision
 from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, read_uploads
-from app.web.downloads import recorded
 from app.web.pages.answers_form import answers_given, blanks
 from app.web.pages.check_form import MOST_FIXES, ROLES, CheckForm
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.settings_form import (
     MODEL_CHOICES,
     Typed,
-    applied,
-    checked,
-    fields_of,
-    layout_of,
+    current,
     refused_fields,
-    rule_of,
     seen_in,
     typed_in,
 )
+from app.web.routes import Router
 from osce.exam.problems import Problem, Refusal
-from osce.exam.settings import CODE_PAGES, Settings
+from osce.exam.settings import CODE_PAGES
 from osce.sheets import Upload
 from osce.sheets.reading import READER
-from osce.standard.rule_words import rule_sentence
 
-router = APIRouter(prefix="/exams/{exam_id}")
+router = Router(prefix="/exams/{exam_id}")
 
 
-@router.get("/check")
 def check_form(request: Request, view: ShownOrDraft) -> Response:
     """A link may say which cell to correct."""
     typed = {name: text for name, text in request.query_params.items() if name.startswith("any-")}
     return _check_page(request, view.revision, typed)
 
 
-@router.post("/check")
+@router.post("/check", needs="change")
 def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
     typed, new = typed_in(submitted), read_uploads(submitted.getlist("files"))
     ids = [int(text) for text in submitted.getlist("waiting") if str(text).isdecimal() and len(str(text)) < 10]  # type: ignore[arg-type]
     waiting = [file for file in exams.files_of(db, last.exam_id, ids) if file.name not in {each.name for each in new}]
     try:
-        revision = _checked_again(db, who, last, _current(typed, last), [*exams.uploads_of(waiting), *new])
+        revision = _checked_again(db, who, last, current(typed, last), [*exams.uploads_of(waiting), *new])
     except TooLarge as refusal:
         db.rollback()
         return _check_page(request, last, typed, refusal, waiting)
@@ -76,7 +69,7 @@ def _checked_again(db: Session, who: Actor, last: Revision, typed: Typed, upload
     settings = _form(last).answered(typed)
     removed = [file.name for file in last.files if f"remove-{file.id}" in typed]
     read_again = typed.get("then") == "read" or _is_old_draft(last)
-    if not (uploads or removed or read_again or settings != _view(last).settings):
+    if not (uploads or removed or read_again or settings != exams.accepted_settings(last)):
         return last
     keep_files, reason = typed.get("keep_files") != "no", typed.get("reason", "")
     amendment = revisions.Amendment(settings.model_dump_json(), uploads, keep_files, removed, read_again, reason)
@@ -104,70 +97,13 @@ def _stale_page(request: Request, db: Session, exam_id: int, typed: Typed, why: 
     return response
 
 
-@router.post("/discard")
+@router.post("/discard", needs="change")
 def discard(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
     """A second click finds the draft gone, which is what was wanted."""
     if not (last.jobs and seen_in(typed_in(submitted)) > last.number):
         revisions.discard(db, who, last, seen_in(typed_in(submitted)))
         db.commit()
     return to_tab(last.exam_id, "")
-
-
-@router.get("/settings")
-def settings_form(request: Request, last: Latest) -> Response:
-    return _settings_page(request, last, {})
-
-
-@router.post("/settings")
-def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
-    typed = _current(typed_in(submitted), last)
-    revision = last
-    try:
-        settings = checked(applied(typed, exams.settings_of(last)))
-        if settings != _view(last).settings:
-            amendment = revisions.Amendment(settings.model_dump_json(), reason=typed.get("reason", ""))
-            revision = revisions.revise(db, who, last, amendment, hold=not last.jobs)
-            if revision.problems and not last.problems:
-                raise Refusal(Problem(**problem) for problem in revision.problems)
-    except Refusal as refusal:
-        db.rollback()
-        return _settings_page(request, last, typed, refusal)
-    commit()
-    return to_tab(last.exam_id, "" if revision.jobs else "check")
-
-
-@router.post("/name")
-def rename(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
-    revisions.rename(db, who, last, typed_in(submitted).get("name", ""))
-    db.commit()
-    return to_tab(last.exam_id, "settings")
-
-
-@router.get("/layout.toml")
-def layout_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
-    return recorded(db, who, view, "layout.toml", _toml(layout_of(exams.settings_of(view.revision))), "layout.toml")
-
-
-@router.get("/rule.toml")
-def rule_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
-    return recorded(
-        db, who, view, "rule.toml", _toml(rule_of(exams.settings_of(view.revision), Settings())), "rule.toml"
-    )
-
-
-def _toml(settings: Settings) -> bytes:
-    return tomli_w.dumps(settings.model_dump(exclude_defaults=True)).encode()
-
-
-def _current(typed: Typed, last: Revision) -> Typed:
-    """The form's fields are numbered by that revision's reading, and would mean something else in another's."""
-    if seen_in(typed) != last.number:
-        raise NotNow("The exam has changed since this form was opened, so nothing was saved. Check it again.")
-    return typed
-
-
-def _view(revision: Revision) -> View:
-    return View(revision, pseudonymous=False)
 
 
 def _form(revision: Revision) -> CheckForm:
@@ -179,7 +115,7 @@ def _check_page(
     request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None, waiting: Sequence[File] = ()
 ) -> Response:
     form = _form(revision)
-    refused = {} if _view(revision).settings else refused_fields(revision.settings)
+    refused = {} if exams.accepted_settings(revision) else refused_fields(revision.settings)
     # One change after sign-off may take several drafts, and needs its reason only once.
     fields = form.shown | refused | {"reason": "" if revision.jobs else revision.reason} | dict(typed)
     shown: dict[str, Any] = {
@@ -194,10 +130,4 @@ def _check_page(
         "most_fixes": MOST_FIXES,
         "models": MODEL_CHOICES,
     }
-    return exam_page(request, _view(revision), "check", "check.html", (), refusal, **shown)
-
-
-def _settings_page(request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None) -> Response:
-    settings = exams.settings_of(revision)
-    shown = {"fields": fields_of(settings) | dict(typed), "models": MODEL_CHOICES, "rule": rule_sentence(settings)}
-    return exam_page(request, _view(revision), "settings", "settings.html", (), refusal, **shown)
+    return exam_page(request, View(revision, pseudonymous=False), "check.html", (), refusal, **shown)

@@ -1,0 +1,38 @@
+"""The forms that start, stop and restart an exam's jobs."""
+
+from typing import Annotated
+
+from fastapi import Form, Response
+
+from app.exams import revisions
+from app.jobs import scheduling
+from app.store.tables import JobKind
+from app.web.dependencies import Commit, Db, Unchanged, Who
+from app.web.pages.frame import to_tab
+from app.web.pages.menu import TABS
+from app.web.routes import Router
+
+Only = Annotated[JobKind | None, Form()]
+Tab = Annotated[str, Form()]
+router = Router(prefix="/exams/{exam_id}")
+
+
+@router.post("/compare", needs="change")
+def compare(db: Db, commit: Commit, who: Who, last: Unchanged) -> Response:
+    revisions.compare(db, who, last)
+    commit()
+    return to_tab(last.exam_id, "comparison")
+
+
+@router.post("/cancel", needs="change")
+def cancel(db: Db, commit: Commit, who: Who, last: Unchanged, job: Only = None, tab: Tab = "") -> Response:
+    scheduling.cancel(db, who.name, last, job)
+    commit()
+    return to_tab(last.exam_id, tab if tab in TABS else "")
+
+
+@router.post("/retry", needs="change")
+def retry(db: Db, commit: Commit, who: Who, last: Unchanged, job: Only = None, tab: Tab = "") -> Response:
+    scheduling.retry(db, who.name, last, job)
+    commit()
+    return to_tab(last.exam_id, tab if tab in TABS else "")

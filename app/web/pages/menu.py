@@ -1,0 +1,60 @@
+"""Every page of an exam, in the order of its menu: the address, the title, the right it needs, and what shows it."""
+
+from app.report.pages import (
+    borderline,
+    candidates,
+    curves,
+    findings,
+    items,
+    linking,
+    measurement,
+    overview,
+    quality,
+    raters,
+    standard,
+)
+from app.web.pages import board, check, history, removal, roles, settings, what_if
+from app.web.pages.frame import Page
+from app.web.pages.reports import comparison_page, feedback_page, report, trace_page
+from app.web.routes import Router
+
+MENU = {
+    "Overview": [Page("", "Overview", "read", report(overview.overview))],
+    "Decisions": [
+        Page("candidates", "Candidates", "read", report(candidates.candidates), {"candidates/{number}": trace_page}),
+        Page("borderline", "Close decisions", "read", report(borderline.borderline)),
+        Page("what-if", "What if", "read", what_if.what_if_page),
+    ],
+    "Standard": [
+        Page("standard", "Cuts", "read", report(standard.standard)),
+        Page("quality", "Quality", "read", report(quality.quality)),
+    ],
+    "Raters and items": [
+        Page("findings", "Findings", "read", report(findings.findings)),
+        Page("raters", "Raters", "read", report(raters.raters), {"raters/{number}": feedback_page}),
+        Page("linking", "Linking", "read", report(linking.linking)),
+        Page("items", "Items", "read", report(items.items)),
+        Page("curves", "Curves", "read", report(curves.curves)),
+        Page("measurement", "Measurement", "read", report(measurement.measurement)),
+        Page("comparison", "Comparison", "read", comparison_page),
+    ],
+    "Board": [
+        Page("agenda", "Agenda", "read", board.agenda_page),
+        Page("sign-off", "Sign-off", "read", board.sign_off_page),
+        Page("documents", "Documents", "read", board.documents_page),
+        Page("history", "History", "read", history.history_page, {"difference": history.difference_page}),
+        Page("people", "People", "read", roles.members_page),
+        Page("sharing", "Sharing", "read_names", roles.sharing_page),
+    ],
+    "Set-up": [
+        Page("check", "Marks", "change", check.check_form),
+        Page("settings", "Settings", "change", settings.settings_form),
+        Page("delete", "Delete", "change", removal.delete_page),
+    ],
+}
+TABS = {page.address: page for pages in MENU.values() for page in pages}
+
+router = Router(prefix="/exams/{exam_id}")
+for page in TABS.values():
+    for address, show in {page.address: page.show, **page.details}.items():
+        router.get(f"/{address}".rstrip("/"), needs=page.needs)(show)

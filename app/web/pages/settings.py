@@ -1,0 +1,80 @@
+"""The page of an exam's settings and name, and its settings as files."""
+
+import tomli_w
+from fastapi import Request, Response
+
+from app.exams import revisions
+from app.exams.view import View
+from app.store import exams
+from app.store.tables import Revision
+from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who
+from app.web.downloads import recorded
+from app.web.pages.frame import exam_page, to_tab
+from app.web.pages.settings_form import (
+    MODEL_CHOICES,
+    Typed,
+    applied,
+    checked,
+    current,
+    fields_of,
+    layout_of,
+    rule_of,
+    typed_in,
+)
+from app.web.routes import Router
+from osce.exam.problems import Problem, Refusal
+from osce.exam.settings import Settings
+from osce.standard.rule_words import rule_sentence
+
+router = Router(prefix="/exams/{exam_id}")
+
+
+def settings_form(request: Request, last: Latest) -> Response:
+    return _settings_page(request, last, {})
+
+
+@router.post("/settings", needs="change")
+def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
+    typed = current(typed_in(submitted), last)
+    revision = last
+    try:
+        settings = checked(applied(typed, exams.settings_of(last)))
+        if settings != exams.accepted_settings(last):
+            amendment = revisions.Amendment(settings.model_dump_json(), reason=typed.get("reason", ""))
+            revision = revisions.revise(db, who, last, amendment, hold=not last.jobs)
+            if revision.problems and not last.problems:
+                raise Refusal(Problem(**problem) for problem in revision.problems)
+    except Refusal as refusal:
+        db.rollback()
+        return _settings_page(request, last, typed, refusal)
+    commit()
+    return to_tab(last.exam_id, "" if revision.jobs else "check")
+
+
+@router.post("/name", needs="change")
+def rename(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
+    revisions.rename(db, who, last, typed_in(submitted).get("name", ""))
+    db.commit()
+    return to_tab(last.exam_id, "settings")
+
+
+@router.get("/layout.toml", needs="read_names")
+def layout_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
+    return recorded(db, who, view, "layout.toml", _toml(layout_of(exams.settings_of(view.revision))), "layout.toml")
+
+
+@router.get("/rule.toml", needs="read_names")
+def rule_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
+    return recorded(
+        db, who, view, "rule.toml", _toml(rule_of(exams.settings_of(view.revision), Settings())), "rule.toml"
+    )
+
+
+def _toml(settings: Settings) -> bytes:
+    return tomli_w.dumps(settings.model_dump(exclude_defaults=True)).encode()
+
+
+def _settings_page(request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None) -> Response:
+    settings = exams.settings_of(revision)
+    shown = {"fields": fields_of(settings) | dict(typed), "models": MODEL_CHOICES, "rule": rule_sentence(settings)}
+    return exam_page(request, View(revision, pseudonymous=False), "settings.html", (), refusal, **shown)

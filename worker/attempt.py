@@ -10,20 +10,19 @@ from sqlalchemy.exc import OperationalError, SQLAlchemyError
 from sqlalchemy.orm import Session
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
+from app.jobs.kinds import KINDS, Kind
 from app.jobs.queue import TIME_LIMIT
 from app.logs import logging_about
 from app.store import exams, jobs
 from app.store.database import Sessions
-from app.store.tables import Job, JobKind, now
-from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
+from app.store.tables import Job, now
 from osce.irt.sampling.sampler import Progress, Report, StanError
 
 HEARTBEAT_SECONDS = 1
 Done = TypeVar("Done")
 Save = Callable[[Session, Job], None]
-Work = Callable[[Ratings, Settings, Report], Save]
-"""Computes with no transaction open, and returns what stores the outcome."""
+Work = Callable[..., Save]
+"""Takes a job's inputs and a `Report`, computes with no transaction open, and returns what stores the outcome."""
 
 log = logging.getLogger(__name__)
 shutting_down = threading.Event()
@@ -34,10 +33,10 @@ class _Interrupted(Exception):
 
 
 class _Heartbeat(threading.Thread):
-    def __init__(self, sessions: Sessions, claim: jobs.Claim) -> None:
+    def __init__(self, sessions: Sessions, claim: jobs.Claim, stage: str) -> None:
         super().__init__(daemon=True)
         self.sessions, self.claim = sessions, claim
-        self.progress = Progress("Reading the marks")
+        self.progress = Progress(stage)
         self.deadline = now() + TIME_LIMIT
         self.over = threading.Event()
 
@@ -58,29 +57,34 @@ class _Heartbeat(threading.Thread):
             raise StanError(f"It was stopped at the limit of {TIME_LIMIT.total_seconds() / 3600:g} hours.")
 
 
-def attempt(sessions: Sessions, job_id: int, kind: JobKind, work: Work) -> None:
+def attempt(sessions: Sessions, job_id: int, kind: str, work: Work) -> None:
     with logging_about(job_id=job_id):
         with sessions.begin() as db:
             claim = jobs.claim(db, job_id, kind)
         if claim is not None:
-            heartbeat = _Heartbeat(sessions, claim)
+            heartbeat = _Heartbeat(sessions, claim, KINDS[kind].first_stage)
             heartbeat.start()
             try:
-                _run(sessions, claim, work, heartbeat.report)
+                _run(sessions, claim, KINDS[kind], work, heartbeat.report)
             finally:
                 heartbeat.over.set()
 
 
-def _run(sessions: Sessions, claim: jobs.Claim, work: Work, report: Report) -> None:
+def _run(sessions: Sessions, claim: jobs.Claim, kind: Kind, work: Work, report: Report) -> None:
+    def load(db: Session) -> tuple[int | None, tuple[object, ...]]:
+        job = db.get_one(Job, claim.job_id)
+        return job.exam_id, kind.load(db, job)
+
     def finish(db: Session) -> None:
-        exams.lock(db, exam_id)
+        if exam_id:
+            exams.lock(db, exam_id)
         if claim.finish(db):
             save(db, db.get_one(Job, claim.job_id))
 
     log.info("Job started.")
     try:
-        exam_id, ratings, settings = _patiently(sessions, partial(_inputs, claim.job_id))
-        save = work(ratings, settings, report)
+        exam_id, inputs = _patiently(sessions, load)
+        save = work(*inputs, report)
         _patiently(sessions, finish)
         log.info("Job done.")
     except _Interrupted:
@@ -96,13 +100,6 @@ def _patiently(sessions: Sessions, step: Callable[[Session], Done]) -> Done:
     """An hour's fit should not be lost to a database that takes a few seconds to restart."""
     with sessions.begin() as db:
         return step(db)
-
-
-def _inputs(job_id: int, db: Session) -> tuple[int, Ratings, Settings]:
-    revision = db.get_one(Job, job_id).revision
-    ratings = exams.ratings_of(revision)
-    assert ratings is not None
-    return revision.exam_id, ratings, exams.settings_of(revision)
 
 
 def _explanation(error: Exception) -> str:

@@ -11,7 +11,7 @@ from celery.exceptions import SecurityWarning
 from app.config import Config
 from app.jobs.queue import celery_app
 from app.store import database
-from app.store.tables import JobKind, Queue
+from app.store.tables import Queue
 from osce.irt.sampling.sampler import SCRATCH
 from osce.runtime.scratch import sweep
 from worker import tasks
@@ -40,7 +40,7 @@ def run(config: Config, broker_url: str, name: Queue) -> None:
     queue.worker_main(["--quiet", "worker", f"--queues={name}", f"--hostname={name}-{os.getpid()}@%h", *options])
 
 
-def _task(sessions: database.Sessions, kind: JobKind, work: Work) -> Callable[[int], None]:
+def _task(sessions: database.Sessions, kind: str, work: Work) -> Callable[[int], None]:
     def task(job_id: int) -> None:
         attempt(sessions, job_id, kind, work)
 

@@ -2,13 +2,15 @@
 
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.jobs.kinds import KINDS
 from app.store import exams
 from app.store.packing import pack_array, unpack_array
-from app.store.tables import Job, JobKind, Revision
+from app.store.tables import Job, Revision
 from osce import analysis
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
@@ -18,26 +20,27 @@ from osce.irt.sampling.sampler import Report
 from worker.attempt import Save, Work
 
 
-def by_kind(cache: Path) -> dict[JobKind, Work]:
-    return {"standard": _set_standard, "fit": partial(_fit_model, cache), "comparison": partial(_compare, cache)}
+def by_kind(cache: Path) -> dict[str, Work]:
+    return {name: partial(resolve_name(kind.work), cache) for name, kind in KINDS.items()}
 
 
-def _set_standard(ratings: Ratings, settings: Settings, _: Report) -> Save:
+def set_standard(_cache: Path, ratings: Ratings, settings: Settings, _: Report) -> Save:
     result = analysis.analyse(ratings, settings)
 
     def save(_: Session, job: Job) -> None:
+        assert job.revision is not None
         exams.save_result(job.revision, result)
         _adjust(job.revision)
 
     return save
 
 
-def _fit_model(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
+def fit_model(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
     choice = analysis.choice_for("fit", ratings, settings)
     return partial(save_fit, fit_rater_model(choice, Sampler(settings.model.seed, cache, report)))
 
 
-def _compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
+def compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
     from osce.irt.comparison import compare_models  # noqa: PLC0415 - slow to load, and seldom wanted
 
     choice = analysis.choice_for("comparison", ratings, settings)
@@ -46,7 +49,7 @@ def _compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) 
 
 def save_fit(fitted: Fitted, db: Session, job: Job) -> None:
     assert job.fit is not None
-    job.fit.result, job.fit.draws = fitted.fit.model_dump_json(), fitted.draws
+    job.fit.result = fitted.fit.model_dump_json()
     job.fit.shifts = None if fitted.shifts is None else pack_array(fitted.shifts)
     for revision in db.scalars(select(Revision).filter_by(fit_id=job.fit.id)):
         _adjust(revision)

@@ -10,12 +10,10 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 from sqlalchemy.orm import Session
 
+from app.jobs.kinds import KINDS
 from app.store import jobs
-from app.store.tables import JobKind, Queue
 
 TIME_LIMIT = timedelta(hours=12)
-# Whatever runs Stan takes every core, and so waits its turn in one queue.
-QUEUES: dict[JobKind, Queue] = {"standard": "standard", "fit": "fit", "comparison": "fit"}
 # Celery's command line, which starts each worker, also reads the last five, with no prefix.
 _CELERY_VARIABLES = re.compile(r"CELERY_\w+|APP|BROKER_URL|CONFIG_MODULE|LOADER|RESULT_BACKEND")
 _CHECKED = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
@@ -69,7 +67,7 @@ def commit_and_send(db: Session, queue: Celery) -> None:
     try:
         with queue.connection_for_write(transport_options={"max_retries": 0, "socket_timeout": 2}) as connection:
             for job_id, kind in unsent:
-                queue.send_task(kind, args=[job_id], queue=QUEUES[kind], connection=connection)
+                queue.send_task(kind, args=[job_id], queue=KINDS[kind].queue, connection=connection)
                 log.info("Job sent.", extra={"job_id": job_id})
     except OperationalError:
         log.warning("Redis cannot be reached. Queued jobs will be sent again.")

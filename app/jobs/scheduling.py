@@ -16,7 +16,7 @@ def queue_analysis(db: Session, revision: Revision, ratings: Ratings) -> None:
     """Queue the standard and any fits that are not already stored. Stop the fits that only the last revision wanted."""
     held = next((earlier.fits for earlier in reversed(revision.exam.revisions) if earlier.jobs), [])
     settings = parse_settings(revision.settings)
-    revision.jobs.append(Job(kind="standard"))
+    revision.jobs.append(Job(kind="standard", exam_id=revision.exam_id))
     for kind, choice in fits_wanted(ratings, settings).items():
         attach_fit(db, revision, kind, choice, settings.model.seed)
     # A fit that both revisions want stays as it is, even if it was cancelled. One that was signed for is left to end.
@@ -32,7 +32,7 @@ def attach_fit(db: Session, revision: Revision, kind: FitKind, choice: ModelChoi
     key = {"exam_id": revision.exam_id, "ratings_digest": choice.digest(), "model": model, "seed": seed}
     if (fit := db.scalar(select(StoredFit).filter_by(**key))) is None:
         fit = StoredFit(**key)
-        revision.jobs.append(Job(kind=kind, fit=fit))
+        revision.jobs.append(Job(kind=kind, exam_id=revision.exam_id, fit=fit))
     setattr(revision, kind, fit)
     db.flush()
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, update
 from sqlalchemy.orm import Session
 
-from app.store.tables import Job, JobKind, now
+from app.store.tables import Job, now
 
 MAX_ATTEMPTS = 3
 _UNCLAIMED = {"claim": None, "stage": None, "fraction": None}
@@ -40,7 +40,7 @@ class Claim:
         return _change(db, Job.id == self.job_id, Job.claim == self.token, **values)
 
 
-def claim(db: Session, job_id: int, kind: JobKind) -> Claim | None:
+def claim(db: Session, job_id: int, kind: str) -> Claim | None:
     """A message from before a restore may name a job that is now of another kind."""
     token = secrets.token_hex(16)
     values = {"state": "running", "claim": token, "heartbeat_at": now(), "attempts": Job.attempts + 1}
@@ -65,7 +65,7 @@ def requeue_lost(db: Session, lost_after: timedelta) -> None:
     _change(db, Job.state == "queued", Job.sent_at < now() - lost_after, sent_at=None)
 
 
-def take_unsent(db: Session) -> Sequence[tuple[int, JobKind]]:
+def take_unsent(db: Session) -> Sequence[tuple[int, str]]:
     """The queued jobs that need a message."""
     unsent = Job.sent_at.is_(None)
     taken = update(Job).where(Job.state == "queued", unsent).values(sent_at=now()).returning(Job.id, Job.kind)

@@ -23,6 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 JobKind = Literal["standard", "fit", "comparison"]
+"""The kinds of job that a revision has."""
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 Queue = Literal["standard", "fit"]
 CredentialKind = Literal["session", "token", "setup", "link"]
@@ -234,7 +235,6 @@ class StoredFit(Base):
     """A model's name, or "comparison" for them all."""
     seed: Mapped[int]
     result: Mapped[str | None] = mapped_column(deferred=True)
-    draws: Mapped[bytes | None] = mapped_column(deferred=True)
     shifts: Mapped[bytes | None] = mapped_column(deferred=True)
 
     job: Mapped["Job"] = relationship(back_populates="fit")
@@ -246,8 +246,12 @@ class Job(Base):
     __tablename__ = "jobs"
     __table_args__ = _IDS_USED_ONCE
 
-    kind: Mapped[JobKind] = mapped_column(String(16))
-    revision_id: Mapped[int] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
+    kind: Mapped[str] = mapped_column(String(16))
+    """One of `app.jobs.kinds.KINDS`."""
+    subject: Mapped[dict[str, Any] | None] = mapped_column(JSON)
+    """What it is about, where its exam and its revision do not say."""
+    exam_id: Mapped[int | None] = mapped_column(ForeignKey("exams.id", ondelete="CASCADE"), index=True)
+    revision_id: Mapped[int | None] = mapped_column(ForeignKey("revisions.id", ondelete="CASCADE"), index=True)
     fit_id: Mapped[int | None] = mapped_column(ForeignKey("fits.id", ondelete="CASCADE"), unique=True)
     state: Mapped[JobState] = mapped_column(String(16), default="queued", index=True)
     attempts: Mapped[int] = mapped_column(default=0)
@@ -259,7 +263,7 @@ class Job(Base):
     fraction: Mapped[float | None]
     error: Mapped[str | None]
 
-    revision: Mapped[Revision] = relationship(back_populates="jobs")
+    revision: Mapped[Revision | None] = relationship(back_populates="jobs")
     fit: Mapped[StoredFit | None] = relationship(back_populates="job")
 
 

@@ -24,7 +24,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
-log = logging.getLogger(__name__)
+# The name is in every line of the log, where a host may filter by it.
+log = logging.getLogger("app.web.access")
 
 
 async def handle(request: Request, call_next: RequestResponseEndpoint) -> Response:

@@ -129,7 +129,8 @@ def test_dropping_a_station_or_bringing_it_back_makes_the_board_choose_the_minim
     page = client.get(WHAT_IF)
     assert "must choose how many" in send(client, page, WHAT_IF, action="drop_station").text
     previewed = send(client, page, WHAT_IF, action="drop_station", new_minimum="3")
-    assert "S1 is already dropped" in send(client, previewed, WHAT_IF, action="drop_station", new_minimum="2").text
+    again = send(client, previewed, WHAT_IF, action="drop_station", station="S1", new_minimum="2")
+    assert "S1 is already dropped" in again.text
     send(client, previewed, "/exams/1/changes", reason="The manikin broke")
     work("standard")
     assert "at least 3 stations out of 4" in client.get(f"{EXAM}/result").json()["rule"]

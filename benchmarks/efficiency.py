@@ -15,14 +15,13 @@ from arviz_stats.base import array_stats
 from stanio import write_stan_json
 
 from app.config import Config
-from benchmarks.study import measured, print_headings, print_row
+from benchmarks.study import PUBLISHED, measured, print_headings, print_row
 from osce.irt.design import Design
 from osce.irt.sampling import toolchain
 from tests.support import ROOT, on_disk, read
 from tests.system.server import OSCE
 
-SHARED = ROOT.parent / "shared"
-SCORES = SHARED / "data" / "uto2024" / "scores.csv"
+SCORES = PUBLISHED / "uto2024" / "scores.csv"
 
 
 def data():
@@ -61,7 +60,7 @@ def literal(folder, iterations):
     import cmdstanpy  # noqa: PLC0415
 
     toolchain.activate(Config().cache_dir, print)
-    (folder / "literal.stan").write_text((SHARED / "baseline" / "literal.stan").read_text())
+    (folder / "literal.stan").write_text((ROOT / "benchmarks" / "literal.stan").read_text())
     executable = cmdstanpy.compile_stan_file(folder / "literal.stan")
     write_stan_json(str(folder / "data.json"), data())
     lengths = [f"num_warmup={iterations * 2 // 5}", f"num_samples={iterations * 3 // 5}", "num_chains=3"]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.study import make_exam, print_headings, print_row
+from benchmarks.exams import make_exam
+from benchmarks.study import print_headings, print_row
 from tests.support import NO_MODEL
 from tests.system.server import Server
 

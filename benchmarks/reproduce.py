@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.study import fit, print_headings, print_row, quietly
+from benchmarks.study import PUBLISHED, fit, print_headings, print_row, quietly
 from osce.irt.comparison import compare_models
-from tests.support import ROOT, on_disk, read
+from tests.support import on_disk, read
 
 # The paper prints 383.9, which has lost a digit.
 GMFRM_WAIC = 3830
@@ -110,7 +110,7 @@ def essays(path):
         yield f"essays under {name}", model.converged
 
 
-def main(data=ROOT.parent / "shared" / "data"):
+def main(data=PUBLISHED):
     folder = Path(data) / "uto2024"
     (scores,) = on_disk(folder / "scores.csv")
     found = fit(scores)

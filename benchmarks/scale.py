@@ -8,7 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.study import against_truth, covered, make_exam, measured, print_headings, print_row
+from benchmarks.exams import make_exam
+from benchmarks.study import against_truth, covered, measured, print_headings, print_row
 from tests.system.server import OSCE
 
 

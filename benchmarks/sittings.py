@@ -5,7 +5,8 @@ The same stations are sat again and again, by new candidates with new raters. Th
 
 import numpy as np
 
-from benchmarks.study import make_exam, print_headings, print_row
+from benchmarks.exams import make_exam
+from benchmarks.study import print_headings, print_row
 from osce import analysis
 from osce.exam.settings import Settings
 from tests.support import read

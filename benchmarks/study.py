@@ -1,10 +1,10 @@
 """What the studies share."""
 
 import os
-import runpy
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -15,6 +15,9 @@ from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from tests.support import ROOT, read
 
+PUBLISHED = Path(os.environ.get("OSCE_PUBLISHED_DATA", ROOT.parent / "shared" / "data"))
+"""The folder that docs/validation.md says how to make."""
+
 
 def quietly(work, ratings, name="auto", seed=1):
     return work(choose(ratings, name), Sampler(seed, Config().cache_dir, lambda _: None))
@@ -22,11 +25,6 @@ def quietly(work, ratings, name="auto", seed=1):
 
 def fit(table, **model):
     return quietly(fit_rater_model, read(table), **model).fit
-
-
-def make_exam(**options):
-    """Simulated scores and their truth, from a simulator that is independent of the product's."""
-    return runpy.run_path(ROOT.parent / "shared" / "tools" / "make_exam.py")["simulate"](**options)
 
 
 def against_truth(scores, truth, model):

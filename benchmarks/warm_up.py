@@ -3,7 +3,8 @@
 import numpy as np
 
 from app.config import Config
-from benchmarks.study import make_exam, print_headings, print_row
+from benchmarks.exams import make_exam
+from benchmarks.study import print_headings, print_row
 from benchmarks.whole_exams import SIZE
 from osce.irt.sampling.inference import Sampler, coordinates_of
 from osce.irt.sampling.sampler import Effort

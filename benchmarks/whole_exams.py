@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.study import against_truth, covered, fit, make_exam, print_headings, print_row
+from benchmarks.exams import make_exam
+from benchmarks.study import against_truth, covered, fit, print_headings, print_row
 
 SIZE = {"candidates": 160, "stations": 8, "items": 10, "circuits": 4}
 UNEQUAL_CIRCUITS = {"design": "circuits", "circuit_sd": 0.4}

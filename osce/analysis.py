@@ -13,6 +13,7 @@ from osce.effects.linking import check_linking, linking_findings, rater_groups
 from osce.effects.posts import Posts
 from osce.effects.raters import describe_raters, set_aside
 from osce.effects.unvarying import Unvarying
+from osce.exam.changes import Borderline
 from osce.exam.grouping import Floats
 from osce.exam.problems import Problem, Refusal, require
 from osce.exam.proposal import Proposal
@@ -78,6 +79,9 @@ def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided
     first_added = len(decided.settings.changes) - len(proposal.add)
     idle, changes = idle_changes(decided.settings, scores), decided.settings.changes
     require(*((n < first_added, why.in_words(changes[n])) for n, why in idle.items()))
+    if any(isinstance(change, Borderline) for change in proposal.add) and not proposal.undo:
+        before, after = (select(ratings, each).scale for each in (settings, decided.settings))
+        require((before and after and before.borderline != after.borderline, "That is already the borderline grade."))
     return decided
 
 

@@ -4,7 +4,7 @@ import hashlib
 from datetime import datetime
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
@@ -68,6 +68,11 @@ def remark(db: Session, view: View, who: Actor, kind: tables.RemarkKind, key: st
     db.add(tables.Remark(**about, kind=kind, text=text, who=who.name, user_id=who.user_id))
     typed.keep(db, revision.exam_id, who, "remark", text, shared=view.pseudonymous)
     audit.record(db, who.name, "commented" if kind == "comment" else "recorded outcome", item.title, revision)
+
+
+def count_outcomes(db: Session, revision: tables.Revision) -> int:
+    """A signer's page carries this, so that nobody signs over an outcome that they have not seen."""
+    return db.scalar(select(func.count(tables.Remark.id)).filter_by(exam_id=revision.exam_id, kind="outcome")) or 0
 
 
 def _items(view: View) -> dict[str, Item]:

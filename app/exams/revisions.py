@@ -49,7 +49,7 @@ def create_exam(
 
 def rename(db: Session, who: Actor, on: Revision, name: str) -> None:
     """A name decides nothing, so it needs no new revision. A sign-off keeps the name that it was made under."""
-    exam, name = on.exam, tidy(name)
+    exam, name = on.exam, tidy(name.encode(errors="replace").decode())
     require((0 < len(name) <= MAX_NAME_LENGTH, f"Give the exam a name of at most {MAX_NAME_LENGTH} characters."))
     if name != exam.name:
         audit.record(db, who.name, "renamed exam", f"From “{exam.name}” to “{name}”.", on)

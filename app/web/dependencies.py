@@ -16,6 +16,7 @@ from app.config import Config
 from app.exams.view import View
 from app.jobs.queue import commit_and_send
 from app.store import exams
+from app.store.errors import NotNow
 from app.store.tables import Revision
 from app.web import once
 from app.web.errors import OldSignIn
@@ -26,6 +27,7 @@ from osce.exam.names import tidy
 from osce.sheets import Upload, told_apart
 
 Id = Annotated[int, Path(ge=1, lt=2**31)]
+Was = Annotated[str | None, Form()]
 Text = Annotated[str, Form(max_length=10_000)]
 Number = Annotated[int, Query(ge=1, lt=2**31)]
 
@@ -144,3 +146,9 @@ def read_uploads(parts: Sequence[object]) -> list[Upload]:
     return told_apart(
         Upload(tidy(PureWindowsPath(file.filename or "").name)[-200:] or "upload", file.file.read()) for file in files
     )
+
+
+def check_unchanged(was: str | None, now: str, what: str) -> None:
+    """For a form that has no revision to go by. `was` is what its page showed."""
+    if was not in (None, now):
+        raise NotNow(f"{what} has changed since you opened this page. Look again, and retry.")

@@ -38,7 +38,9 @@ async def handle(request: Request, call_next: RequestResponseEndpoint) -> Respon
         try:
             response = await access.gate(request, route) or await call_next(request)
         except Exception as error:
-            response = await run_in_threadpool(_fault, request, route, error)
+            # Starlette raises this when the browser has gone, as it does on leaving a page that is still loading.
+            has_left = str(error) == "No response returned."
+            response = Response(status_code=499) if has_left else await run_in_threadpool(_fault, request, route, error)
         if hasattr(request.state, "submission"):
             # If the database is out of reach, a repeat of the form is told to look whether it took effect.
             with suppress(SQLAlchemyError):

@@ -54,8 +54,8 @@ class Pseudonyms:
     def places(self) -> dict[str, str]:
         """What stands for each station or item that is named after someone."""
         return {
-            name: f"{kind.capitalize()} #{n}"
-            for kind in ("item", "station")
+            name: f"{word}#{n}"
+            for kind, word in (("item", ""), ("station", "Station "))
             for n, name in enumerate(self._names[kind], 1)
             if self._known.is_in_label(name)
         }

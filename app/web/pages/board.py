@@ -12,8 +12,8 @@ from app.report.pages import places, verdict
 from app.report.pages.agenda import decisions_part, standard_part
 from app.report.pages.difference import difference
 from app.report.pages.findings import picture, reviewed
-from app.store import records
-from app.web.dependencies import Configured, Db, Guest, InForce, Shown, Text, Who
+from app.store import exams, records
+from app.web.dependencies import Configured, Db, Guest, InForce, Shown, Text, Was, Who, check_unchanged
 from app.web.pages.frame import exam_page, to_tab, waiting
 from app.web.routes import Router
 
@@ -65,6 +65,7 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
         "earlier": earlier.revision.number if earlier else None,
         "obstacles": signing.obstacles(db, view),
         "assumptions": [] if view.pseudonymous else signing.assumptions(db, view.revision),
+        "outcomes": agenda.count_outcomes(db, revision),
         "keep_until": signing.usual_retention(config.retention_years),
     }
     return exam_page(request, view, "sign_off.html", blocks, **shown)
@@ -86,7 +87,10 @@ def sign(
     seen: Seen,
     keep_until: Annotated[date, Form()],
     statement: Text = "",
+    was: Was = None,
 ) -> Response:
+    exams.lock(db, last.exam_id)
+    check_unchanged(was, str(agenda.count_outcomes(db, last)), "What the agenda records as decided")
     signing.sign(
         db, visitor.actor, View(last, visitor.pseudonymous), seen, statement, keep_until, config.retention_years
     )

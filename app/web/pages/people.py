@@ -10,7 +10,7 @@ from app.accounts.credentials import Actor
 from app.store.errors import NotNow
 from app.store.tables import User, UserKind
 from app.web.api.schemas import Event
-from app.web.dependencies import Arrived, Db, Id, Who
+from app.web.dependencies import Arrived, Db, Id, Was, Who, check_unchanged
 from app.web.pages.sign_in import Field, address_of, signed_in
 from app.web.rendering import form_page, join_link, redirect
 from app.web.routes import Router
@@ -71,8 +71,11 @@ def _person_page(
 
 
 @router.post("/people/{user_id}/details", needs="administer")
-def correct_account(request: Request, db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "") -> Response:
+def correct_account(
+    request: Request, db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "", was: Was = None
+) -> Response:
     user = users.user(db, user_id)
+    check_unchanged(was, f"{user.name} {user.email}", f"{user.name}'s account")
     try:
         users.correct(db, who.name, user, name, email)
     except Refusal as refusal:
@@ -82,8 +85,11 @@ def correct_account(request: Request, db: Db, who: Who, user_id: Id, name: Field
 
 
 @router.post("/people/{user_id}", needs="administer")
-def change_account(db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKind, "off"], Form()]) -> Response:
+def change_account(
+    db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKind, "off"], Form()], was: Was = None
+) -> Response:
     user = users.user(db, user_id)
+    check_unchanged(was, user.kind if user.active else "off", f"{user.name}'s account")
     users.change(db, who.name, user, user.kind if kind == "off" else kind, active=kind != "off")
     db.commit()
     return redirect("/people")

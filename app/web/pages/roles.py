@@ -7,9 +7,8 @@ from fastapi import Form, Request, Response
 from app.accounts import roles, users
 from app.exams import sharing
 from app.exams.view import View
-from app.store.errors import NotNow
 from app.store.tables import ExamRole, Member
-from app.web.dependencies import Db, Guest, InForce, Latest, Shown, Who
+from app.web.dependencies import Db, Guest, InForce, Latest, Shown, Was, Who, check_unchanged
 from app.web.pages.frame import exam_page, to_tab
 from app.web.routes import Router
 
@@ -44,11 +43,10 @@ def set_role(
     user_id: Chosen,
     role: Annotated[Literal[ExamRole, "none"], Form()],
     pseudonyms: Annotated[bool | None, Form()] = None,
-    was: Annotated[str | None, Form()] = None,
+    was: Was = None,
 ) -> Response:
     user = users.user(db, user_id)
-    if was not in (None, _standing(roles.of_user(db, user_id).get(last.exam_id))):
-        raise NotNow(f"{user.name}'s role has changed since you opened this page. Look again, and retry.")
+    check_unchanged(was, _standing(roles.of_user(db, user_id).get(last.exam_id)), f"{user.name}'s role")
     if role == "none":
         roles.take(db, who.name, last, user)
     else:

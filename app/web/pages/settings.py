@@ -7,7 +7,7 @@ from app.exams import revisions
 from app.exams.view import View
 from app.store import exams
 from app.store.tables import Revision
-from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who
+from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, check_unchanged
 from app.web.downloads import recorded
 from app.web.pages.frame import exam_page, to_tab
 from app.web.pages.settings_form import (
@@ -53,7 +53,9 @@ def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: La
 
 @router.post("/name", needs="change")
 def rename(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
-    revisions.rename(db, who, last, typed_in(submitted).get("name", ""))
+    typed = typed_in(submitted)
+    check_unchanged(typed.get("was"), last.exam.name, "The exam's name")
+    revisions.rename(db, who, last, typed.get("name", ""))
     db.commit()
     return to_tab(last.exam_id, "settings")
 

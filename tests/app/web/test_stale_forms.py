@@ -147,3 +147,33 @@ def test_a_blank_item_is_offered_a_ruling_that_settles_it_and_none_on_absence(cl
     assert re.findall(r'value="(\d+)"', offered) == ["12"]
     assert "has a blank item at A" in send(client, page, WHAT_IF, action="absence", candidate="1").text
     assert "1 decision would change" in send(client, page, WHAT_IF, action="blank_items").text
+
+
+def test_old_pages_do_not_switch_an_account_back_on_or_undo_a_new_name(client, person, adopt):
+    person("member")
+    account, settings = client.get("/people/1"), client.get("/exams/1/settings")
+    fields = fields_of(account, "/people/1")
+    client.post("/people/1", data=fields_of(client.get("/people/1"), "/people/1") | {"kind": "off"})
+    client.put(
+        f"{EXAM}/name", content=json.dumps({"name": "Corrected \ud800"}), headers={"Content-Type": "application/json"}
+    ).raise_for_status()
+    answers = client.post("/people/1", data=fields), send(client, settings, "/exams/1/name")
+    assert [answer.status_code for answer in answers] == [409, 409]
+    assert (client.get("/api/v1/users").json()[0]["active"], client.get(EXAM).json()["name"]) == (False, "Corrected ?")
+
+
+def test_nobody_signs_over_an_outcome_that_they_have_not_seen(client, adopt):
+    send(client, client.get("/exams/1/sign-off"), "/exams/1/confirmations")
+    old = client.get("/exams/1/sign-off")
+    client.post(f"{EXAM}/outcomes", json={"text": "Do not sign: mark S1 again"}).raise_for_status()
+    assert (send(client, old, "/exams/1/sign-off").status_code, client.get(f"{EXAM}/sign-offs").json()) == (409, [])
+    send(client, client.get("/exams/1/sign-off"), "/exams/1/sign-off")
+    assert len(client.get(f"{EXAM}/sign-offs").json()) == 1
+
+
+def test_the_borderline_grade_in_use_cannot_be_adopted_as_a_change(adopt):
+    assert [adopt(add=[{"action": "borderline", "grade": grade}]).is_success for grade in (2, 3, 3)] == [
+        False,
+        True,
+        False,
+    ]

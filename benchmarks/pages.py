@@ -43,7 +43,7 @@ def with_its_fit(server, folder, data):
         job = db.query(Job).filter_by(kind="fit").order_by(Job.id.desc()).first()
         jobs.retry(db, job.id)
         jobs.claim(db, job.id, "fit").finish(db)
-        save_fit(Fitted(fit, None, shifts), db, job)
+        save_fit(Fitted(fit, shifts), db, job)
     return exam
 
 

@@ -1,5 +1,6 @@
 // These are defined, with their gradients, in functions.hpp.
 // A sparse matrix is its values, their columns and the start of each row, all from 0.
+// Among the data, n_NAME holds the lengths of the first and last of these for the matrix NAME.
 
 /**
  * Log likelihood of the generalised partial credit model, which every model of items reduces to.
@@ -13,5 +14,6 @@ real partial_credit_log_lik(data tuple(array[,] int, array[] int, vector, vector
 /** sparse * x */
 vector times(data tuple(vector, array[] int, array[] int) sparse, vector x);
 
-/** a * y + sparse' * x, in one pass over what may be a long vector. */
-vector plus_transposed(real a, vector y, data tuple(vector, array[] int, array[] int) sparse, vector x);
+/** y with its kth run, of sizes[k] values, multiplied by a[k], plus sparse' * x. It makes one pass over a long y. */
+vector plus_transposed(vector a, data array[] int sizes, vector y,
+                       data tuple(vector, array[] int, array[] int) sparse, vector x);

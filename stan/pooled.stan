@@ -1,5 +1,5 @@
-// The pooled model of a whole OSCE. docs/methods.md has its formulas, osce/irt/programs/pooled.py its data, and
-// tests/osce/irt/test_pooled.py the same density written plainly.
+// The pooled model of a whole OSCE. docs/methods.md has its formulas, osce/irt/programs/terms.py its terms,
+// osce/irt/programs/pooled.py its data, and tests/osce/irt/test_pooled.py the same density written plainly.
 //
 // What is sampled differs from the model's effects in two ways, neither of which changes the posterior:
 // - Pooled effects are partly centred: see pooling.stan.
@@ -11,94 +11,76 @@ functions {
 }
 data {
   #include scores.stan
-  int<lower=1> J, G, S, I, R, Q;  // candidates, clusters, stations, items, raters, posts
-  int<lower=0> P, U, V;           // performances (none with one station), and raters' and items' free steps
+  #include terms.stan
+  int<lower=1> J, G, S, I, Q, M;  // candidates, clusters, stations, items, posts, and effects that add to ratings
+  int<lower=0> P, V;              // performances (none with one station), and items' free steps
   array[J] int candidate_cluster;
   array[I] int item_station;
-  array[Q] int post_rater, post_station;
   array[I + V] int logit_item;
+  array[M] int of_ratings;
   vector[S] station_performances;
 
-  // Rough, and used only in the centring: what the scores say about one effect of each kind.
-  real<lower=0> on_performance, on_interaction, on_consistency, on_step, ratings_of_candidate, ratings_of_rater;
+  // These are rough, and used only in the centring.
+  real<lower=0> on_performance;  // what the scores say about one performance
+  vector[K] luck_share;          // how much of the performances' variance adds to each term's error variance
 
-  array[16, 2] int<lower=0> n;
-  tuple(vector[n[1, 1]], array[n[1, 1]] int, array[n[1, 2]] int) unseen_performance;
-  tuple(vector[n[2, 1]], array[n[2, 1]] int, array[n[2, 2]] int) unseen_severity;
-  tuple(vector[n[3, 1]], array[n[3, 1]] int, array[n[3, 2]] int) unseen_interaction;
-  tuple(vector[n[4, 1]], array[n[4, 1]] int, array[n[4, 2]] int) unseen_consistency;
-  tuple(vector[n[5, 1]], array[n[5, 1]] int, array[n[5, 2]] int) unseen_step;
-  tuple(vector[n[6, 1]], array[n[6, 1]] int, array[n[6, 2]] int) unseen_ability;
-  tuple(vector[n[7, 1]], array[n[7, 1]] int, array[n[7, 2]] int) performance_parts;
-  // Each of these takes the mean of the second thing that it names, for each of the first.
-  tuple(vector[n[8, 1]], array[n[8, 1]] int, array[n[8, 2]] int) cluster_candidates;
-  tuple(vector[n[9, 1]], array[n[9, 1]] int, array[n[9, 2]] int) cluster_raters;
-  tuple(vector[n[10, 1]], array[n[10, 1]] int, array[n[10, 2]] int) station_raters;
-  tuple(vector[n[11, 1]], array[n[11, 1]] int, array[n[11, 2]] int) item_raters;
-  tuple(vector[n[12, 1]], array[n[12, 1]] int, array[n[12, 2]] int) item_pairs;
-  tuple(vector[n[13, 1]], array[n[13, 1]] int, array[n[13, 2]] int) item_rater_steps;
-  tuple(vector[n[14, 1]], array[n[14, 1]] int, array[n[14, 2]] int) post_items;
-  tuple(vector[n[15, 1]], array[n[15, 1]] int, array[n[15, 2]] int) post_pairs;
-  tuple(vector[n[16, 1]], array[n[16, 1]] int, array[n[16, 2]] int) item_basis;
+  array[2] int n_means, n_post_items, n_cluster_posts, n_unseen_form, n_form_parts, n_item_basis;
+  tuple(vector[n_means[1]], array[n_means[1]] int, array[n_means[2]] int) means;
+  tuple(vector[n_post_items[1]], array[n_post_items[1]] int, array[n_post_items[2]] int) post_items;
+  tuple(vector[n_cluster_posts[1]], array[n_cluster_posts[1]] int, array[n_cluster_posts[2]] int) cluster_posts;
+  tuple(vector[n_unseen_form[1]], array[n_unseen_form[1]] int, array[n_unseen_form[2]] int) unseen_form;
+  tuple(vector[n_form_parts[1]], array[n_form_parts[1]] int, array[n_form_parts[2]] int) form_parts;
+  tuple(vector[n_item_basis[1]], array[n_item_basis[1]] int, array[n_item_basis[2]] int) item_basis;
 }
 parameters {
-  vector[6] spread_raw;  // of ability, performance, severity, interaction, log consistency and raters' steps
-  vector[J] ability_raw;
-  vector[P] performance_raw;
-  vector[R] severity_raw, consistency_raw;
-  vector[C] interaction_raw;
-  vector[U] rater_step_raw;
+  vector[K + 1] spread_raw;  // of each term, then of performances
+  vector[N] raw;
+  vector[P] form_raw;
   sum_to_zero_vector[G] cluster_level;
   vector[S] station_mean;
   vector[I + V] item_logit;
   sum_to_zero_vector[I] log_slope;
 }
 model {
-  vector[6] spread = spreads_lp(spread_raw, 0.5);
-  real on_rating = inv(inv(on_performance) + (P > 0) * square(spread[2]));
+  vector[K + 1] spread = spreads_lp(spread_raw, 0.5);
+  real luck = spread[K + 1];
+  vector[N] effect = pooled_lp(raw, head(spread, K), error_variance + luck_share * square(luck), term_size, unseen_term, unseen);
+  effect[centred] -= times(group_means, effect[centred])[centred_group];
 
-  // Raters.
-  vector[R] severity = pooled_lp(severity_raw, unseen_severity, spread[3], ratings_of_rater * on_rating);
-  vector[C] interaction = pooled_lp(interaction_raw, unseen_interaction, spread[4], on_interaction);
-  vector[R] log_consistency = pooled_lp(consistency_raw, unseen_consistency, spread[5], on_consistency);
-  vector[U] rater_step = pooled_lp(rater_step_raw, unseen_step, spread[6], on_step);
-  log_consistency -= mean(log_consistency);
+  // What the terms add, on average, to each item, post and cluster. The order is that of Pooled._means.
+  vector[2 * I + V + 2 * Q + G] added = times(means, effect);
+  vector[I + V] to_thresholds = head(added, I + V);
+  vector[I] to_slope = segment(added, I + V + 1, I);
+  vector[Q] to_post = segment(added, 2 * I + V + 1, Q), to_post_slope = segment(added, 2 * I + V + Q + 1, Q);
+  vector[Q] harshness = to_post - times(post_items, head(to_thresholds, I));
+  vector[I] log_discrimination = log_slope - to_slope + mean(to_slope);
 
-  // Candidates, about their cluster's mean.
-  vector[J] ability = pooled_lp(ability_raw, unseen_ability, spread[1], ratings_of_candidate * on_rating);
-  vector[G] cluster_severity = times(cluster_raters, severity);
-  vector[G] cluster_mean = cluster_level + cluster_severity - mean(cluster_severity);
-  ability += (cluster_mean - times(cluster_candidates, ability))[candidate_cluster];
+  // Candidates lie about their cluster's mean.
+  vector[G] cluster_harshness = times(cluster_posts, harshness) - tail(added, G);
+  vector[G] cluster_mean = cluster_level + cluster_harshness - mean(cluster_harshness);
+  effect[1 : J] += cluster_mean[candidate_cluster];
   cluster_mean ~ normal(0, 0.5);
 
-  // Slopes.
-  vector[I] usual_consistency = times(item_raters, log_consistency);
-  vector[I] log_discrimination = log_slope - usual_consistency + mean(usual_consistency);
-
-  // How far each performance is from the ability. As far as the scores are trusted, it starts from what they suggest:
-  // the marks in units of the post's slope, plus the post's harshness, less the ability.
-  real narrow = width(spread[2], on_performance), trust = square(narrow) * on_performance;
-  vector[Q] unit = exp(-times(post_items, log_discrimination) - log_consistency[post_rater]);
-  vector[Q] harshness = severity[post_rater] - times(station_raters, severity)[post_station] + times(post_pairs, interaction);
-  vector[S] unseen = times(unseen_performance, performance_raw);
-  vector[P] form = plus_transposed(narrow, performance_raw, performance_parts,
-    append_row((spread[2] - narrow) * unseen, trust * append_row(append_row(unit, harshness), ability)));
-  target += scaled_lpdf(form | spread[2], narrow, P > 0 ? S : 0);
+  // Form is how far a performance is from what the terms predict. As far as the scores are trusted, it starts from
+  // what they suggest: the marks in units of the post's slope, plus the post's harshness, less that prediction.
+  real narrow = inv_sqrt(inv_square(luck) + on_performance), trust = square(narrow) * on_performance;
+  vector[Q] unit = exp(-times(post_items, log_discrimination) - to_post_slope);
+  vector[S] level = times(unseen_form, form_raw);
+  vector[P] form = plus_transposed([narrow]', {P}, form_raw, form_parts,
+    append_row((luck - narrow) * level, trust * append_row(append_row(unit, harshness), effect[of_ratings])));
+  if (P > 0) target += -0.5 * dot_self(form) / square(luck) + (P - S) * log(narrow / luck);
 
   // The scores fix how often each mark is given. With a gentle slope, that takes thresholds far apart.
   vector[I] log_per_logit = 0.5 * log(exp(-2 * log_slope) + 0.5);
-  vector[I + V] as_seen = times(item_basis, item_logit .* exp(log_per_logit[logit_item]));
-  vector[I] difficulty = head(as_seen, I) + (spread[2] * unseen ./ sqrt(station_performances))[item_station]
-                         - times(item_raters, severity) - times(item_pairs, interaction);
-  vector[V] item_step = tail(as_seen, V) - times(item_rater_steps, rater_step);
+  vector[I + V] thresholds = times(item_basis, item_logit .* exp(log_per_logit[logit_item])) - to_thresholds;
+  vector[I] difficulty = head(thresholds, I) + (luck * level ./ sqrt(station_performances))[item_station];
+  vector[V] item_step = tail(thresholds, V);
   target += sum(log_per_logit[logit_item]);
   station_mean ~ std_normal();
   difficulty ~ normal(station_mean[item_station], 1);
   log_discrimination ~ normal(0, 0.5);
   item_step ~ std_normal();
 
-  vector[2 * I + V] of_items = append_row(append_row(difficulty, log_discrimination), item_step);
-  vector[2 * R + U] of_raters = append_row(append_row(severity, log_consistency), rater_step);
-  target += temperature * partial_credit_log_lik(
-    scores, sums, append_row(append_row(append_row(append_row(of_items, of_raters), ability), interaction), form));
+  vector[2 * I + V] of_items = append_row(append_row(difficulty, item_step), log_discrimination);
+  target += temperature * partial_credit_log_lik(scores, sums, append_row(append_row(of_items, effect), form));
 }

@@ -10,20 +10,20 @@ vector spreads_lp(vector normal_score, data real scale) {
   return -scale * inv_Phi(0.5 * Phi(-normal_score));
 }
 
-/** The SD of an effect, given its spread and roughly how much the scores say about it. */
-real width(real spread, real information) {
-  return inv_sqrt(inv_square(spread) + information);
-}
-
-/** The prior of effects that were scaled by `narrow`, and in `unseen` directions by `spread`, with its Jacobian. */
-real scaled_lpdf(vector effect, real spread, real narrow, int unseen) {
-  return -0.5 * dot_self(effect) / square(spread) + (rows(effect) - unseen) * log(narrow / spread);
-}
-
-/** Effects that are N(0, spread). The rows of `unseen` are orthonormal directions that the scores cannot see. */
-vector pooled_lp(vector raw, data tuple(vector, array[] int, array[] int) unseen, real spread, real information) {
-  real narrow = width(spread, information);
-  vector[rows(raw)] effect = plus_transposed(narrow, raw, unseen, (spread - narrow) * times(unseen, raw));
-  target += scaled_lpdf(effect | spread, narrow, size(unseen.3) - 1);
+/**
+ * The effects of every term, end to end. Those of term k are N(0, spread[k]), and terms.stan describes the rest.
+ * Each is `raw` times a guess at its posterior SD, except in unseen directions, where that SD is the spread itself.
+ */
+vector pooled_lp(vector raw, vector spread, vector error_variance, data array[] int term_size,
+                 data array[] int unseen_term, data tuple(vector, array[] int, array[] int) unseen) {
+  vector[rows(spread)] narrow = inv_sqrt(inv_square(spread) + inv(error_variance)), log_ratio = log(narrow ./ spread);
+  vector[rows(raw)] effect = plus_transposed(narrow, term_size, raw, unseen,
+                                             (spread - narrow)[unseen_term] .* times(unseen, raw));
+  int first = 1;
+  for (k in 1 : rows(spread)) {
+    if (term_size[k] > 0) target += -0.5 * dot_self(segment(effect, first, term_size[k])) / square(spread[k]);
+    first += term_size[k];
+  }
+  target += dot_product(to_vector(term_size), log_ratio) - sum(log_ratio[unseen_term]);  // the Jacobian
   return effect;
 }

@@ -29,18 +29,27 @@ sparse::Vector<X> times(const Laid& laid, const X& x_in, std::ostream*) {
 }
 
 template <typename A, typename Y, typename Laid, typename X>
-sparse::Vector<X> plus_transposed(const A& a, const Y& y_in, const Laid& laid, const X& x_in, std::ostream*) {
+sparse::Vector<X> plus_transposed(const A& a_in, const std::vector<int>& sizes_in, const Y& y_in, const Laid& laid,
+                                  const X& x_in, std::ostream*) {
   using namespace stan::math;
-  stan::arena_t<sparse::Vector<X>> x = x_in, y = y_in;
+  stan::arena_t<sparse::Vector<X>> a = a_in, x = x_in, y = y_in;
+  const auto sizes = to_arena(sizes_in);
   const sparse::Matrix m = sparse::matrix(laid, y.size());
   stan::arena_t<Eigen::VectorXd> y_value = value_of(y);
-  stan::arena_t<sparse::Vector<X>> result = Eigen::VectorXd(value_of(a) * y_value + m.transpose() * value_of(x).eval());
+  Eigen::VectorXd value = m.transpose() * value_of(x).eval();
+  for (int k = 0, first = 0; k < a.size(); first += sizes[k++]) {
+    value.segment(first, sizes[k]) += value_of(a(k)) * y_value.segment(first, sizes[k]);
+  }
+  stan::arena_t<sparse::Vector<X>> result = value;
   if constexpr (stan::is_autodiff_v<X>) {
     reverse_pass_callback([=]() mutable {
-      const Eigen::VectorXd adjoint = result.adj();
-      a.adj() += adjoint.dot(y_value);
-      y.adj() += a.val() * adjoint;
+      Eigen::VectorXd adjoint = result.adj();
       x.adj() += (m * adjoint).eval();
+      for (int k = 0, first = 0; k < a.size(); first += sizes[k++]) {
+        a(k).adj() += adjoint.segment(first, sizes[k]).dot(y_value.segment(first, sizes[k]));
+        adjoint.segment(first, sizes[k]) *= a(k).val();
+      }
+      y.adj() += adjoint;
     });
   }
   return result;

@@ -46,7 +46,7 @@ def _compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) 
 
 def save_fit(fitted: Fitted, db: Session, job: Job) -> None:
     assert job.fit is not None
-    job.fit.result, job.fit.draws = fitted.fit.model_dump_json(), fitted.draws
+    job.fit.result = fitted.fit.model_dump_json()
     job.fit.shifts = None if fitted.shifts is None else pack_array(fitted.shifts)
     for revision in db.scalars(select(Revision).filter_by(fit_id=job.fit.id)):
         _adjust(revision)

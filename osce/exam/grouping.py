@@ -46,9 +46,9 @@ def laid_out(matrix: Sparse) -> tuple[Any, Any, Any]:
 
 
 def for_stan(matrices: dict[str, Sparse]) -> dict[str, Any]:
-    """With `n`, the lengths of their parts in the order given, which must be the order that Stan declares them in."""
-    lengths = [[matrix.nnz, matrix.shape[0] + 1] for matrix in matrices.values()]
-    return {name: laid_out(matrix) for name, matrix in matrices.items()} | {"n": lengths}
+    """Each matrix under its name, and the lengths of its parts under n_NAME, which Stan needs to declare it."""
+    lengths = {f"n_{name}": [matrix.nnz, matrix.shape[0] + 1] for name, matrix in matrices.items()}
+    return {name: laid_out(matrix) for name, matrix in matrices.items()} | lengths
 
 
 def means_of(values: Floats | Indices, group: Indices) -> Floats:

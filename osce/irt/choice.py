@@ -13,11 +13,12 @@ from osce.exam.settings import ModelName
 from osce.exam.words import listed
 from osce.findings.finding import Finding
 from osce.irt.design import MAX_CATEGORIES, scales_of
+from osce.irt.programs.terms import TERMS
 
 MAX_PAIRS = 50_000
 MAX_POSTS = 3_000
 FIT_VERSION = 2
-"""Raise it when the same scores would get other estimates or findings, so that a stored fit is not reused."""
+"""Raise it when the same scores and terms would get other estimates or findings, so that no stored fit is reused."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,12 @@ class ModelChoice:
     """Left out of the model of totals, since nearly everyone got the same marks there."""
 
     def digest(self) -> str:
-        """The same for the same scores, however their files were laid out."""
+        """A key for all that a fit depends on but its seed. The layout of the files does not change it."""
+        # Whatever the model, the terms count: a comparison fits `pooled` too.
+        terms = [(term.name, term.adds_to, term.centred_in is not None) for term in TERMS]
+        model = repr((FIT_VERSION, self.model, terms, self.videos))
         rows = pd.util.hash_pandas_object(self.scores, index=False).to_numpy()
-        return hashlib.sha256(repr((FIT_VERSION, self.videos)).encode() + rows.tobytes()).hexdigest()
+        return hashlib.sha256(model.encode() + rows.tobytes()).hexdigest()
 
     def findings(self, stations: list[str]) -> Iterator[Finding]:
         if blank := self.blank_stations:

@@ -1,6 +1,5 @@
 """Fit the chosen rater model, then report it or withhold it."""
 
-import io
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,8 +34,6 @@ KEPT_DRAWS = 250
 @dataclass(frozen=True)
 class Fitted:
     fit: Fit
-    draws: bytes | None = None
-    """Thinned draws of the reported parameters, as NumPy's .npz."""
     shifts: Floats | None = None
     """For each of `rater_model.posts`, thinned draws of how far it marks above its panel, in percentage points."""
 
@@ -58,10 +55,10 @@ def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fitted:
     direct = design.direct if design else Direct(Posts.of(choice.scores))
     posterior: Posterior[Any] = sampler.posterior(coordinates_of(design, choice.model) if design else Totals(direct))
     faults = posterior.checks.faults
-    checked = vars(posterior.checks) | {"converged": not faults, "software": posterior.software}
-    checked |= {"model": choice.model, "seed": sampler.seed}
+    checked = {name: value for name, value in vars(posterior.checks).items() if name != "worst"}
+    checked |= {"converged": not faults, "software": posterior.software, "model": choice.model, "seed": sampler.seed}
     if faults:
-        return Fitted(Fit(rater_model=RaterModel(**checked), findings=[_not_converged(faults)]), _kept(posterior))
+        return Fitted(Fit(rater_model=RaterModel(**checked), findings=[_not_converged(faults)]))
 
     sampler.report(Progress("Summarising"))
     unvarying = Unvarying(choice.scores, choice.videos)
@@ -82,7 +79,7 @@ def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fitted:
     )
     findings = [*found.severity.cautions(pooled=bool(model.spreads)), *found.severity.findings(), *found.findings]
     fit = with_widened_intervals(Fit(rater_model=model, findings=findings))
-    return Fitted(fit, _kept(posterior), evenly(found.severity.shifts, KEPT_DRAWS))
+    return Fitted(fit, evenly(found.severity.shifts, KEPT_DRAWS))
 
 
 def _of_items(estimates: Estimates) -> _Found:
@@ -107,12 +104,6 @@ def _of_totals(direct: Direct, draws: TotalsDraws, unvarying: Unvarying) -> _Fou
 def _sitting(candidates: list[Ability], choice: ModelChoice) -> list[Ability]:
     videos = set(choice.videos)
     return [row for row in candidates if row.candidate not in videos] or candidates
-
-
-def _kept(posterior: Posterior[Any]) -> bytes:
-    buffer, arrays = io.BytesIO(), vars(posterior.draws)
-    np.savez(buffer, allow_pickle=False, **{n: evenly(v, KEPT_DRAWS) for n, v in arrays.items() if n != "performance"})
-    return buffer.getvalue()
 
 
 def _finding(code: str, level: Level, message: str) -> Finding:

@@ -142,6 +142,7 @@ class RaterModel(Part):
     converged: bool
     rhat_max: float | None
     ess_min: float | None
+    ess_tail_min: float | None = Field(default=None, description="The smallest ESS of a 5% or 95% quantile.")
     divergences: int
     draws: int
     seed: int

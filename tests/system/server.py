@@ -17,7 +17,7 @@ def stan(processes):
     found = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
-            found += [process] if process.name() == "facets" and "method=sample" in process.cmdline() else []
+            found += [process] if process.name() == "paper" and "method=sample" in process.cmdline() else []
     return found
 
 

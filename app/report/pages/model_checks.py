@@ -16,6 +16,7 @@ def model_checks(model: RaterModel) -> Section:
     checks = (
         ("Largest R-hat", number_cell(model.rhat_max, 3), f"Under {MAX_RHAT}"),
         ("Smallest effective sample size", number_cell(model.ess_min, 0), f"{MIN_ESS} or more"),
+        ("Smallest tail effective sample size", number_cell(model.ess_tail_min, 0), "Higher gives steadier intervals"),
         ("Divergent draws", number_cell(model.divergences, 0), f"Under {MAX_DIVERGENT_SHARE:.1%} of {model.draws:,}"),
         ("WAIC", number_cell(model.waic, 1), "Lower is better, between models of the same marks"),
         ("Posterior predictive p-value", number_cell(model.ppp), "Between 0.05 and 0.95; a weak check"),

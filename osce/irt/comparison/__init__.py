@@ -65,9 +65,11 @@ def _fit(design: Design, name: str, plain: Sampler, tempered: Sampler) -> _Fitte
     estimator = accuracy.by_model(design, posterior.draws.mean())
     # Only the mean log likelihood is reported from this run, so only that need converge.
     posterior = tempered.posterior(
-        coordinates_of(design, name, wbic_temperature(design)), lambda draws: [log_likelihoods(design, draws)[None]]
+        coordinates_of(design, name, wbic_temperature(design)),
+        lambda draws: {"likelihood": log_likelihoods(design, draws)[None]},
     )
-    return _Fitted(criteria, None if posterior.checks.faults else -float(posterior.reported[0].mean()), estimator)
+    wbic = None if posterior.checks.faults else -float(posterior.reported["likelihood"].mean())
+    return _Fitted(criteria, wbic, estimator)
 
 
 def _row(design: Design, name: str, fit: _Fitted | None, best: Floats, accuracies: list[Accuracy]) -> Compared:

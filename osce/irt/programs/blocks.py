@@ -11,7 +11,7 @@ BLOCK_PAIRS = 8
 
 
 def score_data(design: Design, seen: Indices, sums: Sparse, temperature: float) -> dict[str, Any]:
-    """The data of stan/scores.stan. `seen` is the ability or the performance that each score is of."""
+    """The data of stan/scores.stan. `seen` is the candidate or the rating that each score is of."""
     steps = design.pair_steps
     kind = np.cumsum((np.diff(design.pair_post, prepend=-1) != 0) | (np.diff(steps, prepend=-1) != 0)) - 1
     lane = (np.arange(len(kind)) - run_starts(np.bincount(kind))[kind]) % BLOCK_PAIRS

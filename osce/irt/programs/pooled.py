@@ -1,17 +1,18 @@
-"""What stan/pooled.stan samples, and how its draws become the model's effects."""
+"""What stan/pooled.stan samples for some terms, and how its draws become the model's effects."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.sparse import block_array, block_diag, csr_array, diags_array, eye_array, vstack
+from scipy.sparse import block_array, block_diag, csr_array, diags_array, hstack, vstack
 
 from osce.exam.grouping import (
     Floats,
+    Indices,
     Sparse,
     averaging,
-    components,
     for_stan,
+    group_means,
     group_sums,
     means_of,
     membership,
@@ -19,65 +20,94 @@ from osce.exam.grouping import (
     zero_sum_runs,
 )
 from osce.irt.curves import D
-from osce.irt.design import Design, run_starts, runs
+from osce.irt.design import Design
+from osce.irt.parameters import Parameter, of_items
 from osce.irt.posterior import Draws
 from osce.irt.programs.blocks import score_data
-from osce.irt.programs.pooling import centred, levels, pooled, spreads, unseen_severity, width
+from osce.irt.programs.pooling import Pool, Pools, centred, levels, spreads, width
+from osce.irt.programs.terms import TERMS, Place, Term, spread_names
 
-SPREADS = ("ability", "performance", "severity", "interaction", "consistency", "step")
 _SPREAD_SCALE = 0.5
-_EFFECTS = (
-    *("difficulty", "log_discrimination", "item_step", "severity", "log_consistency", "rater_step"),
-    *("ability", "interaction", "form"),
-)
-"""In the order that the Stan program hands them to the likelihood."""
 
 
 class Pooled:
     program = "pooled"
 
-    def __init__(self, design: Design, temperature: float = 1) -> None:
-        self.design, self.temperature, posts = design, temperature, design.posts
+    def __init__(self, design: Design, temperature: float = 1, terms: tuple[Term, ...] = TERMS) -> None:
+        self.design, self.temperature, self.terms, posts = design, temperature, terms, design.posts
         # With one station, a performance cannot be told from an ability.
-        self._several = len(posts.stations) > 1
-        self._kept = slice(None if self._several else 0)
+        self._kept = slice(None if len(posts.stations) > 1 else 0)
         self._cluster = design.direct.candidate_cluster
         self._logit_item = np.repeat(np.arange(len(design.items)), design.item_steps)
-        self._item_basis, self._rater_basis = zero_sum_runs(design.item_steps), zero_sum_runs(design.use_steps)
+        self._item_basis = zero_sum_runs(design.item_steps)
         self._station_performances = np.bincount(posts.performance_station)
+        self._unseen_form = levels(posts.performance_station[self._kept], len(posts.stations))
+        self._performance_means = averaging(posts.rating_performance)[self._kept]
+        self._post_items = averaging(design.pair_post) @ membership(design.pair_item)
+        self._cluster_posts = averaging(self._cluster[posts.rating_candidate]) @ membership(posts.rating_post)
+        self._matrices = {term: term.matrix(design) for term in terms}
+        self.pools = Pools({term.name: self._pool(term) for term in terms})
+
+    def _pool(self, term: Term) -> Pool:
+        matrix = self._matrices[term]
+        unseen = term.unseen(self.design) if term.unseen else csr_array((0, matrix.shape[1]))
+        information = float(self._information[term.adds_to] @ matrix.power(2).sum(axis=1))
+        centred_in = term.centred_in(self.design) if term.centred_in else None
+        return Pool(unseen, matrix.shape[1] / information if information else 1, centred_in)
+
+    @cached_property
+    def _information(self) -> dict[Place, Floats]:
+        """Fisher information on each row, if every slope were 1. It need be right only to a factor of two or so."""
+        design, on_location = self.design, D**2 * self._rough[1]
+        rows: dict[Place, tuple[float, Any]] = {
+            "rating": (on_location, np.bincount(design.posts.score_rating)),
+            "post": (on_location, np.bincount(design.pair_post[design.pair])),
+            "pair": (on_location, design.pair_scores),
+            "threshold": (0.3, design.pair_scores[design.threshold_pair]),
+            "slope": (0.25, design.pair_scores),
+        }
+        return {place: self.temperature * per_score * scores for place, (per_score, scores) in rows.items()}
+
+    @cached_property
+    def _on_performance(self) -> float:
+        return float(self._information["rating"].sum() / self._station_performances.sum())
+
+    @cached_property
+    def _luck_share(self) -> Floats:
+        """For each term that moves whole ratings, one over the number of performances that an effect touches."""
+        post = membership(self.design.posts.rating_post)
+        touched = self._performance_means @ (self._adding("rating") + post @ self._adding("post"))
+        counts = np.bincount(self.pools.term[touched.indices], minlength=len(self.terms))
+        return np.divide(self.pools.sizes, counts, out=np.zeros(len(counts)), where=counts > 0)
+
+    def _adding(self, place: Place) -> Sparse:
+        """The matrix from every term's effects to what they add at one place."""
+        rows = len(self._information[place])
+        parts = [m if term.adds_to == place else csr_array((rows, m.shape[1])) for term, m in self._matrices.items()]
+        return csr_array(hstack(parts))
+
+    @cached_property
+    def _locations(self) -> Sparse:
+        """The matrix from the effects to what they add to all the thresholds of each pair."""
+        return membership(self.design.pair_post) @ self._adding("post") + self._adding("pair")
 
     @cached_property
     def _means(self) -> dict[str, Sparse]:
+        """What the effects add on average, which items and clusters make up for. Stan takes them in this order."""
         design, posts = self.design, self.design.posts
-        item_step, rater_step = (
-            runs(run_starts(steps - 1)[owner], design.pair_steps - 1)
-            for steps, owner in ((design.item_steps, design.pair_item), (design.use_steps, design.pair_use))
-        )
-        means = {
-            "cluster_candidates": averaging(self._cluster),
-            "cluster_raters": averaging(self._cluster[posts.rating_candidate])
-            @ membership(posts.rater[posts.rating_post]),
-            "station_raters": averaging(posts.station) @ membership(posts.rater),
-            "item_raters": averaging(design.pair_item) @ membership(design.pair_rater),
-            "item_pairs": averaging(design.pair_item),
-            "item_rater_steps": averaging(item_step) @ membership(rater_step),
-            "post_items": averaging(design.pair_post) @ membership(design.pair_item),
-            "post_pairs": averaging(design.pair_post),
-        }
-        return {name: csr_array(matrix) for name, matrix in means.items()}
-
-    @cached_property
-    def _unseen(self) -> dict[str, Sparse]:
-        """What a set of effects shares is sampled with their items or their cluster, so the scores do not see it."""
-        design, posts = self.design, self.design.posts
-        panel = components(design.pair_rater, design.pair_item)[0]
+        items, own = averaging(design.pair_item), averaging(design.pair_post)
+        # Abilities are left out, since clusters have means of their own.
+        ratings = self._adding("rating") @ diags_array((self.pools.term > 0).astype(float))
+        stations = averaging(posts.station[posts.rating_post]) @ ratings
+        steps = self._item_basis.T @ averaging(design.threshold_item_step) @ self._adding("threshold")
         return {
-            "performance": levels(posts.performance_station[self._kept], len(posts.stations)),
-            "severity": unseen_severity(panel, self._means["cluster_raters"]),
-            "interaction": levels(design.pair_item),
-            "consistency": levels(panel),
-            "step": levels(design.step_shifts()[1]),
-            "ability": levels(self._cluster),
+            "difficulty": items @ self._locations - stations[design.item_station],
+            # The bases of steps are orthogonal, so most of their products are only rounding error.
+            "item_step": csr_array(steps.multiply(abs(steps) > 1e-12)),
+            "slope": items @ self._adding("slope"),
+            "post": own @ self._locations,
+            "post_slope": own @ self._adding("slope"),
+            "cluster": averaging(self._cluster[posts.rating_candidate]) @ ratings,
         }
 
     @cached_property
@@ -92,12 +122,15 @@ class Pooled:
         return means_of(above, rating) / (D * variance), variance
 
     @cached_property
-    def _performance_parts(self) -> Sparse:
-        """By performance: its station's level, its posts' marks, plus their harshness, less the ability."""
-        posts = self.design.posts
-        ratings, post = averaging(posts.rating_performance), membership(posts.rating_post)
-        parts = (ratings @ diags_array(self._rough[0]) @ post, ratings @ post, -membership(posts.performance_candidate))
-        return csr_array(vstack([self._unseen["performance"], *(csr_array(part)[self._kept].T for part in parts)]))
+    def _of_ratings(self) -> Indices:
+        return np.unique(self._adding("rating").indices).astype(np.intp)
+
+    @cached_property
+    def _form_parts(self) -> Sparse:
+        """For each performance: its station's level, its posts' marks and harshness, less its ratings' effects."""
+        post = membership(self.design.posts.rating_post)
+        parts = (diags_array(self._rough[0]) @ post, post, -self._adding("rating")[:, self._of_ratings])
+        return csr_array(vstack([self._unseen_form, *((self._performance_means @ part).T for part in parts)]))
 
     @cached_property
     def _whitening(self) -> Sparse:
@@ -110,149 +143,106 @@ class Pooled:
             roots.append(np.linalg.inv(np.linalg.cholesky(information)).T)
         return csr_array(vstack([averaging(self._logit_item), self._item_basis.T]) @ block_diag(roots))
 
-    @cached_property
-    def _information(self) -> dict[str, float]:
-        """Fisher information, as if every slope were 1. It needs to be right only to within a factor of two or so."""
-        design, posts = self.design, self.design.posts
-        on_location = self.temperature * D**2 * self._rough[1] * len(design.pair)
-        return {
-            "on_performance": on_location / len(posts.performance_station),
-            "on_interaction": on_location / len(design.pair_item),
-            "on_consistency": self.temperature * 0.25 * len(design.pair) / len(posts.raters),
-            "on_step": self.temperature * 0.3 * len(design.pair) / len(design.uses),
-            "ratings_of_candidate": len(posts.performance_station) / len(posts.candidates),
-            "ratings_of_rater": len(posts.rating_post) / len(posts.raters),
-        }
-
-    @cached_property
     def _sums(self) -> Sparse:
-        design, posts = self.design, self.design.posts
-        item, rater, pair = membership(design.pair_item), membership(design.pair_rater), design.threshold_pair
-        performances = len(posts.performance_candidate)
-        seen = {
-            "ability": membership(posts.performance_candidate),
-            "form": csr_array(eye_array(performances))[:, self._kept],
-        }
-        thresholds = {
-            "difficulty": item[pair],
-            "severity": rater[pair],
-            "interaction": membership(pair),
-            "item_step": membership(design.threshold_item_step) @ self._item_basis,
-            "rater_step": membership(design.threshold_rater_step) @ self._rater_basis,
-        }
-        rows = (seen, {"log_discrimination": item, "log_consistency": rater}, thresholds)
-        return csr_array(block_array([[row.get(name) for name in _EFFECTS] for row in rows]))
+        """Rows for ratings, log slopes and thresholds. Columns for items' parameters, the effects and form."""
+        design = self.design
+        item, pair = membership(design.pair_item), design.threshold_pair
+        item_step = membership(design.threshold_item_step) @ self._item_basis
+        rows: list[list[Any]] = [
+            [None, None, None, self._adding("rating"), membership(design.posts.rating_performance)[:, self._kept]],
+            [None, None, item, self._adding("slope"), None],
+            [item[pair], item_step, None, self._locations[pair] + self._adding("threshold"), None],
+        ]
+        return csr_array(block_array(rows))
 
-    @cached_property
-    def _sizes(self) -> dict[str, int]:
-        posts = self.design.posts
-        return {
+    def stan_data(self) -> dict[str, Any]:
+        design, posts = self.design, self.design.posts
+        data = {
             "J": len(posts.candidates),
             "G": self._cluster.max() + 1,
             "S": len(posts.stations),
-            "I": len(self.design.items),
-            "R": len(posts.raters),
+            "I": len(design.items),
             "Q": len(posts),
-            "C": len(self.design.pair_item),
-            "P": len(posts.performance_station[self._kept]),
-            "U": self._rater_basis.shape[1],
+            "M": len(self._of_ratings),
+            "P": self._performance_means.shape[0],
             "V": self._item_basis.shape[1],
+            "candidate_cluster": self._cluster + 1,
+            "item_station": design.item_station + 1,
+            "logit_item": self._logit_item + 1,
+            "of_ratings": self._of_ratings + 1,
+            "station_performances": self._station_performances,
+            "on_performance": self._on_performance,
+            "luck_share": self._luck_share,
         }
-
-    def stan_data(self) -> dict[str, Any]:
-        posts = self.design.posts
-        indices = {
-            "candidate_cluster": self._cluster,
-            "item_station": self.design.item_station,
-            "post_rater": posts.rater,
-            "post_station": posts.station,
-            "logit_item": self._logit_item,
+        matrices = {
+            "means": csr_array(vstack(list(self._means.values()))),
+            "post_items": self._post_items,
+            "cluster_posts": self._cluster_posts,
+            "unseen_form": self._unseen_form,
+            "form_parts": self._form_parts,
+            "item_basis": self._whitening,
         }
-        unseen = {f"unseen_{name}": directions for name, directions in self._unseen.items()}
-        return (
-            score_data(self.design, self.design.performance, self._sums, self.temperature)
-            | self._sizes
-            | {name: values + 1 for name, values in indices.items()}
-            | {"station_performances": self._station_performances}
-            | self._information
-            | for_stan(
-                unseen | {"performance_parts": self._performance_parts} | self._means | {"item_basis": self._whitening}
-            )
-        )
+        scores = score_data(design, posts.score_rating, self._sums(), self.temperature)
+        return scores | self.pools.stan_data() | data | for_stan(matrices)
 
     def variances(self) -> Floats:
-        """A first guess at each sampled value's, so that warm-up need not start by crawling."""
-        design, size = self.design, self._sizes
+        """A first guess at each sampled value's variance, so that warm-up need not start by crawling."""
+        design, clusters = self.design, self._cluster.max() + 1
+        sizes = np.append(self.pools.sizes, self._performance_means.shape[0])
         item = 1 / (1 + self.temperature * np.bincount(design.pair_item, design.pair_scores) / 4)
-        spread, raw = [1 / (1 + size[n]) for n in "JPRCRU"], np.ones(sum(size[n] for n in "JPRRCU"))
-        clusters = np.full(size["G"] - 1, 0.2 * size["G"] / len(design.posts.rating_post))
-        stations = 1 / (1 + np.bincount(design.item_station))
-        return np.concatenate([spread, raw, clusters, stations, np.ones(len(self._logit_item)), item[1:]])
+        cluster = np.full(clusters - 1, 0.2 * clusters / len(design.posts.rating_post))
+        stations, logits = 1 / (1 + np.bincount(design.item_station)), np.ones(len(self._logit_item))
+        return np.concatenate([1 / (1 + sizes), np.ones(sizes.sum()), cluster, stations, logits, item[1:]])
 
     def effects(self, sampled: dict[str, Floats]) -> dict[str, Floats]:
-        """The model block of the Stan program, for every draw."""
-        means, on = self._means, self._information
-        spread = dict(zip(SPREADS, spreads(sampled["spread_raw"], _SPREAD_SCALE), strict=True))
-        on_rating = 1 / (1 / on["on_performance"] + self._several * spread["performance"] ** 2)
+        """The model block of the Stan program, for every draw. `pooled` is every term's effects, end to end."""
+        spread = spreads(sampled["spread_raw"], _SPREAD_SCALE)
+        luck = spread[-1]
+        pooled = self.pools.effects(sampled["raw"], spread[:-1], self._luck_share[:, None] * luck**2)
+        added = {name: times(matrix, pooled) for name, matrix in self._means.items()}
+        harshness = added["post"] - self._post_items @ added["difficulty"]
+        log_discrimination = sampled["log_slope"] - centred(added["slope"])
+        cluster_mean = sampled["cluster_level"] + centred(self._cluster_posts @ harshness - added["cluster"])
+        pooled[: len(self._cluster)] += cluster_mean[self._cluster]
 
-        def effect(raw: str, name: str, information: Floats | float) -> Floats:
-            return pooled(sampled[raw], self._unseen[name], spread[name], information)
-
-        severity = effect("severity_raw", "severity", on["ratings_of_rater"] * on_rating)
-        interaction = effect("interaction_raw", "interaction", on["on_interaction"])
-        log_consistency = centred(effect("consistency_raw", "consistency", on["on_consistency"]))
-        rater_step = effect("rater_step_raw", "step", on["on_step"])
-
-        ability = effect("ability_raw", "ability", on["ratings_of_candidate"] * on_rating)
-        cluster_mean = sampled["cluster_level"] + centred(times(means["cluster_raters"], severity))
-        ability += (cluster_mean - means["cluster_candidates"] @ ability)[self._cluster]
-
-        log_discrimination = sampled["log_slope"] - centred(times(means["item_raters"], log_consistency))
-
-        narrow, posts = width(spread["performance"], on["on_performance"]), self.design.posts
-        trust = narrow**2 * on["on_performance"]
-        unit = np.exp(-times(means["post_items"], log_discrimination) - log_consistency[posts.rater])
-        harshness = severity[posts.rater] - times(means["station_raters"], severity)[posts.station]
-        harshness += times(means["post_pairs"], interaction)
-        raw = sampled["performance_raw"]
-        unseen = self._unseen["performance"] @ raw
-        parts = np.vstack([(spread["performance"] - narrow) * unseen, trust * unit, trust * harshness, trust * ability])
-        form = narrow * raw + self._performance_parts.T @ parts
+        narrow, level = width(luck, self._on_performance), self._unseen_form @ sampled["form_raw"]
+        unit = np.exp(-times(self._post_items, log_discrimination) - added["post_slope"])
+        suggested = narrow**2 * self._on_performance * np.vstack([unit, harshness, pooled[self._of_ratings]])
+        form = narrow * sampled["form_raw"] + self._form_parts.T @ np.vstack([(luck - narrow) * level, suggested])
 
         per_logit = np.sqrt(np.exp(-2 * sampled["log_slope"]) + 0.5)[self._logit_item]
-        difficulty, item_step = np.split(
-            times(self._whitening, sampled["item_logit"] * per_logit), [len(log_discrimination)]
-        )
-        level = spread["performance"] * unseen / np.sqrt(self._station_performances)[:, None]
-        difficulty += level[self.design.item_station]
+        thresholds = times(self._whitening, sampled["item_logit"] * per_logit)
+        difficulty, item_step = np.split(thresholds, [len(log_discrimination)])
+        difficulty += (luck * level / np.sqrt(self._station_performances)[:, None])[self.design.item_station]
         return {
-            "difficulty": difficulty - means["item_raters"] @ severity - means["item_pairs"] @ interaction,
-            "log_discrimination": log_discrimination,
-            "item_step": item_step - means["item_rater_steps"] @ rater_step,
-            "severity": severity,
-            "log_consistency": log_consistency,
-            "rater_step": rater_step,
-            "ability": ability,
-            "interaction": interaction,
+            "pooled": pooled,
             "form": form,
+            "difficulty": difficulty - added["difficulty"],
+            "item_step": item_step - added["item_step"],
+            "log_discrimination": log_discrimination,
+            "spreads": np.insert(spread[:-1], 1, luck, axis=0),
         }
 
     def draws(self, sampled: dict[str, Floats]) -> Draws:
         """The origin is the mean ability. Severity is only what can be known of it, which may be nothing."""
         design, direct, effects = self.design, self.design.direct, self.effects(sampled)
-        origin = effects["ability"].mean(axis=0)
-        ability = effects["ability"] - origin
-        location = (effects["difficulty"] - origin)[design.pair_item] + effects["severity"][design.pair_rater]
-        location += effects["interaction"]
+        pooled, terms = effects["pooled"], self.pools.by_name(effects["pooled"])
+        origin = terms["ability"].mean(axis=0)
+        location = (effects["difficulty"] - origin)[design.pair_item] + self._locations @ pooled
         return Draws(
-            ability=ability,
-            severity=direct.over_posts @ direct.knowable @ effects["severity"][design.posts.rater],
-            difficulty=self._means["item_pairs"] @ location,
+            ability=terms["ability"] - origin,
+            severity=direct.over_posts @ direct.knowable @ terms["severity"][design.posts.rater],
+            difficulty=group_means(location, design.pair_item),
             location=location,
             log_discrimination=effects["log_discrimination"],
-            log_consistency=effects["log_consistency"],
+            log_consistency=terms["consistency"],
             item_step=times(self._item_basis, effects["item_step"]),
-            rater_step=times(self._rater_basis, effects["rater_step"]),
-            performance=ability[design.posts.performance_candidate[self._kept]] + effects["form"],
-            spreads=spreads(sampled["spread_raw"], _SPREAD_SCALE),
+            rater_step=times(zero_sum_runs(design.use_steps), terms["step"]),
+            performance=self._performance_means @ self._adding("rating") @ pooled - origin + effects["form"],
+            spreads=effects["spreads"],
         )
+
+    def parameter(self, name: str, row: int) -> Parameter:
+        if name == "spreads":
+            return Parameter(f"{spread_names(self.terms)[row]}_spread")
+        return of_items(self.design, name, row)

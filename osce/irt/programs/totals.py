@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 from osce.effects.direct import Direct
 from osce.exam.grouping import Floats, averaging, contrasts, for_stan, membership, times
-from osce.irt.programs.pooling import centred, levels, pooled, spreads, unseen_severity
+from osce.irt.parameters import Parameter, of_totals
+from osce.irt.programs.pooling import Pool, Pools, centred, levels, spreads, unseen_severity
 
 
 @dataclass(frozen=True)
@@ -27,22 +28,19 @@ class Totals:
         self.direct, posts = direct, direct.posts
         self._unit = max(float(posts.rating_score.std()), 1)
         self._cluster, self._post = direct.candidate_cluster, membership(posts.rating_post)
-        cluster_posts = csr_array(averaging(self._cluster[posts.rating_candidate]) @ self._post)
-        self._matrices = {
-            "unseen_ability": levels(self._cluster),
-            "unseen_severity": unseen_severity(posts.station, cluster_posts),
-            "cluster_candidates": averaging(self._cluster),
-            "cluster_posts": cluster_posts,
-        }
+        self._cluster_posts = csr_array(averaging(self._cluster[posts.rating_candidate]) @ self._post)
         # As if noise were half of the variance.
-        ratings = len(posts.rating_post)
-        self._information = {"on_ability": 2 * ratings / len(posts.candidates), "on_severity": 2 * ratings / len(posts)}
+        error = 0.5 / len(posts.rating_post)
+        ability = Pool(levels(self._cluster), error * len(posts.candidates), self._cluster)
+        severity = Pool(unseen_severity(posts.station, self._cluster_posts), error * len(posts))
+        self.pools = Pools({"ability": ability, "severity": severity})
 
     def stan_data(self) -> dict[str, Any]:
         posts = self.direct.posts
         means, within = averaging(posts.rating_performance), csr_array(contrasts(posts.rating_performance).T)
         raters, scores = np.bincount(posts.rating_performance), posts.rating_score / self._unit
         matrices = {
+            "cluster_posts": self._cluster_posts,
             "station_posts": averaging(posts.station),
             "performance_posts": csr_array(means @ self._post),
             "contrast_posts": csr_array(within @ self._post),
@@ -53,7 +51,7 @@ class Totals:
             "S": len(posts.stations),
             "Q": len(posts),
             "P": len(raters),
-            "K": within.shape[0],
+            "W": within.shape[0],
             "candidate_cluster": self._cluster + 1,
             "candidate": posts.performance_candidate + 1,
             "station": posts.performance_station + 1,
@@ -62,19 +60,21 @@ class Totals:
             "raters": raters,
             "contrast": within @ scores,
         }
-        return data | self._information | for_stan(self._matrices | matrices)
+        return data | self.pools.stan_data() | for_stan(matrices)
 
     def variances(self) -> Floats:
         posts = self.direct.posts
-        sizes, clusters = np.array([len(posts.candidates), len(posts)]), self._cluster.max() + 1
+        sizes, clusters = self.pools.sizes, self._cluster.max() + 1
         stations, cluster = 0.5 / np.bincount(posts.performance_station), 0.5 * clusters / len(posts.rating_post)
         return np.concatenate([1 / sizes, stations, [0.3], np.ones(sizes.sum()), [cluster] * (clusters - 1), stations])
 
     def draws(self, sampled: dict[str, Floats]) -> TotalsDraws:
-        matrices, on, spread = self._matrices, self._information, spreads(sampled["spread_raw"], 1)
-        severity = pooled(sampled["severity_raw"], matrices["unseen_severity"], spread[1], on["on_severity"])
-        ability = pooled(sampled["ability_raw"], matrices["unseen_ability"], spread[0], on["on_ability"])
-        cluster_mean = sampled["cluster_level"] + centred(times(matrices["cluster_posts"], severity))
-        ability += (cluster_mean - matrices["cluster_candidates"] @ ability)[self._cluster]
-        found = (centred(ability), self.direct.knowable @ severity, np.vstack([spread, sampled["noise"]]))
+        spread = spreads(sampled["spread_raw"], 1)
+        within, severity = self.pools.by_name(self.pools.effects(sampled["raw"], spread)).values()
+        cluster_mean = sampled["cluster_level"] + centred(times(self._cluster_posts, severity))
+        ability = centred(within + cluster_mean[self._cluster])
+        found = (ability, self.direct.knowable @ severity, np.vstack([spread, sampled["noise"]]))
         return TotalsDraws(*(self._unit * values for values in found))
+
+    def parameter(self, name: str, row: int) -> Parameter:
+        return of_totals(self.direct.posts, name, row)

@@ -1,16 +1,18 @@
 """Whether the chains can be believed (Vehtari et al. 2021).
 
-A whole exam reports thousands of parameters. These take them many at a time, where ArviZ takes ten times as long.
-Arrays are parameters by chains by draws.
+A whole exam reports thousands of parameters. These functions take many at a time, which arviz-stats does not:
+docs/performance.md has what it would add to a fit. Arrays are parameters by chains by draws.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
 from scipy.special import ndtri
 
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, Indices
+from osce.irt.parameters import Parameter
 
 MAX_RHAT = 1.02
 MIN_ESS = 400
@@ -22,45 +24,66 @@ _AT_ONCE = 100
 class Convergence:
     rhat_max: float | None
     ess_min: float | None
+    ess_tail_min: float | None
+    """It is reported, but has no limit."""
     divergences: int
     draws: int
+    worst: Parameter | None = None
+    """The one that never moved, or else has the largest R-hat if that fails, or else the smallest ESS if that does."""
 
     @property
     def faults(self) -> list[str]:
+        where = f" for {self.worst.in_words()}" if self.worst else ""
         if self.rhat_max is None or self.ess_min is None:
-            return ["a chain never moved"]
-        checks = (
-            (self.rhat_max < MAX_RHAT, f"R-hat reached {self.rhat_max:.3f} (it must be under {MAX_RHAT})"),
-            (self.ess_min >= MIN_ESS, f"the effective sample size fell to {self.ess_min:.0f} (it must be {MIN_ESS})"),
-            (
-                self.divergences < MAX_DIVERGENT_SHARE * self.draws,
-                f"{self.divergences:,} of {self.draws:,} draws diverged (under {MAX_DIVERGENT_SHARE:.1%} may)",
-            ),
-        )
-        return [fault for passed, fault in checks if not passed]
+            return [f"a chain never moved{where}"]
+        faults = []
+        if self.rhat_max >= MAX_RHAT:
+            faults.append(f"R-hat reached {self.rhat_max:.3f}{where} (it must be under {MAX_RHAT})")
+        if self.ess_min < MIN_ESS:
+            where = "" if faults else where
+            faults.append(f"the effective sample size fell to {self.ess_min:.0f}{where} (it must be {MIN_ESS})")
+        if self.divergences >= MAX_DIVERGENT_SHARE * self.draws:
+            faults.append(
+                f"{self.divergences:,} of {self.draws:,} draws diverged (under {MAX_DIVERGENT_SHARE:.1%} may)"
+            )
+        return faults
 
 
-def convergence(reported: list[Floats], chains: int, divergences: int) -> Convergence:
-    draws, found = reported[0].shape[1], []
-    for values in (rows[n : n + _AT_ONCE] for rows in reported for n in range(0, len(rows), _AT_ONCE)):
-        # A yes/no item's step and a lone rater's consistency are fixed by their constraints.
-        free = values[np.ptp(values, axis=1) > 1e-9].reshape(-1, chains, draws // chains)
-        if (np.ptp(free, axis=2) == 0).any():
-            return Convergence(None, None, divergences, draws)
-        if len(free):
-            found.append(rhat_and_ess(free))
+def convergence(
+    reported: dict[str, Floats], chains: int, divergences: int, parameter: Callable[[str, int], Parameter]
+) -> Convergence:
+    """`parameter` says what a row of one of the reported arrays is."""
+    draws, found, places = next(iter(reported.values())).shape[1], [], []
+    for name, rows in _free_rows(reported):
+        values = reported[name][rows].reshape(len(rows), chains, -1)
+        if len(stuck := rows[(np.ptp(values, axis=2) == 0).any(axis=1)]):
+            return Convergence(None, None, None, divergences, draws, parameter(name, int(stuck[0])))
+        found.append(rhat_and_ess(values))
+        places += [(name, row) for row in rows.tolist()]
     if not found:
-        return Convergence(None, None, divergences, draws)
-    rhat, ess = np.concatenate(found, axis=1)
-    return Convergence(float(rhat.max()), float(ess.min()), divergences, draws)
+        return Convergence(None, None, None, divergences, draws)
+    rhat, bulk, tail = np.concatenate(found, axis=1)
+    failed = rhat.argmax() if rhat.max() >= MAX_RHAT else bulk.argmin() if bulk.min() < MIN_ESS else None
+    worst = None if failed is None else parameter(*places[failed])
+    return Convergence(float(rhat.max()), float(bulk.min()), float(tail.min()), divergences, draws, worst)
 
 
-def rhat_and_ess(values: Floats) -> tuple[Floats, Floats]:
-    """Rank-normalised split R-hat, the worse of the bulk's and the tails', and the bulk effective sample size."""
+def _free_rows(reported: dict[str, Floats]) -> Iterator[tuple[str, Indices]]:
+    """The rows that vary, a few at a time. Constraints fix a yes/no item's step and a lone rater's consistency."""
+    for name, values in reported.items():
+        free = np.flatnonzero(np.ptp(values, axis=1) > 1e-9)
+        for start in range(0, len(free), _AT_ONCE):
+            yield name, free[start : start + _AT_ONCE]
+
+
+def rhat_and_ess(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Rank-normalised split R-hat, the worse of the bulk's and the tails', then the bulk ESS and the tail ESS."""
     half = values.shape[2] // 2
     split = np.concatenate([values[..., :half], values[..., -half:]], axis=1)
-    bulk, tails = _normal_scores(split), _normal_scores(np.abs(split - np.median(split, axis=(1, 2), keepdims=True)))
-    return np.maximum(_rhat(bulk), _rhat(tails)), _ess(bulk)
+    low, median, high = np.quantile(split, [0.05, 0.5, 0.95], axis=(1, 2), keepdims=True)
+    bulk, folded = _normal_scores(split), _normal_scores(np.abs(split - median))
+    tails = [_ess(beyond.astype(values.dtype)) for beyond in (split <= low, split >= high)]
+    return np.maximum(_rhat(bulk), _rhat(folded)), _ess(bulk), np.fmin(*tails)
 
 
 def _normal_scores(values: Floats) -> Floats:

@@ -10,7 +10,8 @@ import numpy as np
 from osce.exam.grouping import Floats
 from osce.irt.design import Design
 from osce.irt.models import MODELS
-from osce.irt.programs.facets import Facets
+from osce.irt.parameters import Parameter
+from osce.irt.programs.paper import Paper
 from osce.irt.programs.pooled import Pooled
 from osce.irt.sampling.diagnostics import Convergence, convergence
 from osce.irt.sampling.sampler import Effort, Progress, Report, sample
@@ -31,15 +32,18 @@ class Coordinates(Protocol[Found_co]):
     def draws(self, sampled: dict[str, Floats]) -> Found_co:
         """A dataclass of arrays, each with a column for each draw."""
 
+    def parameter(self, name: str, row: int) -> Parameter:
+        """What one row of one of those arrays is."""
 
-def coordinates_of(design: Design, name: str, temperature: float = 1) -> Pooled | Facets:
-    return Pooled(design, temperature) if name == "pooled" else Facets(design, MODELS[name], temperature)
+
+def coordinates_of(design: Design, name: str, temperature: float = 1) -> Pooled | Paper:
+    return Pooled(design, temperature) if name == "pooled" else Paper(design, MODELS[name], temperature)
 
 
 @dataclass(frozen=True)
 class Posterior(Generic[Found_co]):
     draws: Found_co
-    reported: list[Floats]
+    reported: dict[str, Floats]
     checks: Convergence
     software: dict[str, str]
 
@@ -54,7 +58,7 @@ class Sampler:
     longer: Effort | None = None
 
     def posterior(
-        self, coordinates: Coordinates[Found_co], reported: Callable[[Found_co], list[Floats]] | None = None
+        self, coordinates: Coordinates[Found_co], reported: Callable[[Found_co], dict[str, Floats]] | None = None
     ) -> Posterior[Found_co]:
         """The first run in which all that is `reported` converges, or else the last."""
         data, variances = coordinates.stan_data(), coordinates.variances()
@@ -64,7 +68,8 @@ class Sampler:
             self.report(Progress("Checking convergence"))
             draws = _transformed(coordinates, run.draws)
             values = (reported or _all_but_performances)(draws)
-            checks = convergence(values, effort.chains, run.divergences)
+            parameter = (lambda name, _: Parameter(name)) if reported else coordinates.parameter
+            checks = convergence(values, effort.chains, run.divergences, parameter)
             if not checks.faults:
                 break
         return Posterior(draws, values, checks, run.software)
@@ -99,5 +104,5 @@ class _Sampled(dict[str, Floats]):
         return next(iter(self.values()))[:0]
 
 
-def _all_but_performances(draws: object) -> list[Floats]:
-    return [values for name, values in vars(draws).items() if name != "performance"]
+def _all_but_performances(draws: object) -> dict[str, Floats]:
+    return {name: values for name, values in vars(draws).items() if name != "performance"}

@@ -12,6 +12,7 @@ from scipy.signal import lfilter
 from osce.irt.choice import choose
 from osce.irt.curves import category_probabilities, fisher_information, pair_curves
 from osce.irt.fitting import fit_rater_model
+from osce.irt.parameters import Parameter
 from osce.irt.sampling.diagnostics import convergence, rhat_and_ess
 from osce.irt.sampling.inference import Sampler
 from osce.irt.sampling.sampler import Effort, StanError
@@ -59,6 +60,7 @@ def test_a_fit_that_does_not_converge_is_run_again_and_then_withheld(cache):
     model = fit.rater_model
     assert (model.converged, model.draws, model.raters, model.candidates, model.waic) == (False, 120, [], [], None)
     assert model.ess_min < 400
+    assert 0 < model.ess_tail_min < 400
     assert codes(fit) == {"not_converged"}
 
 
@@ -83,21 +85,26 @@ def test_a_cache_that_stan_cannot_use_says_so(tmp_path):
         fit_with(SMALL, tmp_path / "my cache", lambda _: None)
 
 
+def checked(draws, divergences=0):
+    return convergence({"ability": draws}, 4, divergences, lambda name, _: Parameter(name))
+
+
 def test_each_check_of_convergence_can_fail():
     draws = np.random.default_rng(0).normal(size=(3, 4000))
-    assert convergence([draws], 4, divergences=19).faults == []
-    assert "diverged" in convergence([draws], 4, divergences=20).faults[0]
-    assert "R-hat" in convergence([draws + np.repeat([0, 0, 0, 1], 1000)], 4, 0).faults[0]
-    assert "effective sample size" in convergence([draws[:, :200]], 4, 0).faults[-1]
+    assert checked(draws, divergences=19).faults == []
+    assert "diverged" in checked(draws, divergences=20).faults[0]
+    assert "R-hat" in checked(draws + np.repeat([0, 0, 0, 1], 1000)).faults[0]
+    assert "effective sample size" in checked(draws[:, :200]).faults[-1]
 
 
 @pytest.mark.parametrize("correlation", [-0.4, 0, 0.5, 0.95])
 def test_rhat_and_ess_are_arvizs(correlation):
     chains = lfilter([1], [1, -correlation], np.random.default_rng(0).normal(size=(20, 4, 601)))
     chains[:5, 0] *= 1.5
-    rhat, ess = rhat_and_ess(chains)
+    rhat, ess, tail = rhat_and_ess(chains)
     assert rhat == approx(array_stats.rhat(chains), abs=1e-3)
     assert ess == approx(array_stats.ess(chains), rel=0.03)
+    assert tail == approx(array_stats.ess(chains, method="tail", prob=(0.05, 0.95)), rel=0.03)
 
 
 def test_a_yes_or_no_item_is_the_two_parameter_logistic_model():

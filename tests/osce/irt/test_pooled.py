@@ -14,9 +14,10 @@ from scipy.special import logsumexp
 
 from osce.effects.direct import Direct
 from osce.effects.posts import Posts
-from osce.exam.grouping import group_means, zero_sum_runs
+from osce.exam.grouping import group_means, membership, zero_sum_runs
 from osce.irt.programs.pooled import Pooled
-from osce.irt.programs.pooling import pooled, width
+from osce.irt.programs.pooling import levels
+from osce.irt.programs.terms import TERMS, Term
 from osce.irt.programs.totals import Totals
 from osce.irt.sampling.toolchain import compiled
 from tests import support
@@ -73,60 +74,96 @@ def with_their_mean(values, raw, spread, group):
     return values + spread * group_means(raw[:, None], group)[group, 0]
 
 
+def patient_of(design):
+    """Each station has two simulated patients, who take its candidates in turn."""
+    posts = design.posts
+    return 2 * posts.station[posts.rating_post] + posts.rating_candidate % 2
+
+
+def site_of(design):
+    return design.posts.rater % 2
+
+
+PATIENT = Term("patient", "rating", lambda design: membership(patient_of(design)))
+SITE = Term("site", "post", lambda design: membership(site_of(design)), unseen=lambda _: levels(np.zeros(2, int)))
+
+
 @pytest.mark.parametrize("exam", EXAMS)
 def test_centring_leaves_the_pooled_posterior_as_it_is(stan, exam):
+    check_against_the_plain_density(stan, support.design(EXAMS[exam]), TERMS, lambda _: 0)
+
+
+@pytest.mark.parametrize("exam", ["ragged", "one station"])
+def test_a_new_term_is_one_entry_and_needs_no_new_stan(stan, exam):
     design = support.design(EXAMS[exam])
-    coordinates, cluster = Pooled(design), design.direct.candidate_cluster
+    patient, site = patient_of(design)[design.posts.score_rating], site_of(design)[design.pair_post[design.pair]]
+    check_against_the_plain_density(stan, design, (*TERMS, PATIENT, SITE), lambda e: e.patient[patient] - e.site[site])
+
+
+def pooled_case(data):
+    sizes = {"spread_raw": data["K"] + 1, "raw": data["N"], "form_raw": data["P"], "cluster_level": data["G"] - 1}
+    sizes |= {"station_mean": data["S"], "item_logit": data["I"] + data["V"], "log_slope": data["I"] - 1}
+    return Case(sizes, [], ["cluster_level", "log_slope"])
+
+
+def test_the_draws_that_are_reported_hold_a_new_term():
+    design = support.design(EXAMS["ragged"])
+    coordinates, posts = Pooled(design, terms=(*TERMS, PATIENT, SITE)), design.posts
+    case = pooled_case(coordinates.stan_data())
+    sampled = {name: values[:, None] for name, values in case.named(case.points()[0]).items()}
+    found, draws = coordinates.effects(sampled), coordinates.draws(sampled)
+    e = pd.Series(found | coordinates.pools.by_name(found["pooled"]))
+    above = e.ability[design.candidate] + e.form[design.performance] + e.patient[patient_of(design)[posts.score_rating]]
+    location = e.difficulty[design.pair_item] + e.severity[design.pair_rater] + e.interaction
+    location += e.site[site_of(design)[design.pair_post]]
+    assert draws.performance[design.performance] - draws.location[design.pair] == approx(above - location[design.pair])
+    spreads = half_normal(sampled["spread_raw"], 0.5)
+    assert draws.spreads == approx(spreads[[0, 7, 1, 2, 3, 4, 5, 6]])
+    assert [coordinates.parameter("spreads", row).kind for row in (1, 6)] == ["performance_spread", "patient_spread"]
+
+
+def check_against_the_plain_density(stan, design, terms, further):
+    """`further` gives what any terms beyond the usual ones add to each score's ability."""
+    coordinates, cluster = Pooled(design, terms=terms), design.direct.candidate_cluster
     data = coordinates.stan_data()
-    raw = {
-        "ability": "J",
-        "performance": "P",
-        "severity": "R",
-        "consistency": "R",
-        "interaction": "C",
-        "rater_step": "U",
-    }
-    sizes = {"spread_raw": 6} | {f"{name}_raw": data[size] for name, size in raw.items()}
-    sizes |= {
-        "cluster_level": data["G"] - 1,
-        "station_mean": data["S"],
-        "item_logit": data["I"] + data["V"],
-        "log_slope": data["I"] - 1,
-    }
-    case = Case(sizes, [], ["cluster_level", "log_slope"])
+    case = pooled_case(data)
+    sizes = case.sizes
     assert len(coordinates.variances()) == sum(sizes.values())
 
     def effects(point):
         named = case.named(point)
-        spread = half_normal(named["spread_raw"], 0.5)
+        spread, raw = half_normal(named["spread_raw"], 0.5), coordinates.pools.by_name(named["raw"])
         found = {name: v[:, 0] for name, v in coordinates.effects({n: v[:, None] for n, v in named.items()}).items()}
+        found |= coordinates.pools.by_name(found.pop("pooled"))
         found["cluster_mean"] = group_means(found["ability"][:, None], cluster)[:, 0]
         found["within"] = with_their_mean(
-            found["ability"] - found["cluster_mean"][cluster], named["ability_raw"], spread[0], cluster
+            found["ability"] - found["cluster_mean"][cluster], raw["ability"], spread[0], cluster
         )
-        everyone = np.zeros(data["R"], int)
-        found["uncentred"] = with_their_mean(found["log_consistency"], named["consistency_raw"], spread[4], everyone)
-        return pd.Series(found | {"spread": spread, "station_mean": named["station_mean"]})
+        everyone = np.zeros(len(design.raters), int)
+        found["uncentred"] = with_their_mean(found["consistency"], raw["consistency"], spread[3], everyone)
+        return pd.Series(found | {"spreads": spread, "station_mean": named["station_mean"]})
 
     def plain(e):
-        spreads = zip((e.within, e.form, e.severity, e.interaction, e.uncentred, e.rater_step), e.spread, strict=True)
-        total = sum(normal(*pair) for pair in spreads) + normal(e.spread, 0.5) + normal(e.cluster_mean, 0.5)
+        pooled = (e.within, e.severity, e.interaction, e.uncentred, e.step, *(e[t.name] for t in terms[5:]), e.form)
+        total = sum(normal(*pair) for pair in zip(pooled, e.spreads, strict=True))
+        total += normal(e.spreads, 0.5) + normal(e.cluster_mean, 0.5)
         total += normal(e.station_mean, 1) + normal(e.difficulty - e.station_mean[design.item_station], 1)
         total += normal(e.log_discrimination, 0.5) + normal(e.item_step, 1)
         item_step, rater_step = (
             zero_sum_runs(design.item_steps) @ e.item_step,
-            zero_sum_runs(design.use_steps) @ e.rater_step,
+            zero_sum_runs(design.use_steps) @ e.step,
         )
-        for c, j, p, category in zip(design.pair, design.candidate, design.performance, design.category, strict=True):
+        abilities = e.ability[design.candidate] + further(e)
+        for c, ability, p, category in zip(design.pair, abilities, design.performance, design.category, strict=True):
             i, r = design.pair_item[c], design.pair_rater[c]
             steps = item_step[design.item_step_slices[i]] + rater_step[design.use_step_slices[design.pair_use[c]]]
-            above = e.ability[j] + (e.form[p] if data["P"] else 0) - e.difficulty[i] - e.severity[r] - e.interaction[c]
-            logits = np.cumsum([0, *(1.7 * np.exp(e.log_discrimination[i] + e.log_consistency[r]) * (above - steps))])
+            above = ability + (e.form[p] if data["P"] else 0) - e.difficulty[i] - e.severity[r] - e.interaction[c]
+            logits = np.cumsum([0, *(1.7 * np.exp(e.log_discrimination[i] + e.consistency[r]) * (above - steps))])
             total += logits[category] - logsumexp(logits)
         return total
 
     def flat(point):
-        return np.concatenate(effects(point).drop(["ability", "log_consistency"]).tolist())
+        return np.concatenate(effects(point).drop(["ability", "consistency"]).tolist())
 
     def by_stan(point):
         return stan["pooled"].log_prob(case.named(point), data, sig_figs=18).iloc[0]
@@ -134,7 +171,7 @@ def test_centring_leaves_the_pooled_posterior_as_it_is(stan, exam):
     constants = [by_stan(point).iloc[0] - plain(effects(point)) - log_volume(flat, point) for point in case.points()]
     assert constants == approx([constants[0]] * 3, abs=1e-5)
     point, move, _ = case.points()
-    assert [effects(point)[name].sum() for name in ("log_discrimination", "log_consistency", "cluster_mean")] == approx(
+    assert [effects(point)[name].sum() for name in ("log_discrimination", "consistency", "cluster_mean")] == approx(
         [0] * 3
     )
 
@@ -149,13 +186,7 @@ def test_the_model_of_totals_is_a_plain_multivariate_normal(stan, marks):
     direct = Direct(posts := Posts.of(read(marks).scores))
     coordinates, cluster = Totals(direct), direct.candidate_cluster
     data, station = coordinates.stan_data(), posts.station[posts.rating_post]
-    sizes = {
-        "spread_raw": 2,
-        "noise": data["S"],
-        "raters_share": 1,
-        "ability_raw": data["J"],
-        "severity_raw": data["Q"],
-    }
+    sizes = {"spread_raw": 2, "noise": data["S"], "raters_share": 1, "raw": data["J"] + data["Q"]}
     case = Case(sizes | {"cluster_level": data["G"] - 1, "level": data["S"]}, ["noise"], ["cluster_level"])
     assert len(coordinates.variances()) == sum(case.sizes.values())
 
@@ -164,13 +195,11 @@ def test_the_model_of_totals_is_a_plain_multivariate_normal(stan, marks):
         return found | {"raters_share": 0.02 + 0.98 / (1 + np.exp(-found["raters_share"][0]))}
 
     def effects(point):
-        p, matrices = named(point), coordinates._matrices
-        spread = half_normal(p["spread_raw"], 1)
-        severity = pooled(p["severity_raw"], matrices["unseen_severity"], spread[1], data["on_severity"])
-        shared = matrices["cluster_posts"] @ severity
-        centred = p["ability_raw"] - group_means(p["ability_raw"][:, None], cluster)[cluster, 0]
-        within = width(spread[0], data["on_ability"]) * centred
-        found = {"severity": severity, "within": with_their_mean(within, p["ability_raw"], spread[0], cluster)}
+        p, pools = named(point), coordinates.pools
+        spread, raw = half_normal(p["spread_raw"], 1), pools.by_name(p["raw"])
+        within, severity = pools.by_name(pools.effects(p["raw"][:, None], spread[:, None])[:, 0]).values()
+        shared = group_means(severity[posts.rating_post, None], cluster[posts.rating_candidate])[:, 0]
+        found = {"severity": severity, "within": with_their_mean(within, raw["ability"], spread[0], cluster)}
         found |= {"cluster_mean": p["cluster_level"] + shared - shared.mean(), "share": [p["raters_share"]]}
         found |= {"mean": p["level"] + group_means(severity[:, None], posts.station)[:, 0]}
         return found | {"spread": spread, "noise": p["noise"]}
@@ -198,6 +227,8 @@ def test_circuits_of_unequal_size_hide_only_what_their_raters_share():
     """Any other direction is one that the scores do see, and scaling it by the spread makes Stan diverge."""
     marks = pd.concat([totals(raters=1, candidates=n).assign(circuit=n) for n in (8, 10)]).iloc[1:]
     marks[["candidate", "rater"]] = marks[["candidate", "rater"]].add(marks["circuit"].astype(str), axis=0)
-    unseen = Totals(Direct(Posts.of(read(marks).scores)))._matrices["unseen_severity"]
+    pools = Totals(Direct(Posts.of(read(marks).scores))).pools
+    unseen = pools.by_name(pools.unseen.toarray().T)["severity"].T
+    unseen = unseen[unseen.any(axis=1)]
     stations, circuits = 3, 2
-    assert (unseen @ unseen.T).toarray() == approx(np.eye(stations + circuits - 1))
+    assert unseen @ unseen.T == approx(np.eye(stations + circuits - 1))

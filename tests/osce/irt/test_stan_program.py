@@ -11,7 +11,7 @@ from pytest import approx
 from scipy.special import logsumexp
 
 from osce.irt.models import MODELS
-from osce.irt.programs.facets import Facets
+from osce.irt.programs.paper import Paper
 from osce.irt.sampling.toolchain import compiled
 from tests import support
 from tests.support import item_marks, ragged_marks
@@ -35,7 +35,7 @@ EXAMS = {
 @pytest.fixture(scope="module")
 def stan(cache):
     with mock.patch.dict(os.environ):
-        yield cmdstanpy.CmdStanModel(exe_file=compiled("facets", cache, print))
+        yield cmdstanpy.CmdStanModel(exe_file=compiled("paper", cache, print))
 
 
 class Case:
@@ -43,7 +43,7 @@ class Case:
 
     def __init__(self, marks, name, temperature=1):
         self.name, self.design = name, support.design(marks)
-        self.coordinates = Facets(self.design, MODELS[name], temperature)
+        self.coordinates = Paper(self.design, MODELS[name], temperature)
         self.data = self.coordinates.stan_data()
         self.sizes = [self.data[size] for size in ("E_free", "E_ridge", "A_free", "A_ridge")]
 

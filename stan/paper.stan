@@ -1,7 +1,7 @@
 // The five rater models of Uto et al. (2024), with the priors of their equation 5.
 //
 // In each, a threshold is a sum of effects (beta and d) and a log slope is a sum of log alphas.
-// The models differ only in which effects there are, so that is data: see osce/irt/programs/facets.py.
+// The models differ only in which effects there are, so that is data: see osce/irt/programs/paper.py.
 //
 // Some directions leave the likelihood unchanged and are held by the priors alone. Each of these
 // ridges has a parameter of its own and the rest is sampled centred, which leaves the posterior
@@ -13,11 +13,11 @@ data {
   #include scores.stan
   int<lower=0> E, E_free, E_ridge;  // effects: the abilities, then every beta and d
   int<lower=0> A, A_free, A_ridge;  // log alphas
-  array[4, 2] int<lower=0> n;
-  tuple(vector[n[1, 1]], array[n[1, 1]] int, array[n[1, 2]] int) effect_basis;
-  tuple(vector[n[2, 1]], array[n[2, 1]] int, array[n[2, 2]] int) effect_ridges;
-  tuple(vector[n[3, 1]], array[n[3, 1]] int, array[n[3, 2]] int) log_alpha_basis;
-  tuple(vector[n[4, 1]], array[n[4, 1]] int, array[n[4, 2]] int) log_alpha_ridges;
+  array[2] int n_effect_basis, n_effect_ridges, n_log_alpha_basis, n_log_alpha_ridges;
+  tuple(vector[n_effect_basis[1]], array[n_effect_basis[1]] int, array[n_effect_basis[2]] int) effect_basis;
+  tuple(vector[n_effect_ridges[1]], array[n_effect_ridges[1]] int, array[n_effect_ridges[2]] int) effect_ridges;
+  tuple(vector[n_log_alpha_basis[1]], array[n_log_alpha_basis[1]] int, array[n_log_alpha_basis[2]] int) log_alpha_basis;
+  tuple(vector[n_log_alpha_ridges[1]], array[n_log_alpha_ridges[1]] int, array[n_log_alpha_ridges[2]] int) log_alpha_ridges;
 }
 parameters {
   vector[E_free] effect_free;

@@ -1,4 +1,4 @@
-"""What stan/facets.stan samples for a model, and how its draws become the paper's parameters.
+"""The five models of Uto et al.: what stan/paper.stan samples, and how its draws become the paper's parameters.
 
 Each kind of effect is a centred part, which the scores inform, plus ridges, which they cannot see.
 """
@@ -23,19 +23,20 @@ from osce.exam.grouping import (
 )
 from osce.irt.design import Design, run_starts, runs
 from osce.irt.models import Model
+from osce.irt.parameters import Parameter, of_items
 from osce.irt.posterior import Draws
 from osce.irt.programs.blocks import score_data
 
 
 @dataclass(frozen=True)
-class _Facet:
+class _Kind:
     """One kind of effect, such as the raters' steps."""
 
     basis: Sparse
     used_by: Indices | None
     """Which of its effects goes into each threshold, or each pair's slope."""
     ridges: dict[str, Sparse] = field(default_factory=dict)
-    """How its effects move along each family of ridges. Other facets move so as to make up for it."""
+    """How its effects move along each family of ridges. Other kinds move so as to make up for it."""
     sums_to_zero: bool = False
 
     @property
@@ -45,24 +46,24 @@ class _Facet:
 
 @dataclass(frozen=True)
 class _Stack:
-    """Facets laid end to end, for Stan to treat as one vector."""
+    """Kinds of effect laid end to end, for Stan to treat as one vector."""
 
-    facets: dict[str, _Facet]
+    kinds: dict[str, _Kind]
     sums: int
 
     @cached_property
     def basis(self) -> Sparse:
-        return csr_array(block_diag([csr_array((0, 0)), *(facet.basis for facet in self.facets.values())]))
+        return csr_array(block_diag([csr_array((0, 0)), *(kind.basis for kind in self.kinds.values())]))
 
     @cached_property
     def ridges(self) -> Sparse:
-        facets = self.facets.values()
-        widths = {family: moves.shape[1] for facet in facets for family, moves in facet.ridges.items()}
+        kinds = self.kinds.values()
+        widths = {family: moves.shape[1] for kind in kinds for family, moves in kind.ridges.items()}
         if not widths:
             return csr_array((0, 0))
-        rows = [[f.ridges.get(name, csr_array((f.size, width))) for name, width in widths.items()] for f in facets]
+        rows = [[k.ridges.get(name, csr_array((k.size, width))) for name, width in widths.items()] for k in kinds]
         ridges = csr_array(vstack([hstack(row) for row in rows]))
-        constrained = np.repeat([float(facet.sums_to_zero) for facet in facets], [facet.size for facet in facets])
+        constrained = np.repeat([float(kind.sums_to_zero) for kind in kinds], [kind.size for kind in kinds])
         return ridges @ _keeping_zero(constrained @ ridges)
 
     def sizes(self, size: str) -> dict[str, int]:
@@ -73,14 +74,14 @@ class _Stack:
 
     @property
     def adding(self) -> Sparse:
-        unused = {name: csr_array((self.sums, facet.size)) for name, facet in self.facets.items()}
-        used = {n: membership(f.used_by, f.size) for n, f in self.facets.items() if f.used_by is not None}
+        unused = {name: csr_array((self.sums, kind.size)) for name, kind in self.kinds.items()}
+        used = {n: membership(k.used_by, k.size) for n, k in self.kinds.items() if k.used_by is not None}
         return csr_array(hstack([csr_array((self.sums, 0)), *(unused | used).values()]))
 
     def values(self, centred: Floats, ridge: Floats) -> dict[str, Floats]:
-        ends = np.cumsum([facet.size for facet in self.facets.values()])
+        ends = np.cumsum([kind.size for kind in self.kinds.values()])
         return dict(
-            zip(self.facets, np.split(np.asarray(self.basis @ centred + self.ridges @ ridge), ends), strict=False)
+            zip(self.kinds, np.split(np.asarray(self.basis @ centred + self.ridges @ ridge), ends), strict=False)
         )
 
 
@@ -91,8 +92,8 @@ def _keeping_zero(change: Floats) -> Sparse:
     return csr_array(hstack([membership(harmless, len(change)).T, membership(moving, len(change)).T @ balanced]))
 
 
-class Facets:
-    program = "facets"
+class Paper:
+    program = "paper"
 
     def __init__(self, design: Design, model: Model, temperature: float = 1) -> None:
         self.design, self.model, self.temperature = design, model, temperature
@@ -145,16 +146,19 @@ class Facets:
             spreads=np.empty((0, count)),
         )
 
-    def _locations(self) -> dict[str, _Facet]:
+    def parameter(self, name: str, row: int) -> Parameter:
+        return of_items(self.design, name, row)
+
+    def _locations(self) -> dict[str, _Kind]:
         """Each linked group's abilities can move with its locations, and a panel's raters against its items."""
         design = self.design
         pair = design.threshold_pair
-        facets = {
-            "ability": _Facet(contrasts(design.candidate_group), None, {"origin": membership(design.candidate_group)})
+        kinds = {
+            "ability": _Kind(contrasts(design.candidate_group), None, {"origin": membership(design.candidate_group)})
         }
         if self.model.interaction:
-            return facets | {
-                "pair": _Facet(
+            return kinds | {
+                "pair": _Kind(
                     _free(len(design.pair_item)), pair, {"origin": membership(design.rater_group[design.pair_rater])}
                 )
             }
@@ -165,10 +169,10 @@ class Facets:
         for name, panel in self._panels.items():
             constrained = name == self.model.sums_to_zero
             basis = contrasts(panel) if constrained else _free(len(panel))
-            facets[name] = _Facet(basis, self._members[name][pair], ridges[name], constrained)
-        return facets
+            kinds[name] = _Kind(basis, self._members[name][pair], ridges[name], constrained)
+        return kinds
 
-    def _slopes(self) -> dict[str, _Facet]:
+    def _slopes(self) -> dict[str, _Kind]:
         """Slopes can shrink as every effect stretches, and a panel's raters can move against its items."""
         if not self.model.slopes:
             return {}
@@ -178,23 +182,23 @@ class Facets:
         # The unit comes first, which is where the Stan program looks for it.
         ridges = {"unit": -membership(everyone), "panel": -membership(self._panels[other])}
         return {
-            other: _Facet(contrasts(everyone), self._members[other], ridges),
-            constrained: _Facet(contrasts(panel), self._members[constrained], {"panel": membership(panel)}, True),
+            other: _Kind(contrasts(everyone), self._members[other], ridges),
+            constrained: _Kind(contrasts(panel), self._members[constrained], {"panel": membership(panel)}, True),
         }
 
-    def _steps(self) -> dict[str, _Facet]:
+    def _steps(self) -> dict[str, _Kind]:
         design, model = self.design, self.model
         item_step, rater_step = design.threshold_item_step, design.threshold_rater_step
         if model.item_steps == "shared":
             used_by = self._shared_steps(design.item_scale[design.pair_item])
-            return {"shared_step": _Facet(zero_sum_runs(design.scale_steps), used_by)}
+            return {"shared_step": _Kind(zero_sum_runs(design.scale_steps), used_by)}
         if model.item_steps == "none":
-            return {"rater_step": _Facet(zero_sum_runs(design.use_steps), rater_step)}
+            return {"rater_step": _Kind(zero_sum_runs(design.use_steps), rater_step)}
         item_shift, rater_shift = design.step_shifts()
         items, raters = zero_sum_runs(design.item_steps), zero_sum_runs(design.use_steps)
         return {
-            "item_step": _Facet(items, item_step, {"shift": items @ membership(item_shift)}),
-            "rater_step": _Facet(
+            "item_step": _Kind(items, item_step, {"shift": items @ membership(item_shift)}),
+            "rater_step": _Kind(
                 raters @ contrasts(rater_shift), rater_step, {"shift": -raters @ membership(rater_shift)}
             ),
         }

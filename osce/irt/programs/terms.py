@@ -1,0 +1,76 @@
+"""The terms of the `pooled` model. To add one, add an entry to TERMS: the Stan program takes them as data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from osce.exam.grouping import Indices, Sparse, averaging, components, membership, zero_sum_runs
+from osce.irt.design import Design
+from osce.irt.programs.pooling import levels, unseen_severity
+
+Place = Literal["rating", "post", "pair", "threshold", "slope"]
+"""An effect on a rating raises its marks, and one on a post, pair or threshold lowers them. A slope is a pair's log."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """Effects that are normal about zero, with a spread that is estimated."""
+
+    name: str
+    adds_to: Place
+    matrix: Callable[[Design], Sparse]
+    """It has a row for each rating, post, pair or threshold, and a column for each effect."""
+    unseen: Callable[[Design], Sparse] | None = None
+    """Orthonormal directions in which items or clusters make up for the effects. They only speed up sampling."""
+    centred_in: Callable[[Design], Indices] | None = None
+    """The group of each effect, if the effects of a group must sum to zero."""
+
+
+def _panels(design: Design) -> Indices:
+    """The panel of each rater. Raters who share items, even through others, are in one panel."""
+    return components(design.pair_rater, design.pair_item)[0]
+
+
+def _unseen_severity(design: Design) -> Sparse:
+    posts = design.posts
+    cluster = design.direct.candidate_cluster[posts.rating_candidate]
+    return unseen_severity(_panels(design), averaging(cluster) @ membership(posts.rater[posts.rating_post]))
+
+
+TERMS = (
+    # Ability comes first, which is where the Stan program adds each cluster's mean.
+    Term(
+        "ability",
+        "rating",
+        lambda design: membership(design.posts.rating_candidate),
+        unseen=lambda design: levels(design.direct.candidate_cluster),
+        centred_in=lambda design: design.direct.candidate_cluster,
+    ),
+    Term("severity", "post", lambda design: membership(design.posts.rater), unseen=_unseen_severity),
+    Term(
+        "interaction",
+        "pair",
+        lambda design: membership(np.arange(len(design.pair_item))),
+        unseen=lambda design: levels(design.pair_item),
+    ),
+    Term(
+        "consistency",
+        "slope",
+        lambda design: membership(design.pair_rater),
+        unseen=lambda design: levels(_panels(design)),
+        centred_in=lambda design: np.zeros(len(design.raters), np.intp),
+    ),
+    Term(
+        "step",
+        "threshold",
+        lambda design: membership(design.threshold_rater_step) @ zero_sum_runs(design.use_steps),
+        unseen=lambda design: levels(design.step_shifts()[1]),
+    ),
+)
+
+
+def spread_names(terms: tuple[Term, ...] = TERMS) -> list[str]:
+    """What each row of `Draws.spreads` is the SD of."""
+    return ["ability", "performance", *(term.name for term in terms[1:])]

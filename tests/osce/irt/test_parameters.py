@@ -1,0 +1,88 @@
+"""A check that fails says where, and a fit's key follows its model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from osce.irt import choice
+from osce.irt.parameters import Parameter
+from osce.irt.programs.pooled import Pooled
+from osce.irt.programs.terms import TERMS
+from osce.irt.programs.totals import Totals
+from osce.irt.sampling.diagnostics import convergence
+from tests import support
+from tests.support import item_marks, ragged_marks, read
+
+DESIGN = support.design(ragged_marks())
+POOLED, TOTALS = Pooled(DESIGN), Totals(DESIGN.direct)
+
+
+def well_mixed():
+    return np.random.default_rng(0).normal(size=(120, 4000))
+
+
+@pytest.mark.parametrize(
+    ("program", "name", "row", "parameter", "words"),
+    [
+        (POOLED, "ability", 3, Parameter("ability", candidate="03"), "the ability of a candidate"),
+        (POOLED, "severity", 1, Parameter("severity", rater="R2"), "the severity of a rater"),
+        (POOLED, "log_consistency", 5, Parameter("consistency", rater="R6"), "the consistency of a rater"),
+        (POOLED, "difficulty", 2, Parameter("difficulty", station="A", item="Q3"), "the difficulty of item Q3 at A"),
+        (
+            POOLED,
+            "location",
+            3,
+            Parameter("severity", None, "R2", "A", "Q1"),
+            "the severity of a rater on item Q1 at A",
+        ),
+        # At A, the items have 1, 3 and 3 steps. R1 uses two scales, of 1 and 3 steps.
+        (POOLED, "item_step", 7, Parameter("item_step", station="B", item="Q1"), "a step of item Q1 at B"),
+        (POOLED, "rater_step", 3, Parameter("rater_step", rater="R1"), "a step of a rater"),
+        (POOLED, "rater_step", 4, Parameter("rater_step", rater="R2"), "a step of a rater"),
+        (POOLED, "spreads", 2, Parameter("severity_spread"), "the spread of severity"),
+        (TOTALS, "ability", 3, Parameter("ability", candidate="03"), "the ability of a candidate"),
+        (TOTALS, "severity", 3, Parameter("severity", rater="R2", station="B"), "the severity of a rater at B"),
+        (TOTALS, "spreads", 4, Parameter("noise", station="C"), "the noise at C"),
+    ],
+)
+def test_a_fault_names_its_parameter_but_no_person(program, name, row, parameter, words):
+    draws = well_mixed()[:8]
+    draws[0] = 0  # A parameter that is fixed is not checked, but still has its row.
+    draws[row, :1000] += 1
+    checks = convergence({"other": well_mixed()[:2], name: draws}, 4, 0, program.parameter)
+    assert checks.worst == parameter
+    assert f" for {words} (it must be under" in checks.faults[0]
+
+
+def numbered(name, row):
+    return Parameter(name, item=str(row))
+
+
+def test_a_chain_that_is_slow_or_stuck_is_named_too():
+    draws = well_mixed()
+    assert convergence({"difficulty": draws}, 4, 0, numbered).worst is None
+    # Every half of a chain is the same, so R-hat sees nothing.
+    draws[110] = np.tile(lfilter([1], [1, -0.97], draws[110, :500]), 8)
+    (fault,) = convergence({"difficulty": draws}, 4, 0, numbered).faults
+    assert "effective sample size" in fault
+    assert "for the difficulty of item 110" in fault
+    draws[105, :1000] = 0
+    stuck = convergence({"difficulty": draws}, 4, 0, numbered)
+    assert stuck.faults == ["a chain never moved for the difficulty of item 105"]
+
+
+def test_the_key_of_a_fit_follows_its_model_and_its_terms(monkeypatch):
+    ratings = read(item_marks())
+    keys = [choice.choose(ratings, name).digest() for name in ("interaction", "additive", "pooled")]
+    for terms in (
+        TERMS[:-1],
+        (*TERMS, replace(TERMS[1], name="site")),
+        (*TERMS[:-1], replace(TERMS[-1], adds_to="pair")),
+    ):
+        monkeypatch.setattr(choice, "TERMS", terms)
+        keys.append(choice.choose(ratings, "pooled").digest())
+    assert len(set(keys)) == 6
+    monkeypatch.undo()
+    assert choice.choose(ratings, "pooled").digest() == keys[2]

@@ -80,9 +80,9 @@ def rhat_and_ess(values: Floats) -> tuple[Floats, Floats, Floats]:
     """Rank-normalised split R-hat, the worse of the bulk's and the tails', then the bulk ESS and the tail ESS."""
     half = values.shape[2] // 2
     split = np.concatenate([values[..., :half], values[..., -half:]], axis=1)
-    low, median, high = np.quantile(split, [0.05, 0.5, 0.95], axis=(1, 2), keepdims=True)
+    low, median, high = np.quantile(values, [0.05, 0.5, 0.95], axis=(1, 2), keepdims=True)
     bulk, folded = _normal_scores(split), _normal_scores(np.abs(split - median))
-    tails = [_ess(beyond.astype(values.dtype)) for beyond in (split <= low, split >= high)]
+    tails = [_ess(beyond.astype(values.dtype)) for beyond in (split <= low, split > high)]
     return np.maximum(_rhat(bulk), _rhat(folded)), _ess(bulk), np.fmin(*tails)
 
 

@@ -73,14 +73,6 @@ def averaging() -> str:
 
 
 @entry("model", "warning")
-def not_converged(faults: list[Sentence]) -> str:
-    return (
-        f"The rater model did not converge, even on a longer run: {listed(faults)}. "
-        "Its estimates are withheld. The pass mark and the decisions do not depend on it."
-    )
-
-
-@entry("model", "warning")
 def fit_failed(why: Sentence) -> str:
     return f"The rater model could not be fitted. {why}"
 

@@ -6,8 +6,8 @@ from app.report.blocks.formats import number_cell, share
 from app.report.blocks.kinds import Block, Cell, Column, Section, Table, Text
 from app.report.pages import places
 from osce.exam.words import called, counted, listed
+from osce.findings.about_sampling import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
 from osce.irt.estimates.fit_statistics import ERRATIC
-from osce.irt.sampling.diagnostics import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
 from osce.results import Result
 from osce.results.model import ItemEstimate, MeanSquares, RaterModel, ScaleUse
 
@@ -16,6 +16,7 @@ def model_checks(model: RaterModel) -> Section:
     checks = (
         ("Largest R-hat", number_cell(model.rhat_max, 3), f"Under {MAX_RHAT}"),
         ("Smallest effective sample size", number_cell(model.ess_min, 0), f"{MIN_ESS} or more"),
+        ("Smallest tail effective sample size", number_cell(model.ess_tail_min, 0), "Higher gives steadier intervals"),
         ("Divergent draws", number_cell(model.divergences, 0), f"Under {MAX_DIVERGENT_SHARE:.1%} of {model.draws:,}"),
         ("WAIC", number_cell(model.waic, 1), "Lower is better, between models of the same marks"),
         ("Posterior predictive p-value", number_cell(model.ppp), "Between 0.05 and 0.95; a weak check"),

@@ -153,7 +153,7 @@ def test_old_pages_do_not_switch_an_account_back_on_or_undo_a_new_name(client, p
     person("member")
     account, settings = client.get("/people/1"), client.get("/exams/1/settings")
     fields = fields_of(account, "/people/1")
-    client.post("/people/1", data=fields_of(client.get("/people/1"), "/people/1") | {"kind": "off"})
+    client.post("/people/1", data=fields_of(client.get("/people/1"), "/people/1") | {"kind": "off"}).raise_for_status()
     client.put(
         f"{EXAM}/name", content=json.dumps({"name": "Corrected \ud800"}), headers={"Content-Type": "application/json"}
     ).raise_for_status()

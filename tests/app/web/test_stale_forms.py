@@ -150,7 +150,7 @@ def test_a_blank_item_is_offered_a_ruling_that_settles_it_and_none_on_absence(cl
 
 
 def test_old_pages_do_not_switch_an_account_back_on_or_undo_a_new_name(client, person, adopt):
-    person("member")
+    person("member"), person(kind="administrator")
     account, settings = client.get("/people/1"), client.get("/exams/1/settings")
     fields = fields_of(account, "/people/1")
     client.post("/people/1", data=fields_of(client.get("/people/1"), "/people/1") | {"kind": "off"}).raise_for_status()

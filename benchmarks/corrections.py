@@ -6,10 +6,10 @@ from itertools import cycle
 from xlsxwriter.utility import xl_col_to_name
 
 from benchmarks.study import print_headings, print_row
-from osce import analysis
 from osce.exam.ratings import RATING, Ratings
 from osce.exam.settings import Settings
 from osce.planning.simulate import Plan, simulate_exam
+from osce.sheets import acceptance
 from tests.support import upload
 
 COUNTS = (250, 1000)
@@ -47,8 +47,8 @@ def renames(table, count):
 
 def seconds(file, **settings):
     chosen = Settings(**settings)
-    assert isinstance(outcome := analysis.check([file], chosen)[1], Ratings), outcome[0]
-    return min(timeit.repeat(lambda: analysis.check([file], chosen), number=1, repeat=REPEATS))
+    assert isinstance(outcome := acceptance.check([file], chosen)[1], Ratings), outcome[0]
+    return min(timeit.repeat(lambda: acceptance.check([file], chosen), number=1, repeat=REPEATS))
 
 
 def main():

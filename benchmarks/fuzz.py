@@ -10,7 +10,7 @@ from collections import Counter
 from osce import analysis
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
-from osce.sheets import Upload
+from osce.sheets import Upload, acceptance
 from tests.mark_sheets import SETTINGS, Writer
 
 HANG_SECONDS = 60
@@ -85,7 +85,7 @@ def damaged_files(seed):
 
 def outcome(seed):
     settings = Settings(**SETTINGS) if seed % 2 else Settings()
-    reading, ratings = analysis.check(damaged_files(seed), settings)
+    reading, ratings = acceptance.check(damaged_files(seed), settings)
     reading.model_dump_json()
     if not isinstance(ratings, Ratings):
         return "refused"

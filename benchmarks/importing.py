@@ -10,10 +10,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.study import print_headings, print_row
-from osce import analysis
 from osce.exam.ratings import RATING, Ratings
 from osce.exam.settings import Settings
 from osce.planning.simulate import Plan, simulate_exam
+from osce.sheets import acceptance
 from tests.support import far_corner, on_disk, workbook
 
 CAP = 2 * 2**30
@@ -22,7 +22,7 @@ CAP = 2 * 2**30
 def measure(path):
     resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
     uploads, start = on_disk(path), time.perf_counter()
-    _, outcome = analysis.check(uploads, Settings())
+    _, outcome = acceptance.check(uploads, Settings())
     seconds = time.perf_counter() - start
     peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
     return seconds, peak, f"{len(outcome.scores):,} scores" if isinstance(outcome, Ratings) else "refused"

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.exams import make_exam
 from benchmarks.study import print_headings, print_row
-from osce import analysis
 from osce.exam.settings import Settings
+from osce.standard import deciding
 from tests.support import read
 
 SITTINGS, STATIONS, CANDIDATES_OF_A_RATER = 200, 8, 50
@@ -24,7 +24,7 @@ def standards(raters, sittings=SITTINGS):
         ["score", "max"]
     ].sum()
     for _, sitting in totals.groupby((totals["circuit"] - 1) // raters):
-        yield analysis.decide(read(sitting, **SETTINGS), Settings(**SETTINGS)).standard
+        yield deciding.decide(read(sitting, **SETTINGS), Settings(**SETTINGS)).standard
 
 
 def main():

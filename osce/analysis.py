@@ -1,10 +1,11 @@
-"""The analysis, start to end. The workers and `osce analyse` both run this."""
+"""The one path from ratings to a result. The workers and `osce analyse` run it, and no web request does."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,82 +14,44 @@ from osce.effects.linking import check_linking, linking_findings, rater_groups
 from osce.effects.posts import Posts
 from osce.effects.raters import describe_raters, set_aside
 from osce.effects.unvarying import Unvarying
-from osce.exam.changes import Borderline
 from osce.exam.grouping import Floats
-from osce.exam.problems import Problem, Refusal, require
-from osce.exam.proposal import Proposal
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Settings
 from osce.findings import about_raters
 from osce.findings.finding import worst_first
-from osce.irt.choice import ModelChoice, choose
+from osce.irt.choice import FitKind, choice_for, choose, fits_wanted
 from osce.results import Counts, Fit, Result
-from osce.sheets import Upload, read_upload
-from osce.sheets.reading import Reading
 from osce.standard.cautions import cautions
-from osce.standard.difference import Decided
-from osce.standard.idle_changes import idle_changes
 from osce.standard.line_findings import station_findings
 from osce.standard.pass_mark import set_standard
 from osce.standard.quality import quality, quality_findings
 from osce.standard.scores import Scores
 
-FitKind = Literal["fit", "comparison"]
+if TYPE_CHECKING:
+    from osce.irt.fitting import Fitted
+    from osce.irt.sampling.sampler import Report
 
 
-def check(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading, Ratings | list[Problem]]:
-    """What was understood, with either ratings that can be analysed under these settings or why there are none."""
-    reading, ratings = read_upload(uploads, settings)
-    try:
-        if isinstance(ratings, Ratings):
-            select(ratings, settings)
-    except Refusal as refusal:
-        return reading, refusal.problems
-    return reading, ratings
+def whole_result(ratings: Ratings, settings: Settings, fitted: Callable[[FitKind], "Fitted"]) -> Result:
+    """Every step in turn. The worker takes the same steps as separate jobs, so that a pass mark never waits."""
+    result = analyse(ratings, settings)
+    for found in map(fitted, fits_wanted(ratings, settings)):
+        result = result.with_fit(found.fit).with_fit(adjustment(result, ratings, found.shifts))
+    return result
 
 
-def accept(uploads: Sequence[Upload], settings: Settings) -> Ratings:
-    _, ratings = check(uploads, settings)
-    if not isinstance(ratings, Ratings):
-        raise Refusal(ratings)
-    return ratings
+def fit(kind: FitKind, ratings: Ratings, settings: Settings, cache: Path, report: "Report") -> "Fitted":
+    """The rater model, or the comparison of the models. Stan is slow to load, so that waits until it is needed."""
+    from osce.irt.fitting import Fitted, fit_rater_model
+    from osce.irt.sampling.inference import Sampler
 
+    choice, sampler = choice_for(kind, ratings, settings), Sampler(settings.model.seed, cache, report)
+    if kind == "fit":
+        return fit_rater_model(choice, sampler)
+    from osce.irt.comparison import compare_models
 
-def fits_wanted(ratings: Ratings, settings: Settings) -> dict[FitKind, ModelChoice]:
-    """The slow work that these ratings allow and these settings ask for."""
-    asked: dict[FitKind, bool] = {"fit": settings.model.name != "none", "comparison": settings.model.compare}
-    choices = {kind: choice_for(kind, ratings, settings) for kind, wanted in asked.items() if wanted}
-    return {kind: choice for kind, choice in choices.items() if not choice.obstacle}
-
-
-def choice_for(kind: FitKind, ratings: Ratings, settings: Settings) -> ModelChoice:
-    """Every model in a comparison is of items, and so takes the same scores as `interaction`."""
-    return choose(select(ratings, settings), settings.model.name if kind == "fit" else "interaction")
-
-
-def decide(ratings: Ratings, settings: Settings) -> Decided:
-    """The standard and the decisions alone, which is all that a what-if needs."""
-    return _decided(ratings, settings)[0]
-
-
-def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided:
-    """The decisions under a proposal. Raises a `Refusal` if any part of it cannot apply, or would do nothing."""
-    require(*((0 <= n < len(settings.changes), f"There is no change number {n} to undo.") for n in proposal.undo))
-    decided, scores = _decided(ratings, proposal.applied_to(settings))
-    first_added = len(decided.settings.changes) - len(proposal.add)
-    idle, changes = idle_changes(decided.settings, scores), decided.settings.changes
-    require(*((n < first_added, why.in_words(changes[n])) for n, why in idle.items()))
-    if any(isinstance(change, Borderline) for change in proposal.add) and not proposal.undo:
-        before, after = (select(ratings, each).scale for each in (settings, decided.settings))
-        require((before and after and before.borderline != after.borderline, "That is already the borderline grade."))
-    return decided
-
-
-def _decided(ratings: Ratings, settings: Settings) -> tuple[Decided, Scores]:
-    counted = select(ratings, settings).counted()
-    judged = set_standard(scores := Scores.of(counted, settings, ratings), counted.scale, settings)
-    return Decided(settings, judged.standard, judged.candidates), scores
+    return Fitted(compare_models(choice, sampler))
 
 
 def analyse(ratings: Ratings, settings: Settings) -> Result:

@@ -6,6 +6,7 @@ from hypothesis import settings
 from app.config import Config
 from app.store import database
 from osce import analysis
+from osce.irt.choice import choice_for
 from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from tests.postgres import Postgres
@@ -40,7 +41,7 @@ def fitted(cache):
     def fit(*tables, settings=None, **model):
         ratings, result = read(*tables), analyse(*tables, model=model, **settings or {})
         sampler = Sampler(result.settings.model.seed, cache, lambda _: None)
-        found = fit_rater_model(analysis.choice_for("fit", ratings, result.settings), sampler)
+        found = fit_rater_model(choice_for("fit", ratings, result.settings), sampler)
         return result.with_fit(found.fit).with_fit(analysis.adjustment(result, ratings, found.shifts))
 
     return fit

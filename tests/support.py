@@ -15,7 +15,7 @@ from osce import analysis
 from osce.exam.problems import Refusal
 from osce.exam.settings import Settings
 from osce.irt.design import Design
-from osce.sheets import Upload
+from osce.sheets import Upload, acceptance
 
 ROOT = Path(__file__).resolve().parents[1]
 on_both_databases = pytest.mark.parametrize("config", ["sqlite", "postgresql"], indirect=True)
@@ -54,7 +54,7 @@ def far_corner():
 
 
 def read(*tables, **settings):
-    return analysis.accept([upload(table) for table in tables], Settings(**settings))
+    return acceptance.accept([upload(table) for table in tables], Settings(**settings))
 
 
 def analyse(*tables, **settings):

@@ -14,8 +14,7 @@ from app.store.tables import Job, Revision
 from osce import analysis
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
-from osce.irt.fitting import Fitted, fit_rater_model
-from osce.irt.sampling.inference import Sampler
+from osce.irt.fitting import Fitted
 from osce.irt.sampling.sampler import Report
 from osce.results import stored
 from worker.attempt import Save, Work
@@ -37,15 +36,11 @@ def set_standard(_cache: Path, ratings: Ratings, settings: Settings, _: Report) 
 
 
 def fit_model(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
-    choice = analysis.choice_for("fit", ratings, settings)
-    return partial(save_fit, fit_rater_model(choice, Sampler(settings.model.seed, cache, report)))
+    return partial(save_fit, analysis.fit("fit", ratings, settings, cache, report))
 
 
 def compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
-    from osce.irt.comparison import compare_models  # noqa: PLC0415 - slow to load, and seldom wanted
-
-    choice = analysis.choice_for("comparison", ratings, settings)
-    return partial(save_fit, Fitted(compare_models(choice, Sampler(settings.model.seed, cache, report))))
+    return partial(save_fit, analysis.fit("comparison", ratings, settings, cache, report))
 
 
 def save_fit(fitted: Fitted, db: Session, job: Job) -> None:

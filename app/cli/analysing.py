@@ -13,8 +13,8 @@ from osce.exam.problems import Problem, Refusal
 from osce.exam.settings import MAX_SEED, ModelName, Settings, parse_settings
 
 if TYPE_CHECKING:
-    from osce.analysis import FitKind
-    from osce.irt.choice import ModelChoice
+    from osce.exam.ratings import Ratings
+    from osce.irt.choice import FitKind
     from osce.irt.fitting import Fitted
     from osce.results import Result
     from osce.sheets import Upload
@@ -38,16 +38,14 @@ def analyse(
     from app.report.documents.terminal import summary
     from osce import analysis
     from osce.sheets import Upload, told_apart
+    from osce.sheets.acceptance import accept
 
     with configured() as config:
         chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
-        ratings = analysis.accept(uploads := told_apart(Upload(path.name, _read(path)) for path in files), chosen)
+        ratings = accept(uploads := told_apart(Upload(path.name, _read(path)) for path in files), chosen)
         if out:
             out.mkdir(mode=0o700, parents=True, exist_ok=True)
-        result = analysis.analyse(ratings, chosen)
-        for kind, choice in analysis.fits_wanted(ratings, chosen).items():
-            fitted = _fit(kind, choice, chosen.model.seed, config.cache_dir)
-            result = result.with_fit(fitted.fit).with_fit(analysis.adjustment(result, ratings, fitted.shifts))
+        result = analysis.whole_result(ratings, chosen, lambda kind: _fit(kind, ratings, chosen, config.cache_dir))
         typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
         if out:
             _write_documents(out, files[0].stem, result, uploads, config.cache_dir)
@@ -63,19 +61,15 @@ def _write_documents(out: Path, name: str, result: "Result", uploads: list["Uplo
         write_document(out / file, dossier, cache)
 
 
-def _fit(kind: "FitKind", choice: "ModelChoice", seed: int, cache: Path) -> "Fitted":
-    from osce.irt.fitting import Fitted, fit_rater_model
-    from osce.irt.sampling.inference import Sampler
+def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings, cache: Path) -> "Fitted":
+    """If only Stan fails, there is still a result."""
+    from osce import analysis
+    from osce.irt.fitting import Fitted
     from osce.irt.sampling.sampler import StanError
     from osce.results import Fit
 
-    sampler = Sampler(seed, cache, ProgressLines())
     try:
-        if kind == "fit":
-            return fit_rater_model(choice, sampler)
-        from osce.irt.comparison import compare_models
-
-        return Fitted(compare_models(choice, sampler))
+        return analysis.fit(kind, ratings, settings, cache, ProgressLines())
     except StanError as error:
         failed = Fit.failed(str(error), comparison=kind == "comparison")
         say(failed.findings[0].message)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from app.exams import carrying
 from app.store import exams, records
 from app.store.tables import Marks, Revision
-from osce.analysis import check
 from osce.exam.problems import Problem, Refusal
 from osce.exam.proposal import ONLY_SIGNING_SIZES
 from osce.exam.ratings import Ratings
@@ -15,6 +14,7 @@ from osce.exam.settings import Correction, Settings, parse_settings, valid_part
 from osce.findings import about_files
 from osce.findings.finding import Finding
 from osce.sheets import Upload
+from osce.sheets.acceptance import check
 from osce.sheets.reading import Reading
 from osce.standard.additions import sized_moves
 

@@ -17,14 +17,15 @@ from app.store import audit, exams, jobs
 from app.store.errors import NotNow
 from app.store.packing import pack
 from app.store.tables import Exam, File, Marks, Member, Revision
-from osce.analysis import choice_for, try_out
 from osce.exam.names import tidy
 from osce.exam.problems import require
 from osce.exam.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
 from osce.exam.settings import Settings, SheetChoice, parse_settings
+from osce.irt.choice import choice_for
 from osce.planning.simulate import Plan, simulate_exam
 from osce.sheets import Upload
 from osce.sheets.comparing import changes_in_ratings
+from osce.standard.deciding import try_out
 
 MAX_NAME_LENGTH = 200
 

@@ -9,10 +9,10 @@ from app.store import exams, records
 from app.store.errors import NotNow
 from app.store.records import Record
 from app.store.tables import Revision
-from osce import analysis
 from osce.exam.problems import Refusal
 from osce.exam.settings import Settings
 from osce.results import Result, stored
+from osce.standard import deciding
 from osce.standard.difference import Decided, disagreements
 
 
@@ -43,7 +43,7 @@ def _decided_again(revision: Revision, record: Record) -> Iterator[str]:
         yield "No marks are stored."
         return
     try:
-        again = analysis.decide(ratings, record.holding_moves(record.settings))
+        again = deciding.decide(ratings, record.holding_moves(record.settings))
     except Refusal as refusal:
         yield f"The signed settings do not fit the stored marks. {refusal}"
     else:

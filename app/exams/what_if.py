@@ -5,12 +5,12 @@ from itertools import compress
 
 from app.exams.view import View
 from app.store.errors import NotNow
-from osce import analysis
 from osce.exam.changes import BorrowCuts
 from osce.exam.proposal import NO_REASON_YET, Proposal
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Settings
+from osce.standard import deciding
 from osce.standard.difference import Difference, difference
 from osce.standard.scores import Scores
 
@@ -18,7 +18,7 @@ from osce.standard.scores import Scores
 def preview(view: View, proposal: Proposal) -> Difference:
     """Raises a `Refusal` if the proposal cannot apply."""
     now = view.decided()
-    return difference(now, analysis.try_out(view.ratings, now.settings, proposal))
+    return difference(now, deciding.try_out(view.ratings, now.settings, proposal))
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from sqlalchemy.orm import Session
 
 from app.store import audit, exams, jobs
 from app.store.tables import Job, JobKind, Revision, StoredFit
-from osce.analysis import FitKind, fits_wanted
 from osce.exam.ratings import Ratings
 from osce.exam.settings import parse_settings
 from osce.exam.words import listed
-from osce.irt.choice import ModelChoice
+from osce.irt.choice import FitKind, ModelChoice, fits_wanted
 
 
 def queue_analysis(db: Session, revision: Revision, ratings: Ratings) -> None:

@@ -3,19 +3,22 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
 from osce.effects.unvarying import Unvarying
 from osce.exam.names import in_natural_order
 from osce.exam.ratings import ITEM, RATING, Ratings
-from osce.exam.settings import ModelName
+from osce.exam.selection import select
+from osce.exam.settings import ModelName, Settings
 from osce.findings import about_models
 from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
 from osce.irt.design import MAX_CATEGORIES, scales_of
 from osce.irt.programs.terms import TERMS
 
+FitKind = Literal["fit", "comparison"]
 MAX_PAIRS = 50_000
 MAX_POSTS = 3_000
 FIT_VERSION = 2
@@ -54,6 +57,18 @@ class ModelChoice:
         accounted_for = {*self.scores["station"].unique(), *blank}
         if left_out := [name for name in stations if name not in accounted_for]:
             yield about_models.stations_not_modelled(left_out, of_totals=self.model == "totals")
+
+
+def fits_wanted(ratings: Ratings, settings: Settings) -> dict[FitKind, ModelChoice]:
+    """The slow work that these ratings allow and these settings ask for."""
+    asked: dict[FitKind, bool] = {"fit": settings.model.name != "none", "comparison": settings.model.compare}
+    choices = {kind: choice_for(kind, ratings, settings) for kind, wanted in asked.items() if wanted}
+    return {kind: choice for kind, choice in choices.items() if not choice.obstacle}
+
+
+def choice_for(kind: FitKind, ratings: Ratings, settings: Settings) -> ModelChoice:
+    """Every model in a comparison is of items, and so takes the same scores as `interaction`."""
+    return choose(select(ratings, settings), settings.model.name if kind == "fit" else "interaction")
 
 
 def choose(ratings: Ratings, name: ModelName) -> ModelChoice:

@@ -2,9 +2,9 @@
 
 import math
 
-from osce import analysis
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
+from osce.sheets import acceptance
 from tests.offices import written
 
 
@@ -31,7 +31,7 @@ def _close(read, true):
 def outcome(plan):
     """ "right", "asked" or "wrong", with the problems or the differences."""
     exam, files = written(plan)
-    _, ratings = analysis.check(files, Settings())
+    _, ratings = acceptance.check(files, Settings())
     if not isinstance(ratings, Ratings):
         return "asked", ratings
     wrong = differences(exam, ratings)

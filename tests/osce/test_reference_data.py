@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from osce import analysis
 from osce.exam.settings import Settings
+from osce.sheets import acceptance
 from tests.osce.standard.test_regression import ols
 from tests.support import ROOT, analyse, codes, on_disk, problems
 
@@ -57,7 +57,7 @@ def test_other_systems_files_are_read_rightly_or_asked_about_with_the_right_answ
     expected = json.loads((folder / "expected.json").read_text())[name]
     settings = tomllib.loads((folder / expected["settings"]).read_text()) if "settings" in expected else {}
     files = on_disk(folder / expected["file"])
-    if isinstance(asked := analysis.check(files, Settings(**settings))[1], list):
+    if isinstance(asked := acceptance.check(files, Settings(**settings))[1], list):
         (problem,) = asked
         assert any(words in str(problem) for words in expected["ask_about"])
         if problem.question is None:

@@ -159,7 +159,8 @@ def test_old_pages_do_not_switch_an_account_back_on_or_undo_a_new_name(client, p
     ).raise_for_status()
     answers = client.post("/people/1", data=fields), send(client, settings, "/exams/1/name")
     assert [answer.status_code for answer in answers] == [409, 409]
-    assert (client.get("/api/v1/users").json()[0]["active"], client.get(EXAM).json()["name"]) == (False, "Corrected ?")
+    assert {user["id"]: user["active"] for user in client.get("/api/v1/users").json()} == {1: False, 2: True}
+    assert client.get(EXAM).json()["name"] == "Corrected ?"
 
 
 def test_nobody_signs_over_an_outcome_that_they_have_not_seen(client, adopt):

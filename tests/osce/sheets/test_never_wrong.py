@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from osce import analysis
 from osce.exam.settings import Settings
+from osce.sheets import acceptance
 from tests.offices import plans, random_plan, written
 from tests.offices.judging import outcome
 from tests.offices.layouts import LAYOUTS
@@ -37,7 +37,7 @@ def test_each_layout_is_read_with_no_question_in_each_format(layout):
 @settings(max_examples=20)
 @given(plans())
 def test_every_column_and_row_is_accounted_for(plan):
-    reading, ratings = analysis.check(written(plan | {"format": "CSV", "candidates": 40})[1], Settings())
+    reading, ratings = acceptance.check(written(plan | {"format": "CSV", "candidates": 40})[1], Settings())
     files = {file.name: file.content for file in written(plan | {"format": "CSV", "candidates": 40})[1]}
     for sheet in reading.sheets:
         filled_rows = [line for line in files[sheet.file].splitlines() if line.strip(b",")]

@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 from odf.table import TableCell, TableRow
 
-from osce import analysis
 from osce.exam.settings import Settings
-from osce.sheets import Upload
+from osce.sheets import Upload, acceptance
 from osce.sheets.cells import workbook as workbooks
 from tests.offices.saving import edited, ods
 from tests.support import analyse, codes, item_marks, problems, read, totals, upload, workbook
@@ -20,7 +19,7 @@ def scores(*tables, **settings):
 
 
 def reading(*tables):
-    return analysis.check([upload(table) for table in tables], Settings())[0]
+    return acceptance.check([upload(table) for table in tables], Settings())[0]
 
 
 def test_a_number_shown_with_leading_zeros_keeps_them():

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from osce.analysis import try_out
 from osce.exam.problems import Refusal
 from osce.exam.proposal import Proposal
 from osce.exam.settings import Settings
+from osce.standard.deciding import try_out
 from tests.support import analyse, codes, item_marks, problems, read, totals
 
 CUTS = {"A": 40, "B": 50, "C": 60}

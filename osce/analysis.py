@@ -92,7 +92,7 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     scores = Scores.of(counted, settings, ratings)
     judged, measures = set_standard(scores, counted.scale, settings), quality(counted, scores)
     linked = choice.scores if len(choice.scores) else selected.rated_scores
-    posts = Posts.of(linked) if len(linked) else None
+    posts = Posts.of(linked, selected.context) if len(linked) else None
     linking = check_linking(posts) if posts else None
     groups = dict(zip(posts.raters, (rater_groups(posts) + 1).tolist(), strict=True)) if posts else {}
     unvarying = Unvarying(selected.rated_scores, selected.videos)

@@ -7,6 +7,7 @@ from cachetools import LRUCache, cached
 
 from app.store.packing import names_in
 from app.store.tables import Exam, Marks, Revision
+from osce.exam.facets import FACETS
 from osce.exam.known_names import KnownNames
 from osce.exam.pseudonyms import Pseudonyms
 from osce.sheets.reading import Reading
@@ -34,7 +35,9 @@ def known_names(exam: Exam) -> KnownNames:
     """From every revision, since a remark may name someone who has left the files."""
     named = [_named(exam, marks) for marks in exam.marks]
     read = [each.by_role for each in named if each.by_role]
-    others = {name for each in read for name in each["candidate"]}.union(*(each.others for each in named))
+    kinds = ["candidate", *(facet.name for facet in FACETS if facet.personal)]
+    others = {name for each in read for kind in kinds for name in each.get(kind, [])}
+    others.update(*(each.others for each in named))
     return KnownNames({name for each in read for name in each["rater"]}, others)
 
 

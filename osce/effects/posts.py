@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from osce.exam.facets import facets_in
 from osce.exam.grouping import Floats, Indices, combinations, components, means_of
+from osce.exam.ratings import RATING
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +29,14 @@ class Posts:
     rating_score: Floats
     """A percentage, against each item's mean so that a blank item does not count as an easy or a hard one."""
     score_rating: Indices
+    facets: dict[str, "pd.Categorical[str]"]
+    """By facet, each rating's level. The `codes` count the `categories` from 0, and are -1 where it is not known."""
 
     @classmethod
-    def of(cls, scores: pd.DataFrame) -> "Posts":
-        """From rows of `Ratings.scores`."""
-        (candidate, candidates), (rater, raters), (station, stations) = (
-            pd.factorize(scores[column], sort=True) for column in ("candidate", "rater", "station")
+    def of(cls, scores: pd.DataFrame, context: pd.DataFrame | None = None) -> "Posts":
+        """From rows of `Ratings.scores`. The facets come from `Ratings.context`, if that is given."""
+        (candidate, candidates), (station, stations), (rater, raters) = (
+            pd.factorize(scores[column], sort=True) for column in RATING
         )
         post, post_station, post_rater = combinations(station, rater)
         item = combinations(station, pd.factorize(scores["item"])[0])[0]
@@ -40,6 +44,8 @@ class Posts:
         pair, pair_post, pair_item = combinations(post, item)
         given, maxima = scores["score"].to_numpy(), scores["max"].to_numpy()
         above = given - means_of(given, item)[item]
+        ratings = scores[RATING].iloc[np.unique(rating, return_index=True)[1]]
+        ratings = ratings if context is None else ratings.merge(context, on=RATING, how="left")
         return cls(
             candidates=list(candidates),
             raters=list(raters),
@@ -52,6 +58,7 @@ class Posts:
             rating_candidate=rating_candidate,
             rating_score=100 * np.bincount(rating, above) / np.bincount(rating, maxima),
             score_rating=rating,
+            facets={f.name: pd.Categorical(ratings[f.name]).remove_unused_categories() for f in facets_in(ratings)},
         )
 
     def __len__(self) -> int:

@@ -15,9 +15,10 @@ from typing import Any, TypeVar
 import pandas as pd
 from pydantic import BaseModel
 
+from osce.exam.facets import Facet, facets_in
 from osce.exam.known_names import KnownNames
 from osce.exam.names import in_natural_order, name_key
-from osce.exam.ratings import RATING, Ratings
+from osce.exam.ratings import MARK, RATING, Ratings
 from osce.exam.settings import Settings
 from osce.findings.finding import Finding
 from osce.results import Fit
@@ -93,8 +94,8 @@ class Pseudonyms:
 
     def ratings(self, ratings: Ratings) -> Ratings:
         def masked(table: pd.DataFrame) -> pd.DataFrame:
-            columns = {}
-            for column in table.columns.intersection([*RATING, "item"]):
+            columns = {facet.name: self._levels(facet, table[facet.name]) for facet in facets_in(table)}
+            for column in table.columns.intersection(MARK):
                 aliases = self.of.get(column, {})
                 names = table[column].cat.rename_categories(
                     [(aliases or self.places).get(n, n) for n in table[column].cat.categories]
@@ -108,6 +109,12 @@ class Pseudonyms:
         labels = [self.renamed(row) for row in ratings.labels if not self._known.is_in_label(row.label)]
         findings = list(dict.fromkeys(map(_about_the_files, ratings.findings)))
         return Ratings(scores, pd.DataFrame(index=scores.index), grades, context, ratings.scale, labels, findings)
+
+    def _levels(self, facet: Facet, levels: pd.Series) -> pd.Series:
+        """With a pseudonym for each person, and for a site or the like that is named after someone."""
+        named = [name for name in levels.cat.categories if facet.personal or self._known.is_in_label(name)]
+        masked = levels.cat.rename_categories(_aliases(self._secret, facet.name.capitalize(), named))
+        return masked.cat.reorder_categories(in_natural_order(masked.cat.categories))
 
     def settings(self, settings: Settings, shown: Callable[[str], str]) -> Settings:
         """`shown` gives what may be seen of a reason. How the files were read is left out, since it names people."""

@@ -7,12 +7,17 @@ from itertools import zip_longest
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from osce.exam.facets import facets_in
 from osce.exam.problems import Place
-from osce.exam.settings import BlankItems
+from osce.exam.settings import BlankItems, ColumnRole
 from osce.findings.finding import Finding
 
-RATING = ["candidate", "station", "rater"]
-PERFORMANCE = ["candidate", "station"]
+# With pyarrow installed, pandas would keep text as UTF-8, which cannot hold every file's name or cell.
+pd.set_option("mode.string_storage", "python")
+
+IDENTIFIERS: tuple[ColumnRole, ...] = ("candidate", "station", "rater", "item")
+MARK: list[str] = [*IDENTIFIERS]
+RATING, PERFORMANCE = MARK[:3], MARK[:2]
 ITEM = ["station", "item"]
 
 
@@ -68,8 +73,9 @@ class Ratings:
     grades: pd.DataFrame
     """candidate, station, rater, grade: the value of each global grade given."""
     context: pd.DataFrame
-    """candidate, station, rater, part, circuit, linking_only: one row for each rating. A circuit may be missing.
+    """candidate, station, rater, part, linking_only, and the facets that the files have: one row for each rating.
 
+    A facet is a categorical of text, and is missing where a rating's level is not known.
     The part is 0, except for someone such as a simulated patient, who marks other items than the rater does.
     """
     scale: GradeScale | None
@@ -97,14 +103,14 @@ class Ratings:
         rated = self.rated_scores
         return rated[rated["item"] != ""]
 
-    def keeping(self, ratings: pd.Series) -> "Ratings":
-        """Given a truth for each row of `context`."""
-        if ratings.all():
+    def keeping(self, keep: pd.Series) -> "Ratings":
+        """The ratings for which `keep`, which has a value for each row of `context`, is true."""
+        if keep.all():
             return self
-        wanted = pd.MultiIndex.from_frame(self.context.loc[ratings, RATING])
+        wanted = pd.MultiIndex.from_frame(self.context.loc[keep, RATING])
         scores, grades = (pd.MultiIndex.from_frame(table[RATING]).isin(wanted) for table in (self.scores, self.grades))
         tables = {"scores": self.scores[scores], "cells": self.cells[scores], "grades": self.grades[grades]}
-        return replace(self, **tables, context=self.context[ratings])  # type: ignore[arg-type]
+        return replace(self, **tables, context=self.context[keep])  # type: ignore[arg-type]
 
     def unlisting(self, column: str, names: list[str]) -> "Ratings":
         """Without these candidates or stations, not even as absentees."""
@@ -135,7 +141,7 @@ class Ratings:
         return self.scores.groupby(ITEM)["max"].first().groupby("station", observed=False).sum()
 
     def percentages(self, blank_items: BlankItems) -> pd.DataFrame:
-        """One row a rating, with its `percent`, `grade` and `circuit`. By default a blank item leaves no percent.
+        """One row a rating, with its `percent`, `grade` and facets. By default a blank item leaves no percent.
 
         A simulated patient's marks are added to the rater's. The rater's `own_percent` is of their own items,
         which make up their `share` of the station.
@@ -143,7 +149,8 @@ class Ratings:
         totals = self.scores.groupby(RATING, as_index=False).agg(
             score=("score", "sum"), max=("max", "sum"), items=("score", "size")
         )
-        totals = totals.merge(self.context[[*RATING, "part", "circuit"]], on=RATING, how="left")
+        facets = [facet.name for facet in facets_in(self.context)]
+        totals = totals.merge(self.context[[*RATING, "part", *facets]], on=RATING, how="left")
         totals = _with_other_parts(totals.assign(own_score=totals["score"], own_max=totals["max"]))
         items_at_station = self.scores.groupby("station")["item"].nunique()
         complete = totals["items"].to_numpy() == items_at_station.reindex(totals["station"]).to_numpy()
@@ -152,7 +159,7 @@ class Ratings:
             totals["max"] = self.station_maxima().reindex(totals["station"]).to_numpy()
         percent = (100 * totals["score"] / totals["max"]).where(complete | (blank_items != "no_decision"))
         own = percent.where(is_whole | percent.isna(), 100 * totals["own_score"] / totals["own_max"])
-        rated = totals[[*RATING, "circuit"]].assign(
+        rated = totals[[*RATING, *facets]].assign(
             percent=percent, own_percent=own, share=totals["own_max"] / marked_max, complete=complete
         )
         return rated.merge(self.grades, on=RATING, how="left")

@@ -24,6 +24,7 @@ FIT_VERSION = 2
 class ModelChoice:
     model: str
     scores: pd.DataFrame
+    context: pd.DataFrame
     videos: list[str]
     """Candidates who are there only for linking."""
     obstacle: str | None
@@ -74,7 +75,7 @@ def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
     obstacle = _obstacle(model, rated, scores) or (None if model == "totals" else fault)
     stands_in = model == "totals" and name in ("auto", "pooled") and len(rated) > 0
     unused = _items_unused(ratings, fault) if stands_in else None
-    return ModelChoice(model, scores, list(ratings.videos), obstacle, unused, in_natural_order(blank))
+    return ModelChoice(model, scores, ratings.context, list(ratings.videos), obstacle, unused, in_natural_order(blank))
 
 
 def _items_unused(ratings: Ratings, fault: str | None) -> str | None:

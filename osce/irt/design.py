@@ -48,8 +48,8 @@ class Design:
     category: Indices
 
     @classmethod
-    def of(cls, scores: pd.DataFrame) -> "Design":
-        """From rows of `Ratings.scores`."""
+    def of(cls, scores: pd.DataFrame, context: pd.DataFrame | None = None) -> "Design":
+        """From rows of `Ratings.scores`, with the facets in `Ratings.context`."""
         station, rater, name = (pd.factorize(scores[column], sort=True)[0] for column in ("station", "rater", "item"))
         item, item_station, _ = combinations(station, name)
         items = scores.iloc[np.unique(item, return_index=True)[1]]
@@ -60,7 +60,7 @@ class Design:
         )
         categories = np.array([len(marks) for marks in scales])[item_scale]
         order = np.lexsort((item, categories[item], rater, station))
-        scores, item, posts = scores.iloc[order], item[order], Posts.of(scores.iloc[order])
+        scores, item, posts = scores.iloc[order], item[order], Posts.of(scores.iloc[order], context)
         post = posts.rating_post[posts.score_rating]
         first_of_pair = (np.diff(post, prepend=-1) != 0) | (np.diff(item, prepend=-1) != 0)
 

@@ -54,8 +54,8 @@ def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fitted:
         model = average(Design.of(choice.scores), sampler.seed)
         model = RaterModel.model_validate(dict(model) | {"candidates": _sitting(model.candidates, choice)})
         return Fitted(Fit(rater_model=model, findings=[_finding("averaging", "info", message)]))
-    design = None if choice.model == "totals" else Design.of(choice.scores)
-    direct = design.direct if design else Direct(Posts.of(choice.scores))
+    design = None if choice.model == "totals" else Design.of(choice.scores, choice.context)
+    direct = design.direct if design else Direct(Posts.of(choice.scores, choice.context))
     posterior: Posterior[Any] = sampler.posterior(coordinates_of(design, choice.model) if design else Totals(direct))
     faults = posterior.checks.faults
     checked = vars(posterior.checks) | {"converged": not faults, "software": posterior.software}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from osce.exam.names import name_key
-from osce.exam.ratings import ITEM, PERFORMANCE, RATING, Ratings
+from osce.exam.ratings import ITEM, MARK, PERFORMANCE, RATING, Ratings
 from osce.exam.words import counted, listed
 
 _MOST_LISTED = 20
@@ -23,7 +23,7 @@ def changes_in_ratings(before: Ratings, after: Ratings) -> list[str]:
         *_comings_and_goings("candidate", before.candidates, after.candidates),
         *_items(old.scores, new.scores),
         *_ratings(old.context, new.context),
-        *_values(_unless_reweighted(old.scores, new.scores), new.scores, [*RATING, "item"], "score"),
+        *_values(_unless_reweighted(old.scores, new.scores), new.scores, MARK, "score"),
         *_values(_grades_given(old), _grades_given(new), RATING, "grade"),
         *_scale(before, after),
     ]
@@ -52,7 +52,7 @@ def _with_stations_renamed(ratings: Ratings, names: dict[str, str]) -> Ratings:
 
 def _unless_reweighted(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     """The old scores, but rescaled where a new weight has moved all of an item's marks with its maximum."""
-    both = old.merge(new[[*RATING, "item", "score", "max"]], "left", on=[*RATING, "item"], suffixes=("", "_now"))
+    both = old.merge(new[[*MARK, "score", "max"]], "left", on=MARK, suffixes=("", "_now"))
     differs = (both["score"] / both["max"] - both["score_now"] / both["max_now"]).abs() > 1e-9
     is_rescaled = both["score_now"].notna() & ~differs.groupby([both[key] for key in ITEM]).transform("any")
     return both.assign(score=both["score"].mask(is_rescaled, both["score_now"]))
@@ -60,7 +60,7 @@ def _unless_reweighted(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 def _comparable(before: Ratings, after: Ratings) -> tuple[Ratings, Ratings]:
     """Both with only the stations and candidates that they share, and with the same categories."""
-    names = {name: [r.scores[name].cat.categories for r in (before, after)] for name in (*RATING, "item")}
+    names = {name: [r.scores[name].cat.categories for r in (before, after)] for name in MARK}
     shared = {name: a.intersection(b) if name in PERFORMANCE else a.union(b) for name, (a, b) in names.items()}
 
     def recoded(table: pd.DataFrame) -> pd.DataFrame:

@@ -21,7 +21,7 @@ class Scores:
     """Arrays are candidates by stations."""
 
     ratings: pd.DataFrame
-    """One row a rating, with its percent, grade and circuit."""
+    """One row a rating, with its percent, grade and facets."""
     candidates: list[str]
     stations: list[str]
     marked: Floats

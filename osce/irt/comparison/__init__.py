@@ -29,7 +29,7 @@ class _Fitted:
 
 
 def compare_models(choice: ModelChoice, sampler: Sampler) -> Fit:
-    design, fitted = Design.of(choice.scores), {}
+    design, fitted = Design.of(choice.scores, choice.context), {}
     for number, name in enumerate(MODELS):
         plain, tempered = (
             replace(sampler, report=_stage(sampler.report, f"Fitting {name}{what}", 2 * number + n), first=effort)

@@ -1,14 +1,16 @@
-"""What the files say of a rating besides its marks: its circuit, its part of the station, and whether it counts."""
+"""What the files say of a rating besides its marks: its facets, its part of the station, and whether it counts."""
 
 import numpy as np
 import pandas as pd
 
+from osce.exam.facets import FACET_ROLES
 from osce.exam.grouping import components
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING, only_for_linking
 from osce.exam.words import counted, listed
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of
+from osce.sheets.checks.facets import with_facets
 from osce.sheets.layout.headings import heading_words
 
 _YES = {"yes", "y", "true", "1", "x", "linking", "linking only", "video"}
@@ -28,7 +30,7 @@ def is_only_for_linking(entries: Entries, rows: pd.DataFrame) -> "pd.Series[bool
 def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.DataFrame:
     """The `context` of a `Ratings`. It can be trusted only if no problem was logged."""
     frame = entries.frame
-    rows = first_of_each(frame, ids_of(frame, [*RATING, "circuit", "linking"]))
+    rows = first_of_each(frame, ids_of(frame, [*RATING, *FACET_ROLES, "linking"]))
     yes = each(rows["linking"], lambda text: name_key(text) in _YES)
     entries.refuse(
         rows[~yes & ~each(rows["linking"], lambda text: name_key(text) in _NO or is_no_mark(text))],
@@ -38,7 +40,7 @@ def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -
     )
     for field, value, code in (
         ("linking", yes, "linking_in_doubt"),
-        ("circuit", rows["circuit"].cat.codes, "two_circuits"),
+        *((role, rows[role].cat.codes, f"two_{role}s") for role in FACET_ROLES),
     ):
         said = rows.assign(value=value)[rows[field] != ""]
         entries.refuse_disagreements(
@@ -49,14 +51,12 @@ def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -
             lambda e, field=field: f"The {field} of candidate {e.candidate} at {e.station}",  # type: ignore[misc]
         )
     # A blank says nothing, so that a word on a rating's first row holds for them all.
-    rows = rows.assign(linking_only=yes, circuit=rows["circuit"].where(rows["circuit"] != "").cat.as_ordered())
-    context = rows.groupby(RATING, as_index=False).agg(circuit=("circuit", "min"), linking_only=("linking_only", "any"))
-    context["circuit"] = context["circuit"].cat.as_unordered()
+    context = rows.assign(linking_only=yes).groupby(RATING, as_index=False)[["linking_only"]].any()
     marked = _parts(entries, scores, grades)
     context = marked.merge(context, on=RATING, how="left").astype(dict(marked.dtypes))
     _note_linking(entries, context)
     _note_variants(entries)
-    return context
+    return with_facets(context, entries)
 
 
 def _parts(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.DataFrame:

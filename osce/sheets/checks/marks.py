@@ -5,6 +5,7 @@ import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
 from osce.exam.problems import Problem
+from osce.exam.ratings import MARK
 from osce.exam.words import counted
 from osce.sheets.checks.entries import Entries, rows_where
 from osce.sheets.checks.items import ask_about_grades_among_items, join_grades, sort_rows
@@ -18,7 +19,7 @@ from osce.sheets.checks.ratings.people import (
     check_names,
 )
 from osce.sheets.checks.ratings.renamed_stations import follow_renamed_stations
-from osce.sheets.checks.ratings.repeats import MARK, without_repeats
+from osce.sheets.checks.ratings.repeats import without_repeats
 from osce.sheets.checks.ratings.stations import apply_overrides, ask_about_stations
 from osce.sheets.checks.scores.assumed_maxima import complete_maxima
 from osce.sheets.checks.scores.blanks import settle_blanks

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from osce.exam.facets import FACETS, Facet
 from osce.exam.names import name_key
 from osce.exam.settings import ColumnRole
 
@@ -28,7 +29,7 @@ _ROLES: dict[ColumnRole, str] = {
     rf"|(overall|holistic)( (?!score|mark){_GRADE})+|grade|classification)"
     r"|((examiner|assessor) )?judge?ment|(examiner|assessor) impression"
     r"|holistic (score|mark)|(how would you )?rate (this )?(candidate|student) overall",
-    "circuit": rf"circuit{_TAG}",
+    **{facet.role: rf"({'|'.join(facet.headings)}){_TAG}" for facet in FACETS if facet.role},
     "linking": "linking|linking only|link only",
     "attendance": "attendance( status)?|attended|absent|absence|present|sat|dna|did not attend|no show",
     "total": rf"((station|checklist|raw|grand|overall|final) )?(total|sum)( {_MARK})?|{_MARK} total"
@@ -40,9 +41,8 @@ _ADVICE: dict[Advice, str] = {
     "summary": r"(.* )?((sub ?)?total|sum|mean|average|avg|%|percent|percentage|pct)( (scores?|marks?|points))?"
     r"|(sub ?total|total|mean|average|weighted|scaled|%|percent|percentage)( \w+){1,2}"
     r"|(.* )?(current|final) (score|points|grade)|result",
-    "facet": rf"(exam )?(site|campus|centre|center|venue|day|session|sitting|rotation|round|wave|track|stream|room|seat"
-    rf"|order|position|slot|year|group|cohort|class|section|course|module|programme|attempt|resit|stage|variant|version"
-    rf"|age|sex|gender|language|sp|patient|simulated patient|rank){_TAG}"
+    "facet": rf"(exam )?(sitting|rotation|round|wave|track|stream|room|seat|position|year|group|cohort|class|section"
+    rf"|course|module|programme|attempt|resit|stage|variant|version|age|sex|gender|language|rank){_TAG}"
     r"|stations? (passed|failed)|year study|pass mark|cut( score)?|pass(ed)?|start(ing)? station"
     r"|(question|item) (order|type)|facility|difficulty|discrimination|sd|min"
     r"|tablet|ipad|device|(examiner|assessor|rater) confidence|prompts (given|needed)|[zt] score",
@@ -106,9 +106,17 @@ def role_of(heading: str) -> ColumnRole | None:
 
 @lru_cache(4096)
 def advice_of(heading: str) -> Advice | None:
+    if any(rank_as_facet(heading, facet) is not None for facet in FACETS if not (facet.role or facet.holds_times)):
+        return "facet"
     found = (kind for core in _cores(heading) for kind, pattern in _ADVICE.items() if re.fullmatch(pattern, core))
     advice = next(found, None)
     return None if advice in ("summary", "status") and _is_an_instruction(heading) else advice
+
+
+def rank_as_facet(heading: str, facet: Facet) -> int | None:
+    """Which of the facet's headings this is, counting from 0, or None if it is not one of them."""
+    patterns, cores = (rf"(exam )?{re.escape(words)}{_TAG}" for words in facet.headings), _cores(heading)
+    return next((n for n, pattern in enumerate(patterns) if any(re.fullmatch(pattern, core) for core in cores)), None)
 
 
 def asks_for_a_name(heading: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key, tidy
 from osce.sheets.cells.values import is_error, is_no_mark
 from osce.sheets.layout.columns import Column
@@ -40,7 +41,7 @@ def _lists_things(header: Header) -> bool:
     if "candidate" in header.above or "candidate" in header.roles:
         return False
     first = header.columns[0]
-    return first.role in ("station", "item", "circuit") or advice_of(first.heading) == "facet"
+    return first.role in ("station", "item", *FACET_ROLES) or advice_of(first.heading) == "facet"
 
 
 def _names(column: Column, header: Header, has_marks: bool) -> Iterator[str]:

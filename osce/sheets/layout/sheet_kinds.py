@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key
 from osce.exam.problems import Question
 from osce.exam.settings import SheetChoice
@@ -54,7 +55,7 @@ def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
 def _is_a_class_list(header: Header) -> bool:
     """It has names, and its only numbers are known to describe people. Its words could pass for a checklist's."""
     if (
-        header.roles - {"circuit"} != {"candidate"}
+        header.roles - set(FACET_ROLES) != {"candidate"}
         or not header.is_known
         or any(c.maximum or c.block for c in header.columns)
     ):

@@ -8,6 +8,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import Question
 from osce.exam.settings import SheetChoice
@@ -52,7 +53,7 @@ class Table:
     @property
     def describing(self) -> list[Column]:
         """The columns that say something of a row without being its candidate, station, rater or marks."""
-        return [*self.spare, *self.columns.having("circuit")]
+        return [*self.spare, *self.columns.having(*FACET_ROLES)]
 
     @cached_property
     def positions(self) -> dict[int, Column]:

@@ -5,22 +5,15 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
+from osce.exam.facets import FACET_ROLES
+from osce.exam.ratings import IDENTIFIERS
 from osce.exam.settings import ColumnRole
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import is_percentage
 from osce.sheets.layout.roles.idle import described_by
 from osce.sheets.layout.rows.body import Body
 
-ROW_FIELDS: tuple[ColumnRole, ...] = (
-    "candidate",
-    "station",
-    "rater",
-    "item",
-    "global",
-    "circuit",
-    "linking",
-    "attendance",
-)
+ROW_FIELDS: tuple[ColumnRole, ...] = (*IDENTIFIERS, "global", *FACET_ROLES, "linking", "attendance")
 FIELDS: tuple[ColumnRole, ...] = (*ROW_FIELDS, "score", "max", "weight")
 Texts = tuple["np.ndarray[tuple[int], np.dtype[np.intp]] | int", list[str]]
 """For each row, the number of its text; or one number for every row."""

@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 
 from osce.exam.problems import Answer
-from osce.exam.ratings import RATING
+from osce.exam.ratings import MARK, RATING
 from osce.exam.words import counted, listed
 from osce.sheets.checks.entries import Entries, Entry, anywhere_in, ids_of, whose
 from osce.sheets.log import FEW, omission
-
-MARK = [*RATING, "item"]
 
 
 def without_repeats(entries: Entries) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from osce.exam.ratings import RATING
+from osce.exam.ratings import MARK, RATING
 from osce.sheets.cells.values import UNSAVED, is_error
 from osce.sheets.checks.entries import Entries, Entry, rows_of
 from osce.sheets.layout.unfold import Part
@@ -11,7 +11,7 @@ from osce.sheets.log import FEW
 
 def refuse_failed_formulas(entries: Entries) -> None:
     """They are then blanked, so that nothing else is said of them."""
-    for field in ("candidate", "station", "rater", "item", "score", "max", "grade"):
+    for field in (*MARK, "score", "max", "grade"):
         frame = entries.frame
         # A lookup that finds nothing is how many sheets show a mark that was never given.
         texts = [text for text in frame[field].cat.categories if is_error(text) and (text != "#N/A" or field in RATING)]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key
 from osce.exam.settings import ColumnRole
 from osce.sheets.cells.values import is_absence, number
@@ -11,7 +12,7 @@ from osce.sheets.layout.headings import advice_of, heading_words, is_numbered, i
 from osce.sheets.layout.roles.grade_column import settle_grade
 from osce.sheets.layout.roles.rivals import ask_which, preferred
 
-_NAMING: tuple[ColumnRole, ...] = ("station", "rater", "item", "circuit")
+_NAMING: tuple[ColumnRole, ...] = ("station", "rater", "item", *FACET_ROLES)
 _GENERIC_ID = re.compile(r"id( no| number)?|record id|user ?name|user id")
 _PRESENT = {"present", "attended", "sat", "late", "p", "ok"}
 

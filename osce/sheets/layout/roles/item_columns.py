@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from osce.exam.facets import FACET_ROLES
 from osce.exam.grouping import Floats
 from osce.exam.names import name_key
 from osce.exam.settings import ColumnRole
@@ -16,7 +17,7 @@ from osce.sheets.layout.roles.headed import rank_as_score
 from osce.sheets.layout.roles.idle import described_by
 from osce.sheets.log import setting
 
-_PARTITIONS: tuple[ColumnRole, ...] = ("candidate", "station", "rater", "global", "total", "circuit")
+_PARTITIONS: tuple[ColumnRole, ...] = ("candidate", "station", "rater", "global", "total", *FACET_ROLES)
 _ROWS_TO_JUDGE = 10
 _VERDICT = re.compile(r"pass(ed)?|(red )?flag(ged)?|(yellow|red) card|prompts (given|needed)")
 _RIVAL_SCORE = re.compile(

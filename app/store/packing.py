@@ -1,71 +1,81 @@
-"""Checked ratings as bytes, so that a worker analyses exactly what was checked, and need not read the files again."""
+"""Tables as bytes, so that a worker analyses exactly what was checked, and need not read the files again.
+
+Each is an Arrow IPC file, compressed with Zstandard. Parquet would drop the categories of a table with no rows.
+"""
 
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pydantic import BaseModel
 
+from osce.exam.facets import facets_in
 from osce.exam.grouping import Floats
-from osce.exam.ratings import GradeScale, ItemLabel, Ratings
+from osce.exam.ratings import MARK, GradeScale, ItemLabel, Ratings
 from osce.findings.finding import Finding
 
 _TABLES = ("scores", "cells", "grades", "context")
+_HEADER = "header.json"
 
 
-class _Header(BaseModel):
+class _Names(BaseModel):
+    names: dict[str, list[str]]
+
+
+class _Header(_Names):
     scale: GradeScale | None
     labels: list[ItemLabel]
     findings: list[Finding]
-    names: dict[str, list[str]]
-    """By identifier column, what its codes stand for."""
 
 
 def pack(ratings: Ratings) -> bytes:
-    """NumPy's .npz, with an array for each column and JSON for the rest."""
-    names = {
-        str(column): list(values.cat.categories)
-        for table in _TABLES
-        for column, values in getattr(ratings, table).select_dtypes("category").items()
-    }
-    header = _Header(scale=ratings.scale, labels=ratings.labels, findings=ratings.findings, names=names)
-    arrays = {
-        f"{table}.{column}": (values.cat.codes if column in names else values).to_numpy()
-        for table in _TABLES
-        for column, values in getattr(ratings, table).items()
-    }
+    """A zip, with a file for each table and JSON for the rest."""
+    names = {name: list(ratings.scores[name].cat.categories) for name in MARK}
+    names |= {f.name: list(ratings.context[f.name].cat.categories) for f in facets_in(ratings.context) if f.personal}
+    header = _Header(names=names, scale=ratings.scale, labels=ratings.labels, findings=ratings.findings)
     buffer = io.BytesIO()
-    np.savez_compressed(
-        buffer, allow_pickle=False, header=np.frombuffer(header.model_dump_json().encode(), np.uint8), **arrays
-    )
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(_HEADER, header.model_dump_json(), zipfile.ZIP_DEFLATED)
+        for name in _TABLES:
+            table = pa.RecordBatch.from_pandas(getattr(ratings, name), preserve_index=False, nthreads=1)
+            archive.writestr(f"{name}.arrow", _written(table.replace_schema_metadata()))
     return buffer.getvalue()
 
 
 def unpack(packed: bytes) -> Ratings:
-    arrays = dict(np.load(io.BytesIO(packed)))
-    header = _Header.model_validate_json(arrays.pop("header").tobytes())
-    tables = {table: pd.DataFrame() for table in _TABLES}
-    for key, values in arrays.items():
-        table, column = key.split(".")
-        names = header.names.get(column)
-        tables[table][column] = values if names is None else pd.Categorical.from_codes(values, pd.Index(names))
-    scores, cells, grades, context = tables.values()
-    if "part" not in context:
-        # Ratings stored before stations could have parts are all whole, and must give the decisions that they gave.
-        context["part"] = np.int8(0)
+    archive = zipfile.ZipFile(io.BytesIO(packed))
+    header = _Header.model_validate_json(archive.read(_HEADER))
+    scores, cells, grades, context = (_frame(archive.read(f"{name}.arrow")) for name in _TABLES)
     return Ratings(scores, cells, grades, context, header.scale, header.labels, header.findings)
 
 
 def names_in(packed: bytes) -> dict[str, list[str]]:
-    """The candidates, raters, stations and items, without unpacking their marks."""
-    return _Header.model_validate_json(np.load(io.BytesIO(packed))["header"].tobytes()).names
+    """The candidates, raters, stations, items and levels of personal facets, without unpacking any table."""
+    return _Names.model_validate_json(zipfile.ZipFile(io.BytesIO(packed)).read(_HEADER)).names
 
 
 def pack_array(values: Floats) -> bytes:
-    buffer = io.BytesIO()
-    np.save(buffer, values.astype(np.float32))
-    return buffer.getvalue()
+    """A matrix of draws, as a table with a list for each row."""
+    return _written(pa.record_batch({"draws": list(values.astype(np.float32))}))
 
 
 def unpack_array(packed: bytes) -> Floats:
-    return np.asarray(np.load(io.BytesIO(packed)), dtype=float)
+    return np.array(_frame(packed)["draws"].tolist(), dtype=float)
+
+
+def _written(table: pa.RecordBatch) -> bytes:
+    """As one batch, since a `pa.Table` with no rows is written without its categories."""
+    buffer, options = io.BytesIO(), pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_file(buffer, table.schema, options=options) as file:
+        file.write_batch(table)
+    return buffer.getvalue()
+
+
+def _frame(packed: bytes) -> pd.DataFrame:
+    """Without Arrow's threads, which would take cores from Stan."""
+    file = pa.ipc.open_file(packed, options=pa.ipc.IpcReadOptions(use_threads=False))
+    frame: pd.DataFrame = file.get_batch(0).to_pandas(use_threads=False)
+    # Arrow lends its own buffers, which cannot be written to.
+    return frame.copy()

@@ -8,10 +8,11 @@ from itertools import count
 
 import pandas as pd
 
+from osce.exam.facets import Facet, facets_in
 from osce.exam.known_names import KnownNames
 from osce.exam.mentions import WITHHELD, Masks, Model, masked
 from osce.exam.names import in_natural_order, name_key
-from osce.exam.ratings import RATING, ItemLabel, Ratings
+from osce.exam.ratings import MARK, RATING, ItemLabel, Ratings
 from osce.exam.settings import Settings
 from osce.findings.finding import Finding
 from osce.results import Result
@@ -105,8 +106,8 @@ class Pseudonyms:
 
     def ratings(self, ratings: Ratings) -> Ratings:
         def renamed(table: pd.DataFrame) -> pd.DataFrame:
-            columns = {}
-            for column in table.columns.intersection([*RATING, "item"]):
+            columns = {facet.name: self._levels(facet, table[facet.name]) for facet in facets_in(table)}
+            for column in table.columns.intersection(MARK):
                 aliases = self.of.get(column, {})
                 names = table[column].cat.rename_categories(
                     [(aliases or self.places).get(n, n) for n in table[column].cat.categories]
@@ -125,6 +126,12 @@ class Pseudonyms:
 
     def _findings(self, findings: list[Finding], masks: Masks) -> list[Finding]:
         return list(dict.fromkeys(finding.under(masks) for finding in findings))
+
+    def _levels(self, facet: Facet, levels: pd.Series) -> pd.Series:
+        """With a pseudonym for each person, and for a site or the like that is named after someone."""
+        named = [name for name in levels.cat.categories if facet.personal or self._known.is_in_label(name)]
+        shown = levels.cat.rename_categories(_aliases(self._secret, facet.name.capitalize(), named))
+        return shown.cat.reorder_categories(in_natural_order(shown.cat.categories))
 
     def settings(self, settings: Settings, shown: Callable[[str], str]) -> Settings:
         """How the files were read is left out, since it names people."""

@@ -51,8 +51,8 @@ def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fitted:
         model = average(Design.of(choice.scores), sampler.seed)
         model = RaterModel.model_validate(dict(model) | {"candidates": _sitting(model.candidates, choice)})
         return Fitted(Fit(rater_model=model, findings=[about_models.averaging()]))
-    design = None if choice.model == "totals" else Design.of(choice.scores)
-    direct = design.direct if design else Direct(Posts.of(choice.scores))
+    design = None if choice.model == "totals" else Design.of(choice.scores, choice.context)
+    direct = design.direct if design else Direct(Posts.of(choice.scores, choice.context))
     posterior: Posterior[Any] = sampler.posterior(coordinates_of(design, choice.model) if design else Totals(direct))
     checked = posterior.checks.model_dump(exclude={"worst"}) | {"converged": not posterior.checks.faults}
     checked |= {"software": posterior.software, "model": choice.model, "seed": sampler.seed}

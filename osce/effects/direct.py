@@ -95,7 +95,9 @@ class Direct:
         """The linked groups, split further where a link is too thin to say anything. Each has an unknown level."""
         scale, group = self._fit.weights**-0.5, self.posts.group
         normalised = scale[:, None] * self._fit.information * scale
-        _, directions = scipy.linalg.eigh(normalised, subset_by_value=(-1, THIN_LINK))
+        # LAPACK's routines for only some eigenvalues can fail where several are equal, as in identical circuits.
+        strengths, directions = scipy.linalg.eigh(normalised, driver="evd")
+        directions = directions[:, strengths <= THIN_LINK]
         if directions.shape[1] <= group.max() + 1:
             return group
         # Spectral clustering by pivoted QR (Damle et al. 2019), which needs no starting values.

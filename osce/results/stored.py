@@ -2,20 +2,24 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from osce.exam.changes import Change
 from osce.exam.mentions import WITHHELD, PlaceName, RaterName, Sentence
-from osce.findings import about_board
-from osce.findings.finding import Words, entry
+from osce.findings import about_board, about_standard
+from osce.findings.finding import Finding, Words, entry
 from osce.irt.estimates.widening import with_widened_intervals
 from osce.results import Fit, Result
 
 Stored = TypeVar("Stored", Result, Fit)
 Values = dict[str, Any]
+_GAPS: dict[Callable[[list[str]], Finding], tuple[str, ...]] = {
+    about_standard.missing_stations: ("No marks at", "The marks at"),
+    about_standard.blank_items: ("An item was left blank",),
+}
 _CANDIDATES = re.compile(r"(?s)(\d candidates?: ).*?(\.(?: That is not counted as zero[^.]*\.)?)\Z")
 
 
@@ -42,17 +46,27 @@ def as_first_worded(
     return Words(message, rater or place, size, station, tuple(items), advice)
 
 
-def _fields_of(finding: Values, result: Values) -> Values:
+def _worded_afresh(result: Values) -> Iterator[Finding]:
+    """The findings that name candidates or changes, as far as the rest of a result has their fields."""
+    for change in TypeAdapter(list[Change]).validate_python(result["settings"]["changes"]):
+        yield about_board.board_change(change, None)
+    for found, gaps in _GAPS.items():
+        yield found(
+            [row["candidate"] for row in result["candidates"] if any(r.startswith(gaps) for r in row["reasons"])]
+        )
+
+
+def _fields_of(finding: Values, result: Values, afresh: dict[str, Finding]) -> Values:
     """The entry and fields from which a finding of format 1 can be worded under pseudonyms."""
+    if same := afresh.get(finding["message"]):
+        return {"entry": same.entry, "fields": same.fields}
+    if finding["topic"] in ("input", "assumption", "board"):
+        return {}
     if finding["topic"] == "linking":
         linking = result["linking"]
         second_raters = [(row["second_rater"], row["station"]) for row in linking["double_markings"]]
         groups = linking["clusters" if linking["linked"] else "groups"]
         return {"entry": finding["code"], "fields": {"groups": groups, "second_raters": second_raters}}
-    if finding["topic"] == "board":
-        changes = TypeAdapter(list[Change]).validate_python(result["settings"]["changes"])
-        worded = (about_board.board_change(change, None) for change in changes)
-        return next(({"entry": f.entry, "fields": f.fields} for f in worded if f.message == finding["message"]), {})
     message, spans = _CANDIDATES.sub(rf"\1{WITHHELD}\2", finding["message"]), finding.get("raters_named", [])
     edges = [0, *(edge for start, end, _ in spans for edge in (start, end)), len(message)]
     fields = {key: finding[key] for key in ("station", "items", "size", "advice")}
@@ -63,10 +77,10 @@ def _fields_of(finding: Values, result: Values) -> Values:
 
 def _from_format_1(values: Values) -> Values:
     """Findings had only their words, and the intervals of the paper's models were not widened."""
-    for finding in values["findings"]:
-        if "entry" not in finding and finding["topic"] not in ("input", "assumption"):
-            finding.update(_fields_of(finding, values))
-    return values if "settings" in values else dict(with_widened_intervals(Fit.model_validate(values)))
+    is_result = "settings" in values
+    afresh = {finding.message: finding for finding in _worded_afresh(values)} if is_result else {}
+    values["findings"] = [_fields_of(finding, values, afresh) | finding for finding in values["findings"]]
+    return values if is_result else dict(with_widened_intervals(Fit.model_validate(values)))
 
 
 _UPGRADES: list[Callable[[Values], Values]] = [_from_format_1]

@@ -9,7 +9,8 @@ from osce.effects.direct import Direct
 from osce.effects.posts import Posts
 from osce.effects.severity import Severity
 from osce.irt.estimates import summary
-from tests.support import read
+from tests.offices import random_plan, written
+from tests.support import analyse, read
 
 
 def circuit(letters):
@@ -108,3 +109,8 @@ def test_a_post_set_apart_moves_no_one_elses_gap(design):
     )
     assert set(found) == {"A0a"}
     assert raters["A1a"].colleagues_left_out == 1
+
+
+@pytest.mark.parametrize("seed", [122, 146, 192, 278])
+def test_two_identical_circuits_are_two_clusters(seed):
+    assert analyse(*written(random_plan(seed))[1]).linking.clusters == 2

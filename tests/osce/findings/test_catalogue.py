@@ -111,6 +111,16 @@ def test_findings_that_were_stored_without_fields_keep_their_words_and_are_maske
     upgraded = stored.from_text(Result, json.dumps(old))
     assert said(upgraded) == said(result)
     masked = masks.result(upgraded, hidden)
-    assert [code for code, *rest in set(said(masked)) - set(said(masks.result(result, hidden)))] == ["missing_stations"]
+    assert said(masked) == said(masks.result(result, hidden))
     assert not any(name in masked.model_dump_json().casefold() for name in ("z00", "r00", "dr long"))
     assert said(masks.result(stored.from_text(Result, stored.as_text(upgraded)), hidden)) == said(masked)
+
+
+def test_old_words_that_list_candidates_are_withheld_where_the_result_cannot_say_who_they_were(exam):
+    ratings, settings, masks = exam
+    old = analysis.analyse(ratings, settings).model_dump(mode="json")
+    message = "As the settings say, blank items were counted as zero, for 2 candidates: Z0003 and Z0004."
+    settled = Finding(code="blank_items_settled", level="warning", topic="standard", message=message)
+    old["findings"] = [settled.model_dump(exclude={"entry", "fields"})]
+    (masked,) = masks.result(stored.from_text(Result, json.dumps(old)), hidden).findings
+    assert masked.message == message.replace("Z0003 and Z0004", WITHHELD)

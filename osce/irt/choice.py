@@ -44,7 +44,9 @@ class ModelChoice:
         # Whatever the model, the terms count: a comparison fits `pooled` too.
         terms = [(term.name, term.adds_to, term.centred_in is not None) for term in TERMS]
         model = repr((FIT_VERSION, self.model, terms, self.videos))
-        rows = pd.util.hash_pandas_object(self.scores, index=False).to_numpy()
+        facets = [term.facet for term in TERMS if term.facet in self.context]
+        scores = self.scores.merge(self.context[[*RATING, *facets]], on=RATING, how="left") if facets else self.scores
+        rows = pd.util.hash_pandas_object(scores, index=False).to_numpy()
         return hashlib.sha256(model.encode() + rows.tobytes()).hexdigest()
 
     def findings(self, stations: list[str]) -> Iterator[Finding]:

@@ -26,6 +26,19 @@ class Term:
     """Orthonormal directions in which items or clusters make up for the effects. They only speed up sampling."""
     centred_in: Callable[[Design], Indices] | None = None
     """The group of each effect, if the effects of a group must sum to zero."""
+    facet: str | None = None
+    """The facet that its matrix reads, which must then be part of a fit's key."""
+
+    @classmethod
+    def of_facet(cls, name: str) -> "Term":
+        """An effect for each level of a facet. The ratings whose level is not known share one."""
+
+        def matrix(design: Design) -> Sparse:
+            found = design.posts.facets.get(name)
+            codes = np.zeros_like(design.posts.rating_post) if found is None else found.codes
+            return membership(np.unique(codes, return_inverse=True)[1])
+
+        return cls(name, "rating", matrix, facet=name)
 
 
 def _panels(design: Design) -> Indices:

@@ -8,8 +8,9 @@ from scipy.signal import lfilter
 
 from osce.findings.about_sampling import Parameter
 from osce.irt import choice
+from osce.irt.design import Design
 from osce.irt.programs.pooled import Pooled
-from osce.irt.programs.terms import TERMS
+from osce.irt.programs.terms import TERMS, Term
 from osce.irt.programs.totals import Totals
 from osce.irt.sampling.diagnostics import convergence
 from tests import support
@@ -92,3 +93,14 @@ def test_the_key_of_a_fit_follows_its_model_and_its_terms(monkeypatch):
     assert len(set(keys)) == 6
     monkeypatch.undo()
     assert choice.choose(ratings, "pooled").digest() == keys[2]
+
+
+def test_a_term_for_a_facet_reads_its_levels_and_puts_them_in_the_key(monkeypatch):
+    marks, term = item_marks(candidates=6, raters=1), Term.of_facet("site")
+    sites = (["North"] * 3 + ["South"] * 2 + [""], ["North"] * 2 + ["South"] * 4)
+    chosen = [choice.choose(read(marks.assign(site=np.repeat(each, 4))), "pooled") for each in sites]
+    assert chosen[0].digest() == chosen[1].digest()
+    monkeypatch.setattr(choice, "TERMS", (*TERMS, term))
+    assert chosen[0].digest() != chosen[1].digest()
+    assert term.matrix(Design.of(chosen[0].scores, chosen[0].context)).sum(axis=0).tolist() == [1, 3, 2]
+    assert term.matrix(Design.of(chosen[0].scores)).shape == (6, 1)

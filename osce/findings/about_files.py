@@ -1,6 +1,6 @@
 """What reading the files turned up. Any of it may name someone, so it is withheld whole under pseudonyms.
 
-A field called `whose` or `rows` is a list that has been cut short, since a file may have thousands of them.
+Lists of ratings or of rows arrive as text that is already cut short, since a file may have thousands of them.
 """
 
 from osce.exam.problems import Place

@@ -36,7 +36,7 @@ class Convergence(BaseModel, frozen=True):
     divergences: int
     draws: int
     worst: Parameter | None = None
-    """The one that never moved, or else has the largest R-hat if that fails, or else the smallest ESS if that does."""
+    """The parameter that did worst on the first check that failed. None if the fit failed only on divergences."""
 
     @property
     def faults(self) -> list[str]:

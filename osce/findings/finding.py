@@ -45,18 +45,19 @@ class Finding(BaseModel, frozen=True):
         return (self.code in CATALOGUE and CATALOGUE[self.code].title) or self.code.replace("_", " ").capitalize()
 
     def under(self, masks: Masks) -> "Finding":
-        """The finding, worded again from its masked fields. One about the files is withheld whole."""
-        entry = CATALOGUE.get(self.entry or "")
-        if entry and self.topic not in ("input", "assumption"):
+        """The finding, worded again from its masked fields. It is withheld if it is about the files, or has none."""
+        entry, of_files = CATALOGUE.get(self.entry or ""), self.topic in ("input", "assumption")
+        if entry and not of_files and self.fields.keys() == entry.schema.model_fields.keys():
             return self.model_copy(update=entry.worded(masked(entry.schema(**self.fields), masks)))
         if self.code == "grades_assumed":
             return self
-        message = f"A note on the files ({self.code.replace('_', ' ')}) is withheld, since it may name someone."
+        what = f"{'A note on the files' if of_files else 'A finding'} ({self.code.replace('_', ' ')})"
+        message = f"{what} is withheld, since it may name someone."
         return Finding(code=self.code, level=self.level, topic=self.topic, message=message)
 
 
 class Words(NamedTuple):
-    """What an entry gives where its finding has more than a message. The names are those of `Finding`."""
+    """What an entry gives if a message is not enough. Otherwise the subject is the field named after its topic."""
 
     message: str
     subject: str | None = None
@@ -86,7 +87,7 @@ class Entry:
 
     def worded(self, fields: BaseModel) -> dict[str, Any]:
         said = self.wording(**dict(fields))
-        words = said if isinstance(said, Words) else Words(said)
+        words = said if isinstance(said, Words) else Words(said, subject=dict(fields).get(self.topic))
         return words._asdict() | {"advice": words.advice or self.advice, "fields": fields.model_dump(mode="json")}
 
     def finding(self, *args: Any, **kwargs: Any) -> Finding:

@@ -1,14 +1,13 @@
 """Results and fits as stored text. An earlier format is upgraded as it is read, and never rewritten."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
 from osce.exam.changes import Change
-from osce.exam.mentions import WITHHELD, PlaceName, RaterName, Sentence
+from osce.exam.mentions import PlaceName, RaterName, Sentence
 from osce.findings import about_board, about_standard
 from osce.findings.finding import Finding, Words, entry
 from osce.irt.estimates.widening import with_widened_intervals
@@ -20,7 +19,7 @@ _GAPS: dict[Callable[[list[str]], Finding], tuple[str, ...]] = {
     about_standard.missing_stations: ("No marks at", "The marks at"),
     about_standard.blank_items: ("An item was left blank",),
 }
-_CANDIDATES = re.compile(r"(?s)(\d candidates?: ).*?(\.(?: That is not counted as zero[^.]*\.)?)\Z")
+_NAMING_CANDIDATES = ("missing_stations", "blank_items", "blank_items_settled")
 
 
 def as_text(part: Result | Fit) -> str:
@@ -31,9 +30,13 @@ def from_text(kind: type[Stored], text: str) -> Stored:
     if text.startswith(_MARKER):
         return kind.model_validate_json(text)
     values = json.loads(text)
-    for upgrade in _UPGRADES[values.get("format", 1) - 1 :]:
+    if (format_ := values.get("format", 1)) > _FORMAT:
+        raise ValueError("This result was stored by a newer OSCE Board.")
+    for upgrade in _UPGRADES[format_ - 1 :]:
         values = upgrade(values)
-    return kind.model_validate(values)
+    part = kind.model_validate(values)
+    # Format 1 did not widen the intervals of the paper's models. A later fit is left as it is.
+    return with_widened_intervals(part) if isinstance(part, Fit) else part
 
 
 @entry("standard", "info")
@@ -47,7 +50,7 @@ def as_first_worded(
 
 
 def _worded_afresh(result: Values) -> Iterator[Finding]:
-    """The findings that name candidates or changes, as far as the rest of a result has their fields."""
+    """The findings about changes and about missing marks, made again from the result's settings and decisions."""
     for change in TypeAdapter(list[Change]).validate_python(result["settings"]["changes"]):
         yield about_board.board_change(change, None)
     for found, gaps in _GAPS.items():
@@ -57,17 +60,18 @@ def _worded_afresh(result: Values) -> Iterator[Finding]:
 
 
 def _fields_of(finding: Values, result: Values, afresh: dict[str, Finding]) -> Values:
-    """The entry and fields from which a finding of format 1 can be worded under pseudonyms."""
+    """The entry and fields from which an old finding can be worded under pseudonyms. With none, it is withheld."""
     if same := afresh.get(finding["message"]):
         return {"entry": same.entry, "fields": same.fields}
-    if finding["topic"] in ("input", "assumption", "board"):
+    if finding["topic"] in ("input", "assumption", "board") or finding["code"] in _NAMING_CANDIDATES:
         return {}
     if finding["topic"] == "linking":
         linking = result["linking"]
         second_raters = [(row["second_rater"], row["station"]) for row in linking["double_markings"]]
         groups = linking["clusters" if linking["linked"] else "groups"]
         return {"entry": finding["code"], "fields": {"groups": groups, "second_raters": second_raters}}
-    message, spans = _CANDIDATES.sub(rf"\1{WITHHELD}\2", finding["message"]), finding.get("raters_named", [])
+    # No other finding of format 1 names a candidate, and each says where it names a rater.
+    message, spans = finding["message"], finding.get("raters_named", [])
     edges = [0, *(edge for start, end, _ in spans for edge in (start, end)), len(message)]
     fields = {key: finding[key] for key in ("station", "items", "size", "advice")}
     fields |= {"rater": None, "place": None, "rater" if finding["topic"] == "rater" else "place": finding["subject"]}
@@ -76,13 +80,12 @@ def _fields_of(finding: Values, result: Values, afresh: dict[str, Finding]) -> V
 
 
 def _from_format_1(values: Values) -> Values:
-    """Findings had only their words, and the intervals of the paper's models were not widened."""
-    is_result = "settings" in values
-    afresh = {finding.message: finding for finding in _worded_afresh(values)} if is_result else {}
-    values["findings"] = [_fields_of(finding, values, afresh) | finding for finding in values["findings"]]
-    return values if is_result else dict(with_widened_intervals(Fit.model_validate(values)))
+    """Its findings had only their words."""
+    afresh = {finding.message: finding for finding in _worded_afresh(values)} if "settings" in values else {}
+    return values | {"findings": [_fields_of(finding, values, afresh) | finding for finding in values["findings"]]}
 
 
 _UPGRADES: list[Callable[[Values], Values]] = [_from_format_1]
 """Each takes the values of one format to the next. To change what is stored, add one."""
-_MARKER = f'{{"format":{len(_UPGRADES) + 1},'
+_FORMAT = len(_UPGRADES) + 1
+_MARKER = f'{{"format":{_FORMAT},'

@@ -18,7 +18,7 @@ from osce.irt.estimates.predictions import Predictions
 from osce.irt.estimates.summary import Summary
 from osce.irt.models import MODELS
 from osce.irt.posterior import Draws
-from osce.irt.programs.terms import spread_names
+from osce.irt.programs.terms import spread_names, terms_of
 from osce.results.model import Curve, ItemEstimate, PairEstimate, RaterEstimate, ScaleUse
 
 _SCORES_IN_A_BAND = 5
@@ -46,7 +46,7 @@ class Estimates:
         design, draws = self.design, self._draws
         # A model of performances has already allowed for marks that move together.
         effect = None if len(draws.performance) else design_effect(design.posts, self._predictions)
-        spreads = dict(zip(spread_names(), self._means.spreads[:, 0].tolist(), strict=False))
+        spreads = dict(zip(spread_names(terms_of(self.design)), self._means.spreads[:, 0].tolist(), strict=False))
         if not len(draws.performance):
             spreads.pop("performance", None)
         return {
@@ -140,7 +140,7 @@ class Estimates:
         design, draws = self.design, self._draws
         consistency, scales = Summary.of(np.exp(draws.log_consistency)), self._scale_uses()
         fits = mean_squares(self._predictions, design.pair_rater[design.pair])
-        spread = draws.spreads[spread_names().index("severity")] if len(draws.spreads) else None
+        spread = draws.spreads[spread_names(terms_of(self.design)).index("severity")] if len(draws.spreads) else None
         return [
             rater.model_copy(
                 update={

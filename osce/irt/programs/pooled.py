@@ -26,7 +26,7 @@ from osce.irt.parameters import of_items
 from osce.irt.posterior import Draws
 from osce.irt.programs.blocks import score_data
 from osce.irt.programs.pooling import Pool, Pools, centred, levels, spreads, width
-from osce.irt.programs.terms import TERMS, Place, Term, spread_names
+from osce.irt.programs.terms import Place, Term, spread_names, terms_of
 
 _SPREAD_SCALE = 0.5
 
@@ -34,7 +34,10 @@ _SPREAD_SCALE = 0.5
 class Pooled:
     program = "pooled"
 
-    def __init__(self, design: Design, temperature: float = 1, terms: tuple[Term, ...] = TERMS) -> None:
+    def __init__(self, design: Design, temperature: float = 1, terms: tuple[Term, ...] = ()) -> None:
+        terms = terms or terms_of(design)
+        on_steps = [term.name for term in terms if term.adds_to in ("slope", "threshold")]
+        assert on_steps == ["consistency", "step"], "`Draws` has no place yet for another slope or threshold."
         self.design, self.temperature, self.terms, posts = design, temperature, terms, design.posts
         # With one station, a performance cannot be told from an ability.
         self._kept = slice(None if len(posts.stations) > 1 else 0)
@@ -228,8 +231,6 @@ class Pooled:
         """The origin is the mean ability. Severity is only what can be known of it, which may be nothing."""
         design, direct, effects = self.design, self.design.direct, self.effects(sampled)
         pooled, terms = effects["pooled"], self.pools.by_name(effects["pooled"])
-        of_raters = [term.name for term in self.terms if term.adds_to in ("slope", "threshold")]
-        assert of_raters == ["consistency", "step"], "`Draws` has no place yet for another slope or threshold."
         origin = terms["ability"].mean(axis=0)
         location = (effects["difficulty"] - origin)[design.pair_item] + self._locations @ pooled
         return Draws(

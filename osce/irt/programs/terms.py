@@ -11,7 +11,8 @@ from osce.irt.design import Design
 from osce.irt.programs.pooling import levels, unseen_severity
 
 Place = Literal["rating", "post", "pair", "threshold", "slope"]
-"""An effect on a rating raises its marks, and one on a post, pair or threshold lowers them. A slope is a pair's log."""
+"""What an effect adds to. A pair is one rater on one item. An effect on a rating raises its marks, and one on a post, a
+pair or a threshold lowers them. An effect on a slope adds to the logarithm of a pair's discrimination."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Term:
     matrix: Callable[[Design], Sparse]
     """It has a row for each rating, post, pair or threshold, and a column for each effect."""
     unseen: Callable[[Design], Sparse] | None = None
-    """Orthonormal directions in which items or clusters make up for the effects. They only speed up sampling."""
+    """Patterns of effects that the scores cannot show, such as all being higher. Naming them only speeds sampling."""
     centred_in: Callable[[Design], Indices] | None = None
     """The group of each effect, if the effects of a group must sum to zero."""
     facet: str | None = None
@@ -34,9 +35,7 @@ class Term:
         """An effect for each level of a facet. The ratings whose level is not known share one."""
 
         def matrix(design: Design) -> Sparse:
-            found = design.posts.facets.get(name)
-            codes = np.zeros_like(design.posts.rating_post) if found is None else found.codes
-            return membership(np.unique(codes, return_inverse=True)[1])
+            return membership(np.unique(design.posts.facets[name].codes, return_inverse=True)[1])
 
         return cls(name, "rating", matrix, facet=name)
 
@@ -84,6 +83,11 @@ TERMS = (
 )
 
 
-def spread_names(terms: tuple[Term, ...] = TERMS) -> list[str]:
+def terms_of(design: Design) -> tuple[Term, ...]:
+    """The terms that this exam has. One for a facet needs the files to give that facet."""
+    return tuple(term for term in TERMS if term.facet is None or term.facet in design.posts.facets)
+
+
+def spread_names(terms: tuple[Term, ...]) -> list[str]:
     """What each row of `Draws.spreads` is the SD of."""
     return ["ability", "performance", *(term.name for term in terms[1:])]

@@ -12,6 +12,7 @@ from osce.exam.known_names import KnownNames
 from osce.exam.mentions import WITHHELD
 from osce.exam.pseudonyms import Pseudonyms
 from osce.exam.settings import Settings
+from osce.findings import about_standard
 from osce.findings.about_raters import TO_THE_RATER
 from osce.findings.finding import CATALOGUE, Finding
 from osce.results import Result, stored
@@ -116,11 +117,30 @@ def test_findings_that_were_stored_without_fields_keep_their_words_and_are_maske
     assert said(masks.result(stored.from_text(Result, stored.as_text(upgraded)), hidden)) == said(masked)
 
 
-def test_old_words_that_list_candidates_are_withheld_where_the_result_cannot_say_who_they_were(exam):
+def test_the_words_of_the_first_release_name_nobody_under_pseudonyms(exam):
     ratings, settings, masks = exam
     old = analysis.analyse(ratings, settings).model_dump(mode="json")
-    message = "As the settings say, blank items were counted as zero, for 2 candidates: Z0003 and Z0004."
-    settled = Finding(code="blank_items_settled", level="warning", topic="standard", message=message)
-    old["findings"] = [settled.model_dump(exclude={"entry", "fields"})]
-    (masked,) = masks.result(stored.from_text(Result, json.dumps(old)), hidden).findings
-    assert masked.message == message.replace("Z0003 and Z0004", WITHHELD)
+    kind = {"level": "info", "subject": None, "station": None, "items": [], "size": None, "advice": None}
+    settled = "As the settings say, blank items were counted as zero, for Z0003 and Z0004."
+    few = "1 of 7 raters marked fewer than 10 candidates: R001. Their severity is rough."
+    old["findings"] = [
+        kind | {"code": "blank_items_settled", "topic": "standard", "message": settled},
+        kind
+        | {"code": "raters_with_few_candidates", "topic": "model", "message": few, "raters_named": [(47, 51, "R001")]},
+    ]
+    assert [
+        finding.message for finding in masks.result(stored.from_text(Result, json.dumps(old)), hidden).findings
+    ] == [
+        "A finding (blank items settled) is withheld, since it may name someone.",
+        few.replace("R001", masks.of["rater"]["R001"]),
+    ]
+
+
+def test_a_finding_whose_fields_have_since_been_renamed_is_withheld_and_a_newer_format_is_refused(exam):
+    ratings, settings, masks = exam
+    result = analysis.analyse(ratings, settings)
+    renamed = about_standard.few_ratings(["Long"]).model_copy(update={"fields": {"places": ["Long"]}})
+    (masked,) = masks.result(result.model_copy(update={"findings": [renamed]}), hidden).findings
+    assert (masked.fields, "Long" in masked.message) == ({}, False)
+    with pytest.raises(ValueError, match="newer"):
+        stored.from_text(Result, json.dumps(result.model_dump(mode="json") | {"format": 99}))

@@ -103,4 +103,8 @@ def test_a_term_for_a_facet_reads_its_levels_and_puts_them_in_the_key(monkeypatc
     monkeypatch.setattr(choice, "TERMS", (*TERMS, term))
     assert chosen[0].digest() != chosen[1].digest()
     assert term.matrix(Design.of(chosen[0].scores, chosen[0].context)).sum(axis=0).tolist() == [1, 3, 2]
-    assert term.matrix(Design.of(chosen[0].scores)).shape == (6, 1)
+    monkeypatch.setattr("osce.irt.programs.terms.TERMS", (*TERMS, term))
+    assert [term in Pooled(Design.of(chosen[0].scores, context)).terms for context in (chosen[0].context, None)] == [
+        True,
+        False,
+    ]

@@ -1,15 +1,25 @@
+import gc
+import logging
 import os
+import shutil
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import settings
+from sqlalchemy import event
 
 from app.config import Config
+from app.logs import WithoutValues
 from app.store import database
 from osce import analysis
+from osce.exam.settings import Settings
 from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from tests.postgres import Postgres
-from tests.support import ROOT, analyse, on_disk, read
+from tests.shortcuts import sampling_once
+from tests.support import ROOT, on_disk, read
+
+pytest_plugins = ["tests.tiers"]
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
@@ -17,6 +27,25 @@ settings.load_profile("quick")
 # A developer's own installation must never be touched. Only the compiled models are shared with it.
 for name in ("OSCE_DATA_DIR", "OSCE_DATABASE_URL", "OSCE_BROKER_URL"):
     os.environ.pop(name, None)
+
+
+def pytest_collection_finish():
+    """As `osce serve` does. Looking for cycles among all that has been imported took a sixth of the tests' time."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True)
+def logging_as_it_was():
+    """A command sends the log to its own standard error, which is closed once the command has run."""
+    root, loggers = logging.getLogger(), [logging.getLogger(name) for name in (None, "app", "worker")]
+    handlers, levels = root.handlers[:], [logger.level for logger in loggers]
+    yield
+    for handler in root.handlers[:]:
+        if isinstance(handler.formatter, WithoutValues) and handler not in handlers:
+            root.removeHandler(handler)
+    for logger, level in zip(loggers, levels, strict=True):
+        logger.setLevel(level)
 
 
 @pytest.fixture(scope="session")
@@ -34,13 +63,25 @@ def cache():
 
 
 @pytest.fixture(scope="session")
-def fitted(cache):
-    """The whole result for some marks, with real Stan."""
+def draws_folder(tmp_path_factory):
+    """It is new for each run, and all the run's workers share it."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "draws"
+    folder.mkdir(exist_ok=True)
+    return folder
 
-    def fit(*tables, settings=None, **model):
-        ratings, result = read(*tables), analyse(*tables, model=model, **settings or {})
+
+@pytest.fixture(scope="session")
+def fitted(cache, draws_folder):
+    """The whole result for some marks, with real Stan. The same exam is sampled once a run, unless `afresh`."""
+
+    def fit(*tables, settings=None, afresh=False, **model):
+        ratings = read(*tables)
+        chosen = {"model": model, **(settings or {})}
+        result = analysis.analyse(read(*tables, **chosen) if settings else ratings, Settings(**chosen))
         sampler = Sampler(result.settings.model.seed, cache, lambda _: None)
-        found = fit_rater_model(analysis.choice_for("fit", ratings, result.settings), sampler)
+        with nullcontext() if afresh else sampling_once(draws_folder):
+            found = fit_rater_model(analysis.choice_for("fit", ratings, result.settings), sampler)
         return result.with_fit(found.fit).with_fit(analysis.adjustment(result, ratings, found.shifts))
 
     return fit
@@ -57,15 +98,47 @@ def postgres(cache):
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    database.migrate(config := Config(data_dir=tmp_path_factory.mktemp("migrated")))
+    return config.data_dir
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres):
+    database.migrate(Config(database_url=postgres.new_database(name := "migrated")))
+    return name
+
+
 @pytest.fixture
 def config(request, tmp_path):
-    """On SQLite, unless the test is marked `on_both_databases`."""
-    url = request.getfixturevalue("postgres").new_database() if getattr(request, "param", "") == "postgresql" else None
-    return Config(data_dir=tmp_path / "data", database_url=url)
+    """On SQLite, unless the test is marked `on_both_databases`. A test that uses `sessions` gets the tables too."""
+    data_dir, with_tables = tmp_path / "data", "sessions" in request.fixturenames
+    if getattr(request, "param", "") == "postgresql":
+        template = request.getfixturevalue("migrated_postgres") if with_tables else "template1"
+        return Config(data_dir=data_dir, database_url=request.getfixturevalue("postgres").new_database(like=template))
+    if with_tables:
+        shutil.copytree(request.getfixturevalue("migrated_sqlite"), data_dir)
+    return Config(data_dir=data_dir)
+
+
+@pytest.fixture(scope="session")
+def sqlite_sessions(tmp_path_factory):
+    """One engine serves every test, so that each query is compiled once. A link leads it to the test's own database."""
+    link = tmp_path_factory.mktemp("engine") / "data"
+    made = database.sessions(Config(data_dir=link))
+    shutil.rmtree(link)
+    event.listen(made.kw["bind"], "connect", lambda connection, _: connection.execute("PRAGMA synchronous = OFF"))
+
+    def on(data_dir):
+        link.unlink(missing_ok=True)
+        link.symlink_to(data_dir)
+        return made
+
+    return on
 
 
 @pytest.fixture
-def sessions(config):
-    database.migrate(config)
-    yield (made := database.sessions(config))
+def sessions(config, sqlite_sessions):
+    yield (made := database.sessions(config) if config.database_url else sqlite_sessions(config.data_dir))
     made.kw["bind"].dispose()

@@ -44,8 +44,8 @@ class Postgres:
         """As a crash would."""
         self._run("pg_ctl", "stop", "--mode=immediate")
 
-    def new_database(self):
-        name = f"osce{next(self.numbers)}"
+    def new_database(self, name=None, like="template1"):
+        name = name or f"osce{next(self.numbers)}"
         with psycopg.connect(host=str(self.folder), user="osce", dbname="postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {like} STRATEGY file_copy")
         return f"postgresql+psycopg://osce@/{name}?host={self.folder}"

@@ -138,10 +138,10 @@ def is_alive(process):
         return False
 
 
-def eventually(condition, seconds=180):
+def eventually(condition, seconds=180, pause=0.05):
     """The condition's first true value. The limit only stops a hang: it measures nothing."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "This never came true."
-        time.sleep(0.05)
+        time.sleep(pause)
     return value

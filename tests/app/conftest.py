@@ -1,24 +1,64 @@
 """The web application on a real database. No Redis answers, so jobs wait until a test runs them."""
 
+import os
+from contextlib import ExitStack
 from itertools import count
 
 import pytest
+from argon2 import PasswordHasher, profiles
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from app.accounts import credentials, users
 from app.jobs.queue import celery_app
+from app.report.documents import printing
 from app.store.tables import Job
+from app.web import printer
 from app.web.application import create_app
+from osce import analysis
+from tests.shortcuts import InThread, remembering, sampling_once
 from tests.support import upload
 from worker import tasks
 from worker.attempt import attempt
 
+REMEMBERED = {name: remembering(getattr(analysis, name)) for name in ("check", "analyse")}
+
+
+@pytest.fixture(autouse=True)
+def shortcuts(request, draws_folder):
+    """Passwords are hashed cheaply, documents are made in a thread, and an exam is read, analysed and fitted once."""
+    with ExitStack() as stack:
+        patches = stack.enter_context(pytest.MonkeyPatch.context())
+        patches.setattr(users, "_passwords", PasswordHasher.from_parameters(profiles.CHEAPEST))
+        if not request.node.get_closest_marker("real_printer"):
+            patches.setattr(printer, "Tethered", InThread)
+            patches.setattr(printing, "configure_logging", lambda: None)
+            patches.setattr(os, "nice", lambda _: 0)
+        # A test that patches the program may change what it makes of the same marks.
+        if "work" in request.fixturenames and "monkeypatch" not in request.fixturenames:
+            for name, function in REMEMBERED.items():
+                patches.setattr(analysis, name, function)
+            if request.node.get_closest_marker("slow"):
+                stack.enter_context(sampling_once(draws_folder))
+        yield
+
+
+@pytest.fixture(scope="session")
+def spare_apps():
+    return []
+
 
 @pytest.fixture
-def stranger(config, sessions, tmp_path):
-    app = create_app(config, sessions, celery_app(f"redis+socket://{tmp_path}/none.sock"))
-    return TestClient(app, follow_redirects=False)
+def stranger(config, sessions, tmp_path, spare_apps):
+    """Routes are slow to build, so the last test's application is given this one's state, unless it gained a route."""
+    queue = celery_app(f"redis+socket://{tmp_path}/none.sock")
+    app = spare_apps.pop() if spare_apps else create_app(config, sessions, queue)
+    app.state.config, app.state.sessions, app.state.queue = config, sessions, queue
+    app.state.printer = printer.Printer(config.cache_dir, config.documents_at_once)
+    routes = len(app.routes)
+    yield TestClient(app, follow_redirects=False)
+    if len(app.routes) == routes:
+        spare_apps.append(app)
 
 
 @pytest.fixture

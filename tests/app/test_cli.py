@@ -28,6 +28,7 @@ def test_the_summary_gives_the_answer_first(osce):
     )
 
 
+@pytest.mark.slow
 def test_a_fit_reports_progress_on_standard_error_and_can_be_skipped(osce):
     item_marks().to_csv("items.csv", index=False)
     ran = osce("analyse", "items.csv", "--json", "--seed", "7")
@@ -36,6 +37,7 @@ def test_a_fit_reports_progress_on_standard_error_and_can_be_skipped(osce):
     assert json.loads(osce("analyse", "items.csv", "--json", "--model", "none").stdout)["rater_model"] is None
 
 
+@pytest.mark.slow
 def test_without_stan_there_is_still_a_standard(osce):
     item_marks().to_csv("items.csv", index=False)
     ran = osce("analyse", "items.csv", "--json", OSCE_CACHE_DIR="with space")

@@ -20,7 +20,7 @@ from app.config import Config
 from app.stack.broker import REDIS
 from app.store import database
 from tests.support import ROOT, eventually
-from tests.system.server import Server
+from tests.system.server import Server, environment
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 PUBLIC_URL = "https://osce.example.org"
@@ -60,7 +60,7 @@ class Cluster:
     def start(self, service, *arguments):
         (folder := self.folder / f"{service}-{next(self.numbers)}").mkdir()
         with (folder / "log").open("w") as log:
-            env = os.environ | self.environment(service, folder)
+            env = environment(**self.environment(service, folder))
             process = psutil.Popen(
                 [*SERVICES[service]["command"], *arguments], env=env, cwd=folder, stdout=log, stderr=log
             )

@@ -47,7 +47,9 @@ def browser(server, administrator):
 
 @contextmanager
 def chromium(server, **options):
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=shutil.which("chromium")) as own:
+    # With no graphics card, Chromium would imitate one, which is slower than drawing without.
+    launch = {"executable_path": shutil.which("chromium"), "args": ["--disable-gpu"]}
+    with sync_playwright() as playwright, playwright.chromium.launch(**launch) as own:
         yield own.new_context(base_url=server.address, viewport={"width": 1280, "height": 900}, **options)
 
 

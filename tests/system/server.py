@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import httpx2
 import psutil
@@ -11,6 +12,13 @@ import psutil
 from tests.support import eventually, upload
 
 OSCE = [sys.executable, "-P", "-m", "app.cli"]
+
+
+def environment(**env):
+    """For a server's processes. See `site/sitecustomize.py`."""
+    whole = os.environ | env
+    folders = [*filter(None, [whole.get("PYTHONPATH")]), str(Path(__file__).parent / "site")]
+    return whole | {"PYTHONPATH": os.pathsep.join(folders)}
 
 
 def stan(processes):
@@ -24,7 +32,7 @@ def stan(processes):
 class Server:
     def __init__(self, folder, osce=OSCE, **env):
         self.osce, self.log = osce, folder / "server.log"
-        self.options = {"env": os.environ | {"OSCE_DATA_DIR": str(folder / "data")} | env, "cwd": folder}
+        self.options = {"env": environment(**{"OSCE_DATA_DIR": str(folder / "data")} | env), "cwd": folder}
 
     def __enter__(self):
         return self.start([*self.osce, "serve", "--port", "0"])
@@ -64,8 +72,8 @@ class Server:
         return self.api.get(f"/exams/{number}").json()
 
     def result(self, number):
-        """Once it is final."""
-        eventually(lambda: self.exam(number)["status"] not in ("queued", "running"))
+        """Once it is final. Asking more often would take the cores from the work."""
+        eventually(lambda: self.exam(number)["status"] not in ("queued", "running"), pause=0.25)
         return self.api.get(f"/exams/{number}/result").json()
 
     def reader_under_pseudonyms(self, exam):

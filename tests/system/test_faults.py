@@ -28,7 +28,7 @@ def test_after_everything_is_killed_at_once_the_fit_is_done_again_and_its_scratc
     (scratch := tmp_path / "scratch").mkdir()
     env = {"TMPDIR": str(scratch), "OSCE_LOST_AFTER_SECONDS": "4"}
     with Server(tmp_path, **env) as server:
-        exam = server.post(item_marks(candidates=400))
+        exam = server.post(item_marks(candidates=200))
         cut_the_power([psutil.Process(server.process.pid), *server.sampling(exam)])
         assert list(scratch.glob("osce-fit-*"))
     with Server(tmp_path, **env) as server:
@@ -94,8 +94,10 @@ def test_an_install_that_is_cut_short_starts_afresh(tmp_path):
     )
 
 
-def test_a_compile_that_is_cut_short_is_done_again(tmp_path, cache):
+def test_a_compile_that_is_cut_short_is_done_again(tmp_path, cache, monkeypatch):
     """The shared toolchain builds a program of one line, since ours take a minute each."""
+    # CmdStan's makefile takes its level of optimisation from this.
+    monkeypatch.setenv("O", "0")
     (tmp_path / CMDSTAN.folder).symlink_to(CMDSTAN.install(cache, print))
     (tmp_path / "least.stan").write_text("parameters { real x; } model { target += -x * x; }")
     (tmp_path / "functions.hpp").write_text("")

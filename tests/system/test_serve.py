@@ -46,7 +46,7 @@ def test_signing_while_stan_runs_freezes_the_decisions_and_the_fit_still_arrives
 
 
 def test_a_fit_whose_stan_is_killed_fails_and_can_be_retried(server):
-    exam = server.post(item_marks(candidates=400))
+    exam = server.post(item_marks(candidates=200))
     stan(server.sampling(exam))[0].kill()
     assert server.result(exam)["rater_model"] is None
     assert "Stan stopped" in server.exam(exam)["progress"]["fit"]["error"]

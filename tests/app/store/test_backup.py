@@ -70,6 +70,7 @@ def test_restoring_under_a_running_server_needs_replace_and_a_whole_backup(clien
 
 
 @on_both_databases
+@pytest.mark.slow
 def test_data_from_a_newer_program_are_refused(config, sessions, tmp_path):
     with zipfile.ZipFile(tmp_path / "newer.zip", "w") as newer:
         newer.writestr("manifest.json", json.dumps({"schema": "9999"}))

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from app.logs import WithoutValues
 from osce.irt.sampling.sampler import StanError
 from osce.results import Result
@@ -42,6 +44,7 @@ def test_a_draft_is_put_right_by_a_revision(client, post, work):
     assert client.get(f"{EXAM}/result").json()["standard"]["passed"] == analyse(totals()).standard.passed
 
 
+@pytest.mark.slow
 def test_the_standard_is_there_before_the_fit_and_a_new_rule_reuses_the_fit(client, post, work):
     post(item_marks(candidates=12))
     work("standard")

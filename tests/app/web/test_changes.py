@@ -51,6 +51,7 @@ def test_a_what_ifs_flips_are_those_of_adopting_it(client, post, work, seed, cha
     assert client.get(f"{exam}/difference?before=1&after=2").json()["flips"] == previewed["flips"]
 
 
+@pytest.mark.slow
 def test_stan_runs_again_only_when_marks_are_dropped(client, post, work):
     post(totals())
     assert (work("standard"), work("fit")) == (1, 1)

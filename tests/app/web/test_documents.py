@@ -84,6 +84,8 @@ def test_the_workbook_cuts_nothing_short():
     assert max(len(cell.encode("utf-16-le")) // 2 for cell in cells) <= 32_767
 
 
+@pytest.mark.real_printer
+@pytest.mark.slow
 def test_documents_are_made_a_few_at_a_time_and_once_for_all_who_ask(client, post, work, adopt, monkeypatch):
     go_on, made, make = threading.Event(), [], printer.Printer._make
 
@@ -111,6 +113,7 @@ def test_documents_are_made_a_few_at_a_time_and_once_for_all_who_ask(client, pos
     assert len(made) == 3
 
 
+@pytest.mark.real_printer
 def test_a_document_that_cannot_be_made_says_why_and_is_not_recorded_as_downloaded(client, adopt, tmp_path):
     (blocked := tmp_path / "a file").touch()
     client.app.state.printer = printer.Printer(blocked, 1)

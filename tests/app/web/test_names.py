@@ -85,6 +85,7 @@ def named_exam(client, post, work):
     work("fit")
 
 
+@pytest.mark.slow
 def test_no_real_name_reaches_a_reader_under_pseudonyms(client, person, named_exam, work, sign):
     reader, real = person("member", pseudonyms=True), client.get(f"{EXAM}/result").json()
     severe = next(item for item in client.get(f"{EXAM}/agenda").json()["items"] if item["title"].startswith("Severe m"))
@@ -125,6 +126,7 @@ def test_no_real_name_reaches_a_reader_under_pseudonyms(client, person, named_ex
     assert same["remarks"][0]["text"] == WITHHELD
 
 
+@pytest.mark.slow
 def test_each_sheet_and_letter_has_only_its_readers_name(client, named_exam):
     archive = zipfile.ZipFile(io.BytesIO(client.get(f"{EXAM}/feedback.zip").content))
     assert len(archive.namelist()) == 17

@@ -8,30 +8,39 @@ from tests.support import item_marks, ragged_marks, read, totals
 
 TABS = ["", "/findings", "/standard", "/candidates", "/raters", "/items", "/curves", "/measurement", "/comparison"]
 TABS += ["/borderline", "/quality", "/linking", "/what-if", "/agenda", "/sign-off", "/documents", "/check", "/settings"]
+OF_THE_MODEL = {"/findings", "/items", "/curves", "/measurement"}
+OF_ITEMS, OF_RATERS = {"/items", "/curves"}, {"/raters", "/linking"}
+# The marks, the overview's answer, and the pages that have no answer once the work is done.
 EXAMS = {
-    "totals": (totals(), "The pass mark is"),
-    "no raters": (totals().drop(columns="rater"), "The pass mark is"),
-    "no grades": (ragged_marks(), "There is no pass mark."),
-    "no cut": (totals().assign(**{"global": "Borderline"}), "There is no pass mark yet."),
-    "one score": ("candidate,score,max\na,1,2\n", "There is no pass mark."),
+    "totals": (totals(), "The pass mark is", OF_ITEMS),
+    "no raters": (totals().drop(columns="rater"), "The pass mark is", {*OF_ITEMS, *OF_RATERS, "/measurement"}),
+    "no grades": (ragged_marks(), "There is no pass mark.", {"/standard"}),
+    "no cut": (totals().assign(**{"global": "Borderline"}), "There is no pass mark yet.", OF_ITEMS),
+    "one score": ("candidate,score,max\na,1,2\n", "There is no pass mark.", {*OF_THE_MODEL, *OF_RATERS, "/standard"}),
 }
+FITTED = ("totals", "no grades", "no cut")
 
 
-@pytest.mark.parametrize("exam", EXAMS)
-def test_every_page_has_something_to_say_at_every_stage(client, post, work, exam):
-    marks, answer = EXAMS[exam]
+@pytest.mark.parametrize("exam", [pytest.param(e, marks=pytest.mark.slow) if e in FITTED else e for e in EXAMS])
+def test_every_page_has_an_answer_unless_it_has_a_reason_not_to(client, post, work, exam):
+    marks, answer, empty = EXAMS[exam]
     post(marks)
     assert all("Setting the pass mark" in client.get(f"/exams/1{tab}").text for tab in TABS[:-2])
-    for kind in ("standard", "fit"):
+    for kind, waiting in (("standard", OF_THE_MODEL if exam in FITTED else set()), ("fit", set())):
         work(kind)
-        pages = [client.get(f"/exams/1{tab}") for tab in TABS]
-        assert [page.status_code for page in pages] == [200] * len(TABS)
-        assert all('class="answer"' in page.text or 'class="empty"' in page.text for page in pages)
-        assert answer in pages[0].text
+        pages = {tab: client.get(f"/exams/1{tab}") for tab in TABS}
+        assert [page.status_code for page in pages.values()] == [200] * len(TABS)
+        unanswered = {tab: page.text for tab, page in pages.items() if 'class="answer"' not in page.text}
+        # No comparison has been asked for.
+        assert set(unanswered) == empty | waiting | {"/comparison"}
+        assert all('class="empty"' in text for text in unanswered.values())
+        assert {tab for tab, text in unanswered.items() if "No estimates yet" in text} == waiting
+        assert answer in pages[""].text
     for document in ("documents/board-pack.pdf", "documents/workbook.xlsx", "documents/decisions.csv", "feedback.zip"):
         assert client.get(f"/exams/1/{document}").status_code == 200
 
 
+@pytest.mark.slow
 def test_unlinked_raters_are_said_to_be_wherever_raters_are_compared(client, post, work):
     post(ragged_marks())
     work("standard")

@@ -19,6 +19,7 @@ def table(client, address):
 
 
 @pytest.mark.parametrize(("model", "fewest"), [("pooled", 40), ("totals", 30), ("mfrm", 40), ("averaging", 30)])
+@pytest.mark.slow
 def test_every_link_leads_somewhere(client, post, work, model, fewest):
     marks = item_marks(candidates=20, items=3, raters=3)
     marks.loc[marks["item"] == "Q1", "score"] = 2
@@ -32,6 +33,7 @@ def test_every_link_leads_somewhere(client, post, work, model, fewest):
     assert len(crawl(client)) >= fewest
 
 
+@pytest.mark.slow
 def test_a_download_has_unrounded_numbers_intervals_and_inert_text(client, post, work):
     post(item_marks(candidates=12).replace({"Dr A": "=1+1", "Dr B": "Ōno 大野"}).assign(label="@SUM(A1)"))
     work("standard")

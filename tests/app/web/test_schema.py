@@ -11,6 +11,7 @@ LAST = ("DELETE /api/v1/exams/{exam_id}", "DELETE /api/v1/tokens/{token_id}")
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(client, person, post, work):
     post(totals(candidates=6, stations=2), settings=NO_MODEL)
     work("standard")

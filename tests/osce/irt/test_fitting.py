@@ -25,7 +25,7 @@ def fit_with(marks, *options):
 
 
 def test_a_seed_gives_the_same_fit_and_another_seed_does_not(fitted):
-    first, again, other = (fitted(SMALL, seed=seed).rater_model for seed in (5, 5, 6))
+    first, again, other = (fitted(SMALL, seed=seed, afresh=True).rater_model for seed in (5, 5, 6))
     assert first.converged
     assert first == again
     assert first.raters != other.raters
@@ -52,16 +52,23 @@ def test_raters_are_compared_only_with_linked_colleagues(fitted):
     assert [len(item.steps) for item in result.rater_model.items] == [0, 3, 3, 2, 3, 2, 2]
 
 
+@pytest.mark.slow
 def test_a_fit_that_does_not_converge_is_run_again_and_then_withheld(cache):
-    stages = set()
+    stages = []
     efforts = (Effort(100, 20, 0.8), Effort(100, 30, 0.8))
-    fit = fit_with(SMALL, cache, lambda progress: stages.add(progress.stage), *efforts)
+    fit = fit_with(SMALL, cache, lambda progress: stages.append(progress.stage), *efforts)
     model = fit.rater_model
     assert (model.converged, model.draws, model.raters, model.candidates, model.waic) == (False, 120, [], [], None)
     assert model.ess_min < 400
     assert codes(fit) == {"not_converged"}
+    # Stan's own stages are polled for, so a run this short may not show them.
+    checks = [n for n, stage in enumerate(stages) if stage == "Checking convergence"]
+    assert (len(checks), checks[-1]) == (2, len(stages) - 1)
+    assert "Sampling again, for longer" not in stages[: checks[0]]
+    assert set(stages[checks[0] + 1 : -1]) <= {"Starting Stan", "Sampling again, for longer"}
 
 
+@pytest.mark.slow
 def test_stopping_a_fit_leaves_no_process_or_file(cache, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     before, running = set(psutil.Process().children(recursive=True)), []
@@ -78,6 +85,7 @@ def test_stopping_a_fit_leaves_no_process_or_file(cache, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_cache_that_stan_cannot_use_says_so(tmp_path):
     with pytest.raises(StanError, match="no spaces"):
         fit_with(SMALL, tmp_path / "my cache", lambda _: None)

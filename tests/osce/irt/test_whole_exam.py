@@ -116,7 +116,16 @@ def test_marks_for_each_grade_are_set_against_colleagues():
     (row,) = [row for row in first.grades if row.grade == 3]
     means = 5 * here.groupby(here["rater"] == "R00")["score"].mean()
     assert (row.mean, row.colleagues) == approx((means[True], means[False]))
-    assert first.above_colleagues == approx(
-        np.average([g.mean - g.colleagues for g in first.grades], weights=[g.ratings for g in first.grades])
-    )
+    # R00 was made to take 5 marks of 20 from everyone.
+    fair = analyse(totals(candidates=90, stations=4)).raters[0]
+    assert first.above_colleagues - fair.above_colleagues == approx(-25, abs=2)
     assert first.above_colleagues < -20
+
+
+def test_the_gap_from_colleagues_compares_like_grades_and_counts_each_rating_once():
+    """Three ratings are 10 points under the colleague's for the grade, and one is 30 over: they cancel out."""
+    given = {"A": [(2, 30), (2, 30), (2, 30), (4, 90)], "B": [(2, 40), (2, 40), (4, 60), (4, 60), (4, 60), (5, 100)]}
+    marks = pd.DataFrame([(r, *each) for r in given for each in given[r]], columns=["rater", "global", "score"])
+    marks = marks.assign(candidate=[f"C{n}" for n in range(10)], station="S1", max=100)
+    rater = analyse(marks, standard={"grades": [1, 2, 3, 4, 5], "borderline_grade": 2}).raters[0]
+    assert (rater.rater, rater.above_colleagues) == ("A", approx(0))

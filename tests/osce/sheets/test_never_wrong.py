@@ -28,6 +28,7 @@ def test_a_spoilt_exam_is_never_misread(plan):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.slow
 def test_each_layout_is_read_with_no_question_in_each_format(layout):
     """With enough candidates for every grade to be given."""
     found = [outcome(random_plan(n, layout=layout, format=form, candidates=40)) for n, form in enumerate(FORMATS)]

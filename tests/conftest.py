@@ -5,7 +5,7 @@ import shutil
 from contextlib import nullcontext
 
 import pytest
-from hypothesis import settings
+from hypothesis import is_hypothesis_test, settings
 from sqlalchemy import event
 
 from app.config import Config
@@ -16,7 +16,7 @@ from osce.exam.settings import Settings
 from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.inference import Sampler
 from tests.postgres import Postgres
-from tests.shortcuts import sampling_once
+from tests.shortcuts import remembering, sampling_once
 from tests.support import ROOT, on_disk, read
 
 pytest_plugins = ["tests.tiers"]
@@ -28,11 +28,23 @@ settings.load_profile("quick")
 for name in ("OSCE_DATA_DIR", "OSCE_DATABASE_URL", "OSCE_BROKER_URL"):
     os.environ.pop(name, None)
 
+REMEMBERED = {name: remembering(getattr(analysis, name)) for name in ("check", "analyse")}
+
 
 def pytest_collection_finish():
     """As `osce serve` does. Looking for cycles among all that has been imported took a sixth of the tests' time."""
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True)
+def reading_once(request):
+    """The same files are read and analysed once, unless the test patches the program or generates its exams."""
+    with pytest.MonkeyPatch.context() as patches:
+        if "monkeypatch" not in request.fixturenames and not is_hypothesis_test(request.function):
+            for name, function in REMEMBERED.items():
+                patches.setattr(analysis, name, function)
+        yield
 
 
 @pytest.fixture(autouse=True)

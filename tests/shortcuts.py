@@ -1,4 +1,4 @@
-"""Ways to skip work that a test is not about. The tests in `system` take none of them."""
+"""Ways to skip work that a test is not about. The servers of the tests in `system` take none of them."""
 
 import hashlib
 import inspect

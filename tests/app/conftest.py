@@ -15,18 +15,15 @@ from app.report.documents import printing
 from app.store.tables import Job
 from app.web import printer
 from app.web.application import create_app
-from osce import analysis
-from tests.shortcuts import InThread, remembering, sampling_once
+from tests.shortcuts import InThread, sampling_once
 from tests.support import upload
 from worker import tasks
 from worker.attempt import attempt
 
-REMEMBERED = {name: remembering(getattr(analysis, name)) for name in ("check", "analyse")}
-
 
 @pytest.fixture(autouse=True)
 def shortcuts(request, draws_folder):
-    """Passwords are hashed cheaply, documents are made in a thread, and an exam is read, analysed and fitted once."""
+    """Passwords are hashed cheaply, documents are made in a thread, and `work` shares its draws with `fitted`."""
     with ExitStack() as stack:
         patches = stack.enter_context(pytest.MonkeyPatch.context())
         patches.setattr(users, "_passwords", PasswordHasher.from_parameters(profiles.CHEAPEST))
@@ -34,12 +31,8 @@ def shortcuts(request, draws_folder):
             patches.setattr(printer, "Tethered", InThread)
             patches.setattr(printing, "configure_logging", lambda: None)
             patches.setattr(os, "nice", lambda _: 0)
-        # A test that patches the program may change what it makes of the same marks.
-        if "work" in request.fixturenames and "monkeypatch" not in request.fixturenames:
-            for name, function in REMEMBERED.items():
-                patches.setattr(analysis, name, function)
-            if request.node.get_closest_marker("slow"):
-                stack.enter_context(sampling_once(draws_folder))
+        if "work" in request.fixturenames and request.node.get_closest_marker("slow"):
+            stack.enter_context(sampling_once(draws_folder))
         yield
 
 

@@ -8,17 +8,22 @@ from tests.support import item_marks, ragged_marks, read, totals
 
 TABS = ["", "/findings", "/standard", "/candidates", "/raters", "/items", "/curves", "/measurement", "/comparison"]
 TABS += ["/borderline", "/quality", "/linking", "/what-if", "/agenda", "/sign-off", "/documents", "/check", "/settings"]
-OF_THE_MODEL = {"/findings", "/items", "/curves", "/measurement"}
 OF_ITEMS, OF_RATERS = {"/items", "/curves"}, {"/raters", "/linking"}
+OF_THE_MODEL = {*OF_ITEMS, "/measurement"}
 # The marks, the overview's answer, and the pages that have no answer once the work is done.
 EXAMS = {
     "totals": (totals(), "The pass mark is", OF_ITEMS),
-    "no raters": (totals().drop(columns="rater"), "The pass mark is", {*OF_ITEMS, *OF_RATERS, "/measurement"}),
+    "no raters": (totals().drop(columns="rater"), "The pass mark is", OF_THE_MODEL | OF_RATERS),
     "no grades": (ragged_marks(), "There is no pass mark.", {"/standard"}),
     "no cut": (totals().assign(**{"global": "Borderline"}), "There is no pass mark yet.", OF_ITEMS),
-    "one score": ("candidate,score,max\na,1,2\n", "There is no pass mark.", {*OF_THE_MODEL, *OF_RATERS, "/standard"}),
+    "one score": (
+        "candidate,score,max\na,1,2\n",
+        "There is no pass mark.",
+        {*OF_THE_MODEL, *OF_RATERS, "/standard", "/findings"},
+    ),
 }
-FITTED = ("totals", "no grades", "no cut")
+# The exams that are fitted, and the pages that wait for that. Only the first has findings before its fit.
+FITTED = {"totals": OF_THE_MODEL, "no grades": {*OF_THE_MODEL, "/findings"}, "no cut": {*OF_THE_MODEL, "/findings"}}
 
 
 @pytest.mark.parametrize("exam", [pytest.param(e, marks=pytest.mark.slow) if e in FITTED else e for e in EXAMS])
@@ -26,7 +31,7 @@ def test_every_page_has_an_answer_unless_it_has_a_reason_not_to(client, post, wo
     marks, answer, empty = EXAMS[exam]
     post(marks)
     assert all("Setting the pass mark" in client.get(f"/exams/1{tab}").text for tab in TABS[:-2])
-    for kind, waiting in (("standard", OF_THE_MODEL if exam in FITTED else set()), ("fit", set())):
+    for kind, waiting in (("standard", FITTED.get(exam, set())), ("fit", set())):
         work(kind)
         pages = {tab: client.get(f"/exams/1{tab}") for tab in TABS}
         assert [page.status_code for page in pages.values()] == [200] * len(TABS)

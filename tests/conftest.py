@@ -3,13 +3,14 @@ import logging
 import os
 import shutil
 from contextlib import nullcontext
+from unittest.mock import patch
 
 import pytest
 from hypothesis import is_hypothesis_test, settings
 from sqlalchemy import event
+from typer.testing import CliRunner
 
 from app.config import Config
-from app.logs import WithoutValues
 from app.store import database
 from osce import analysis
 from osce.exam.settings import Settings
@@ -47,17 +48,23 @@ def reading_once(request):
         yield
 
 
-@pytest.fixture(autouse=True)
-def logging_as_it_was():
+@pytest.fixture(scope="session", autouse=True)
+def commands_leave_logging_as_it_was():
     """A command sends the log to its own standard error, which is closed once the command has run."""
-    root, loggers = logging.getLogger(), [logging.getLogger(name) for name in (None, "app", "worker")]
-    handlers, levels = root.handlers[:], [logger.level for logger in loggers]
-    yield
-    for handler in root.handlers[:]:
-        if isinstance(handler.formatter, WithoutValues) and handler not in handlers:
-            root.removeHandler(handler)
-    for logger, level in zip(loggers, levels, strict=True):
-        logger.setLevel(level)
+    invoke = CliRunner.invoke
+
+    def invoke_and_restore(*arguments, **named):
+        loggers = [logging.getLogger(name) for name in (None, "app", "worker")]
+        before = [(logger, logger.handlers[:], logger.level) for logger in loggers]
+        try:
+            return invoke(*arguments, **named)
+        finally:
+            for logger, handlers, level in before:
+                logger.handlers = handlers
+                logger.setLevel(level)
+
+    with patch.object(CliRunner, "invoke", invoke_and_restore):
+        yield
 
 
 @pytest.fixture(scope="session")

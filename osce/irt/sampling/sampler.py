@@ -146,6 +146,7 @@ def _run(job: dict[str, Any], folder: Path, report: Report, console: _Console) -
     if shutil.disk_usage(folder).free == 0:
         raise StanError(DISK_FULL)
     if (folder / FAILURE).exists():
-        raise StanError((folder / FAILURE).read_text())
+        # An empty file means that there was no room even to say what went wrong.
+        raise StanError((folder / FAILURE).read_text() or DISK_FULL)
     if code != 0:
         raise StanError("Stan was ended before it had finished. The machine may have run out of memory.")

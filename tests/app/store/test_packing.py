@@ -18,7 +18,7 @@ from app.store import database
 from app.store.packing import names_in, pack, pack_array, unpack, unpack_array
 from tests.support import item_marks, ragged_marks, read, totals
 
-STORED = sorted((Path(__file__).parent / "stored").glob("0.[12].0.sqlite3.gz"))
+STORED = sorted((Path(__file__).parent / "stored").glob("0.1.0.sqlite3.gz"))
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,8 @@ LONG = Effort(warmup=1000, draws=1500, accept=0.95)
 
 def main():
     coordinates = coordinates_of(design(make_exam(**SIZE)[0]), "pooled")
-    usual, long = (
-        np.vstack(Sampler(seed, Config().cache_dir, lambda _: None, effort).posterior(coordinates).reported)
-        for seed, effort in ((1, None), (2, LONG))
-    )
+    samplers = (Sampler(seed, Config().cache_dir, lambda _: None, effort) for seed, effort in ((1, None), (2, LONG)))
+    usual, long = (np.vstack(list(sampler.posterior(coordinates).reported.values())) for sampler in samplers)
     shifts = np.abs(usual.mean(axis=1) - long.mean(axis=1)) / long.std(axis=1)
     ratios = usual.std(axis=1) / long.std(axis=1)
     print_headings("parameters", "shift in SDs: mean", "largest", "ratio of SDs: mean", "least", "greatest")

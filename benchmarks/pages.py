@@ -25,7 +25,7 @@ from tests.system.server import Server
 from worker.tasks import save_fit
 
 PAGES = [*TABS, "candidates/1", "raters/1"]
-READERS, PAUSE, SECONDS = 30, 2, 40
+READERS, PAUSE, SECONDS = 30, 2, 25
 
 
 def with_its_fit(server, folder, data):

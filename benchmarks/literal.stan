@@ -1,9 +1,4 @@
 // The model of Uto et al. (2024), written as the paper prints it, one score at a time. It is a peer to time against.
-functions {
-  vector summing_to_zero(vector free) {
-    return append_row(free, -sum(free));
-  }
-}
 data {
   int N, J, I, R, K;
   array[N] int candidate, item, rater, score;
@@ -11,21 +6,17 @@ data {
 parameters {
   vector[J] theta;
   vector<lower=0>[I] alpha_item;
-  vector<lower=0>[R - 1] free_alpha_rater;
+  sum_to_zero_vector[R] log_alpha_rater;
   matrix[I, R] beta;
-  array[I] vector[K - 2] free_d_item;
-  array[R] vector[K - 2] free_d_rater;
+  array[I] sum_to_zero_vector[K - 1] d_item;
+  array[R] sum_to_zero_vector[K - 1] d_rater;
 }
 transformed parameters {
-  vector[R] alpha_rater = append_row(free_alpha_rater, inv(prod(free_alpha_rater)));
-  array[I] vector[K - 1] d_item;
-  array[R] vector[K - 1] d_rater;
-  for (i in 1:I) d_item[i] = summing_to_zero(free_d_item[i]);
-  for (r in 1:R) d_rater[r] = summing_to_zero(free_d_rater[r]);
+  vector[R] alpha_rater = exp(log_alpha_rater);
 }
 model {
   target += std_normal_lpdf(theta) + std_normal_lpdf(to_vector(beta));
-  target += lognormal_lpdf(alpha_item | 0, 0.5) + lognormal_lpdf(alpha_rater | 0, 0.5);
+  target += lognormal_lpdf(alpha_item | 0, 0.5) + normal_lpdf(log_alpha_rater | 0, 0.5);
   for (i in 1:I) target += std_normal_lpdf(d_item[i]);
   for (r in 1:R) target += std_normal_lpdf(d_rater[r]);
   for (n in 1:N) {

@@ -7,6 +7,7 @@ import json
 import random
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -25,7 +26,7 @@ from tests.system.server import Server
 from worker.tasks import save_fit
 
 PAGES = [*TABS, "candidates/1", "raters/1"]
-READERS, PAUSE, SECONDS = 30, 2, 25
+READERS, PAUSE = 30, 2
 
 
 def with_its_fit(server, folder, data):
@@ -56,19 +57,23 @@ def timed(server, path, body=None):
 
 
 def readers(server, exam, scores):
-    """Each opens a page at random, and reads it for a random while."""
+    """Each opens a page at random, and reads it for a random while, for as long as another exam is being fitted."""
+    fitted = threading.Event()
 
     def read(seed):
-        rng, end, times = random.Random(seed), time.perf_counter() + SECONDS, []
-        while time.perf_counter() < end:
-            time.sleep(rng.expovariate(1 / PAUSE))
+        rng, times = random.Random(seed), []
+        while not fitted.wait(rng.expovariate(1 / PAUSE)):
             times.append(timed(server, f"/exams/{exam}/{rng.choice(PAGES)}"))
         return times
 
     server.sampling(busy := server.post(*on_disk(scores)))
     with ThreadPoolExecutor(READERS) as pool:
-        times = np.concatenate(list(pool.map(read, range(READERS))))
-    assert server.exam(busy)["progress"]["fit"]["state"] == "running"
+        reading = pool.map(read, range(READERS))
+        try:
+            server.result(busy)
+        finally:
+            fitted.set()
+        times = np.concatenate(list(reading))
     median, high = np.percentile(times, [50, 95])
     print(
         f"\n{READERS} readers during a fit: {len(times)} pages, no error, median {median:.2f} s, "

@@ -25,7 +25,11 @@ def stan(processes):
     found = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
-            found += [process] if process.name() in ("paper", "pooled", "totals") and "method=sample" in process.cmdline() else []
+            found += (
+                [process]
+                if process.name() in ("paper", "pooled", "totals") and "method=sample" in process.cmdline()
+                else []
+            )
     return found
 
 

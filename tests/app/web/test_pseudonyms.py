@@ -2,11 +2,13 @@
 
 import html
 import json
+from functools import partialmethod
 
 import pytest
 
 from app.exams import view
 from osce.exam.mentions import WITHHELD
+from osce.sheets.reading import Reading
 from tests.app.web.forms import fields_of, send
 from tests.support import NO_MODEL, totals
 
@@ -129,3 +131,13 @@ def test_the_people_page_says_what_each_really_sees(client, person, reader):
         False,
         1,
     )
+
+
+def test_a_column_of_names_is_known_though_the_first_release_did_not_keep_it(client, post, work, person, monkeypatch):
+    marks = totals().assign(name=lambda table: "Kim Lee" + table["candidate"].astype(int).map(lambda n: "y" * n))
+    with monkeypatch.context() as first_release:
+        as_then = partialmethod(Reading.model_dump_json, exclude={"other_names"})
+        first_release.setattr(Reading, "model_dump_json", as_then)
+        post(marks, name="Resit for Kim Leeyy", settings=NO_MODEL)
+    work("standard")
+    assert person("member", pseudonyms=True).get(EXAM).json()["name"] == "Exam 1"

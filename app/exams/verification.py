@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterator
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from app.store import exams, records
 from app.store.errors import NotNow
@@ -53,12 +53,11 @@ def _decided_again(revision: Revision, record: Record) -> Iterator[str]:
 def _is_as_signed(revision: Revision, record: Record) -> bool:
     assert revision.sign_off is not None
     try:
+        # Compared first, so that an altered copy is never parsed.
+        if revision.result != revision.sign_off.result:
+            return False
         result = stored.from_text(Result, revision.result or "")
         copies = (Settings.model_validate_json(revision.settings), result.standard, result.candidates)
-    except (ValidationError, zlib.error, TypeError):
+    except (ValueError, zlib.error, TypeError):
         return False
-    return revision.result == revision.sign_off.result and copies == (
-        record.settings,
-        record.standard,
-        record.candidates,
-    )
+    return copies == (record.settings, record.standard, record.candidates)

@@ -228,3 +228,11 @@ def test_a_change_of_rule_stores_no_second_copy_of_the_marks(client, sessions, w
     work("standard")
     with sessions() as db:
         assert [row.marks_id for row in db.scalars(select(Revision))] == [1, 1]
+
+
+@pytest.mark.parametrize("altered", ["not JSON", "{}", None])
+def test_verification_reports_a_working_copy_that_is_no_result_at_all(client, sessions, sign, altered):
+    sign()
+    with sessions.begin() as db:
+        db.execute(update(Revision).values(result=altered))
+    assert "working copy of the result was altered" in client.get(f"{EXAM}/verification").text

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from osce.exam.changes import Change
 from osce.exam.mentions import mentions
-from osce.exam.problems import Place, Problem, Refusal
-from osce.exam.validation import in_plain_words
+from osce.exam.problems import Place
+from osce.exam.validation import parsed
 
 ColumnRole = Literal[
     "candidate",
@@ -204,11 +204,7 @@ class Settings(_Section):
 
 
 def parse_settings(text: str) -> Settings:
-    """Settings from JSON, or a refusal that names each bad one."""
-    try:
-        return Settings.model_validate_json(text)
-    except ValidationError as error:
-        raise Refusal(Problem(code="bad_setting", message=message) for message in in_plain_words(error)) from None
+    return parsed(Settings, text)
 
 
 def valid_part(text: str) -> Settings:

@@ -1,9 +1,12 @@
 """Why a setting was refused, in words for someone who has never met a validator."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from osce.exam.problems import Problem, Refusal
+
+Model = TypeVar("Model", bound=BaseModel)
 _NEEDS = {
     "float": "must be a number",
     "finite": "must be a number",
@@ -29,7 +32,15 @@ _NEEDS = {
 _ALTERNATIVES = ("float", "str", "constrained-", "literal[")
 
 
-def in_plain_words(error: ValidationError) -> list[str]:
+def parsed(kind: type[Model], text: str) -> Model:
+    """Settings or a proposal from JSON, or a refusal that names each bad setting."""
+    try:
+        return kind.model_validate_json(text)
+    except ValidationError as error:
+        raise Refusal(Problem(code="bad_setting", message=message) for message in _in_plain_words(error)) from None
+
+
+def _in_plain_words(error: ValidationError) -> list[str]:
     """One sentence for each setting at fault."""
     sentences: dict[str, str] = {}
     for fault in error.errors():

@@ -79,8 +79,7 @@ def _in_brief(result: Result) -> Iterator[str]:
 
 
 def _decisions(result: Result) -> Iterator[Block]:
-    if changes := about(result, "board"):
-        yield Section("Changes by the board", [Bullets([change.message for change in changes])])
+    yield from verdict.changes_by_the_board(result)
     if result.standard is None or result.standard.pass_mark is None:
         yield Notes(about(result, "standard"))
         return

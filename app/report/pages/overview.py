@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from app.report.blocks.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
 from app.report.blocks.formats import about, coded, decimal, percent, share, span, tally
-from app.report.blocks.kinds import Block, Bullets, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.blocks.kinds import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.pages import verdict
 from app.report.pages.borderline import raters_verdict
 from app.report.pages.candidates import candidate_table, not_passed
@@ -25,8 +25,7 @@ def overview(result: Result) -> Iterator[Block]:
     yield Headlines(list(headlines(result)))
     if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
         yield Section("Before you rely on it", [Notes(doubts)])
-    if changes := about(result, "board"):
-        yield Section("Changes by the board", [Bullets([change.message for change in changes])])
+    yield from verdict.changes_by_the_board(result)
     if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
         yield distribution(result, scores)
     if found := reviewed(result):

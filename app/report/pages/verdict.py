@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from app.report.blocks.formats import coded, decimal, percent, share
-from app.report.blocks.kinds import Answer, Empty, Link
+from app.report.blocks.formats import about, coded, decimal, percent, share
+from app.report.blocks.kinds import Answer, Bullets, Empty, Link, Section
 from osce.exam.words import counted, listed
 from osce.findings.finding import Finding
 from osce.results import Result
@@ -114,3 +114,8 @@ def model_notes(result: Result) -> list[Finding]:
 
 def _agree(count: int, singular: str, plural: str) -> str:
     return singular if count == 1 else plural
+
+
+def changes_by_the_board(result: Result) -> Iterator[Section]:
+    if changes := about(result, "board"):
+        yield Section("Changes by the board", [Bullets([change.message for change in changes])])

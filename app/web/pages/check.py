@@ -14,10 +14,9 @@ from app.store import exams
 from app.store.errors import NotNow
 from app.store.tables import File, Revision
 from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, read_uploads
-from app.web.pages.answers_form import answers_given, blanks
-from app.web.pages.check_form import MOST_FIXES, ROLES, CheckForm
-from app.web.pages.frame import exam_page, to_tab
-from app.web.pages.settings_form import (
+from app.web.forms.answers import answers_given, blanks
+from app.web.forms.check import MOST_FIXES, ROLES, CheckForm
+from app.web.forms.settings import (
     MODEL_CHOICES,
     Typed,
     current,
@@ -25,6 +24,7 @@ from app.web.pages.settings_form import (
     seen_in,
     typed_in,
 )
+from app.web.pages.frame import exam_page, to_tab
 from app.web.routes import Router
 from osce.exam.problems import Problem, Refusal
 from osce.exam.settings import CODE_PAGES

@@ -9,8 +9,7 @@ from app.store import exams
 from app.store.tables import Revision
 from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, check_unchanged
 from app.web.downloads import recorded
-from app.web.pages.frame import exam_page, to_tab
-from app.web.pages.settings_form import (
+from app.web.forms.settings import (
     MODEL_CHOICES,
     Typed,
     applied,
@@ -21,6 +20,7 @@ from app.web.pages.settings_form import (
     rule_of,
     typed_in,
 )
+from app.web.pages.frame import exam_page, to_tab
 from app.web.routes import Router
 from osce.exam.problems import Problem, Refusal
 from osce.exam.settings import Settings

@@ -12,8 +12,8 @@ from app.report.documents import template_file
 from app.store import exams, workers
 from app.web.api.schemas import Exam
 from app.web.dependencies import Commit, Db, Submitted, Who, read_uploads, readable
+from app.web.forms.settings import MODEL_CHOICES, Typed, applied, fields_of, layout_of, rule_of, typed_in
 from app.web.pages.frame import to_tab
-from app.web.pages.settings_form import MODEL_CHOICES, Typed, applied, fields_of, layout_of, rule_of, typed_in
 from app.web.rendering import download, form_page, page
 from app.web.routes import Router
 from osce.exam.problems import Refusal, require

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from fastapi import Request, Response
-from pydantic import ValidationError
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
@@ -14,13 +13,13 @@ from app.report.pages.difference import difference
 from app.store import exams
 from app.store.errors import Missing
 from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, readable
+from app.web.forms.settings import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
 from app.web.pages.frame import exam_page, to_tab, waiting
-from app.web.pages.settings_form import Typed, applied, checked, fields_of, number_or_text, seen_in, typed_in
 from app.web.routes import Router
 from osce.exam.changes import DropStation
 from osce.exam.problems import Problem, Refusal, require
 from osce.exam.proposal import CHOOSE_MINIMUM, Proposal, needs_new_minimum
-from osce.exam.validation import in_plain_words
+from osce.exam.validation import parsed
 from osce.results import Result
 
 _STALE = "The exam has changed since that page was opened. This is how it now stands, so choose the change again."
@@ -55,10 +54,7 @@ def adopt(db: Db, commit: Commit, who: Who, last: InForce, submitted: Submitted)
 
 
 def _proposal(text: str) -> Proposal:
-    try:
-        return Proposal.model_validate_json(text)
-    except ValidationError as error:
-        raise Refusal(Problem(code="bad_setting", message=message) for message in in_plain_words(error)) from None
+    return parsed(Proposal, text)
 
 
 def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, View]) -> Proposal:

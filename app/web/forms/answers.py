@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from app.web.pages.settings_form import Typed, Values, number_or_text
+from app.web.forms.settings import Typed, Values, number_or_text
 from osce.exam.problems import Answer, Problem, Refusal
 from osce.exam.settings import Settings
 from osce.sheets.choices import layout_choices

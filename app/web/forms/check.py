@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from app.web.pages.answers_form import with_answers, without_answers
-from app.web.pages.settings_form import Typed, Values, applied, checked, fields_of, number_or_text
+from app.web.forms.answers import with_answers, without_answers
+from app.web.forms.settings import Typed, Values, applied, checked, fields_of, number_or_text
 from osce.exam.problems import Place, Problem, Refusal
 from osce.exam.settings import Correction, Settings
 from osce.sheets.reading import ColumnSeen, Reading, SheetSeen

@@ -33,6 +33,20 @@ def stan(processes):
     return found
 
 
+def held_fit(parent):
+    """The process that runs Stan under `parent`, suspended as it starts, so that the fit cannot end until resumed."""
+
+    def runner():
+        for process in psutil.Process(parent.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if process.cmdline()[1:5] == ["-P", "-u", "-m", "osce.irt.sampling.runner"]:
+                    process.suspend()
+                    return process
+        return None
+
+    return eventually(runner, pause=0.02)
+
+
 class Server:
     def __init__(self, folder, osce=OSCE, **env):
         self.osce, self.log = osce, folder / "server.log"

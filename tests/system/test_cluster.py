@@ -17,7 +17,7 @@ from app.jobs.queue import celery_app
 from app.store.tables import Job, Revision
 from tests.support import NO_MODEL, eventually, is_alive, item_marks, totals
 from tests.system.cluster import PUBLIC_URL, Cluster
-from tests.system.server import stan
+from tests.system.server import held_fit
 
 FIT = item_marks(candidates=100)
 
@@ -37,10 +37,6 @@ def nothing_left_behind(cluster):
 def jobs(cluster, exam):
     with cluster.sessions() as db:
         return {job.kind: job for job in db.scalars(select(Job).join(Revision).where(Revision.exam_id == exam))}
-
-
-def sampling(cluster, exam):
-    eventually(lambda: cluster.web.exam(exam)["progress"]["fit"]["fraction"])
 
 
 def test_the_services_are_healthy_and_log_json_that_joins_a_request_to_its_job(cluster):
@@ -64,17 +60,16 @@ def test_the_services_are_healthy_and_log_json_that_joins_a_request_to_its_job(c
 
 def test_a_second_worker_takes_a_second_exam_and_then_that_of_a_worker_which_is_killed(cluster):
     first, killed = cluster.web.post(FIT), cluster.workers["fit"]
-    sampling(cluster, first)
+    held_fit(killed)
     running = killed.children(recursive=True)
-    for chain in stan(running):
-        chain.suspend()
     cluster.workers["fit"] = cluster.start("fit-worker")
     assert cluster.web.result(cluster.web.post(item_marks(candidates=12)))["rater_model"]["converged"]
     assert cluster.web.exam(first)["status"] == "running"
 
     killed.kill()
     assert cluster.web.result(first)["rater_model"]["converged"]
-    assert (jobs(cluster, first)["fit"].attempts, list(filter(is_alive, running))) == (2, [])
+    assert jobs(cluster, first)["fit"].attempts == 2
+    eventually(lambda: not any(map(is_alive, running)), 30)
 
 
 def test_a_message_delivered_twice_is_worked_once(cluster):
@@ -110,8 +105,9 @@ def test_with_no_worker_the_pages_say_so_and_an_emptied_redis_loses_nothing(clus
 
 def test_a_fit_outlasts_a_crash_of_the_database(cluster):
     exam = cluster.web.post(FIT)
-    sampling(cluster, exam)
+    fit = held_fit(cluster.workers["fit"])
     cluster.postgres.stop()
+    fit.resume()
     refused = cluster.web.api.get(f"/exams/{exam}")
     cluster.postgres.start()
     assert (refused.status_code, "cannot be reached" in refused.text) == (503, True)

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.support import NO_MODEL, analyse, eventually, is_alive, item_marks, totals
-from tests.system.server import Server, stan
+from tests.system.server import Server, held_fit, stan
 
 SLOW = item_marks(candidates=1500, items=10)
 
@@ -29,15 +29,13 @@ def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server)
 
 def test_signing_while_stan_runs_freezes_the_decisions_and_the_fit_still_arrives(server):
     exam = server.post(item_marks(candidates=150, items=5))
-    for chain in (chains := stan(server.sampling(exam))):
-        chain.suspend()
+    fit = held_fit(server.process)
     eventually(lambda: server.exam(exam)["candidates"])
     for path in ("confirmations", "sign-offs"):
         server.api.post(f"/exams/{exam}/{path}", json={"revision": 1}).raise_for_status()
     signed = server.api.get(f"/exams/{exam}/result").json()
     assert (server.exam(exam)["progress"]["fit"]["state"], signed["rater_model"]) == ("running", None)
-    for chain in chains:
-        chain.resume()
+    fit.resume()
     result = server.result(exam)
     assert (result["standard"], result["candidates"]) == (signed["standard"], signed["candidates"])
     assert result["rater_model"]["converged"]

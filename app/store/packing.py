@@ -11,12 +11,14 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
 
+from osce.exam.blueprint import Blueprint
 from osce.exam.facets import facets_in
 from osce.exam.grouping import Floats
 from osce.exam.ratings import MARK, GradeScale, ItemLabel, Ratings
 from osce.findings.finding import Finding
 
-_TABLES = ("scores", "cells", "grades", "context")
+_TABLES = ("scores", "cells", "grades", "context", "notes", "class_list")
+_IN_HEADER = ("scale", "labels", "findings", "blueprint")
 _HEADER = "header.json"
 
 
@@ -28,17 +30,18 @@ class _Header(_Names):
     scale: GradeScale | None
     labels: list[ItemLabel]
     findings: list[Finding]
+    blueprint: Blueprint = Blueprint()
 
 
 def pack(ratings: Ratings) -> bytes:
     """A zip, with a file for each table and JSON for the rest."""
     names = {name: list(ratings.scores[name].cat.categories) for name in MARK}
     names |= {f.name: list(ratings.context[f.name].cat.categories) for f in facets_in(ratings.context) if f.personal}
-    header = _Header(names=names, scale=ratings.scale, labels=ratings.labels, findings=ratings.findings)
+    header = _Header(names=names, **{name: getattr(ratings, name) for name in _IN_HEADER})
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(_HEADER, header.model_dump_json(), zipfile.ZIP_DEFLATED)
-        for name in _TABLES:
+        for name in (name for name in _TABLES if getattr(ratings, name) is not None):
             table = pa.RecordBatch.from_pandas(getattr(ratings, name), preserve_index=False, nthreads=1)
             archive.writestr(f"{name}.arrow", _written(table.replace_schema_metadata()))
     return buffer.getvalue()
@@ -47,8 +50,8 @@ def pack(ratings: Ratings) -> bytes:
 def unpack(packed: bytes) -> Ratings:
     archive = zipfile.ZipFile(io.BytesIO(packed))
     header = _Header.model_validate_json(archive.read(_HEADER))
-    scores, cells, grades, context = (_frame(archive.read(f"{name}.arrow")) for name in _TABLES)
-    return Ratings(scores, cells, grades, context, header.scale, header.labels, header.findings)
+    tables = {name: _frame(archive.read(f"{name}.arrow")) for name in _TABLES if f"{name}.arrow" in archive.namelist()}
+    return Ratings(**tables, **{name: getattr(header, name) for name in _IN_HEADER})  # type: ignore[arg-type]
 
 
 def names_in(packed: bytes) -> dict[str, list[str]]:

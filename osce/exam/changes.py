@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from osce.exam.blueprint import variant_label
 from osce.exam.mentions import CandidateName, PlaceName, RaterName, mentions
 from osce.exam.words import called, counted
 
@@ -50,10 +51,33 @@ class DropRater(_Change):
 class SetCut(_Change):
     action: Literal["set_cut"]
     station: PlaceName
+    variant: PlaceName | None = Field(default=None, description="By default, the cut is for all its variants.")
+    cut: Percent
+
+    @property
+    def label(self) -> str:
+        return variant_label(self.station, self.variant) if self.variant else self.station
+
+    def __str__(self) -> str:
+        return f"The cut at {self.label} is set by hand to {self.cut:g}%."
+
+
+class ShareCut(_Change):
+    action: Literal["share_cut"]
+    station: PlaceName = Field(description="The variant that needs a cut, such as `Suturing (B)`.")
+    source: PlaceName = Field(description="The variant whose cut it takes.")
+
+    def __str__(self) -> str:
+        return f"{called('Station', self.station)} takes the cut of {self.source}."
+
+
+class SetDomainCut(_Change):
+    action: Literal["set_domain_cut"]
+    domain: PlaceName
     cut: Percent
 
     def __str__(self) -> str:
-        return f"The cut at {self.station} is set by hand to {self.cut:g}%."
+        return f"The cut for the domain {self.domain} is set by hand to {self.cut:g}%."
 
 
 class BorrowCuts(_Change):
@@ -61,6 +85,10 @@ class BorrowCuts(_Change):
     source: Annotated[str, mentions("other_exam")] = Field(max_length=300, description="The exam that they come from.")
     cuts: OtherCuts = Field(min_length=1, description="By station. Those not in this exam are passed over.")
     sem: Percent | None = Field(default=None, description="Scaled if this exam has another number of stations.")
+    length: int | None = Field(
+        default=None, ge=1, description="The stations that the SEM is for. By default, there is one for each cut."
+    )
+    domain_cuts: dict[PlaceName, OtherCuts] = Field(default={}, description="By domain, and then by station.")
 
     def __str__(self) -> str:
         return f"Cuts{'' if self.sem is None else ' and the SEM'} are taken from {self.source}."
@@ -75,6 +103,38 @@ class Absence(_Change):
         if self.action == "zero":
             return f"{who} is given zero for each station missed."
         return f"{who} is judged on the stations taken, against their cuts."
+
+
+class Ruling(_Change):
+    """It touches only this candidate. Their ratings still help to set the cuts, so nobody else's result moves."""
+
+    action: Literal["absent", "deferred", "void", "withheld", "fail"]
+    candidate: CandidateName
+
+    def __str__(self) -> str:
+        return {
+            "absent": "Candidate {} is recorded as absent.",
+            "deferred": "Candidate {} is deferred to a later sitting.",
+            "void": "The attempt of candidate {} is void.",
+            "withheld": "The result of candidate {} is withheld.",
+            "fail": "Candidate {} fails for a concern that was raised, whatever their marks.",
+        }[self.action].format(self.candidate)
+
+
+class Discount(_Change):
+    action: Literal["discount"]
+    candidate: CandidateName
+    station: PlaceName
+
+    def __str__(self) -> str:
+        return f"Candidate {self.candidate} has {called('station', self.station)} discounted and is judged on the rest."
+
+
+class DeriveAgain(_Change):
+    action: Literal["derive_again"]
+
+    def __str__(self) -> str:
+        return "The standard is derived again from the marks, in place of the one that was signed."
 
 
 class Borderline(_Change):
@@ -115,6 +175,18 @@ class MovePassMark(_Change):
 
 
 Change = Annotated[
-    DropStation | DropItem | DropRater | SetCut | BorrowCuts | Absence | Borderline | MovePassMark,
+    DropStation
+    | DropItem
+    | DropRater
+    | SetCut
+    | ShareCut
+    | SetDomainCut
+    | BorrowCuts
+    | Absence
+    | Ruling
+    | Discount
+    | DeriveAgain
+    | Borderline
+    | MovePassMark,
     Field(discriminator="action"),
 ]

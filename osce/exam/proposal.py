@@ -4,9 +4,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from osce.exam.changes import Change, DropStation, MovePassMark
+from osce.exam.changes import Change, DropStation, MovePassMark, Percent
 from osce.exam.names import name_key
-from osce.exam.settings import BlankItems, Rule, Settings, Weighting
+from osce.exam.regulations import BlankItems, Name, Reporting, Rule, StandardSettings, Weight, Weighting
+from osce.exam.settings import Settings
 
 NO_REASON_YET = "to be given"
 ONLY_SIGNING_SIZES = "Only signing fixes the `points` of a move of the pass mark. Leave them out."
@@ -27,6 +28,10 @@ class Proposal(BaseModel):
     )
     weighting: Weighting | None = None
     blank_items: BlankItems | None = None
+    station_weights: dict[Name, Weight] | None = Field(default=None, description="In place of all of them.")
+    domain_weights: dict[Name, Weight] | None = Field(default=None, description="In place of all of them.")
+    angoff_cuts: dict[Name, Percent] | None = Field(default=None, description="In place of all of them.")
+    reporting: Reporting | None = Field(default=None, description="In place of the whole section.")
 
     @model_validator(mode="before")
     @classmethod
@@ -44,9 +49,10 @@ class Proposal(BaseModel):
     def applied_to(self, settings: Settings, reason: str = NO_REASON_YET) -> Settings:
         kept = [change for n, change in enumerate(settings.changes) if n not in self.undo]
         added = [c.model_copy(update={"reason": reason}) if c.reason == NO_REASON_YET else c for c in self.add]
-        standard = settings.standard.model_copy(update=self._given("weighting", "blank_items"))
+        standard = settings.standard.model_copy(update=self._given(*StandardSettings.model_fields))
         rule = (self.rule or settings.rule).model_copy(update=self._given("minimum_stations"))
-        return settings.model_copy(update={"changes": kept + added, "rule": rule, "standard": standard})
+        sections = {"rule": rule, "standard": standard, "reporting": self.reporting or settings.reporting}
+        return settings.model_copy(update={"changes": kept + added} | sections)
 
     def _given(self, *names: str) -> dict[str, Any]:
         return self.model_dump(include=set(names), exclude_none=True)
@@ -58,7 +64,7 @@ class Proposal(BaseModel):
 
 def needs_new_minimum(before: Settings, after: Settings) -> bool:
     """Whether "4 stations out of 5" would become "4 out of 4", or the reverse. That is for the board to choose."""
-    return bool(before.rule.minimum_stations) and stations_dropped(before) != stations_dropped(after)
+    return before.rule.minimum_stations not in (0, "derived") and stations_dropped(before) != stations_dropped(after)
 
 
 def stations_dropped(settings: Settings) -> int:

@@ -7,10 +7,12 @@ from itertools import zip_longest
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from osce.exam.blueprint import Blueprint
 from osce.exam.facets import facets_in
 from osce.exam.mentions import PlaceName
 from osce.exam.problems import Place
-from osce.exam.settings import BlankItems, ColumnRole
+from osce.exam.regulations import BlankItems
+from osce.exam.settings import ColumnRole
 from osce.findings.finding import Finding
 
 # With pyarrow installed, pandas would keep text as UTF-8, which cannot hold every file's name or cell.
@@ -82,6 +84,14 @@ class Ratings:
     scale: GradeScale | None
     labels: list[ItemLabel]
     findings: list[Finding]
+    blueprint: Blueprint = Blueprint()  # noqa: RUF009
+    notes: pd.DataFrame | None = None
+    """candidate, station, rater, kind, text, file, sheet, row, column: each `comment` and `flag`, with its cell."""
+    class_list: pd.DataFrame | None = None
+    """candidate, name, email, attempt, and the columns that the settings ask for, under their own headings.
+
+    Everyone on it is among the `candidates`, marked or not. What is not known is missing.
+    """
     videos: Sequence[str] = ()
     """Those who are listed as candidates only for linking. `selection` says which."""
 

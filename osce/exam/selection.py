@@ -113,7 +113,7 @@ def _check_rule(settings: Settings, stations: list[str], names: _Names) -> None:
     for station in rule.critical_stations:
         if (found := names.find("station", station)) and found not in stations:
             names.faults.append(f"{found} is a critical station. Take it out of the pass rule before dropping it.")
-    if rule.minimum_stations > len(stations):
+    if rule.minimum_stations != "derived" and rule.minimum_stations > len(stations):
         names.faults.append(
             f"The rule asks for {rule.minimum_stations} stations passed, but there are {len(stations)}."
         )

@@ -3,11 +3,12 @@
 import json
 from typing import Annotated, Any, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from osce.exam.changes import Change
 from osce.exam.mentions import mentions
 from osce.exam.problems import Place
+from osce.exam.regulations import Name, Reporting, Rule, Section, StandardSettings
 from osce.exam.validation import parsed
 
 ColumnRole = Literal[
@@ -63,22 +64,14 @@ CODE_PAGES: dict[str, str] = {
     "mac-roman": "Western European (Macintosh)",
 }
 Identifier = Literal["candidate", "station", "rater"]
-BlankItems = Literal["no_decision", "zero", "prorate"]
 ModelName = Literal[
     "auto", "pooled", "totals", "interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"
 ]
-Weighting = Literal["mean_percent", "sum_of_marks"]
-Name = Annotated[str, Field(coerce_numbers_to_str=True)]
 MAX_SEED = 2**31 - 1
 _MOST_FAULTS = 100
 
 
-class _Section(BaseModel):
-    # A misspelt setting must not be passed over: it may be the one that decides who passes.
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class SheetChoice(_Section):
+class SheetChoice(Section):
     skip: bool | None = Field(default=None, description="By default, only hidden sheets and those without marks are.")
     header_row: int | None = Field(default=None, ge=1)
     station: str | None = Field(default=None, description="Where no column gives one.")
@@ -91,7 +84,7 @@ class SheetChoice(_Section):
     )
 
 
-class SheetSettings(_Section):
+class SheetSettings(Section):
     """How the files are laid out. Nothing here is about one sitting, so it can be used again."""
 
     columns: dict[str, ColumnRole] = Field(default={}, description="The role of a column, by its heading.")
@@ -136,36 +129,13 @@ class Correction(Place, frozen=True, extra="forbid"):
         return f"{self.place}{whose} {done[self.action]}"
 
 
-class Rename(_Section):
+class Rename(Section):
     of: Identifier
     name: Name
     to: Name = Field(pattern=r"\S")
 
 
-class StandardSettings(_Section):
-    borderline_grade: float | str | None = Field(
-        default=None, description="The borderline grade as the file writes it: a number (2.5 too) or a name."
-    )
-    grades: Annotated[list[float | str], Field(min_length=2)] | None = Field(
-        default=None, description="Every grade of the scale, worst to best."
-    )
-    weighting: Weighting = "mean_percent"
-    blank_items: BlankItems = Field(default="no_decision", description="For scores; the rater model leaves a gap.")
-    angoff: float | None = Field(default=None, ge=0, le=100, description="A panel's standard, as a cross-check.")
-
-
-class Rule(_Section):
-    sem_added: float = Field(default=0, ge=-5, le=5, description="SEMs added to the standard.")
-    minimum_stations: int = Field(default=0, ge=0, description="Stations that a candidate must pass.")
-    critical_stations: list[Annotated[Name, mentions("place")]] = Field(
-        default=[], description="Stations that every candidate must pass."
-    )
-    decimal_places: int | None = Field(default=None, ge=0, le=4, description="By default, nothing is rounded.")
-    rounded: Literal["both", "scores", "pass_mark"] = Field(default="both", description="What is rounded.")
-    round_stations: bool = Field(default=False, description="Whether station scores and cuts are rounded likewise.")
-
-
-class LinkingSettings(_Section):
+class LinkingSettings(Section):
     """A rating that is only for linking enters the rater model, and no score, cut or decision."""
 
     candidates: Annotated[list[Name], mentions("candidates", list[str])] = Field(
@@ -177,16 +147,22 @@ class LinkingSettings(_Section):
     allocated_at_random: bool = Field(default=False, description="Whether candidates were put in circuits by lot.")
 
 
-class ModelSettings(_Section):
+class ModelSettings(Section):
     name: ModelName = "auto"
     seed: int = Field(default=1, ge=0, le=MAX_SEED)
     compare: bool = Field(default=False, description="Whether to fit every model, and compare them.")
 
 
-class Settings(_Section):
+class Fairness(Section):
+    groups: list[Name] = Field(default=[], max_length=20, description="Headings of the class list that are kept.")
+
+
+class Settings(Section):
     sheets: SheetSettings = SheetSettings()
     standard: StandardSettings = StandardSettings()
     rule: Rule = Rule()
+    reporting: Reporting = Reporting()
+    fairness: Fairness = Fairness()
     linking: LinkingSettings = LinkingSettings()
     model: ModelSettings = ModelSettings()
     changes: list[Change] = Field(default=[], max_length=1000)

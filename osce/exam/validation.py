@@ -58,6 +58,8 @@ def _names_a_type(part: str) -> bool:
 def _sentence(name: str, kind: str, limits: dict[str, Any], given: object) -> str:
     if not name:
         return "The settings must be a JSON object, such as {}. Check the brackets and quotation marks."
+    if kind == "value_error":
+        return f"The setting {name} {limits['error']}."
     need = next((words for start, words in _NEEDS.items() if kind.startswith(start)), "is not valid").format(**limits)
     is_quotable = (
         isinstance(given, str | int | float) and given != "" and need.startswith("must") and "long" not in kind

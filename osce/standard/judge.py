@@ -7,7 +7,7 @@ import numpy as np
 
 from osce.exam.grouping import Floats, Indices
 from osce.exam.names import name_key
-from osce.exam.settings import Rule
+from osce.exam.regulations import Rule
 from osce.results.standard import Outcomes
 from osce.standard.rounding import reaches, reaches_cut, rounded_mark, rounded_score
 from osce.standard.scores import Scores, Truths

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from osce.exam.settings import Rule, Settings
+from osce.exam.regulations import Rule
+from osce.exam.settings import Settings
 from osce.results.standard import Standard
 from osce.standard.additions import additions
 from osce.standard.rounding import margin, reaches, reaches_cut, rounded_mark, rounded_score

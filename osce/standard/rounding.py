@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from osce.exam.grouping import Floats
-from osce.exam.settings import Rule
+from osce.exam.regulations import Rule
 
 # Far above floating-point error, and far below any difference that marks can make.
 TIE = 1e-9

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from osce.exam.changes import Absence, DropItem, DropRater, DropStation
-from osce.exam.settings import Rule, Settings
+from osce.exam.regulations import Rule
+from osce.exam.settings import Settings
 from osce.exam.words import called, counted, listed
 from osce.standard.additions import additions
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from osce.exam.problems import Answer, Problem, Question
 from osce.exam.ratings import RATING, GradeScale
-from osce.exam.settings import StandardSettings
+from osce.exam.regulations import StandardSettings
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.values import captioned, is_no_mark

@@ -1,7 +1,8 @@
 """The one path from ratings to a result. The workers and `osce analyse` run it, and no web request does."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -15,16 +16,19 @@ from osce.effects.posts import Posts
 from osce.effects.raters import describe_raters, set_aside
 from osce.effects.unvarying import Unvarying
 from osce.exam.grouping import Floats
+from osce.exam.notes import notes_of
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Settings
-from osce.findings import about_raters
-from osce.findings.finding import worst_first
+from osce.findings import about_candidates, about_raters
+from osce.findings.finding import Finding, worst_first
 from osce.irt.choice import FitKind, choice_for, choose, fits_wanted
 from osce.results import Counts, Fit, Result
+from osce.standard.appeals import kept_standard_findings
 from osce.standard.cautions import cautions
+from osce.standard.cuts import cuts_of
+from osce.standard.judgement import set_standard
 from osce.standard.line_findings import station_findings
-from osce.standard.pass_mark import set_standard
 from osce.standard.quality import quality, quality_findings
 from osce.standard.scores import Scores
 
@@ -59,7 +63,8 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     selected = select(ratings, settings)
     counted, choice = selected.counted(), choose(selected, settings.model.name)
     scores = Scores.of(counted, settings, ratings)
-    judged, measures = set_standard(scores, counted.scale, settings), quality(counted, scores)
+    judged = set_standard(scores, counted, settings)
+    measures = quality(counted, scores, cuts_of(judged.stations))
     linked = choice.scores if len(choice.scores) else selected.rated_scores
     posts = Posts.of(linked, selected.context) if len(linked) else None
     linking = check_linking(posts) if posts else None
@@ -67,6 +72,8 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     unvarying = Unvarying(selected.rated_scores, selected.videos)
     findings = [
         *cautions(scores, judged, settings),
+        *kept_standard_findings(scores, counted, settings, judged),
+        *_flags(replace(ratings, videos=selected.videos)),
         *station_findings(judged.regressions),
         *quality_findings(measures, scores),
         *unvarying.findings(),
@@ -77,8 +84,9 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
     return Result(
         software=_software(),
         settings=settings,
-        counts=_counts(selected, counted),
-        stations=counted.stations,
+        counts=_counts(selected, scores),
+        stations=scores.stations,
+        blueprint=counted.blueprint,
         standard=judged.standard,
         regressions=judged.regressions,
         quality=measures,
@@ -109,7 +117,13 @@ def _software() -> dict[str, str]:
     return {name: version(name) for name in packages} | {"python": platform.python_version()}
 
 
-def _counts(selected: Ratings, counted: Ratings) -> Counts:
+def _flags(ratings: Ratings) -> Iterator[Finding]:
+    """Also those whose marks the board has dropped, since the concern remains."""
+    for note in notes_of(ratings, "flag"):
+        yield about_candidates.flag(note.candidate, note.station, note.rater or None, note.text, note.cell)
+
+
+def _counts(selected: Ratings, counted: Scores) -> Counts:
     scores = selected.scores
     return Counts(
         candidates=len(counted.candidates),

@@ -12,6 +12,8 @@ from app.exams import typed
 from app.exams.view import View
 from app.store import audit, exams, tables
 from app.store.errors import Missing, NotNow
+from osce.exam.changes import Ruling
+from osce.exam.names import name_key
 from osce.exam.problems import require
 from osce.findings.finding import Finding
 
@@ -34,6 +36,7 @@ class Item(BaseModel):
     title: str
     findings: list[Finding] = Field(description="None for the exam as a whole, or where the finding has since gone.")
     remarks: list[Remark] = Field(default=[], description="Those made on this revision or an earlier one.")
+    needs_outcome: bool = Field(default=False, description="Whether it is a flag that holds up the sign-off.")
 
 
 def agenda(db: Session, view: View, reader: Actor) -> list[Item]:
@@ -48,7 +51,21 @@ def agenda(db: Session, view: View, reader: Actor) -> list[Item]:
         text = shown if view.pseudonymous and not own else row.text
         said = {"kind": row.kind, "who": row.who, "created_at": row.created_at, "revision": row.revision}
         item.remarks.append(Remark.model_validate(said | {"text": text, "withheld": shown != row.text, "own": own}))
+    for key in open_flags(db, view):
+        items[key].needs_outcome = True
     return list(items.values())
+
+
+def open_flags(db: Session, view: View) -> list[str]:
+    """The keys of the flags that have no outcome. A ruling that fails the candidate is one."""
+    revision, result = view.revision, view.analysed()
+    if not any(finding.code == "flag" for finding in result.findings):
+        return []
+    outcomes = select(tables.Remark.key).filter_by(exam_id=revision.exam_id, kind="outcome")
+    settled = set(db.scalars(outcomes.where(tables.Remark.revision <= revision.number)))
+    rulings = {name_key(c.candidate): c.action for c in result.settings.changes if isinstance(c, Ruling)}
+    flags = {key: item.findings[0] for key, item in _items(view).items() if item.findings and key not in settled}
+    return [key for key, f in flags.items() if f.code == "flag" and rulings.get(name_key(f.subject or "")) != "fail"]
 
 
 def remark(db: Session, view: View, who: Actor, kind: tables.RemarkKind, key: str, text: str, seen: int | None) -> None:
@@ -91,6 +108,10 @@ def _for_any_reader(view: View, finding: Finding, about: list[str]) -> list[str]
     """A rater by their pseudonym, and a station or an item by its real name."""
     masks = view.pseudonyms
     assert masks is not None
+    if finding.topic == "candidate":
+        people = {kind: finding.fields[kind] or "" for kind in ("candidate", "rater")}
+        aliases = [name if view.pseudonymous else masks.of[kind].get(name, "") for kind, name in people.items()]
+        return [*aliases, masks.real_place(about[1])]
     if view.pseudonymous:
         return list(map(masks.real_place, about))
     return [masks.of["rater"].get(about[0], about[0]), about[1]] if finding.topic == "rater" else about

@@ -18,6 +18,7 @@ from app.store.errors import NotNow
 from app.store.packing import pack
 from app.store.tables import Exam, File, Marks, Member, Revision
 from osce.exam.names import tidy
+from osce.exam.notes import notes_of
 from osce.exam.problems import require
 from osce.exam.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
 from osce.exam.settings import Settings, SheetChoice, parse_settings
@@ -154,7 +155,7 @@ def adopt(db: Session, who: Actor, last: Revision, proposal: Proposal, reason: s
     require(
         (reason.strip(), "Give the reason for the change."),
         (settings != before, "That would change nothing."),
-        (exams.holding_moves(settings, last) == settings, _SIGNED_MOVE),
+        (exams.as_signed(settings, last) == settings, _SIGNED_MOVE),
         (not proposal.leaves_minimum_open(before), f"{CHOOSE_MINIMUM} Give it as `minimum_stations`."),
     )
     return revise(db, who, last, Amendment(settings.model_dump_json(), reason=reason, seen=seen))
@@ -201,6 +202,9 @@ def _add_revision(
     earlier = {change.reason for change in exams.settings_of(last).changes} if last else set()
     for reason in {revision.reason} | {change.reason for change in exams.settings_of(revision).changes} - earlier:
         typed.keep(db, revision.exam_id, who, "reason", reason)
+    if checked.ratings and not checked.stored:
+        for flag in {note.text for note in notes_of(checked.ratings, "flag")}:
+            typed.keep(db, revision.exam_id, who, "flag", flag)
     for action, detail in trail.events(last, revision, checked):
         audit.record(db, revision.who, action, detail, revision)
     if checked.ratings and not hold:

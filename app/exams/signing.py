@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import typed
+from app.exams import agenda, typed
 from app.exams.view import View
 from app.store import audit, exams, records
 from app.store.errors import NotNow
@@ -56,6 +56,8 @@ def obstacles(db: Session, view: View) -> list[str]:
         found.append("There is no pass mark.")
     if waiting := sum(each.confirmed_by is None for each in assumptions(db, revision)):
         found.append(f"{counted(waiting, 'assumption')} about the files must be confirmed.")
+    if not revision.sign_off and (flags := len(agenda.open_flags(db, view))):
+        found.append(f"{counted(flags, 'flag')} on the agenda {'needs' if flags == 1 else 'need'} an outcome.")
     if revision.sign_off:
         found.append("This revision is already signed.")
     elif exams.number_in_force(db, revision.exam_id) == revision.number != exams.latest_number(db, revision.exam_id):

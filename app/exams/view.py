@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
@@ -79,7 +79,7 @@ class View:
     def masked(self, settings: Settings) -> Settings | None:
         if not self.pseudonymous:
             return settings
-        return self.pseudonyms.settings(settings, partial(self.text, "reason")) if self.pseudonyms else None
+        return self.pseudonyms.settings(settings, self.text) if self.pseudonyms else None
 
     @property
     def ratings(self) -> Ratings:
@@ -101,7 +101,7 @@ class View:
         """All that a masked result depends on. A new revision may bring new names, and a reason may be shared."""
         if not self.pseudonymous:
             return None
-        return len(self.revision.exam.revisions), frozenset(key for key in self._shared if key[0] == "reason")
+        return len(self.revision.exam.revisions), frozenset(key for key in self._shared if key[0] in ("reason", "flag"))
 
     def _result(self) -> Result | None:
         if (result := exams.result_of(self.revision)) is None:
@@ -111,7 +111,7 @@ class View:
         if not self.pseudonymous:
             return result
         assert self.pseudonyms is not None
-        return self.pseudonyms.result(result, partial(self.text, "reason"))
+        return self.pseudonyms.result(result, self.text)
 
     def analysed(self) -> Result:
         if (result := self.result) is None:

@@ -5,11 +5,13 @@ from itertools import compress
 
 from app.exams.view import View
 from app.store.errors import NotNow
+from osce.exam.blueprint import variant_label
 from osce.exam.changes import BorrowCuts
 from osce.exam.proposal import NO_REASON_YET, Proposal
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Settings
+from osce.results.standard import Standard
 from osce.standard import deciding
 from osce.standard.difference import Difference, difference
 from osce.standard.scores import Scores
@@ -58,8 +60,27 @@ def cuts_of(view: View) -> BorrowCuts:
     """As a change that another exam can adopt."""
     if (standard := view.analysed().standard) is None:
         raise NotNow("That exam has no standard to take cuts from.")
-    cuts = {station.station: station.cut for station in standard.stations if station.cut is not None}
+    cuts = _by_variant(
+        standard, {station.label: station.cut for station in standard.stations if station.cut is not None}
+    )
     if not all(0 <= cut <= 100 for cut in cuts.values()):
         raise NotNow("That exam has a cut outside 0 to 100%.")
-    source = f"{view.name}, revision {view.revision.number}"
-    return BorrowCuts(action="borrow_cuts", source=source, cuts=cuts, sem=standard.sem, reason=NO_REASON_YET)
+    result = view.analysed()
+    return BorrowCuts(
+        action="borrow_cuts",
+        source=f"{view.name}, revision {view.revision.number}",
+        cuts=cuts,
+        sem=(standard.first_stage or standard).sem,
+        length=result.blueprint.lengths(result.stations)[-1],
+        domain_cuts={
+            domain.domain: _by_variant(standard, {label: min(100, max(0, cut)) for label, cut in domain.cuts.items()})
+            for domain in standard.domains
+        },
+        reason=NO_REASON_YET,
+    )
+
+
+def _by_variant(standard: Standard, cuts: dict[str, float]) -> dict[str, float]:
+    """A station's only variant is named too, so that no other variant of it takes its cut."""
+    named = [station for station in standard.stations if station.variant and station.label in cuts]
+    return cuts | {variant_label(station.station, station.variant or ""): cuts[station.label] for station in named}

@@ -16,6 +16,7 @@ from osce.exam.settings import Settings, parse_settings, valid_part
 from osce.results import Fit, Result, stored
 from osce.sheets import Upload
 from osce.sheets.reading import Reading
+from osce.standard.appeals import with_signed_standard
 
 Status = Literal["needs_input", "queued", "running", "done", "failed", "cancelled"]
 NO_SUCH_EXAM = "There is no such exam."
@@ -128,13 +129,18 @@ def accepted_settings(revision: Revision) -> Settings | None:
         )
     except Refusal:
         return None
-    return holding_moves(settings, revision)
+    return as_signed(settings, revision)
 
 
-def holding_moves(settings: Settings, revision: Revision) -> Settings:
-    """The settings, with any move of the pass mark that was signed by this revision held to its signed size."""
-    sign_off = records.last_signed(revision) if settings.changes else None
-    return records.signed(sign_off).holding_moves(settings) if sign_off else settings
+def as_signed(settings: Settings, revision: Revision | None) -> Settings:
+    """The settings, holding what had been signed by this revision: the standard, and the size of any move of it.
+
+    Only a sign-off gives a signed standard, so one that came with the settings is left out.
+    """
+    if (sign_off := records.last_signed(revision) if revision else None) is None:
+        return settings.model_copy(update={"signed_standard": None})
+    signed = records.signed(sign_off)
+    return with_signed_standard(signed.holding_moves(settings), signed.revision, signed.settings, signed.standard)
 
 
 def settings_of(revision: Revision) -> Settings:

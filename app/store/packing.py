@@ -37,6 +37,9 @@ def pack(ratings: Ratings) -> bytes:
     """A zip, with a file for each table and JSON for the rest."""
     names = {name: list(ratings.scores[name].cat.categories) for name in MARK}
     names |= {f.name: list(ratings.context[f.name].cat.categories) for f in facets_in(ratings.context) if f.personal}
+    variants = ratings.blueprint.variants
+    names |= {"domain": ratings.blueprint.domain_names, "variant": sorted({each.variant for each in variants})}
+    names["with_variants"] = sorted({each.station for each in variants if each.station != each.label})
     header = _Header(names=names, **{name: getattr(ratings, name) for name in _IN_HEADER})
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:

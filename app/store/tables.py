@@ -30,7 +30,7 @@ CredentialKind = Literal["session", "token", "setup", "link"]
 UserKind = Literal["administrator", "office", "reviewer"]
 ExamRole = Literal["officer", "member", "examiner"]
 RemarkKind = Literal["comment", "outcome"]
-TextKind = Literal["remark", "reason", "statement", "name"]
+TextKind = Literal["remark", "reason", "statement", "name", "flag"]
 
 
 def now() -> datetime:

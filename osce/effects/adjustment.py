@@ -1,17 +1,14 @@
 """Did raters decide anyone's result? The exam is judged again with their severity taken off, draw by draw."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from osce.exam.grouping import Floats, Indices, averaging
 from osce.results import Result
 from osce.results.standard import Adjusted, RaterEffect, StationCut
-from osce.standard.additions import total_added
 from osce.standard.decisions import DECISIONS
 from osce.standard.judge import Judge
-from osce.standard.pass_mark import sem_of
+from osce.standard.pass_mark import judge_of
 from osce.standard.scores import Scores
 
 WORTH_LISTING = 0.05
@@ -32,33 +29,35 @@ def rater_effect(scores: Scores, result: Result, shifts: Floats) -> RaterEffect:
     shifts = np.vstack([shifts, np.zeros(shifts.shape[1])]).T
     station = rows["station"].cat.codes.to_numpy(np.intp)
     percent, share = rows["own_percent"].to_numpy(), rows["share"].to_numpy()
-    cell = averaging(rows["candidate"].cat.codes.to_numpy(np.intp) * len(scores.stations) + station, scores.marked.size)
     pull = _pull_on_cuts(rows, standard.stations, result.regressions.scale.borderline if result.regressions else 0)
-    cuts = np.array([s.cut for s in standard.stations])
+    cuts, given = np.array([s.cut for s in standard.stations], dtype=float), scores.ratings["percent"].to_numpy()
+    of_domains = np.array([[d.cuts.get(s.label, np.nan) for d in standard.domains] for s in standard.stations])
 
     def judged(shift: Floats) -> Judge:
         # A rater's severity touches only their own items, and not those that a simulated patient marked.
-        change = (np.clip(percent - shift[post], 0, 100) - percent) * share
-        adjusted = replace(scores, marked=scores.marked + (cell @ change).reshape(scores.marked.shape))
-        sem = sem_of(adjusted, settings) if settings.rule.sem_added else None
+        change, percents = (np.clip(percent - shift[post], 0, 100) - percent) * share, given.copy()
+        percents[~np.isnan(given)] += change
         moved = cuts + np.bincount(station, pull * change, len(cuts))
-        return Judge(adjusted, moved, total_added(settings, sem, standard.error) or 0, settings.rule)
+        judge = judge_of(scores.with_percents(percents), moved, of_domains, settings, standard.error)
+        assert judge is not None
+        return judge
 
-    actual, likeliest = judged(0 * shifts[0]).verdicts(), judged(shifts.mean(axis=0))
+    as_marked, likeliest = judged(0 * shifts[0]), judged(shifts.mean(axis=0))
+    actual = as_marked.verdicts()
     chance, verdicts = np.mean([judged(shift).verdicts() != actual for shift in shifts], axis=0), likeliest.verdicts()
     flips = [
         Adjusted(
             candidate=scores.candidates[j],
             decision=DECISIONS[actual[j]],
-            score=scores.exam[j],
-            adjusted_score=likeliest.scores.exam[j],
+            score=as_marked.sat.exam[j],
+            adjusted_score=likeliest.sat.exam[j],
             adjusted_decision=DECISIONS[verdicts[j]],
             probability=chance[j],
         )
         for j in np.argsort(-chance, kind="stable")
         if chance[j] >= WORTH_LISTING or verdicts[j] != actual[j]
     ]
-    return RaterEffect(cut=likeliest.cuts @ scores.weights, outcomes=likeliest.outcomes(), candidates=flips)
+    return RaterEffect(cut=likeliest.standard, outcomes=likeliest.outcomes(), candidates=flips)
 
 
 def _pull_on_cuts(rows: pd.DataFrame, stations: list[StationCut], borderline: float) -> Floats:
@@ -66,7 +65,7 @@ def _pull_on_cuts(rows: pd.DataFrame, stations: list[StationCut], borderline: fl
     grades = rows.groupby("station")["grade"]
     mean, n = grades.transform("mean"), grades.transform("count")
     pull = 1 / n + (borderline - mean) * (rows["grade"] - mean) / (n * grades.transform("var", ddof=0))
-    regressed = rows["station"].isin([station.station for station in stations if station.source == "regression"])
+    regressed = rows["station"].isin([station.label for station in stations if station.source == "regression"])
     return pull.where(regressed).fillna(0).to_numpy()
 
 

@@ -1,8 +1,15 @@
 """How an exam is made up: its stations' variants, who was due at which stations, and what each item tests."""
 
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
+
 from pydantic import BaseModel, Field
 
 from osce.exam.mentions import CandidateNames, PlaceName
+from osce.exam.names import name_key
+
+Value = TypeVar("Value")
 
 
 class Variant(BaseModel, frozen=True):
@@ -38,9 +45,57 @@ class Blueprint(BaseModel, frozen=True):
     def domain_names(self) -> list[str]:
         return list(dict.fromkeys(row.domain for row in self.domains))
 
+    @cached_property
+    def _variants(self) -> dict[str, Variant]:
+        return {variant.label: variant for variant in self.variants}
+
     def station_of(self, label: str) -> str:
         """The station that a variant is a version of. Any other name is a station's own."""
-        return next((variant.station for variant in self.variants if variant.label == label), label)
+        return self._variants[label].station if label in self._variants else label
+
+    def variant_of(self, label: str) -> str | None:
+        return self._variants[label].variant if label in self._variants else None
+
+    def _in_full(self, label: str) -> str:
+        variant = self.variant_of(label)
+        return label if variant is None else variant_label(self.station_of(label), variant)
+
+    def are_called(self, labels: Sequence[str], name: str) -> list[bool]:
+        """Whether each goes by that name, as a setting writes it. A station's name is that of all its variants."""
+        return [name_key(name) in map(name_key, (each, self._in_full(each), self.station_of(each))) for each in labels]
+
+    def by_label(self, values: Mapping[str, Value], labels: Sequence[str]) -> dict[str, Value]:
+        """What the settings give each label. An entry for one variant outranks one for its station."""
+        keyed = {name_key(name): value for name, value in values.items()}
+        names = ((label, (self.station_of(label), self._in_full(label), label)) for label in labels)
+        return {label: keyed[key] for label, own in names for key in map(name_key, own) if key in keyed}
+
+    def same_variants(self, values: Mapping[str, Value], labels: Sequence[str]) -> dict[str, Value]:
+        """What another exam gives each label. There, a station's name stands for no variant but its only one."""
+        keyed, found = {name_key(name): value for name, value in values.items()}, {}
+        for label in labels:
+            key = name_key(self._in_full(label))
+            has_others = self.variant_of(label) and any(k.startswith(name_key(f"{label} (")) for k in keyed)
+            if key in keyed or (not has_others and (key := name_key(label)) in keyed):
+                found[label] = keyed[key]
+        return found
+
+    def within(self, labels: Sequence[str], items: Collection[tuple[str, str]]) -> "Blueprint":
+        """Without the stations and items that are not among these."""
+        stations = set(map(self.station_of, labels))
+        return Blueprint(
+            variants=[variant for variant in self.variants if variant.label in labels],
+            forms=[
+                form.model_copy(update={"stations": [s for s in form.stations if s in stations]}) for form in self.forms
+            ],
+            second_stage=[station for station in self.second_stage if station in stations],
+            domains=[row for row in self.domains if (row.station, row.item) in items],
+        )
+
+    def lengths(self, stations: Sequence[str]) -> list[int]:
+        """How many of these stations a form has in its first stage, fewest first."""
+        first = set(stations) - set(self.second_stage)
+        return sorted({len(first.intersection(form.stations)) for form in self.forms} or {len(first)})
 
 
 def variant_label(station: str, variant: str) -> str:

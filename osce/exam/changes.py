@@ -117,7 +117,7 @@ class Ruling(_Change):
             "deferred": "Candidate {} is deferred to a later sitting.",
             "void": "The attempt of candidate {} is void.",
             "withheld": "The result of candidate {} is withheld.",
-            "fail": "Candidate {} fails for a concern that was raised, whatever their marks.",
+            "fail": "Candidate {} fails by the board's ruling, whatever their marks.",
         }[self.action].format(self.candidate)
 
 
@@ -190,3 +190,9 @@ Change = Annotated[
     | MovePassMark,
     Field(discriminator="action"),
 ]
+
+
+def bearing_on_cuts(changes: list[Change]) -> list[dict[str, object]]:
+    """Those that alter how the standard is derived, without their reasons. A ruling on a candidate never does."""
+    others = Absence | Ruling | Discount | MovePassMark
+    return [change.model_dump(exclude={"reason", "prorate"}) for change in changes if not isinstance(change, others)]

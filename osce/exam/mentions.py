@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, PlainSerializer, SerializationInfo
+from pydantic import BaseModel, PlainSerializer, SerializationInfo, WrapSerializer
 
 WITHHELD = "[withheld under pseudonyms]"
-Kind = Literal["candidate", "rater", "candidates", "raters", "place", "sentence", "reason", "other_exam", "other_cuts"]
+Kind = Literal[
+    "candidate", "rater", "candidates", "raters", "place", "sentence", "reason", "flag", "other_exam",
+    "other_cuts",
+]  # fmt: skip
 Masks = Mapping[Kind, Callable[[Any], Any]]
 """For each kind of mention, what a reader is shown in its place."""
 Model = TypeVar("Model", bound=BaseModel)
+Value = TypeVar("Value")
 
 
 def mentions(kind: Kind, written_as: Any = str) -> PlainSerializer:
@@ -29,6 +33,9 @@ PlaceName = Annotated[str, mentions("place")]
 """A station or an item, which may be named after someone, as a sheet is after its rater."""
 Sentence = Annotated[str, mentions("sentence")]
 """The program's own words, which name no person but may name a station or an item."""
+FlagText = Annotated[str, mentions("flag")]
+Private = Annotated[Value | None, WrapSerializer(lambda value, write, info: None if info.context else write(value))]
+"""What a reader under pseudonyms gets none of, such as a person's name or a file's."""
 
 
 def masked(model: Model, masks: Masks) -> Model:

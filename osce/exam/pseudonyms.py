@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import count
+from typing import Literal
 
 import pandas as pd
 
@@ -19,7 +20,16 @@ from osce.results import Result
 from osce.results.linking import Linking
 from osce.results.model import RaterModel
 
+Shown = Callable[[Literal["reason", "flag"], str], str]
+"""Gives what may be seen of something that a person wrote."""
 _PEOPLE = ("candidate", "rater")
+_PLACES = {
+    "domain": "Domain ",
+    "variant": "Variant ",
+    "with_variants": "Varied station ",
+    "item": "",
+    "station": "Station ",
+}
 # No vowels, so that no pseudonym is a word or a name.
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 
@@ -56,8 +66,8 @@ class Pseudonyms:
         """What stands for each station or item that is named after someone."""
         return {
             name: f"{word}#{n}"
-            for kind, word in (("item", ""), ("station", "Station "))
-            for n, name in enumerate(self._names[kind], 1)
+            for kind, word in _PLACES.items()
+            for n, name in enumerate(self._names.get(kind, ()), 1)
             if self._known.is_in_label(name)
         }
 
@@ -75,7 +85,9 @@ class Pseudonyms:
     @cached_property
     def _any_place(self) -> re.Pattern[str]:
         """Every place is looked for, the longest first, so that "Long" is not found in "Long case"."""
-        names = sorted(filter(None, {*self._names["station"], *self._names["item"]}), key=len, reverse=True)
+        names = sorted(
+            filter(None, {name for kind in _PLACES for name in self._names.get(kind, ())}), key=len, reverse=True
+        )
         return re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?![^\W_])")
 
     def _sentence(self, words: str) -> str:
@@ -84,11 +96,14 @@ class Pseudonyms:
 
     def _other_cuts(self, cuts: dict[str, float]) -> dict[str, float]:
         """Another exam's stations may name people who are not known here."""
-        here, numbered = set(map(name_key, self._names["station"])), enumerate(cuts.items(), 1)
+        here, numbered = (
+            {name_key(name) for kind in _PLACES for name in self._names.get(kind, ())},
+            enumerate(cuts.items(), 1),
+        )
         return {self._place(s) if name_key(s) in here else f"Other station #{n}": cut for n, (s, cut) in numbered}
 
-    def _masks(self, shown: Callable[[str], str] = lambda _: WITHHELD) -> Masks:
-        """`shown` gives what may be seen of a reason. A list is sorted, since its order would be that of the names."""
+    def _masks(self, shown: Shown = lambda *_: WITHHELD) -> Masks:
+        """A list is sorted, since its order would be that of the names."""
         return {
             "candidate": partial(self._alias, "candidate"),
             "rater": partial(self._alias, "rater"),
@@ -96,7 +111,8 @@ class Pseudonyms:
             "raters": lambda names: sorted(self._alias("rater", name) for name in names),
             "place": self._place,
             "sentence": self._sentence,
-            "reason": shown,
+            "reason": partial(shown, "reason"),
+            "flag": partial(shown, "flag"),
             "other_exam": lambda _: "an earlier exam",
             "other_cuts": self._other_cuts,
         }
@@ -119,7 +135,16 @@ class Pseudonyms:
 
         scores, grades, context = map(renamed, (ratings.scores, ratings.grades, ratings.context))
         labels, findings = self._labels(ratings.labels), self._findings(ratings.findings, self._masks())
-        return Ratings(scores, pd.DataFrame(index=scores.index), grades, context, ratings.scale, labels, findings)
+        cells, more = pd.DataFrame(index=scores.index), (self.renamed(ratings.blueprint), None, self._attempts(ratings))
+        return Ratings(scores, cells, grades, context, ratings.scale, labels, findings, *more)
+
+    def _attempts(self, ratings: Ratings) -> pd.DataFrame | None:
+        """Of the class list, only what a result depends on."""
+        if (listed := ratings.class_list) is None:
+            return None
+        aliases = [self._alias("candidate", name) for name in listed["candidate"]]
+        attempts = pd.DataFrame({"candidate": aliases, "name": None, "email": None, "attempt": listed["attempt"].array})
+        return attempts[attempts["candidate"] != WITHHELD].sort_values("candidate", ignore_index=True)
 
     def _labels(self, labels: list[ItemLabel]) -> list[ItemLabel]:
         return [self.renamed(row) for row in labels if not self._known.is_in_label(row.label)]
@@ -133,14 +158,14 @@ class Pseudonyms:
         shown = levels.cat.rename_categories(_aliases(self._secret, facet.name.capitalize(), named))
         return shown.cat.reorder_categories(in_natural_order(shown.cat.categories))
 
-    def settings(self, settings: Settings, shown: Callable[[str], str]) -> Settings:
+    def settings(self, settings: Settings, shown: Shown) -> Settings:
         """How the files were read is left out, since it names people."""
         kept = settings.model_dump(
-            exclude={"sheets", "corrections", "renames", "confirmed"}, context=self._masks(shown)
+            exclude={"sheets", "corrections", "renames", "confirmed", "fairness"}, context=self._masks(shown)
         )
         return Settings.model_validate(kept)
 
-    def result(self, result: Result, shown: Callable[[str], str]) -> Result:
+    def result(self, result: Result, shown: Shown) -> Result:
         """Its figures are the stored ones. People are put in the order of their pseudonyms, not of their names."""
         apart = {"settings": self.settings(result.settings, shown), "labels": self._labels(result.labels)}
         findings = self._findings(result.findings, self._masks(shown))

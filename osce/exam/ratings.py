@@ -104,6 +104,11 @@ class Ratings:
         return list(self.scores["station"].cat.categories)
 
     @property
+    def items(self) -> set[tuple[str, str]]:
+        """Each with its station."""
+        return set(self.scores.groupby(ITEM).size().index)
+
+    @property
     def rated_scores(self) -> pd.DataFrame:
         """The scores whose rater is known."""
         return self.scores[self.scores["rater"] != ""]

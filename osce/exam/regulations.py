@@ -78,6 +78,14 @@ class Rule(Section):
         return self
 
 
+class PassingLine(Section):
+    """The share of their stations that a candidate is expected to pass, given their score less their standard."""
+
+    at_standard: float
+    slope: float = Field(description="For each point above the standard.")
+    candidates: int = Field(description="How many it was regressed on.")
+
+
 class Reporting(Section):
     """How a score becomes the mark that goes on a candidate's record. It decides nobody's pass."""
 

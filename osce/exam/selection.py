@@ -1,14 +1,28 @@
 """The ratings as the settings leave them: less what the board has dropped, and with those for linking marked."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
-from osce.exam.changes import Absence, Borderline, BorrowCuts, Change, DropItem, DropRater, DropStation, SetCut
+from osce.exam.blueprint import Blueprint
+from osce.exam.changes import (
+    Absence,
+    Borderline,
+    BorrowCuts,
+    Change,
+    Discount,
+    DropItem,
+    DropRater,
+    DropStation,
+    Ruling,
+    SetCut,
+    ShareCut,
+)
 from osce.exam.names import name_key
 from osce.exam.problems import Problem, Refusal
 from osce.exam.ratings import RATING, Ratings, only_for_linking
+from osce.exam.rule_checks import faults_of_rule
 from osce.exam.settings import Settings
 from osce.exam.words import listed
 from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key
@@ -16,7 +30,7 @@ from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key
 
 def select(ratings: Ratings, settings: Settings) -> Ratings:
     """Raises a `Refusal` if the settings name what is not there, or leave nothing to judge."""
-    names = _Names(ratings)
+    names, as_read = _Names(ratings), ratings
     named, second = (
         [names.find(kind, name) for name in given]
         for kind, given in (("candidate", settings.linking.candidates), ("rater", settings.linking.raters))
@@ -28,13 +42,20 @@ def select(ratings: Ratings, settings: Settings) -> Ratings:
     ratings = replace(ratings, context=context.assign(linking_only=only_linking), videos=videos)
     for change in settings.changes:
         ratings = _changed(ratings, change, names)
-    uncounted = only_for_linking(ratings.context, "station")
-    _check_rule(settings, [station for station in ratings.stations if station not in uncounted], names)
-    _check_weights(settings, ratings, names)
+    for station in (
+        *settings.rule.critical_stations,
+        *settings.standard.station_weights,
+        *settings.standard.angoff_cuts,
+    ):
+        names.labels(station)
     if ratings.context["linking_only"].all():
         names.faults.append("The settings leave no marks to count.")
-    if names.faults:
-        raise Refusal(Problem(code="bad_setting", message=message) for message in dict.fromkeys(names.faults))
+    counted = ratings.counted()
+    if as_read.blueprint != Blueprint():
+        blueprint = as_read.blueprint.within(counted.stations, counted.items)
+        ratings, counted = (replace(each, blueprint=blueprint) for each in (ratings, counted))
+    if faults := [*names.faults, *faults_of_rule(settings, as_read, counted)]:
+        raise Refusal(Problem(code="bad_setting", message=message) for message in dict.fromkeys(faults))
     return ratings
 
 
@@ -42,40 +63,61 @@ class _Names:
     """Those in the files, whatever has been dropped."""
 
     def __init__(self, ratings: Ratings) -> None:
-        self.scores = ratings.scores
+        self.scores, self.blueprint, self.stations = ratings.scores, ratings.blueprint, ratings.stations
         self.faults: list[str] = []
 
-    def find(self, kind: str, name: str, station: str | None = None) -> str | None:
+    def labels(self, station: str) -> list[str]:
+        """Those of all the station's variants, or of the one that is named."""
+        if not (found := list(self.blueprint.by_label({station: None}, self.stations))):
+            self.faults.append(f"The station “{station}” is not in the files, which have {listed(self.stations)}.")
+        return found
+
+    def find(self, kind: str, name: str, labels: Sequence[str] = ()) -> str | None:
         column = self.scores[kind]
-        known = column[self.scores["station"] == station].unique() if station else column.cat.categories
+        known = column[self.scores["station"].isin(labels)].unique() if labels else column.cat.categories
         if found := {name_key(each): str(each) for each in known}.get(name_key(name)):
             return found
-        others = f", which have {listed(known)}" if kind == "station" else f" at {station}" if station else ""
-        self.faults.append(f"The {kind} “{name}” is not in the files{others}.")
+        self.faults.append(f"The {kind} “{name}” is not in the files{f' at {listed(labels)}' if labels else ''}.")
         return None
 
 
 def _changed(ratings: Ratings, change: Change, names: _Names) -> Ratings:
     match change:
         case DropStation():
-            station = names.find("station", change.station)
-            return ratings.unlisting("station", [name for name in ratings.stations if name == station])
-        case DropItem():
-            station = names.find("station", change.station)
-            return _without_item(ratings, station, station and names.find("item", change.item, station), names)
+            labels = names.labels(change.station)
+            return ratings.unlisting("station", [name for name in ratings.stations if name in labels])
+        case DropItem() if labels := names.labels(change.station):
+            return _without_item(ratings, labels, names.find("item", change.item, labels), names)
         case DropRater():
-            station = change.station and names.find("station", change.station)
-            theirs = ratings.context["rater"] == names.find("rater", change.rater, station)
-            return _without_ratings(ratings, theirs & (ratings.context["station"] == station) if station else theirs)
+            labels = names.labels(change.station) if change.station else []
+            theirs = ratings.context["rater"] == names.find("rater", change.rater, labels)
+            return _without_ratings(ratings, theirs & ratings.context["station"].isin(labels) if labels else theirs)
         case Borderline():
             return _with_borderline(ratings, change.grade, names)
-        case SetCut():
-            names.find("station", change.station)
-        case Absence(candidate=str(candidate)):
-            names.find("candidate", candidate)
-        case BorrowCuts() if not _keys(change.cuts) & _keys(names.scores["station"].cat.categories):
-            names.faults.append(f"No station of {change.source} has the name of one in this exam.")
+    _check_names(change, names)
     return ratings
+
+
+def _check_names(change: Change, names: _Names) -> None:
+    match change:
+        case SetCut():
+            names.labels(change.label)
+        case ShareCut():
+            taking, giving = names.labels(change.station), names.labels(change.source)
+            is_a_pair = len({*taking, *giving}) == len(taking) + len(giving) == 2
+            if (
+                taking
+                and giving
+                and not (is_a_pair and len(set(map(names.blueprint.station_of, taking + giving))) == 1)
+            ):
+                names.faults.append(f"{change.station} and {change.source} are not two variants of one station.")
+        case Discount():
+            names.labels(change.station)
+            names.find("candidate", change.candidate)
+        case Absence(candidate=str(candidate)) | Ruling(candidate=candidate):
+            names.find("candidate", candidate)
+        case BorrowCuts() if not names.blueprint.same_variants(change.cuts, names.stations):
+            names.faults.append(f"No station of {change.source} has the name of one in this exam.")
 
 
 def _without_ratings(ratings: Ratings, dropped: pd.Series) -> Ratings:
@@ -86,11 +128,12 @@ def _without_ratings(ratings: Ratings, dropped: pd.Series) -> Ratings:
     return ratings.keeping(~dropped & (has | ~had))
 
 
-def _without_item(ratings: Ratings, station: str | None, item: str | None, names: _Names) -> Ratings:
-    here = ratings.scores["station"] == station
-    dropped = here & (ratings.scores["item"] == item)
-    if dropped.any() and dropped.sum() == here.sum():
-        names.faults.append(f"{item} is the last item at {station}. Drop the station instead.")
+def _without_item(ratings: Ratings, labels: list[str], item: str | None, names: _Names) -> Ratings:
+    dropped = ratings.scores["station"].isin(labels) & (ratings.scores["item"] == item)
+    emptied = dropped.groupby(ratings.scores["station"]).all()
+    names.faults += [
+        f"{item} is the last item at {label}. Drop the station instead." for label in emptied.index[emptied]
+    ]
     scores = ratings.scores[~dropped]
     marked = pd.MultiIndex.from_frame(ratings.context[RATING]).isin(pd.MultiIndex.from_frame(scores[RATING]))
     return replace(ratings, scores=scores, cells=ratings.cells[~dropped]).keeping(
@@ -106,29 +149,3 @@ def _with_borderline(ratings: Ratings, grade: float | str, names: _Names) -> Rat
     except UnclearScale as unclear:
         names.faults.append(str(unclear))
         return ratings
-
-
-def _check_rule(settings: Settings, stations: list[str], names: _Names) -> None:
-    rule = settings.rule
-    for station in rule.critical_stations:
-        if (found := names.find("station", station)) and found not in stations:
-            names.faults.append(f"{found} is a critical station. Take it out of the pass rule before dropping it.")
-    if rule.minimum_stations != "derived" and rule.minimum_stations > len(stations):
-        names.faults.append(
-            f"The rule asks for {rule.minimum_stations} stations passed, but there are {len(stations)}."
-        )
-
-
-def _check_weights(settings: Settings, ratings: Ratings, names: _Names) -> None:
-    """Without a cut from the board, such a station leaves the exam with no standard anyway."""
-    if settings.standard.weighting == "sum_of_marks" and any(
-        isinstance(c, SetCut | BorrowCuts) for c in settings.changes
-    ):
-        unmarked = set(ratings.stations) - set(ratings.context["station"].unique())
-        names.faults += [
-            f"{name} has no marks, so it cannot be weighted by them. Drop it." for name in sorted(unmarked)
-        ]
-
-
-def _keys(names: Iterable[str]) -> set[str]:
-    return set(map(name_key, names))

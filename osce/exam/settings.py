@@ -5,10 +5,10 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field, ValidationError
 
-from osce.exam.changes import Change
-from osce.exam.mentions import mentions
+from osce.exam.changes import Change, bearing_on_cuts
+from osce.exam.mentions import PlaceName, mentions
 from osce.exam.problems import Place
-from osce.exam.regulations import Name, Reporting, Rule, Section, StandardSettings
+from osce.exam.regulations import Name, PassingLine, Reporting, Rule, Section, StandardSettings
 from osce.exam.validation import parsed
 
 ColumnRole = Literal[
@@ -153,6 +153,21 @@ class ModelSettings(Section):
     compare: bool = Field(default=False, description="Whether to fit every model, and compare them.")
 
 
+class SignedStandard(Section):
+    """The figures of the last sign-off, and the settings that they rest on. The server fills this in."""
+
+    revision: int
+    cuts: dict[PlaceName, float] = Field(description="By station or variant.")
+    domain_cuts: dict[PlaceName, dict[PlaceName, float]] = Field(
+        default={}, description="By domain, and then likewise."
+    )
+    sem: float | None = Field(default=None, description="In a sequential exam, the first stage's.")
+    passing_line: PassingLine | None = None
+    standard: StandardSettings = StandardSettings()
+    linking: LinkingSettings = LinkingSettings()
+    changes: list[Change] = Field(default=[])
+
+
 class Fairness(Section):
     groups: list[Name] = Field(default=[], max_length=20, description="Headings of the class list that are kept.")
 
@@ -171,12 +186,24 @@ class Settings(Section):
     confirmed: list[str] = Field(
         default=[], max_length=1000, description="Oddities in this sitting's files that are right as they stand."
     )
+    signed_standard: SignedStandard | None = None
+
+    @property
+    def kept_standard(self) -> SignedStandard | None:
+        """The signed standard holds through an appeal, but not through a change to how a standard is set."""
+        signed = self.signed_standard
+        return signed if signed and _basis(signed) == _basis(self) else None
 
     @property
     def for_reading(self) -> tuple[object, ...]:
         """What the same files need, to give the same ratings."""
         corrections, standard = [correction.unbound for correction in self.corrections], self.standard
         return self.sheets, corrections, self.renames, self.confirmed, standard.grades, standard.borderline_grade
+
+
+def _basis(of: Settings | SignedStandard) -> tuple[object, ...]:
+    linking = set(of.linking.candidates), set(of.linking.raters)
+    return of.standard.model_dump(exclude={"angoff"}), linking, bearing_on_cuts(of.changes)
 
 
 def parse_settings(text: str) -> Settings:

@@ -3,7 +3,7 @@
 from osce.exam.settings import Settings
 from osce.exam.words import counted
 from osce.sheets.choices import layout_choices
-from osce.standard.rule_words import rounding_sentence
+from osce.standard.rule_words import DERIVED, recall_sentences, reporting_sentences, rounding_sentence, weight_sentences
 
 _BLANK_ITEMS = {"zero": "counts as zero", "prorate": "is left out, and its station is scored on the rest"}
 
@@ -12,14 +12,19 @@ def rule_in_words(settings: Settings) -> dict[tuple[str, ...], str]:
     """The pass rule clause by clause, so that a change to it can be named."""
     rule, by_marks = settings.rule, settings.standard.weighting == "sum_of_marks"
     added = f"{abs(rule.sem_added):g} SEM is {'added to' if rule.sem_added > 0 else 'taken from'} the standard."
-    minimum = f"A candidate must pass at least {counted(rule.minimum_stations, 'station')}."
+    count = rule.minimum_stations
+    minimum = DERIVED if count == "derived" else f"A candidate must pass at least {counted(count, 'station')}."
     sentences = {
         "weighting": f"Stations count {'by their marks' if by_marks else 'equally'}.",
         "sem_added": added if rule.sem_added else "No SEM is added to the standard.",
         "minimum_stations": minimum if rule.minimum_stations else "There is no minimum of stations to pass.",
         "rounding": rounding_sentence(rule),
+        **recall_sentences(rule),
+        **weight_sentences(settings.standard),
+        **reporting_sentences(settings.reporting),
     }
     found: dict[tuple[str, ...], str] = {("rule", name): said for name, said in sentences.items()}
+    found |= {("rule", "domain", name): f"Everyone must reach the cut in {name}." for name in rule.critical_domains}
     return found | {("rule", "critical", name): f"Everyone must pass {name}." for name in rule.critical_stations}
 
 
@@ -42,6 +47,10 @@ def settings_in_words(settings: Settings) -> dict[tuple[str, ...], str]:
     }
     found: dict[tuple[str, ...], str] = {(name,): said for name, said in sentences.items() if isinstance(said, str)}
     found |= {("renames", r.of, r.name): f"The {r.of} “{r.name}” is taken to be “{r.to}”." for r in settings.renames}
+    found |= {
+        ("angoff_cuts", name): f"An Angoff panel set the cut at {name} to {cut:g}%."
+        for name, cut in standard.angoff_cuts.items()
+    }
     return found | layout_choices(settings)
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from osce.exam.changes import Change
-from osce.exam.mentions import PlaceName
+from osce.exam.mentions import CandidateNames, PlaceName
 from osce.exam.words import called, listed
 from osce.findings.finding import entry
 
@@ -21,6 +21,8 @@ _WHY_IDLE = {
     "video": "Candidate {candidate} is only for linking.",
     "set_aside": "Candidate {candidate} missed no station. Marks that were set aside cannot be replaced by zero.",
     "blank": f"Candidate {{candidate}} missed no station, but has a blank item at {{blank_at}}. {_BLANKS}",
+    "not_theirs": "Candidate {candidate} was not due to take {station}.",
+    "never_signed": "No standard has been signed, so it is derived from the marks anyway.",
     "present": "Candidate {candidate} missed no station.",
 }
 
@@ -40,3 +42,12 @@ class Idle(BaseModel):
 @entry("board", "info")
 def board_change(change: Change, idle: Idle | None) -> str:
     return f"{change} {f'This changes nothing. {idle.in_words(change)} ' if idle else ''}Reason: {change.reason}"
+
+
+@entry("board", "info", "The signed standard is kept")
+def standard_kept(revision: int, signed: float, derived: float | None, flips: CandidateNames) -> str:
+    kept = f"The standard that was signed in revision {revision} is kept, so only those whose marks changed can change."
+    if derived is None:
+        return f"{kept} The marks as they now stand would give no pass mark."
+    who = f"the decision would differ for {listed(flips)}" if flips else "no decision would differ"
+    return f"{kept} Derived again, the pass mark would be {derived:.2f}% in place of {signed:.2f}%, and {who}."

@@ -122,3 +122,61 @@ def no_sem_to_add() -> str:
 @entry("standard", "blocker")
 def no_error_to_move_by() -> str:
     return "There is no pass mark, since it is to be moved by the standard's error, which is not known."
+
+
+@entry("standard", "blocker")
+def variant_too_small(variant: PlaceName, ratings: int, fewest: int) -> Words:
+    found = f"{variant} has {counted(ratings, 'rating')}, and a variant needs {fewest} for a cut of its own."
+    advice = "Under What if, give it another variant's cut, an earlier exam's, or one by hand."
+    return Words(f"{found} Until it has one, those who took it have no decision. {advice}", variant)
+
+
+@entry("standard", "blocker", code="no_cut")
+def no_cut_for_some(station: PlaceName, of_second_stage: bool) -> Words:
+    why = "Its marks do not rise with the global grade, or its grades do not vary."
+    if of_second_stage:
+        why = "A cut in the second stage needs grades that vary, and three lines in the first stage to correct it by."
+    return Words(f"{station} has no cut, so those who took it have no decision. {why} Give it a cut.", station)
+
+
+@entry("standard", "blocker", "No derived minimum of stations")
+def no_derived_minimum() -> str:
+    return (
+        "There is no pass mark, since the minimum of stations cannot be derived. That needs three candidates who took "
+        "every station, with different scores. Give the minimum as a number."
+    )
+
+
+@entry("standard", "warning", "A minimum derived from few candidates")
+def minimum_from_few(candidates: int) -> str:
+    found = f"The minimum of stations is derived from only {counted(candidates, 'candidate')}, so a few can move it."
+    return f"{found} For a resit, give the main sitting's minimum as a number."
+
+
+@entry("standard", "blocker", "A second stage with no rule")
+def stages_without_recall() -> str:
+    return (
+        "The files have a second stage that not everyone took, but the rule does not say who is recalled. "
+        "In Settings, give the number of SEMs by which the first stage must be cleared."
+    )
+
+
+@entry("standard", "info")
+def second_stage_raised(points: float, se: float) -> str:
+    moved = f"{'raised' if points >= 0 else 'lowered'} by {abs(points):.2f} points (standard error {se:.2f})"
+    return (
+        f"The second stage's regressed cuts are {moved}, since only those who were recalled took it. "
+        "That is how far a like group's lines lie from everyone's at the first stage's stations."
+    )
+
+
+@entry("standard", "warning")
+def missed_second_stage(candidates: CandidateNames) -> str:
+    return (
+        f"There are no marks from the second stage for {_whom(candidates)}. They were recalled, and have no decision."
+    )
+
+
+@entry("standard", "warning")
+def attempt_unknown(candidates: CandidateNames) -> str:
+    return f"The class list gives no attempt for {_whom(candidates)}. Their marks are not capped."

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
+from osce.exam.blueprint import Blueprint
 from osce.exam.mentions import PlaceName, RaterName
 from osce.exam.ratings import ItemLabel
 from osce.exam.settings import Settings
@@ -86,6 +87,7 @@ class Result(Part):
     settings: Settings
     counts: Counts
     stations: list[PlaceName]
+    blueprint: Blueprint = Blueprint()
     standard: Standard | None
     regressions: Regressions | None
     quality: Quality
@@ -102,7 +104,7 @@ class Result(Part):
     @computed_field(description="The pass rule in words, with all that the board has changed of it.")  # type: ignore[prop-decorator]
     @property
     def rule(self) -> str:
-        return rule_sentence(self.settings, len(self.stations))
+        return rule_sentence(self.settings, self.stations, self.blueprint, self.standard)
 
     def with_fit(self, fit: Fit) -> "Result":
         added = {

@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from osce.exam.mentions import CandidateName, PlaceName, Sentence
+from osce.exam.mentions import CandidateName, PlaceName, Private, Sentence
 from osce.exam.ratings import GradeScale
+from osce.exam.regulations import PassingLine
 from osce.results.part import Part
 
 Decision = Literal["pass", "fail", "none"]
+Outcome = Literal["recall", "absent", "deferred", "void", "withheld"]
 Doubt = Literal["standard", "station_cut", "own_score"]
 Quartiles = tuple[float, float, float] | None
 """Of the scores. Null for a group so small that they would give its members' away."""
@@ -26,6 +28,12 @@ class Outcomes(Part):
 
 class StationCut(Part):
     station: PlaceName
+    variant: PlaceName | None = None
+    label: PlaceName = Field(
+        default_factory=lambda fields: fields.get("station"),
+        description="What raters' and items' results call it: the station, with its variant if it has several.",
+    )
+    weight: float = Field(default=1, description="How much it counts, against the other stations' weights.")
     n: int = Field(description="Ratings in the regression.")
     raters: int
     intercept: float | None
@@ -37,7 +45,9 @@ class StationCut(Part):
     r2_quadratic: float | None = Field(description="With a squared term too. It needs three different grades.")
     r2_cubic: float | None = Field(description="With squared and cubed terms. It needs four different grades.")
     cut: float | None
-    source: Literal["regression", "hand", "earlier_exam"] = "regression"
+    source: Literal["regression", "hand", "earlier_exam", "angoff", "other_variant"] = "regression"
+    raised_by: float | None = Field(default=None, description="In a second stage, to correct for who was recalled.")
+    raised_by_se: float | None = None
     se: float | None
     se_with_raters: float | None
     failures: int | None = Field(description="Of those who took the station, after any rounding that the rule does.")
@@ -68,7 +78,49 @@ class CrossCheck(Part):
     why_not: Sentence | None = None
 
 
+class Domain(Part):
+    domain: PlaceName
+    cut: float | None = Field(description="The mean of the candidates' own cuts for it.")
+    mean: float | None
+    alpha: float | None = Field(description="Over the stations that have it.")
+    sem: float | None
+    predicted_by_total: float | None = Field(
+        description="How well the exam score tells the true domain score, 0 to 1. If that is no less than `alpha`, "
+        "the domain's own score tells no more than the total does (Haberman 2008)."
+    )
+    below: int = Field(description="How many candidates are below their cut.")
+    shares: dict[PlaceName, float] = Field(description="By station's label, the share of its marks in this domain.")
+    cuts: dict[PlaceName, float] = Field(description="By station's label.")
+
+
+class FormStandard(Part):
+    """What one combination of stations and variants is held to. In a sequential exam it is of the first stage."""
+
+    labels: list[PlaceName] = Field(description="Those that are not on every form.")
+    candidates: int
+    cut: float
+    pass_mark: float
+
+
+class FirstStage(Part):
+    cut: float
+    alpha: float | None
+    sem: float | None
+    pass_mark: float = Field(description="For those who are not recalled. Their reported mark is scaled about it.")
+    recall_below: float
+    recalled: int
+    awaiting: int = Field(description="Of those, how many have no marks from the second stage.")
+
+
+class DerivedMinimum(Part):
+    stations: int = Field(description="Where forms differ in length, this is for the longest.")
+    expected: float = Field(description="Before it was rounded.")
+    line: PassingLine
+
+
 class Standard(Part):
+    """Where candidates took different variants, its cut and pass mark are the means of theirs."""
+
     cut: float
     rmse: float | None = Field(description="The standard's error, taking ratings as independent.")
     se_with_raters: float | None = Field(description="The standard's error, allowing for raters. Never below `rmse`.")
@@ -85,7 +137,11 @@ class Standard(Part):
     alpha: float | None = Field(description="Cronbach's alpha over stations.")
     sem: float | None = Field(description="The standard error of a candidate's score.")
     stations: list[StationCut]
-    weights: list[float] = Field(default=[], description="Each station's share of the exam score.")
+    weights: list[float] = Field(default=[], description="Each of those stations' share of the standard.")
+    forms: list[FormStandard] = Field(default=[], description="Empty if there is only one.")
+    domains: list[Domain] = []
+    minimum: DerivedMinimum | None = None
+    first_stage: FirstStage | None = Field(default=None, description="The other figures are for all the stages so far.")
     cross_checks: list[CrossCheck] = []
 
     @property
@@ -96,13 +152,26 @@ class Standard(Part):
 
 class Candidate(Part):
     candidate: CandidateName
+    name: Private[str] = None
+    attempt: int | None = None
     score: float | None
-    stations: list[float | None] = Field(description="The score at each of the result's `stations`.")
-    pass_mark: float | None = Field(default=None, description="The exam's, unless they were judged on fewer stations.")
+    stations: list[float | None] = Field(description="The score that counts at each of the result's `stations`.")
+    variants: dict[PlaceName, PlaceName] = Field(default={}, description="By station, the label of their variant.")
+    not_due: list[PlaceName] = Field(
+        default=[], description="Stations of another day, or of a stage they did not need."
+    )
+    domains: dict[PlaceName, float] = {}
+    domain_cuts: dict[PlaceName, float] = {}
+    pass_mark: float | None = Field(default=None, description="Their own, from the cuts that they are judged on.")
+    recall_below: float | None = Field(default=None, description="Their own, in the first stage of a sequential exam.")
     margin: float | None = Field(default=None, description="The score less the pass mark, after any rounding.")
     stations_passed: int | None = None
     stations_failed: list[PlaceName] = []
+    domains_failed: list[PlaceName] = []
     decision: Decision
+    outcome: Outcome | None = Field(default=None, description="Why there is no decision, if that has been settled.")
+    reported: float | None = Field(default=None, description="The mark for their record.")
+    band: Sentence | None = None
     reasons: list[Sentence]
     doubts: list[Doubt] = Field(
         default=[],
@@ -131,6 +200,7 @@ class Generalisability(Part):
     """Variances are in squared percentage points. The lists are for an exam of 1, 2, 3 ... stations."""
 
     candidates: int
+    stations: int | None = Field(default=None, description="How many those candidates took.")
     candidate_variance: float
     station_variance: float
     residual_variance: float = Field(description="Candidate by station, with raters and everything else.")

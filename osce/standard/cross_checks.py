@@ -20,7 +20,8 @@ def cross_checks(judge: Judge, scale: GradeScale | None, angoff: float | None) -
         yield _by_station(judge, scale, "borderline_group", borderline_group, "No one was graded borderline")
         lacking = "There are not two groups of varied scores, one either side of borderline,"
         yield _by_station(judge, scale, "contrasting_groups", contrasting_groups, lacking)
-    if len(exam := judge.scores.complete @ judge.scores.weights):
+    first = judge.scores.first_stage
+    if len(exam := (np.where(first.due, first.marked, 0) * first.shares(first.due)).sum(axis=1)[first.is_complete]):
         yield _overall(judge, "cohen", COHEN_SHARE * float(np.percentile(exam, COHEN_PERCENTILE)))
     if angoff is not None:
         yield _overall(judge, "angoff", angoff)
@@ -59,11 +60,9 @@ def _by_station(
     if without := [name for name, found in cuts.items() if found is None]:
         return CrossCheck(method=method, cut=None, outcomes=None, why_not=f"{lacking} at {listed(without, 4)}.")
     other = replace(judge, cuts=np.array(list(cuts.values())))
-    return CrossCheck(method=method, cut=other.cuts @ judge.scores.weights, outcomes=other.outcomes())
+    return CrossCheck(method=method, cut=other.standard, outcomes=other.outcomes())
 
 
 def _overall(judge: Judge, method: Method, cut: float) -> CrossCheck:
     """It gives no station a cut, so the rule's clauses on stations keep the exam's own."""
-    return CrossCheck(
-        method=method, cut=cut, outcomes=judge.moved(cut - float(judge.cuts @ judge.scores.weights)).outcomes()
-    )
+    return CrossCheck(method=method, cut=cut, outcomes=judge.moved(cut - judge.standard).outcomes())

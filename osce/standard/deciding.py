@@ -8,7 +8,7 @@ from osce.exam.selection import select
 from osce.exam.settings import Settings
 from osce.standard.difference import Decided
 from osce.standard.idle_changes import idle_changes
-from osce.standard.pass_mark import set_standard
+from osce.standard.judgement import set_standard
 from osce.standard.scores import Scores
 
 
@@ -31,5 +31,5 @@ def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided
 
 def _decided(ratings: Ratings, settings: Settings) -> tuple[Decided, Scores]:
     counted = select(ratings, settings).counted()
-    judged = set_standard(scores := Scores.of(counted, settings, ratings), counted.scale, settings)
+    judged = set_standard(scores := Scores.of(counted, settings, ratings), counted, settings)
     return Decided(settings, judged.standard, judged.candidates), scores

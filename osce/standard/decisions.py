@@ -1,68 +1,117 @@
-"""Each candidate's decision, with its reasons in words and how near it came to going the other way."""
+"""Each candidate's line in the result: their scores, their decision, and how near it came to going the other way."""
 
 import math
-from collections.abc import Iterator
 from itertools import compress
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from osce.exam.grouping import Floats
-from osce.exam.words import counted, listed
-from osce.results.standard import Candidate, Decision, Doubt
+from osce.exam.regulations import Reporting
+from osce.results.standard import Candidate, Decision, Doubt, Outcome
+from osce.standard import reasons
 from osce.standard.judge import FAIL, PASS, UNDECIDED, Judge
-from osce.standard.printed_figures import against_pass_mark
+from osce.standard.reported import band_of, reported_mark
 from osce.standard.rounding import margin
-from osce.standard.scores import Scores, Truths
+from osce.standard.scores import Scores
+from osce.standard.seating import Truths
 
 DECISIONS: dict[int, Decision] = {PASS: "pass", FAIL: "fail", UNDECIDED: "none"}
+Fields = dict[str, Any]
 
 
-def undecided(scores: Scores) -> list[Candidate]:
+def undecided(scores: Scores, class_list: pd.DataFrame | None) -> list[Candidate]:
     """Everyone's score, where there is no pass mark."""
-    return [_undecided(scores, j) for j in range(len(scores.candidates))]
-
-
-def _undecided(scores: Scores, j: int) -> Candidate:
-    return Candidate(
-        candidate=scores.candidates[j],
-        score=_number(scores.exam[j]),
-        stations=[_number(score) for score in scores.counted[j].tolist()],
-        decision="none",
-        reasons=list(_gaps(scores, j)) if math.isnan(scores.exam[j]) else ["There is no pass mark."],
-    )
-
-
-def decide(judge: Judge, doubts: dict[Doubt, Truths]) -> list[Candidate]:
-    scores, verdicts = judge.scores, judge.verdicts().tolist()
+    rows = _scored(scores, class_list)
     return [
-        _undecided(scores, j)
-        if math.isnan(scores.exam[j])
-        else Candidate(
-            candidate=name,
-            score=scores.exam[j],
-            stations=[_number(score) for score in scores.counted[j].tolist()],
-            pass_mark=judge.own_marks[j],
-            margin=margin(judge.own_scores[j], judge.own_marks[j]),
-            stations_passed=judge.stations_passed[j].sum(),
-            stations_failed=list(compress(scores.stations, ~judge.stations_passed[j] & ~scores.excused[j])),
-            decision=DECISIONS[verdicts[j]],
-            reasons=[_against_own_mark(judge, j), *_station_clauses(judge, j), *_gaps(scores, j)],
-            doubts=[doubt for doubt, whose in doubts.items() if whose[j]],
-        )
-        for j, name in enumerate(scores.candidates)
+        Candidate(**row, decision="none", reasons=reasons.without_pass_mark(scores, j)) for j, row in enumerate(rows)
     ]
+
+
+def decide(
+    judge: Judge, doubts: dict[Doubt, Truths], reporting: Reporting, class_list: pd.DataFrame | None
+) -> list[Candidate]:
+    verdicts = judge.verdicts().tolist()
+
+    def line(j: int, row: Fields) -> Candidate:
+        if judge.awaiting[j] and j not in judge.scores.rulings.on_result:
+            row["outcome"] = "recall"
+        if not math.isnan(judge.own_scores[j] + judge.own_marks[j]):
+            row |= _against_the_cuts(judge, j) | {"doubts": [doubt for doubt, whose in doubts.items() if whose[j]]}
+            if verdicts[j] != UNDECIDED:
+                row |= _reported(judge, j, verdicts[j] == PASS, (row["attempt"] or 1) > 1, reporting)
+        return Candidate(**row, decision=DECISIONS[verdicts[j]], reasons=reasons.of_decision(judge, j))
+
+    return [line(j, row) for j, row in enumerate(_scored(judge.sat, class_list))]
+
+
+def _scored(scores: Scores, class_list: pd.DataFrame | None) -> list[Fields]:
+    """What is known of each candidate before any rule is applied."""
+    seating, listed = scores.seating, _listed(class_list)
+    with_variants = np.flatnonzero(np.bincount(seating.station_of) > 1).tolist()
+    rows = zip(
+        scores.counted.tolist(), scores.due.tolist(), seating.taken.tolist(), scores.by_domain().tolist(), strict=True
+    )
+    return [
+        listed.get(scores.candidates[j], {"attempt": None})
+        | {
+            "candidate": scores.candidates[j],
+            "score": _number(scores.exam[j]),
+            "stations": list(map(_number, counted)),
+            "variants": {}
+            if scores.never_came[j] and not scores.zeroed[j].any()
+            else {seating.stations[s]: seating.labels[taken[s]] for s in with_variants if due[s]},
+            "not_due": [station for station, is_due in zip(seating.stations, due, strict=True) if not is_due],
+            "domains": _by_name(scores.domains.names, domains),
+            "outcome": _outcome(scores, j),
+        }
+        for j, (counted, due, taken, domains) in enumerate(rows)
+    ]
+
+
+def _listed(class_list: pd.DataFrame | None) -> dict[str, Fields]:
+    if class_list is None:
+        return {}
+    known = class_list[["candidate", "name", "attempt"]].astype(object)
+    rows = known.where(known.notna(), None).itertuples(index=False)
+    return {candidate: {"name": name or None, "attempt": attempt} for candidate, name, attempt in rows}
+
+
+def _outcome(scores: Scores, j: int) -> Outcome | None:
+    if ruling := scores.rulings.on_result.get(j):
+        return None if ruling.action == "fail" else ruling.action
+    return "absent" if scores.never_came[j] and not scores.zeroed[j].any() else None
+
+
+def _against_the_cuts(judge: Judge, j: int) -> Fields:
+    scores, domains = judge.sat, judge.scores.domains.names
+    return {
+        "pass_mark": judge.own_marks[j],
+        "recall_below": judge.first_stage and _number(judge.first_stage.own_marks[j]),
+        "margin": margin(judge.own_scores[j], judge.own_marks[j]),
+        "stations_passed": judge.stations_passed[j].sum(),
+        "stations_failed": list(compress(scores.stations, ~judge.stations_passed[j] & scores.counts[j])),
+        "domain_cuts": _by_name(domains, judge.domains[1][j].tolist()),
+        "domains_failed": list(compress(domains, judge.domains_failed[j])),
+    }
+
+
+def _reported(judge: Judge, j: int, passed: bool, is_resit: bool, reporting: Reporting) -> Fields:
+    mark = reported_mark(float(judge.own_scores[j]), float(judge.own_marks[j]), passed, is_resit, reporting)
+    return {"reported": mark, "band": band_of(mark, reporting) if passed and reporting.bands else None}
 
 
 def doubts(judge: Judge, cut_reach: float | None, station_reaches: Floats, sem: float | None) -> dict[Doubt, Truths]:
     """Whose decision would differ with the standard, one station's cut, or their own score off by its error."""
-    verdicts, passed = judge.verdicts(), judge.stations_passed
+    verdicts, passed, reaches = judge.verdicts(), judge.stations_passed, station_reaches[judge.scores.seating.taken]
 
     def within(reach: float | None) -> Truths:
         return np.not_equal(judge.moved(-(reach or 0)).verdicts(), judge.moved(reach or 0).verdicts())
 
-    near = (np.abs(judge.scores.marked - judge.cuts) <= station_reaches) & (station_reaches > 0)
+    near = (np.abs(judge.scores.marked - judge.own_cuts) <= reaches) & (reaches > 0) & judge.sat.counts
     by_station = np.zeros(len(verdicts), dtype=bool)
-    for station in np.eye(len(judge.cuts), dtype=bool) if judge.rule.minimum_stations or judge.critical.any() else ():
+    for station in np.eye(near.shape[1], dtype=bool) if judge.required.any() or judge.critical.any() else ():
         by_station |= judge.verdicts(passed ^ (near & station)) != verdicts
     return {"standard": within(cut_reach), "station_cut": by_station, "own_score": within(sem)}
 
@@ -71,37 +120,5 @@ def _number(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
-def _gaps(scores: Scores, j: int) -> Iterator[str]:
-    if not np.isnan(scores.marked[j]).any():
-        return
-    ruled = scores.zeroed[j] | scores.excused[j]
-    for words, where in (
-        ("No marks at {}.", scores.absent[j] & ~ruled),
-        ("The marks at {} were set aside.", scores.withdrawn[j] & ~ruled),
-        ("An item was left blank at {}.", scores.unfinished[j]),
-        ("Given zero for absence at {}.", scores.zeroed[j]),
-        ("Judged without {}, against the cuts of the rest.", scores.excused[j] & ~scores.excused[j].all()),
-        ("No station was taken.", scores.excused[j] & scores.excused[j].all()),
-    ):
-        if where.any():
-            yield words.format(listed(compress(scores.stations, where)))
-
-
-def _station_clauses(judge: Judge, j: int) -> Iterator[str]:
-    passed, required, excused = int(judge.stations_passed[j].sum()), judge.required[j], judge.scores.excused[j]
-    if required:
-        verdict = "meeting" if passed >= required else "fewer than"
-        yield f"Passed {counted(passed, 'station')}, {verdict} the {required} required."
-    if not judge.rule.critical_stations:
-        return
-    failed, missed = judge.critical & ~judge.stations_passed[j] & ~excused, judge.critical & excused
-    for words, where in (("Failed", failed), ("Has no result at", missed)):
-        if where.any():
-            yield f"{words} {listed(compress(judge.scores.stations, where))}, which must be passed."
-    if not (failed | missed).any():
-        yield "Passed every critical station."
-
-
-def _against_own_mark(judge: Judge, j: int) -> str:
-    whose = "their" if judge.scores.excused[j].any() else "the"
-    return against_pass_mark(judge.scores.exam[j], judge.own_marks[j], judge.rule, whose)
+def _by_name(names: list[str], values: list[float]) -> dict[str, float]:
+    return {name: value for name, value in zip(names, values, strict=True) if not math.isnan(value)}

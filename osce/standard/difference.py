@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 from pydantic import Field
 
-from osce.exam.changes import MovePassMark
+from osce.exam.changes import DeriveAgain, MovePassMark
 from osce.exam.proposal import NO_REASON_YET
 from osce.exam.settings import Settings
 from osce.exam.settings_words import rule_in_words, settings_in_words
 from osce.results.part import Part
-from osce.results.standard import Candidate, Decision, Standard
+from osce.results.standard import Candidate, Decision, Outcome, Standard
 from osce.standard.rounding import TIE
+
+_BOTH_SIDES = ("outcome", "band", "score")
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,13 @@ class Flip(Part):
     """A decision is null where the candidate is not in that version at all."""
 
     candidate: str
+    name: str | None = None
     before: Decision | None
     after: Decision | None
+    outcome_before: Outcome | None = None
+    outcome_after: Outcome | None = None
+    band_before: str | None = None
+    band_after: str | None = None
     score_before: float | None
     score_after: float | None
     margin_after: float | None
@@ -37,59 +45,86 @@ class Difference(Part):
     changes: list[str] = Field(description="What differs in the settings, in words.")
     before: Standard | None
     after: Standard | None
-    flips: list[Flip] = Field(description="Everyone whose decision differs.")
+    flips: list[Flip] = Field(description="Everyone whose decision or outcome differs.")
+    rebanded: list[Flip] = Field(default=[], description="Everyone else whose band differs.")
     scores_changed: int
+    reported_changed: int = 0
 
 
 def difference(before: Decided, after: Decided) -> Difference:
     old, new = ({row.candidate: row for row in side.candidates} for side in (before, after))
     pairs = [(name, old.get(name), new.get(name)) for name in old | new]
-    flips = [
-        Flip(
-            candidate=name,
-            before=was.decision if was else None,
-            after=now.decision if now else None,
-            score_before=was.score if was else None,
-            score_after=now.score if now else None,
-            margin_after=now.margin if now else None,
-            reasons=now.reasons if now else [],
-        )
-        for name, was, now in pairs
-        if not (was and now and was.decision == now.decision)
+    is_flip = [
+        not (was and now and (was.decision, was.outcome) == (now.decision, now.outcome)) for _, was, now in pairs
+    ]
+    same = [
+        (name, was, now) for (name, was, now), flips in zip(pairs, is_flip, strict=True) if was and now and not flips
     ]
     return Difference(
         changes=list(in_words(before.settings, after.settings)),
         before=before.standard,
         after=after.standard,
-        flips=flips,
-        scores_changed=sum(_rounded(was) != _rounded(now) for _, was, now in pairs),
+        flips=[_flip(*pair) for pair in compress(pairs, is_flip)],
+        rebanded=[_flip(name, was, now) for name, was, now in same if was.band != now.band],
+        scores_changed=sum(
+            _rounded(getattr(was, "score", None)) != _rounded(getattr(now, "score", None)) for _, was, now in pairs
+        ),
+        # A result from the first release has no reported marks, which were then the scores.
+        reported_changed=sum(
+            _rounded(was.reported) != _rounded(now.reported) for _, was, now in same if was.reported is not None
+        ),
+    )
+
+
+def _flip(candidate: str, was: Candidate | None, now: Candidate | None) -> Flip:
+    sides = {"before": was, "after": now}
+    fields = {f"{name}_{side}": getattr(row, name, None) for side, row in sides.items() for name in _BOTH_SIDES}
+    return Flip(
+        candidate=candidate,
+        name=getattr(now or was, "name", None),
+        before=was.decision if was else None,
+        after=now.decision if now else None,
+        margin_after=now.margin if now else None,
+        reasons=now.reasons if now else [],
+        **fields,
     )
 
 
 def disagreements(signed: Decided, again: Decided) -> Iterator[str]:
     """Every decision must be the same, and every score and cut the same but for another CPU's last digits."""
-    for flip in difference(signed, again).flips:
-        yield f"Candidate {flip.candidate} was signed as {flip.before}, and comes out as {flip.after}."
+    found = difference(signed, again)
+    for flip in (*found.flips, *found.rebanded):
+        was, now = (
+            (flip.band_before or flip.outcome_before or flip.before),
+            (flip.band_after or flip.outcome_after or flip.after),
+        )
+        # The first release gave someone who never came no decision, and no outcome either.
+        if (was, now) != ("none", "absent"):
+            yield f"Candidate {flip.candidate} was signed as {was}, and comes out as {now}."
     figures = [dict(_figures(side)) for side in (signed, again)]
-    for name, was in figures[0].items():
-        now = figures[1].get(name)
-        if was != now and (was is None or now is None or abs(was - now) > TIE):
-            yield f"{name} was signed as {was}, and comes out as {now}."
+    for name, figure in figures[0].items():
+        other = figures[1].get(name)
+        if figure != other and (figure is None or other is None or abs(figure - other) > TIE):
+            yield f"{name} was signed as {figure}, and comes out as {other}."
 
 
 def _figures(decided: Decided) -> Iterator[tuple[str, float | None]]:
     if standard := decided.standard:
         yield from (("The standard", standard.cut), ("The pass mark", standard.pass_mark))
-        yield from ((f"The cut at {station.station}", station.cut) for station in standard.stations)
+        yield from ((f"The cut at {station.label}", station.cut) for station in standard.stations)
     for row in decided.candidates:
         yield f"The score of candidate {row.candidate}", row.score
+        if row.reported is not None:
+            yield f"The reported mark of candidate {row.candidate}", row.reported
+            yield f"The pass mark of candidate {row.candidate}", row.pass_mark
+        yield from ((f"The score of candidate {row.candidate} in {name}", score) for name, score in row.domains.items())
         yield from (
             (f"Station score {n} of candidate {row.candidate}", score) for n, score in enumerate(row.stations, 1)
         )
 
 
-def _rounded(candidate: Candidate | None) -> float | None:
-    return round(candidate.score, 7) if candidate and candidate.score is not None else None
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, 7)
 
 
 def in_words(before: Settings, after: Settings) -> Iterator[str]:
@@ -100,6 +135,8 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
         else:
             yield str(change) if change.reason == NO_REASON_YET else f"{change} Reason: {change.reason}"
     yield from (f"Undone: {change}" for change in undone)
+    if before.kept_standard and not after.kept_standard and _derivations(before) == _derivations(after):
+        yield "The standard is derived again, since this changes what the signed one rests on."
     made, kept = ({correction.unbound for correction in each.corrections} for each in (before, after))
     yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c.unbound not in kept)
     yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c.unbound not in made)
@@ -108,3 +145,7 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
         if old.get(path) != new.get(path):
             was = f" Before: {old[path]}" if path in old and path in new else ""
             yield f"{new[path]}{was}" if path in new else f"Undone: {old[path]}"
+
+
+def _derivations(settings: Settings) -> int:
+    return sum(isinstance(change, DeriveAgain) for change in settings.changes)

@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from itertools import compress
 
+import numpy as np
+
 from osce.exam.changes import (
     Absence,
     Borderline,
     BorrowCuts,
     Change,
+    DeriveAgain,
+    Discount,
     DropItem,
     DropRater,
     DropStation,
     MovePassMark,
+    Ruling,
     SetCut,
+    SetDomainCut,
+    ShareCut,
 )
 from osce.exam.names import name_key
 from osce.exam.settings import Settings
@@ -24,10 +31,25 @@ def idle_changes(settings: Settings, scores: Scores) -> dict[int, Idle]:
     """By its place in the settings' changes, why each of them changes nothing."""
     rows = {name_key(name): row for row, name in enumerate(scores.candidates)}
     reasons = (
-        _repeats(change, settings.changes[:n]) or (isinstance(change, Absence) and _no_absence(change, scores, rows))
+        _repeats(change, settings.changes[:n]) or _has_no_object(change, settings, scores, rows)
         for n, change in enumerate(settings.changes)
     )
     return {n: why for n, why in enumerate(reasons) if why}
+
+
+def _has_no_object(change: Change, settings: Settings, scores: Scores, rows: dict[str, int]) -> Idle | None:
+    match change:
+        case Absence():
+            return _no_absence(change, scores, rows)
+        case Ruling() | Discount() if name_key(change.candidate) not in rows:
+            return Idle(why="video")
+        case Discount():
+            seating, j = scores.seating, rows[name_key(change.candidate)]
+            own = np.array(seating.blueprint.are_called(seating.labels, change.station))[seating.taken[j]]
+            return None if (own & scores.due[j]).any() else Idle(why="not_theirs")
+        case DeriveAgain() if settings.signed_standard is None:
+            return Idle(why="never_signed")
+    return None
 
 
 def _repeats(change: Change, earlier: Sequence[Change]) -> Idle | None:
@@ -44,6 +66,10 @@ def _repeats(change: Change, earlier: Sequence[Change]) -> Idle | None:
             for c in earlier
         ):
             return Idle(why="rater_dropped")
+        case Discount(candidate=candidate) if any(
+            isinstance(c, Discount) and _same(c.candidate, candidate) and _same(c.station, station) for c in earlier
+        ):
+            return Idle(why="decided")
         case MovePassMark(errors=0):
             return Idle(why="no_move")
     rivals = [c for c in earlier if _is_overruled(c, change)]
@@ -52,18 +78,25 @@ def _repeats(change: Change, earlier: Sequence[Change]) -> Idle | None:
 
 def _is_overruled(earlier: Change, later: Change) -> bool:
     match earlier, later:
-        case Absence(), Absence():
-            return _same(earlier.candidate, later.candidate)
-        case SetCut(), SetCut():
-            return _same(earlier.station, later.station)
+        case (Absence(candidate=first), Absence(candidate=second)) | (
+            Ruling(candidate=first),
+            Ruling(candidate=second),
+        ):
+            return _same(first, second)
+        case (SetCut(station=first), SetCut(station=second)) | (ShareCut(station=first), ShareCut(station=second)):
+            return _same(first, second)
+        case SetDomainCut(), SetDomainCut():
+            return _same(earlier.domain, later.domain)
         case (Borderline(), Borderline()) | (BorrowCuts(), SetCut()) | (SetCut() | BorrowCuts(), BorrowCuts()):
+            return True
+        case (SetCut(), ShareCut()) | (ShareCut(), SetCut()):
             return True
     return False
 
 
 def _is_alike(first: Change, second: Change) -> bool:
     """Whether two changes about the same thing say the same of it."""
-    apart = {"reason", "candidate", "station", "source"}
+    apart = {"reason", "candidate", "station", "domain", *(["source"] if isinstance(first, BorrowCuts) else [])}
     return first.model_dump(exclude=apart) == second.model_dump(exclude=apart)
 
 

@@ -44,7 +44,7 @@ def station_findings(regressions: Regressions | None) -> Iterator[Finding]:
             and found.n >= FEWEST_RATINGS
             and (line := least_squares(grades, scores))
         ):
-            station = _Station(found.station, grades, scores, line, regressions.scale)
+            station = _Station(found.label, grades, scores, line, regressions.scale)
             yield from filter(None, (check(station) for check in (_low_r2, _steep, _few_points, _too_perfect)))
 
 

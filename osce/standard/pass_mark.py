@@ -1,80 +1,76 @@
-"""From scores and grades to the standard, the pass mark and the decisions."""
+"""From the cuts to a `Judge`: the SEM, what the rule adds for it, and the minimum of stations."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from osce.exam.changes import BorrowCuts
-from osce.exam.ratings import GradeScale
+from osce.exam.grouping import Floats
+from osce.exam.regulations import PassingLine
 from osce.exam.settings import Settings
-from osce.results.standard import Candidate, Point, Regression, Regressions, Standard, StationCut
 from osce.standard.additions import total_added
-from osce.standard.cross_checks import cross_checks
-from osce.standard.cuts import Z_95, Errors, coinciding, station_cuts
-from osce.standard.decisions import decide, doubts, undecided
-from osce.standard.judge import Judge
+from osce.standard.judge import Judge, Recall
+from osce.standard.minimum import expected_share, nearest_count, passing_line
 from osce.standard.reliability import cronbach_alpha, standard_error_of_measurement
 from osce.standard.scores import Scores
+from osce.standard.second_stage import lengthening
 
 
 @dataclass(frozen=True)
-class Judgement:
-    stations: list[Regression]
-    regressions: Regressions | None
-    standard: Standard | None
-    candidates: list[Candidate]
+class Reliability:
+    alpha: float | None
+    sem: float | None
+
+    @classmethod
+    def of(cls, scores: Scores, cuts: Floats, settings: Settings) -> "Reliability":
+        """Of the whole exam or, if it is sequential, of its first stage, which everyone takes."""
+        parts = scores.parts(cuts)
+        sem = _given_sem(scores, settings)
+        return cls(cronbach_alpha(*parts), standard_error_of_measurement(*parts) if sem is None else sem)
+
+    def of_both_stages(self, scores: Scores) -> "Reliability":
+        """Projected by Spearman and Brown's formula, since those who are recalled are too alike to measure it on."""
+        if not scores.seating.second.any():
+            return self
+        factor = lengthening(scores)
+        alpha = (
+            self.alpha and self.alpha / (self.alpha + (1 - self.alpha) * factor**2) if (self.alpha or 0) > 0 else None
+        )
+        return Reliability(alpha, self.sem and self.sem * factor)
 
 
-def set_standard(scores: Scores, scale: GradeScale | None, settings: Settings) -> Judgement:
-    stations = station_cuts(scores, scale, settings)
-    regressions = Regressions(scale=scale, stations=stations, total=_total_points(scores)) if scale else None
-    if any(station.cut is None for station in stations):
-        return Judgement(stations, regressions, None, undecided(scores))
-
-    cuts, errors = np.array([station.cut for station in stations]), Errors.of(stations, scores.weights)
-    cut, sem = float(cuts @ scores.weights), sem_of(scores, settings)
-    standard = Standard(
-        cut=cut,
-        rmse=errors.rmse,
-        se_with_raters=errors.with_raters,
-        interval=None if errors.reach is None else (cut - errors.reach, cut + errors.reach),
-        undecided=len(scores.candidates),
-        alpha=cronbach_alpha(scores.complete * scores.weights),
-        sem=sem,
-        stations=[StationCut(**station.model_dump(exclude={"points"})) for station in stations],
-        weights=scores.weights.tolist(),
-    )
-    if (added := total_added(settings, sem, standard.error)) is None:
-        return Judgement(stations, regressions, standard, undecided(scores))
-
-    judge = Judge(scores, cuts, added, settings.rule)
-    outcomes = judge.outcomes()
-    found = dict(standard) | dict(outcomes) | {"undecided": len(scores.candidates) - outcomes.passed - outcomes.failed}
-    found["cross_checks"] = list(cross_checks(judge, scale, settings.standard.angoff))
-    if errors.rmse is not None and errors.reach is not None:
-        moves = {
-            "lower": -Z_95 * errors.rmse,
-            "upper": Z_95 * errors.rmse,
-            "at_low": -errors.reach,
-            "at_high": errors.reach,
-        }
-        found |= {name: judge.moved(by).outcomes() for name, by in moves.items()}
-    reaches = Z_95 * np.array([station.se_with_raters or station.se or 0 for station in stations])
-    candidates = decide(judge, doubts(judge, errors.reach, reaches, sem))
-    return Judgement(stations, regressions, Standard.model_validate(found), candidates)
-
-
-def sem_of(scores: Scores, settings: Settings) -> float | None:
+def _given_sem(scores: Scores, settings: Settings) -> float | None:
     """A resit is too small and too narrow to have one of its own. An SEM goes as one over the root of the length."""
+    if (signed := settings.kept_standard) and signed.cuts.keys() >= set(scores.seating.first_labels):
+        return signed.sem
     for change in reversed(settings.changes):
         if isinstance(change, BorrowCuts) and change.sem is not None:
-            return change.sem * math.sqrt(len(change.cuts) / len(scores.stations))
-    return standard_error_of_measurement(scores.complete * scores.weights)
+            return change.sem * math.sqrt((change.length or len(change.cuts)) / scores.seating.lengths.mean())
+    return None
 
 
-def _total_points(scores: Scores) -> list[Point]:
-    grades = scores.ratings.groupby(["candidate", "station"], observed=False)["grade"].mean().unstack()
-    mean_grade = (grades.to_numpy() * scores.weights).sum(axis=1)
-    return coinciding(pd.DataFrame({"grade": mean_grade, "percent": scores.exam}).dropna())
+def judge_of(
+    scores: Scores, cuts: Floats, domain_cuts: Floats, settings: Settings, error: float | None
+) -> Judge | None:
+    """`error` is that of the standard. None if the rule needs a figure that cannot be worked out."""
+    rule, seating = settings.rule, scores.seating
+    first = Reliability.of(scores, cuts, settings) if rule.sem_added or rule.recall_sems else Reliability(None, None)
+    added = total_added(settings, first.of_both_stages(scores).sem, error)
+    to_pass = total_added(settings, first.sem, error)
+    if added is None or to_pass is None or (rule.recall_sems and first.sem is None):
+        return None
+    recall = None
+    if rule.recall_sems is not None:
+        recall = Recall(to_pass, to_pass + (rule.recall_sems - rule.sem_added) * (first.sem or 0))
+    critical = seating.blueprint.by_label(dict.fromkeys(rule.critical_stations), seating.labels)
+    judge = Judge(scores, cuts, domain_cuts, added, rule, 0, np.isin(seating.labels, list(critical)), recall)
+    if rule.minimum_stations != "derived":
+        return replace(judge, minimum=rule.minimum_stations)
+    if (line := line_of(judge, settings)) is None:
+        return None
+    return replace(judge, minimum=nearest_count(expected_share(line, judge), seating.lengths))
+
+
+def line_of(judge: Judge, settings: Settings) -> PassingLine | None:
+    return (settings.kept_standard and settings.kept_standard.passing_line) or passing_line(judge)

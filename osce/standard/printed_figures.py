@@ -25,6 +25,17 @@ def pass_mark_sum(settings: Settings, standard: Standard) -> str:
 
 def against_pass_mark(exact: float, mark: float, rule: Rule, whose: str) -> str:
     """A candidate's score beside `whose` pass mark, in a sentence."""
+    score, side, marked = _side_by_side(exact, mark, rule)
+    return f"Scored {score}, {side} {whose} pass mark{'' if side == 'exactly' else f' of {marked}'}."
+
+
+def against_recall_mark(exact: float, mark: float, rule: Rule) -> str:
+    score, side, marked = _side_by_side(exact, mark, rule)
+    return f"In the first stage, {score} is {side} the {marked} that is needed to pass without the second."
+
+
+def _side_by_side(exact: float, mark: float, rule: Rule) -> tuple[str, str, str]:
+    """The score, the word that compares it with the mark, and the mark."""
     score = float(rounded_score(exact, rule))
     least = rule.decimal_places if rule.decimal_places is not None and rule.rounded == "both" else _least(rule)
     gap = margin(score, mark)
@@ -32,9 +43,7 @@ def against_pass_mark(exact: float, mark: float, rule: Rule, whose: str) -> str:
     places = _fewest_places(lambda n: gap == 0 or f"{score:.{n}f}" != f"{mark:.{n}f}", least)
     unrounded, scored = f"{exact:.{places_for_exam(exact, mark, rule)}f}", f"{score:.{places}f}"
     first = f"{unrounded}%, rounded to " if margin(exact, score) and float(unrounded) != float(scored) else ""
-    if gap == 0:
-        return f"Scored {first}{scored}%, exactly {whose} pass mark."
-    return f"Scored {first}{scored}%, {'above' if gap > 0 else 'below'} {whose} pass mark of {mark:.{places}f}%."
+    return f"{first}{scored}%", "exactly" if gap == 0 else "above" if gap > 0 else "below", f"{mark:.{places}f}%"
 
 
 def places_for_exam(score: float, pass_mark: float, rule: Rule) -> int:

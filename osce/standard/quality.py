@@ -11,7 +11,7 @@ from osce.exam.ratings import ITEM, RATING, Ratings
 from osce.findings import about_stations
 from osce.findings.finding import Finding
 from osce.results.standard import ItemQuality, Quality, Quartiles, StationQuality
-from osce.standard.reliability import cronbach_alpha, generalisability
+from osce.standard.reliability import by_form, cronbach_alpha, generalisability
 from osce.standard.scores import Scores
 
 _FEWEST_IN_A_CIRCUIT = 8
@@ -19,23 +19,29 @@ _FEWEST_FOR_ALPHA = 30
 _FEWEST_FOR_QUARTILES = 10
 
 
-def quality(ratings: Ratings, scores: Scores) -> Quality:
-    parts, by_station = scores.complete * scores.weights, scores.ratings.dropna(subset="percent")
+def quality(ratings: Ratings, scores: Scores, cuts: Floats) -> Quality:
+    """Where some variant has no cut, variants are levelled by their means."""
+    seating, by_label, first = scores.seating, scores.ratings.dropna(subset="percent"), scores.first_stage
+    if np.isnan(cuts).any():
+        cuts = by_label.groupby("station", observed=False)["percent"].mean().to_numpy()
     stations = [
         StationQuality(
-            station=str(name),
-            quartiles=_quartiles(scores.marked[:, s]),
-            alpha_without=cronbach_alpha(np.delete(parts, s, axis=1)),
+            station=str(label),
+            quartiles=_quartiles(scores.at(n)),
+            alpha_without=None if seating.second[s] else cronbach_alpha(*scores.parts(cuts, without=s)),
             **_circuits(rows),
         )
-        for s, (name, rows) in enumerate(by_station.groupby("station", observed=False))
+        for n, (s, (label, rows)) in enumerate(
+            zip(seating.station_of, by_label.groupby("station", observed=False), strict=True)
+        )
     ]
+    forms = by_form(scores.levelled(cuts), first.due, scores.is_levelled(cuts))
     return Quality(
-        quartiles=_quartiles(scores.exam[~scores.zeroed.any(axis=1)]),
-        alpha=cronbach_alpha(parts),
+        quartiles=_quartiles(first.exam[~first.zeroed.any(axis=1)]),
+        alpha=cronbach_alpha(*scores.parts(cuts)),
         stations=stations,
         items=_items(ratings),
-        generalisability=generalisability(scores.complete),
+        generalisability=generalisability(max(forms, key=len, default=scores.marked[:0])),
     )
 
 
@@ -74,10 +80,14 @@ def _items(ratings: Ratings) -> list[ItemQuality]:
 
 def quality_findings(found: Quality, scores: Scores) -> Iterator[Finding]:
     for s, station in enumerate(found.stations):
-        marked, between = scores.marked[:, s][~np.isnan(scores.marked[:, s])], station.between_circuits or 0
+        marked, between = scores.at(s), station.between_circuits or 0
         if between > about_stations.CIRCUITS_CONCERN and len(marked) >= _FEWEST_IN_A_CIRCUIT * station.circuits:
             yield about_stations.station_circuits_differ(station.station, between, marked.std())
-        if found.alpha is None or station.alpha_without is None or len(scores.complete) < _FEWEST_FOR_ALPHA:
+        if (
+            found.alpha is None
+            or station.alpha_without is None
+            or scores.first_stage.is_complete.sum() < _FEWEST_FOR_ALPHA
+        ):
             continue
         if station.alpha_without - found.alpha >= about_stations.NOTABLE_ALPHA_GAIN:
             yield about_stations.station_lowers_alpha(station.station, found.alpha, station.alpha_without)

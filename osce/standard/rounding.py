@@ -27,14 +27,14 @@ def reaches_cut(scores: ArrayLike, cuts: ArrayLike, rule: Rule) -> NDArray[np.bo
 
 
 def rounded_score(scores: ArrayLike, rule: Rule) -> Floats:
-    return _rounded(scores, None if rule.rounded == "pass_mark" else rule.decimal_places)
+    return rounded(scores, None if rule.rounded == "pass_mark" else rule.decimal_places)
 
 
 def rounded_mark(marks: ArrayLike, rule: Rule) -> Floats:
-    return _rounded(marks, None if rule.rounded == "scores" else rule.decimal_places)
+    return rounded(marks, None if rule.rounded == "scores" else rule.decimal_places)
 
 
-def _rounded(values: ArrayLike, places: int | None) -> Floats:
+def rounded(values: ArrayLike, places: int | None) -> Floats:
     """Halves go away from zero, as regulations and spreadsheets have it, even where floating point falls just short."""
     values = np.asarray(values, dtype=float)
     if places is None:

@@ -1,13 +1,17 @@
 """The pass rule, said back in sentences that any candidate may read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from osce.exam.blueprint import Blueprint
 from osce.exam.changes import Absence, DropItem, DropRater, DropStation
-from osce.exam.regulations import Rule
+from osce.exam.regulations import Reporting, Rule, StandardSettings
 from osce.exam.settings import Settings
 from osce.exam.words import called, counted, listed
+from osce.results.standard import Standard
 from osce.standard.additions import additions
 
+DERIVED = "The minimum of stations is the number that a candidate at the pass mark is expected to pass."
+_PLAIN = Blueprint()
 _BLANK_ITEMS = {
     "no_decision": "",
     "zero": "An item left blank counts as zero.",
@@ -15,23 +19,92 @@ _BLANK_ITEMS = {
 }
 
 
-def rule_sentence(settings: Settings, stations: int | None = None) -> str:
+def rule_sentence(
+    settings: Settings, stations: Sequence[str] = (), blueprint: Blueprint = _PLAIN, standard: Standard | None = None
+) -> str:
     """Everything that decides a result, the board's changes included. It names no candidate or rater."""
-    rule, mark = settings.rule, "the mean of the station cuts"
+    rule, has_forms = settings.rule, blueprint.forms or any(v.label != v.station for v in blueprint.variants)
+    mark = "the mean of the cuts of the stations that they took" if has_forms else "the mean of the station cuts"
     if settings.standard.weighting == "sum_of_marks":
         mark += ", weighted by marks"
     mark += "".join(f", {'plus' if each.times > 0 else 'less'} {each.name}" for each in additions(settings))
-    out_of = f" out of {stations}" if stations else ""
-    also = [f"at least {counted(rule.minimum_stations, 'station')}{out_of}"] if rule.minimum_stations else []
+    also = _minimum(rule, blueprint.lengths(stations) if stations else [], standard)
     also += [listed(rule.critical_stations, 40)] if rule.critical_stations else []
     clauses = f", and passes {', including '.join(also)}" if also else ""
     sentences = [
         f"A candidate passes who scores at least {mark}{clauses}.",
+        *domain_sentences(rule).values(),
+        DERIVED if rule.minimum_stations == "derived" else "",
+        *recall_sentences(rule).values(),
+        *weight_sentences(settings.standard).values(),
         rounding_sentence(rule),
         *_what_counts(settings),
         _BLANK_ITEMS[settings.standard.blank_items],
+        *reporting_sentences(settings.reporting).values(),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _minimum(rule: Rule, lengths: list[int], standard: Standard | None) -> list[str]:
+    count = rule.minimum_stations
+    if count == "derived":
+        if standard is None or standard.minimum is None:
+            return ["the minimum of stations"]
+        if len(lengths) > 1:
+            return [f"at least {counted(standard.minimum.stations, 'station')} out of {lengths[-1]}, or the like share"]
+        count = standard.minimum.stations
+    out_of = f" out of {listed(lengths, joint='or')}" if lengths else ""
+    return [f"at least {counted(count, 'station')}{out_of}"] if count else []
+
+
+def domain_sentences(rule: Rule) -> dict[str, str]:
+    names = listed(rule.critical_domains, 40)
+    return {"critical_domains": f"They must also reach the cut in {names}."} if names else {}
+
+
+def recall_sentences(rule: Rule) -> dict[str, str]:
+    if (sems := rule.recall_sems) is None:
+        return {}
+    by = f"{'at least' if sems > 0 else 'no more than'} {abs(sems):g} SEM {'above' if sems > 0 else 'below'}"
+    found = {
+        "recall": f"Whoever meets the rule in the first stage, and is {by if sems else 'at or above'} its standard, "
+        "passes. The rest are recalled, and are judged on both stages together."
+    }
+    if (minimum := rule.minimum_over_both_stages) is not None:
+        found["minimum_over_both"] = f"They must then pass at least {counted(minimum, 'station')} in all."
+    elif rule.minimum_stations:
+        found["minimum_over_both"] = "They must then pass the same share of the stations, rounded up."
+    return found
+
+
+def weight_sentences(standard: StandardSettings) -> dict[str, str]:
+    stations = [f"{name} counts {_times(weight)}" for name, weight in standard.station_weights.items()]
+    domains = [f"marks for {name} count {_times(weight)}" for name, weight in standard.domain_weights.items()]
+    found = {"station_weights": stations and f"Among the stations, {listed(stations, 40)}."}
+    found["domain_weights"] = domains and f"Within a station, {listed(domains, 40)}."
+    return {name: said for name, said in found.items() if isinstance(said, str)}
+
+
+def _times(weight: float) -> str:
+    return {0.5: "half", 1: "once", 2: "twice"}.get(weight, f"{weight:g} times")
+
+
+def reporting_sentences(reporting: Reporting) -> dict[str, str]:
+    line = "the pass mark" if reporting.pass_mark_as is None else f"{reporting.pass_mark_as:g}"
+    bands = [f"{name} from {start:g}" for name, start in sorted(reporting.bands.items(), key=lambda band: band[1])]
+    found = {
+        "pass_mark_as": reporting.pass_mark_as and f"Marks are reported on a scale where the pass mark is {line}.",
+        "reported_places": reporting.decimal_places is not None
+        and f"The reported mark is rounded to {_places(reporting.decimal_places, 'number')}, but not across {line}.",
+        "bands": bands and f"A pass is graded {listed(bands, 30)}.",
+        "cap_resits": reporting.cap_resits and f"A second or later attempt is reported as {line} at most.",
+        "hold_fails_below": reporting.hold_fails_below and f"Every fail is reported as below {line}.",
+    }
+    return {name: said for name, said in found.items() if isinstance(said, str)}
+
+
+def _places(places: int, whole: str) -> str:
+    return counted(places, "decimal place") if places else f"the nearest whole {whole}"
 
 
 def rounding_sentence(rule: Rule) -> str:
@@ -45,8 +118,7 @@ def rounding_sentence(rule: Rule) -> str:
         ("pass_mark", False): "The pass mark is",
         ("pass_mark", True): "The cuts and the pass mark are",
     }[rule.rounded, rule.round_stations]
-    places = counted(rule.decimal_places, "decimal place") if rule.decimal_places else "the nearest whole percent"
-    return f"{what} rounded to {places} before comparing, with halves going up."
+    return f"{what} rounded to {_places(rule.decimal_places, 'percent')} before comparing, with halves going up."
 
 
 def _what_counts(settings: Settings) -> Iterator[str]:
@@ -58,6 +130,6 @@ def _what_counts(settings: Settings) -> Iterator[str]:
     for_everyone = [c for c in changes if isinstance(c, Absence) and c.candidate is None]
     if for_everyone and for_everyone[-1].action == "zero":
         yield "A station that was missed counts as zero, unless the board ruled otherwise for that candidate."
-    if any(c.action == "prorate" or (isinstance(c, DropRater) and c.prorate) for c in changes):
+    if any(c.action in ("prorate", "discount") or (isinstance(c, DropRater) and c.prorate) for c in changes):
         share = ", and must pass the same share of them, rounded up" if settings.rule.minimum_stations else ""
         yield f"Anyone who is judged on fewer stations is held to the cuts of those stations{share}."

@@ -20,7 +20,8 @@ def answer(result: Result) -> Answer:
         if blockers := [finding.subject for finding in coded(result, "no_cut")]:
             return Answer("There is no pass mark yet.", f"No cut could be set at {listed(blockers)}.")
         return Answer(
-            "There is no pass mark.", coded(result, "no_global_grades", "no_error_to_move_by", "no_sem")[0].message
+            "There is no pass mark.",
+            coded(result, "no_global_grades", "no_error_to_move_by", "no_derived_minimum", "no_sem")[0].message,
         )
     parts = [f"{standard.passed:,} {_agree(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
     parts.append(f"{standard.failed:,} {_agree(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails")

@@ -4,7 +4,7 @@ import json
 from typing import Annotated, get_args, get_origin
 
 import pytest
-from pydantic import BaseModel, PlainSerializer
+from pydantic import BaseModel, PlainSerializer, WrapSerializer
 
 from osce import analysis
 from osce.exam.changes import Change
@@ -23,7 +23,7 @@ def plain_text(kind, path, marks=()):
     """The path of every string in a type that is not marked as a mention."""
     if get_origin(kind) is Annotated:
         kind, *marks = get_args(kind)
-    if any(isinstance(mark, PlainSerializer) for mark in marks) or kind in (Finding, Settings):
+    if any(isinstance(mark, PlainSerializer | WrapSerializer) for mark in marks) or kind in (Finding, Settings):
         return
     if kind is str:
         yield path
@@ -77,7 +77,7 @@ def exam():
     return ratings, settings, masks
 
 
-def hidden(_):
+def hidden(*_):
     return WITHHELD
 
 

@@ -1,0 +1,111 @@
+"""Who was due at which stations, and which variant of each they took."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from osce.exam.blueprint import Blueprint
+from osce.exam.grouping import Floats, Indices, averaging
+from osce.exam.ratings import Ratings
+
+Truths = NDArray[np.bool_]
+_SITTING = ["site", "day", "session"]
+
+
+@dataclass(frozen=True)
+class Seating:
+    """Matrices are candidates by stations. A `label` is a variant, or a station that has no variants."""
+
+    blueprint: Blueprint
+    candidates: list[str]
+    stations: list[str]
+    labels: list[str]
+    station_of: Indices
+    """For each label, its place among the stations."""
+    taken: Indices
+    """The label that each took or, if they missed the station, were most likely due to take."""
+    on_form: Truths
+    """Whether the station is on the candidate's form, in either stage."""
+    second: Truths
+    """For each station, whether it is in the second stage."""
+
+    @classmethod
+    def of(cls, ratings: Ratings, before_changes: pd.DataFrame) -> "Seating":
+        """`before_changes` is the context as it was read, which still knows the variant of a dropped rating."""
+        blueprint, labels, candidates = ratings.blueprint, ratings.stations, ratings.candidates
+        stations = pd.Index(dict.fromkeys(map(blueprint.station_of, labels)).keys())
+        station_of = stations.get_indexer(pd.Index(map(blueprint.station_of, labels)))
+        taken = np.broadcast_to(np.unique(station_of, return_index=True)[1], (len(candidates), len(stations)))
+        if len(labels) > len(stations):
+            taken = _variants_taken(ratings, before_changes[~before_changes["linking_only"]], station_of)
+        second = stations.isin(blueprint.second_stage)
+        return cls(
+            blueprint,
+            candidates,
+            list(stations),
+            labels,
+            station_of,
+            taken,
+            _forms(blueprint, candidates, stations),
+            second,
+        )
+
+    @property
+    def lengths(self) -> Indices:
+        """For each candidate, the number of stations on their form, or in its first stage."""
+        return np.asarray((self.on_form & ~self.second).sum(axis=1))
+
+    @property
+    def first_labels(self) -> list[str]:
+        return list(compress(self.labels, ~self.second[self.station_of]))
+
+    def cells(self, table: pd.DataFrame) -> tuple[Indices, Indices]:
+        """The row and column of each of the table's ratings. Either is -1 if it is not in the exam."""
+        label = places(table["station"], self.labels)
+        return places(table["candidate"], self.candidates), np.where(label < 0, -1, self.station_of[label])
+
+    def means(self, table: pd.DataFrame, values: Floats) -> Floats:
+        """The mean of the values of each candidate's ratings at each station, or 0 if they have none."""
+        mean = averaging(np.ravel_multi_index(self.cells(table), self.taken.shape), self.taken.size)
+        return np.asarray(mean @ values).reshape(*self.taken.shape, *values.shape[1:])
+
+    def marked_in(self, table: pd.DataFrame) -> Truths:
+        """Where the table has a rating."""
+        found, (row, column) = np.zeros(self.taken.shape, dtype=bool), self.cells(table)
+        here = (row >= 0) & (column >= 0)
+        found[row[here], column[here]] = True
+        return found
+
+
+def places(column: pd.Series, among: list[str]) -> Indices:
+    """Where each name of a categorical is in the list, or -1."""
+    return np.asarray(pd.Index(among).get_indexer(column.cat.categories)[column.cat.codes.to_numpy()])
+
+
+def _forms(blueprint: Blueprint, candidates: list[str], stations: pd.Index) -> Truths:
+    on_form = np.ones((len(candidates), len(stations)), dtype=bool)
+    for form in blueprint.forms:
+        on_form[pd.Index(candidates).isin(form.candidates)] = stations.isin([*form.stations, *blueprint.second_stage])
+    return on_form
+
+
+def _variants_taken(ratings: Ratings, context: pd.DataFrame, station_of: Indices) -> Indices:
+    """Whoever missed a station was due to take the variant of those who were most like them in time and place."""
+    row, label = places(context["candidate"], ratings.candidates), places(context["station"], ratings.stations)
+    here = (row >= 0) & (label >= 0)
+    known = np.full((len(ratings.candidates), station_of.max() + 1), -1)
+    known[row[here], station_of[label[here]]] = label[here]
+    sitting = np.full((len(known), len(facets := context.columns.intersection(_SITTING))), -1)
+    for n, facet in enumerate(facets):
+        sitting[row[here], n] = context[facet].cat.codes.to_numpy()[here]
+    signs, taken = np.hstack([sitting, known[:, np.bincount(station_of) > 1]]), known.copy()
+    for station in range(known.shape[1]):
+        own, takers = np.flatnonzero(station_of == station), np.flatnonzero(known[:, station] >= 0)
+        taken[known[:, station] < 0, station] = own[0]
+        for j in np.flatnonzero(known[:, station] < 0) if len(own) > 1 and len(takers) else ():
+            likeness = ((signs[takers] == signs[j]) & (signs[j] >= 0)).sum(axis=1)
+            taken[j, station] = np.bincount(known[takers[likeness == likeness.max()], station]).argmax()
+    return taken

@@ -48,15 +48,20 @@ def analyse(
         result = analysis.whole_result(ratings, chosen, lambda kind: _fit(kind, ratings, chosen, config.cache_dir))
         typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
         if out:
-            _write_documents(out, files[0].stem, result, uploads, config.cache_dir)
+            _write_documents(out, files[0].stem, result, ratings, uploads, config.cache_dir)
 
 
-def _write_documents(out: Path, name: str, result: "Result", uploads: list["Upload"], cache: Path) -> None:
+def _write_documents(
+    out: Path, name: str, result: "Result", ratings: "Ratings", uploads: list["Upload"], cache: Path
+) -> None:
     from app.report.documents import DOCUMENTS, write_document
     from app.report.documents.dossier import Dossier
+    from osce.exam.notes import notes_of
 
     say(f"Writing the documents to {out}")
-    dossier = Dossier(name, result, {upload.name: upload.sha256 for upload in uploads})
+    dossier = Dossier(
+        name, result, {upload.name: upload.sha256 for upload in uploads}, comments=notes_of(ratings, "comment")
+    )
     for file in DOCUMENTS:
         write_document(out / file, dossier, cache)
 

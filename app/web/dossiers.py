@@ -10,6 +10,7 @@ from app.exams import agenda, signing, what_if
 from app.exams.view import View
 from app.report.documents.dossier import Dossier, Minute, Replaced, Signature, Step
 from app.store import records
+from osce.exam.notes import notes_of
 from osce.exam.words import listed
 from osce.standard.difference import in_words
 
@@ -26,6 +27,7 @@ def dossier_of(db: Session, who: Actor, view: View) -> Dossier:
         replaces=_replaced(view),
         minutes=list(_minutes(db, who, view, signature)),
         steps=list(_steps(view)),
+        comments=notes_of(view.ratings, "comment"),
     )
 
 

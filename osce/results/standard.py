@@ -92,6 +92,10 @@ class Domain(Part):
     shares: dict[PlaceName, float] = Field(description="By station's label, the share of its marks in this domain.")
     cuts: dict[PlaceName, float] = Field(description="By station's label.")
 
+    @property
+    def tells_more(self) -> bool | None:
+        return None if self.alpha is None or self.predicted_by_total is None else self.alpha > self.predicted_by_total
+
 
 class FormStandard(Part):
     """What one combination of stations and variants is held to. In a sequential exam it is of the first stage."""
@@ -108,6 +112,7 @@ class FirstStage(Part):
     sem: float | None
     pass_mark: float = Field(description="For those who are not recalled. Their reported mark is scaled about it.")
     recall_below: float
+    has_second: bool = Field(description="Whether the files have a second stage yet.")
     recalled: int
     awaiting: int = Field(description="Of those, how many have no marks from the second stage.")
 
@@ -162,8 +167,10 @@ class Candidate(Part):
     )
     domains: dict[PlaceName, float] = {}
     domain_cuts: dict[PlaceName, float] = {}
-    pass_mark: float | None = Field(default=None, description="Their own, from the cuts that they are judged on.")
+    standard: float | None = Field(default=None, description="The weighted mean of the cuts that they are judged on.")
+    pass_mark: float | None = Field(default=None, description="Their own standard, with what the rule adds.")
     recall_below: float | None = Field(default=None, description="Their own, in the first stage of a sequential exam.")
+    on_both_stages: bool = False
     margin: float | None = Field(default=None, description="The score less the pass mark, after any rounding.")
     stations_passed: int | None = None
     stations_failed: list[PlaceName] = []
@@ -171,6 +178,7 @@ class Candidate(Part):
     decision: Decision
     outcome: Outcome | None = Field(default=None, description="Why there is no decision, if that has been settled.")
     reported: float | None = Field(default=None, description="The mark for their record.")
+    capped: bool = Field(default=False, description="Whether that was held down because it is a later attempt.")
     band: Sentence | None = None
     reasons: list[Sentence]
     doubts: list[Doubt] = Field(

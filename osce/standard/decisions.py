@@ -1,6 +1,7 @@
 """Each candidate's line in the result: their scores, their decision, and how near it came to going the other way."""
 
 import math
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -87,8 +88,10 @@ def _outcome(scores: Scores, j: int) -> Outcome | None:
 def _against_the_cuts(judge: Judge, j: int) -> Fields:
     scores, domains = judge.sat, judge.scores.domains.names
     return {
+        "standard": judge.own_standards[j],
         "pass_mark": judge.own_marks[j],
         "recall_below": judge.first_stage and _number(judge.first_stage.own_marks[j]),
+        "on_both_stages": judge.on_both_stages[j],
         "margin": margin(judge.own_scores[j], judge.own_marks[j]),
         "stations_passed": judge.stations_passed[j].sum(),
         "stations_failed": list(compress(scores.stations, ~judge.stations_passed[j] & scores.counts[j])),
@@ -98,8 +101,10 @@ def _against_the_cuts(judge: Judge, j: int) -> Fields:
 
 
 def _reported(judge: Judge, j: int, passed: bool, is_resit: bool, reporting: Reporting) -> Fields:
-    mark = reported_mark(float(judge.own_scores[j]), float(judge.own_marks[j]), passed, is_resit, reporting)
-    return {"reported": mark, "band": band_of(mark, reporting) if passed and reporting.bands else None}
+    marked = partial(reported_mark, float(judge.own_scores[j]), float(judge.own_marks[j]), passed, reporting=reporting)
+    mark = marked(is_resit)
+    band = band_of(mark, reporting) if passed and reporting.bands else None
+    return {"reported": mark, "capped": is_resit and mark < marked(False), "band": band}
 
 
 def doubts(judge: Judge, cut_reach: float | None, station_reaches: Floats, sem: float | None) -> dict[Doubt, Truths]:

@@ -119,6 +119,7 @@ def _first_stage(judge: Judge, reliability: Reliability) -> FirstStage | None:
         cut=cut,
         pass_mark=rounded_mark(cut + judge.recall.to_pass, judge.rule),
         recall_below=rounded_mark(cut + judge.recall.to_clear, judge.rule),
+        has_second=judge.scores.seating.second.any(),
         recalled=(judge.recalled & (unruled | ~judge.awaiting)).sum(),
         awaiting=(judge.awaiting & unruled).sum(),
         **vars(reliability),

@@ -4,23 +4,40 @@ from collections.abc import Callable
 
 from osce.exam.regulations import Rule
 from osce.exam.settings import Settings
-from osce.results.standard import Standard
-from osce.standard.additions import additions
+from osce.results.standard import Candidate, Standard
+from osce.standard.additions import Addition, additions
 from osce.standard.rounding import margin, reaches, reaches_cut, rounded_mark, rounded_score
 
 
 def pass_mark_sum(settings: Settings, standard: Standard) -> str:
     """How the standard becomes the pass mark, in figures. It is empty where the two are the same."""
-    terms, rule = additions(settings, standard.sem, standard.error), settings.rule
-    if not terms or standard.pass_mark is None:
+    whose = "On average, the" if standard.forms else "The"
+    if standard.first_stage and standard.first_stage.has_second:
+        whose = f"For both stages together, {whose.lower()}"
+    return _sum(
+        whose, standard.cut, standard.pass_mark, additions(settings, standard.sem, standard.error), settings.rule
+    )
+
+
+def own_pass_mark_sum(settings: Settings, standard: Standard, candidate: Candidate) -> str:
+    if candidate.standard is None:
+        return "" if standard.forms or standard.first_stage else pass_mark_sum(settings, standard)
+    sem = standard.first_stage.sem if standard.first_stage and not candidate.on_both_stages else standard.sem
+    return _sum(
+        "Your", candidate.standard, candidate.pass_mark, additions(settings, sem, standard.error), settings.rule
+    )
+
+
+def _sum(whose: str, cut: float, mark: float | None, terms: list[Addition], rule: Rule) -> str:
+    if not terms or mark is None:
         return ""
-    total, mark = standard.cut + sum(each.points or 0 for each in terms), standard.pass_mark
+    total = cut + sum(each.points or 0 for each in terms)
     added = "".join(f" {'+' if each.times > 0 else '−'} {abs(each.points or 0):.2f} ({each.name})" for each in terms)
     result = f"{total:.2f}%"
     if rule.decimal_places is not None and rule.rounded != "scores":
         places = _fewest_places(lambda n: bool(rounded_mark(round(total, n), rule) == mark), rule.decimal_places + 2)
         result = f"{total:.{places}f}%, rounded to {mark:.{rule.decimal_places}f}%"
-    return f"The pass mark is worked out as {standard.cut:.2f} (the mean of the cuts){added} = {result}."
+    return f"{whose} pass mark is worked out as {cut:.2f} (the mean of the cuts){added} = {result}."
 
 
 def against_pass_mark(exact: float, mark: float, rule: Rule, whose: str) -> str:

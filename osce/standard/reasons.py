@@ -52,10 +52,10 @@ def _against_the_marks(judge: Judge, j: int) -> Iterator[str]:
     if not judge.awaiting[j]:
         yield against_pass_mark(judge.sat.exam[j], judge.own_marks[j], judge.rule, whose)
     if judge.on_both_stages[j]:
-        yield "Was recalled, and is judged on both stages together."
+        yield "Recalled, and judged on both stages together."
     elif first := judge.first_stage:
         yield against_recall_mark(first.scores.exam[j], first.own_marks[j], judge.rule)
-        yield "Is recalled for the second stage." if judge.awaiting[j] else "Did not need the second stage."
+        yield "Recalled for the second stage." if judge.awaiting[j] else "The second stage was not needed."
 
 
 def _gaps(scores: Scores, j: int) -> Iterator[str]:

@@ -9,9 +9,11 @@ from osce.exam.words import counted, listed
 from osce.findings.finding import Finding, Topic
 from osce.results import Result
 from osce.results.model import Interval
+from osce.results.standard import Decision, Outcome
 
 MISSING = "\N{EN DASH}"
 DECISIONS = {"pass": "Pass", "fail": "Fail", "none": "No decision"}
+OUTCOMES = {"recall": "Recalled", "absent": "Absent", "deferred": "Deferred", "void": "Void", "withheld": "Withheld"}
 
 
 def decimal(value: float | None, places: int = 2, signed: bool = False) -> str:
@@ -51,8 +53,12 @@ def tally(counts: dict[str, int]) -> str:
     return listed(counted(count, noun) for noun, count in counts.items() if count)
 
 
-def number_cell(value: float | None, places: int = 2, signed: bool = False) -> Cell:
-    return Cell(decimal(value, places, signed), value)
+def number_cell(value: float | None, places: int = 2, signed: bool = False, aside: str = "") -> Cell:
+    return Cell(decimal(value, places, signed), value, aside=aside)
+
+
+def decision_cell(decision: Decision, outcome: Outcome | None = None) -> Cell:
+    return Cell(OUTCOMES[outcome] if outcome else DECISIONS[decision], tone=decision)
 
 
 def estimate_cell(value: float | None, interval: Interval | None, places: int = 2, signed: bool = False) -> Cell:

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from app.report.documents.dossier import Dossier
 from app.report.documents.pdf import Press
 from app.report.documents.rater_letter import letters
 from app.report.documents.workbook import decisions_csv, workbook
-from osce.results import Result
 
 DOCUMENTS = ("board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip")
 Progress = Callable[[float], object]
@@ -33,7 +33,7 @@ def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress =
 
 def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress) -> None:
     """It gets its name only once it is whole, so a fault cannot pass for a shorter list of sheets."""
-    press, papers, partial = Press(dossier, cache), list(_feedback(dossier.result)), path.with_suffix(".partial")
+    press, papers, partial = Press(dossier, cache), list(_feedback(dossier)), path.with_suffix(".partial")
     with zipfile.ZipFile(partial, "w") as archive:
         for done, (name, title, blocks, reader) in enumerate(papers, start=1):
             archive.writestr(name, press.pdf(title, blocks, reader))
@@ -41,11 +41,17 @@ def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress)
     partial.replace(path)
 
 
-def _feedback(result: Result) -> Iterator[tuple[str, str, Iterable[Block], str]]:
+def _feedback(dossier: Dossier) -> Iterator[tuple[str, str, Iterable[Block], str]]:
     """The file name, title, contents and reader of each sheet and letter."""
+    result, comments = dossier.result, defaultdict(list)
+    for comment in dossier.comments:
+        comments[comment.candidate].append(comment)
     for n, row in enumerate(result.candidates, start=1):
-        name = row.candidate
-        yield f"candidates/{file_name(n, name)}", "Feedback on your exam", candidate_sheet(result, row), name
+        sheet, reader = (
+            candidate_sheet(result, row, comments[row.candidate]),
+            " · ".join(filter(None, (row.name, row.candidate))),
+        )
+        yield f"candidates/{file_name(n, row.candidate)}", "Feedback on your exam", sheet, reader
     for n, (name, letter) in enumerate(letters(result), start=1):
         yield f"raters/{file_name(n, name)}", "Feedback on your marking", letter, name
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.report.blocks.formats import about, decimal, tally
+from app.report.blocks.formats import about, coded, decimal, tally
 from app.report.blocks.kinds import Block, Bullets, Concern, Headlines, Notes, Section, Text
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
@@ -11,7 +11,10 @@ from app.report.pages import verdict
 from app.report.pages.borderline import close_decisions, in_doubt, raters_part, raters_verdict
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.certainty import cross_checks, precision
+from app.report.pages.domains import blueprint_table, domain_table, worth_reporting
 from app.report.pages.findings import concerns, reviewed
+from app.report.pages.flags import flags_part
+from app.report.pages.forms import own_pass_marks, recall_list
 from app.report.pages.overview import distribution, headlines
 from app.report.pages.quality import generalisability, station_quality
 from app.report.pages.raters import rater_table
@@ -28,6 +31,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
     parts: dict[str, list[Block]] = {
         "Decisions": [*provenance.since_last_signed(dossier), *_decisions(result)],
         "The standard": list(_standard(result)),
+        "Domains": list(_domains(result)),
         "Quality": list(_quality(result)),
         "Findings": list(_findings(result)),
         "What the committee said and decided": list(provenance.what_was_said(dossier)),
@@ -68,9 +72,11 @@ def _in_brief(result: Result) -> Iterator[str]:
         yield raters_verdict(result.rater_effect)
     if result.linking and result.linking.clusters > 1:
         yield "The raters are not firmly linked, so circuits cannot be compared."
-    if changes := about(result, "board"):
+    if flags := coded(result, "flag"):
+        yield f"Raters raised {counted(len(flags), 'flag')} about candidates, listed with the decisions."
+    if changes := coded(result, "board_change"):
         yield f"The board made {counted(len(changes), 'change')}, listed with the decisions."
-    serious = sum(finding.level != "info" for finding in result.findings)
+    serious = sum(finding.level != "info" for finding in result.findings if finding.code != "flag")
     yield (
         f"{counted(serious, 'finding')} could bear on these results."
         if serious
@@ -83,8 +89,10 @@ def _decisions(result: Result) -> Iterator[Block]:
     if result.standard is None or result.standard.pass_mark is None:
         yield Notes(about(result, "standard"))
         return
-    rows = not_passed(result)
-    yield Section("Who has not passed", [candidate_table(rows, result) if rows else Text("Everyone has passed.")])
+    yield from flags_part(result)
+    yield from recall_list(result)
+    rows, nobody = not_passed(result), "Nobody else." if result.standard.undecided else "Everyone has passed."
+    yield Section("Who has not passed", [candidate_table(rows, result) if rows else Text(nobody)])
     yield from close_decisions(result, result.standard)
     if result.rater_effect or about(result, "adjustment"):
         yield Section("Did raters decide anyone's result?", list(raters_part(result)))
@@ -95,16 +103,22 @@ def _standard(result: Result) -> Iterator[Block]:
         yield Notes(about(result, "standard"))
         yield station_table(result, brief=True)
     if result.standard:
+        yield from own_pass_marks(result.standard)
         yield from precision(result.standard)
         yield Section("By other methods", list(cross_checks(result.standard)))
     if lines := list(station_lines(result)):
         yield Section("Each station's line", lines)
 
 
+def _domains(result: Result) -> Iterator[Block]:
+    if result.standard and (found := result.standard.domains):
+        yield from (Text(worth_reporting(found)), domain_table(result, found), blueprint_table(result))
+
+
 def _quality(result: Result) -> Iterator[Block]:
     yield station_quality(result)
     if study := result.quality.generalisability:
-        yield from generalisability(study, len(result.stations))
+        yield from generalisability(study, study.stations or len(result.stations))
 
 
 def _findings(result: Result) -> Iterator[Block]:

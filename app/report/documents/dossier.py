@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from app.report.blocks.formats import day, moment
+from osce.exam.notes import Note
 from osce.results import Result
 from osce.standard.difference import Flip
 
@@ -63,6 +64,8 @@ class Dossier:
     replaces: Replaced | None = None
     minutes: Sequence[Minute] = ()
     steps: Sequence[Step] = ()
+    comments: Sequence[Note] = ()
+    """What raters wrote for the candidates."""
 
     @property
     def state(self) -> str:

@@ -71,7 +71,8 @@ def _names(dossier: Dossier) -> Iterator[str]:
     result = dossier.result
     yield from (dossier.name, *dossier.files, *result.stations)
     yield from (each.who for each in (dossier.signature, *dossier.minutes) if each)
-    yield from (row.candidate for row in result.candidates)
+    yield from (text for row in result.candidates for text in (row.candidate, row.name) if text)
+    yield from (*(row.station for row in result.quality.stations), *result.blueprint.domain_names)
     yield from (row.rater for row in result.raters)
     yield from (row.item for row in result.quality.items)
     yield from (text for row in result.labels for text in (row.item, row.label))

@@ -16,11 +16,16 @@ def summary(result: Result) -> str:
     if result.standard:
         parts.append(_wrapped(verdict.sensitivity(result.standard)))
         stations = [
-            [s.station, *map(decimal, (s.cut, s.se, s.slope, s.r2)), str(s.failures)] for s in result.standard.stations
+            [s.label, *map(decimal, (s.cut, s.se, s.slope, s.r2)), str(s.failures)] for s in result.standard.stations
         ]
         parts.append(_columns([["Station", "Cut", "SE", "Slope", "R²", "Failures"], *stations]))
+        if found := result.standard.domains:
+            rows = [[d.domain, *map(decimal, (d.cut, d.alpha, d.sem)), str(d.below)] for d in found]
+            parts.append(_columns([["Domain", "Cut", "Alpha", "SEM", "Below the cut"], *rows]))
         not_passed = [row for row in result.candidates if row.decision != "pass"]
-        parts.append("\n".join(f"{row.candidate}: {row.decision}. {' '.join(row.reasons)}" for row in not_passed))
+        parts.append(
+            "\n".join(f"{row.candidate}: {row.outcome or row.decision}. {' '.join(row.reasons)}" for row in not_passed)
+        )
     if model := verdict.severities(result):
         parts.append(_raters(model))
     if result.comparison:

@@ -11,15 +11,21 @@ from app.report.blocks.formats import number_cell
 from app.report.blocks.kinds import Cell, Column, Table, flattened
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
+from app.report.pages import places
 from app.report.pages.borderline import raters_part
 from app.report.pages.candidates import candidate_table
 from app.report.pages.certainty import cross_checks, precision
 from app.report.pages.difference import flips_table
+from app.report.pages.domains import blueprint_table, cuts_table, domain_scores, domain_table
 from app.report.pages.findings import findings_table
+from app.report.pages.flags import comments_table, flags_table
+from app.report.pages.forms import forms_table, stages_table
 from app.report.pages.quality import item_quality, station_quality
 from app.report.pages.raters import rater_table
 from app.report.pages.standard import station_table
 from osce.results import Result
+from osce.results.model import Ability
+from osce.results.standard import Standard
 
 _WIDEST = 70
 # Excel holds 32,767 UTF-16 units in a cell, and one character may take two.
@@ -47,29 +53,59 @@ def _sheets(dossier: Dossier) -> Iterator[tuple[str, Table]]:
     result = dossier.result
     abilities = {row.candidate: row for row in result.rater_model.candidates} if result.rater_model else {}
     yield "Record", provenance.record_table(dossier)
-    yield "Decisions", candidate_table(result.candidates, result, abilities)
+    yield "Decisions", _decisions(result, abilities)
     yield "Station scores", _station_scores(result)
     yield "Cuts", station_table(result)
+    if result.blueprint.domains:
+        yield "Domain scores", domain_scores(result)
     if result.standard:
+        yield from _parts_of_the_standard(result, result.standard)
         blocks = flattened([*precision(result.standard), *cross_checks(result.standard), *raters_part(result)])
         yield from ((block.name.replace("-", " ").capitalize(), block) for block in blocks if isinstance(block, Table))
     yield "Quality", station_quality(result)
     yield "Items", item_quality(result)
     yield "Raters", rater_table(result, result.raters)
     yield "Findings", findings_table(result.findings)
+    yield "Flags", flags_table(result)
+    yield "Comments", comments_table(dossier.comments)
     yield "Committee", provenance.minutes_table(dossier, dossier.minutes)
     yield "Revisions", provenance.revisions_table(dossier)
     yield "Since last signed", flips_table("flips", dossier.replaces.flips if dossier.replaces else [])
 
 
+def _decisions(result: Result, abilities: dict[str, Ability]) -> Table:
+    """What a page shows beside a figure has its own column here, where the exam has any of it."""
+    table, rows = candidate_table(result.candidates, result, abilities), result.candidates
+    more = [(Column("Band"), [Cell(row.band or "") for row in rows])] if result.settings.reporting.bands else []
+    if result.standard and (result.standard.forms or result.standard.first_stage):
+        more.append((Column("Pass mark (%)", True), [number_cell(row.pass_mark) for row in rows]))
+    if any(row.attempt for row in rows):
+        more.append((Column("Attempt", True), [number_cell(row.attempt, 0) for row in rows]))
+    whole = [[*row, *(cells[n] for _, cells in more)] for n, row in enumerate(table.rows)]
+    return replace(table, columns=[*table.columns, *(column for column, _ in more)], rows=whole)
+
+
+def _parts_of_the_standard(result: Result, standard: Standard) -> Iterator[tuple[str, Table]]:
+    yield "Forms", forms_table(standard)
+    if standard.first_stage:
+        yield "Stages", stages_table(standard)
+    if standard.domains:
+        yield "Domains", domain_table(result, standard.domains)
+        yield from (("Blueprint", blueprint_table(result)), ("Domain cuts", cuts_table(result)))
+
+
 def _station_scores(result: Result) -> Table:
-    rows = [[Cell(row.candidate), *map(number_cell, row.stations)] for row in result.candidates]
-    return Table(
-        "scores",
-        [Column("Candidate"), *(Column(station, True) for station in result.stations)],
-        rows,
-        note="In percent.",
-    )
+    rows = result.candidates
+    table = places.candidate_columns(result, rows)
+    for n, station in enumerate(result.stations):
+        taken = [
+            result.blueprint.variant_of(row.variants.get(station, "")) if station in row.variants else ""
+            for row in rows
+        ]
+        table.append((Column(station, True), [number_cell(row.stations[n]) for row in rows]))
+        if any(taken):
+            table.append((Column(f"{station} variant"), [Cell(variant or "") for variant in taken]))
+    return Table.by_columns("scores", table, note="In percent.")
 
 
 def _continued(table: Table) -> Table:

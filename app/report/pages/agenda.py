@@ -7,6 +7,7 @@ from app.report.blocks.kinds import Block, Bullets, Headlines, Link, Section, Te
 from app.report.pages import verdict
 from app.report.pages.borderline import close_decisions, raters_part
 from app.report.pages.candidates import candidate_table, not_passed
+from app.report.pages.forms import recall_list
 from app.report.pages.overview import headlines
 from osce.results import Result
 
@@ -22,6 +23,7 @@ def decisions_part(result: Result) -> Iterator[Section]:
     standard, blocks, close = result.standard, list[Block](), list[Block]()
     if standard and standard.pass_mark is not None:
         blocks = [candidate_table(rows, result, name="not-passed")] if (rows := not_passed(result)) else []
+        blocks += recall_list(result)
         close = [
             *close_decisions(result, standard),
             Section("Did raters decide anyone's result?", list(raters_part(result))),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.report.blocks.formats import DECISIONS, about, decimal, number_cell, percent, share, span
+from app.report.blocks.formats import DECISIONS, about, decimal, decision_cell, number_cell, percent, share, span
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Link, Notes, Section, Table, Text
 from app.report.pages import places, verdict
 from osce.exam.words import counted
@@ -52,11 +52,11 @@ def close_decisions(result: Result, standard: Standard) -> Iterator[Block]:
 def _table(result: Result, doubt: Doubt) -> Iterator[Table]:
     if rows := in_doubt(result, doubt):
         table = [
-            (Column("Candidate"), places.candidate_cells(result, [row.candidate for row in rows])),
+            *places.candidate_columns(result, rows),
             (Column("Score (%)", True), [number_cell(row.score) for row in rows]),
             (Column("Margin", True), [number_cell(row.margin, signed=True) for row in rows]),
             (Column("Stations passed", True), [number_cell(row.stations_passed, 0) for row in rows]),
-            (Column("Decision"), [Cell(DECISIONS[row.decision], tone=row.decision) for row in rows]),
+            (Column("Decision"), [decision_cell(row.decision, row.outcome) for row in rows]),
         ]
         yield Table.by_columns(f"within-{doubt.replace('_', '-')}-error", table)
 

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from app.report.blocks.formats import DECISIONS, MISSING, about, coded, estimate_cell, number_cell
+from app.report.blocks.formats import MISSING, about, coded, decision_cell, estimate_cell, number_cell
 from app.report.blocks.kinds import Block, Cell, Column, Notes, Table
 from app.report.pages import places, verdict
+from osce.exam.regulations import Reporting
 from osce.results import Result
 from osce.results.model import Ability
 from osce.results.standard import Candidate
+from osce.standard.reported import printed_mark
 
 
 def candidates(result: Result) -> Iterator[Block]:
@@ -17,7 +19,7 @@ def candidates(result: Result) -> Iterator[Block]:
     abilities = {row.candidate: row for row in result.rater_model.candidates} if result.rater_model else {}
     if abilities:
         yield Notes(about(result, "linking"))
-    notes = ["Margin is the score less the pass mark."] if result.standard else []
+    notes = ["Margin is the score less the candidate's pass mark."] if result.standard else []
     if abilities:
         source = "rater model's estimate, allowing for raters" if verdict.severities(result) else "mean mark"
         notes.append(f"Ability is the {source}, with its 95% interval. It decides nothing.")
@@ -26,8 +28,8 @@ def candidates(result: Result) -> Iterator[Block]:
 
 
 def not_passed(result: Result) -> list[Candidate]:
-    """The nearest misses first."""
-    rows = [row for row in result.candidates if row.decision != "pass"]
+    """The nearest misses first. Those who are recalled have a list of their own."""
+    rows = [row for row in result.candidates if row.decision != "pass" and row.outcome != "recall"]
     return sorted(rows, key=lambda row: math.inf if row.score is None else -row.score)
 
 
@@ -38,18 +40,31 @@ def candidate_table(
     name: str = "candidates",
     reasons: bool = True,
 ) -> Table:
-    table = [(Column("Candidate"), places.candidate_cells(result, [row.candidate for row in rows]))]
+    table, reporting = places.candidate_columns(result, rows), result.settings.reporting
     table.append((Column("Score (%)", True), [number_cell(row.score) for row in rows]))
     if result.standard is not None and result.standard.pass_mark is not None:
+        if not reasons and (result.standard.forms or result.standard.first_stage):
+            table.append((Column("Pass mark (%)", True), [number_cell(row.pass_mark) for row in rows]))
         table.append((Column("Margin", True), [number_cell(row.margin, signed=True) for row in rows]))
         table.append((Column("Stations passed", True), [number_cell(row.stations_passed, 0) for row in rows]))
+    if reporting != Reporting() and any(row.reported is not None for row in rows):
+        marks = [
+            Cell(printed_mark(row, reporting) or MISSING, row.reported, aside="capped" * row.capped) for row in rows
+        ]
+        table.append((Column("Reported", True), marks))
     if abilities:
         found = [abilities.get(row.candidate) for row in rows]
         cells = [estimate_cell(a.ability, (a.low, a.high)) if a else Cell(MISSING) for a in found]
         table.append((Column("Ability", True), cells))
         if result.linking and result.linking.clusters > 1:
             table.append((Column("Group", True), [number_cell(a.group if a else None, 0) for a in found]))
-    table.append((Column("Decision"), [Cell(DECISIONS[row.decision], tone=row.decision) for row in rows]))
+    flagged = {flag.subject for flag in coded(result, "flag")}
+    table.append((Column("Decision"), [_decision(row, flagged) for row in rows]))
     if reasons:
         table.append((Column("Why"), [Cell(" ".join(row.reasons)) for row in rows]))
     return Table.by_columns(name, table)
+
+
+def _decision(row: Candidate, flagged: set[str | None]) -> Cell:
+    asides = (row.band, "flagged" * (row.candidate in flagged))
+    return replace(decision_cell(row.decision, row.outcome), aside=", ".join(filter(None, asides)))

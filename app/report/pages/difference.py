@@ -1,11 +1,12 @@
 """Who is affected by a change, by name."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from app.report.blocks.formats import DECISIONS, MISSING, number_cell, percent, share
+from app.report.blocks.formats import MISSING, decision_cell, number_cell, percent, share, tally
 from app.report.blocks.kinds import Answer, Block, Bullets, Cell, Column, Headline, Headlines, Section, Table
 from osce.exam.words import counted, listed
-from osce.results.standard import Decision, Standard
+from osce.results.standard import Decision, Outcome, Standard
 from osce.standard.difference import Difference, Flip
 
 
@@ -25,12 +26,16 @@ def difference(found: Difference, would: bool) -> Iterator[Block]:
     text = (
         f"{counted(len(found.flips), 'decision')} {verb}: {listed(counts)}." if found.flips else f"No decision {verb}."
     )
-    yield Answer(text, f"{counted(found.scores_changed, 'exam score')} {verb}." if found.scores_changed else "")
+    others = {"exam score": found.scores_changed, "band": len(found.rebanded)}
+    others["reported mark"] = found.reported_changed if found.reported_changed != found.scores_changed else 0
+    yield Answer(text, f"{tally(others)} {verb}." if any(others.values()) else "")
     yield Bullets(found.changes)
     yield Headlines(list(_headlines(found.before, found.after)))
     for title, flips in kinds.items():
         if flips:
             yield Section(title, [flips_table(title.lower().replace(" ", "-"), flips)])
+    if found.rebanded:
+        yield Section("Another band", [flips_table("another-band", found.rebanded)], folded=len(found.rebanded) > 20)
 
 
 def _headlines(before: Standard | None, after: Standard | None) -> Iterator[Headline]:
@@ -48,17 +53,18 @@ def _count(count: float | None) -> str:
     return MISSING if count is None else f"{count:,}"
 
 
-def _decision(decision: Decision | None) -> Cell:
-    return Cell(DECISIONS[decision], tone=decision) if decision else Cell("Not listed")
+def _decision(decision: Decision | None, outcome: Outcome | None, band: str | None) -> Cell:
+    return replace(decision_cell(decision, outcome), aside=band or "") if decision else Cell("Not listed")
 
 
 def flips_table(name: str, flips: Sequence[Flip]) -> Table:
     table = [
         (Column("Candidate"), [Cell(flip.candidate) for flip in flips]),
+        *([(Column("Name"), [Cell(flip.name or "") for flip in flips])] if any(flip.name for flip in flips) else []),
         (Column("Score before (%)", True), [number_cell(flip.score_before) for flip in flips]),
         (Column("Score after (%)", True), [number_cell(flip.score_after) for flip in flips]),
-        (Column("Before"), [_decision(flip.before) for flip in flips]),
-        (Column("After"), [_decision(flip.after) for flip in flips]),
+        (Column("Before"), [_decision(flip.before, flip.outcome_before, flip.band_before) for flip in flips]),
+        (Column("After"), [_decision(flip.after, flip.outcome_after, flip.band_after) for flip in flips]),
         (Column("Why"), [Cell(" ".join(flip.reasons)) for flip in flips]),
     ]
     return Table.by_columns(name, table)

@@ -30,7 +30,7 @@ def linking(result: Result) -> Iterator[Block]:
         yield Answer(
             f"The raters {how}: they fall into {found.clusters} groups.", "The pass mark does not depend on this."
         )
-    if unchecked := [station for station in result.stations if station not in {post.station for post in found.posts}]:
+    if unchecked := [s for s in places.station_labels(result) if s not in {post.station for post in found.posts}]:
         yield Text(f"This leaves out {listed(unchecked)}, as the rater model does.")
     yield _drawing(found)
     if found.clusters > 1:

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.report.blocks.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
-from app.report.blocks.formats import about, coded, decimal, percent, share, span, tally
+from app.report.blocks.formats import OUTCOMES, about, coded, decimal, percent, share, span, tally
 from app.report.blocks.kinds import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.pages import verdict
 from app.report.pages.borderline import raters_verdict
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.findings import concerns, reviewed
+from app.report.pages.flags import flags_part
+from app.report.pages.forms import recall_list
 from osce.exam.words import called, counted
 from osce.results import Result
 
@@ -25,12 +27,14 @@ def overview(result: Result) -> Iterator[Block]:
     yield Headlines(list(headlines(result)))
     if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
         yield Section("Before you rely on it", [Notes(doubts)])
+    yield from flags_part(result)
     yield from verdict.changes_by_the_board(result)
     if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
         yield distribution(result, scores)
     if found := reviewed(result):
         more = Text("", Link(f"See {'all ' if len(found) > 1 else 'the '}{counted(len(found), 'finding')}", "findings"))
         yield Section("What matters most", [*concerns(result, found, most=1)[:_MOST_CONCERNS], more])
+    yield from recall_list(result)
     yield from _not_passing(result)
     yield Section("Raters and items", list(_model_summary(result)))
     if assumptions := about(result, "assumption"):
@@ -50,13 +54,18 @@ def headlines(result: Result) -> Iterator[Headline]:
             yield Headline(noun, f"{count:,}")
         yield Headline("Scores", f"{counts.scores:,}")
         return
-    yield Headline("Pass mark", percent(standard.pass_mark), verdict.error(standard))
+    yield Headline(
+        "Mean pass mark" if standard.forms else "Pass mark", percent(standard.pass_mark), verdict.error(standard)
+    )
     yield Headline(
         "Pass rate", share(standard.pass_rate), f"{standard.passed:,} of {standard.passed + standard.failed:,}"
     )
     yield Headline("Fail", f"{standard.failed:,}", "under the pass rule")
-    undecided = "marks are missing" if standard.undecided else "everyone has a decision"
-    yield Headline("No decision", f"{standard.undecided:,}", undecided)
+    outcomes = Counter(row.outcome for row in result.candidates if row.decision == "none")
+    why = [f"{count:,} {OUTCOMES[outcome].lower()}" for outcome, count in outcomes.items() if outcome]
+    if outcomes[None]:
+        why.append(f"{outcomes[None]:,} unsettled" if why else "marks or cuts are missing")
+    yield Headline("No decision", f"{standard.undecided:,}", ", ".join(why) or "everyone has a decision")
 
 
 def distribution(result: Result, scores: list[float]) -> Figure:
@@ -74,7 +83,10 @@ def distribution(result: Result, scores: list[float]) -> Figure:
     if pass_mark is not None:
         layers.append(Rule("x", pass_mark, f"Pass mark {percent(pass_mark)}", INK))
     chart = Chart(Axis("Exam score (%)", (0, 104), grid=False), Axis("Candidates"), layers, height=280, stacked=True)
-    return Figure("Exam scores", chart, verdict.sensitivity(result.standard) if result.standard else "")
+    caption = verdict.sensitivity(result.standard) if result.standard else ""
+    if result.standard and (result.standard.forms or result.standard.first_stage):
+        caption = f"Each score is drawn as far from the line as it is from the candidate's own pass mark. {caption}"
+    return Figure("Exam scores", chart, caption)
 
 
 def _not_passing(result: Result) -> Iterator[Block]:

@@ -1,8 +1,11 @@
 """Where a station, a rater or an item is shown. Addresses use numbers, so that no name reaches a log."""
 
-from app.report.blocks.kinds import Cell, Menu
+from collections.abc import Sequence
+
+from app.report.blocks.kinds import Cell, Column, Menu
 from osce.results import Result
 from osce.results.model import ItemEstimate, RaterModel
+from osce.results.standard import Candidate
 
 
 def choice(name: str, options: dict[int, str], wanted: int | None) -> Menu:
@@ -44,5 +47,18 @@ def candidate_cells(result: Result, names: list[str]) -> list[Cell]:
     return [Cell(name, path=f"candidates/{numbers[name]}") for name in names]
 
 
-def station_anchor(result: Result, station: str) -> str:
-    return f"station-{result.stations.index(station) + 1}"
+def candidate_columns(result: Result, rows: Sequence[Candidate]) -> list[tuple[Column, list[Cell]]]:
+    """Who each row is: their number, which leads to their page, and their name if the class list gives any."""
+    columns = [(Column("Candidate"), candidate_cells(result, [row.candidate for row in rows]))]
+    if any(row.name for row in result.candidates):
+        columns.append((Column("Name"), [Cell(row.name or "") for row in rows]))
+    return columns
+
+
+def station_labels(result: Result) -> list[str]:
+    """Every station, with a line for each of its variants."""
+    return [row.station for row in result.quality.stations]
+
+
+def station_anchor(result: Result, label: str) -> str:
+    return f"station-{station_labels(result).index(label) + 1}"

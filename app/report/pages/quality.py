@@ -18,7 +18,9 @@ def quality(result: Result, station: int | None) -> Iterator[Block]:
     yield reliability_answer(result)
     yield station_quality(result)
     if study := result.quality.generalisability:
-        yield Section("How many stations it takes", list(generalisability(study, len(result.stations))))
+        yield Section(
+            "How many stations it takes", list(generalisability(study, study.stations or len(result.stations)))
+        )
     if with_items := dict(enumerate(dict.fromkeys(item.station for item in result.quality.items), start=1)):
         chosen = places.choice("station", with_items, station)
         picker = [Picker([chosen], "items")] if len(with_items) > 1 else []

@@ -12,12 +12,19 @@ from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, 
 from app.report.pages import places, verdict
 from app.report.pages.certainty import cross_checks, precision
 from app.report.pages.findings import concerns
+from app.report.pages.forms import own_pass_marks
 from osce.exam.ratings import GradeScale
 from osce.exam.words import counted
 from osce.results import Result
 from osce.results.standard import Point, Regression, Regressions, Standard, StationCut
 
-_SOURCES = {"regression": "", "hand": "cut set by hand", "earlier_exam": "cut from an earlier exam"}
+_SOURCES = {
+    "regression": "",
+    "hand": "cut set by hand",
+    "earlier_exam": "cut from an earlier exam",
+    "angoff": "Angoff cut",
+    "other_variant": "another variant's cut",
+}
 _LABEL_HEIGHT = 5
 """In percentage points: counts closer than this would overprint."""
 
@@ -28,10 +35,12 @@ def standard(result: Result) -> Iterator[Block]:
         yield Empty("No standard for this exam", coded(result, "no_global_grades")[0].message)
         return
     if found and found.pass_mark is not None:
-        yield Answer(f"The pass mark is {percent(found.pass_mark)}.", verdict.rule(result))
+        yield Answer(verdict.pass_mark(found), verdict.rule(result))
     else:
         yield verdict.answer(result)
     yield Notes(about(result, "board", "standard"))
+    if found:
+        yield from own_pass_marks(found)
     yield Section("Each station's cut", [*station_lines(result), station_table(result)])
     if doubts := about(result, "station"):
         yield Section("Stations to look at", concerns(result, doubts))
@@ -48,7 +57,7 @@ def station_lines(result: Result) -> Iterator[Block]:
         "grade. Where ratings coincide, the point is larger."
     )
     figures = [
-        _station_figure(station, regressions.scale, places.station_anchor(result, station.station))
+        _station_figure(station, regressions.scale, places.station_anchor(result, station.label))
         for station in regressions.stations
     ]
     if len(figures) > 1 and regressions.total:
@@ -61,14 +70,24 @@ def _station_figure(station: Regression, scale: GradeScale, anchor: str) -> Figu
     if station.intercept is not None and station.slope is not None:
         ends = [scale.grades[0].value, scale.grades[-1].value]
         layers.append(Line(ends, [station.intercept + station.slope * grade for grade in ends]))
-    cut = "No cut" if station.cut is None else f"Cut {percent(station.cut)}"
+    cut = (
+        "No cut"
+        if station.cut is None
+        else f"Cut {percent(station.cut)}{f' ({origin})' if (origin := _origin(station)) else ''}"
+    )
     caption = f"{cut} · R² {decimal(station.r2)} · {counted(station.n, 'rating')}"
     return Figure(
-        station.station,
+        station.label,
         _chart(layers, scale, station.cut, "Cut", "Global grade", "Checklist score (%)"),
         caption,
         anchor,
     )
+
+
+def _origin(station: StationCut) -> str:
+    if station.raised_by:
+        return f"{decimal(station.raised_by, signed=True)} for recall"
+    return _SOURCES[station.source]
 
 
 def _total_figure(regressions: Regressions, found: Standard | None) -> Figure:
@@ -111,7 +130,7 @@ def _label_sides(points: list[Point]) -> list[Literal["left", "right"]]:
 def station_table(result: Result, brief: bool = False) -> Table:
     source = result.regressions or result.standard
     stations: Sequence[StationCut] = source.stations if source else []
-    table = [(Column("Station"), [Cell(s.station, aside=_SOURCES[s.source]) for s in stations])]
+    table = [(Column("Station"), [Cell(s.label, aside=_origin(s)) for s in stations])]
     for heading, field, digits in (
         ("Ratings", "n", 0),
         ("Mean (%)", "mean", 1),

@@ -3,25 +3,69 @@
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from app.report.blocks.formats import MISSING, about, number_cell
-from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Notes, Section, Table, Text
+from app.report.blocks.formats import about, coded, percent
+from app.report.blocks.kinds import (
+    Answer,
+    Block,
+    Cell,
+    Column,
+    Empty,
+    Headline,
+    Headlines,
+    Link,
+    Notes,
+    Section,
+    Table,
+    Text,
+)
 from app.report.pages import verdict
+from app.report.pages.own_marks import domain_scores, reported_headline, station_scores
 from osce.exam.names import name_key
+from osce.exam.notes import Note
+from osce.exam.problems import Place
 from osce.exam.ratings import TracedScore
 from osce.findings.finding import Finding
 from osce.results import Result
 from osce.results.standard import Candidate
-from osce.standard.printed_figures import places_for_station
 
-_VERDICTS = {"pass": "passes", "fail": "fails", "none": "has no decision"}
+_VERDICTS = {
+    "pass": "passes",
+    "fail": "fails",
+    "none": "has no decision",
+    "recall": "is recalled",
+    "absent": "was absent",
+    "deferred": "is deferred",
+    "void": "has a void attempt",
+    "withheld": "has their result withheld",
+}
 Sheets = list[tuple[str, str | None]]
 
 
-def trace(result: Result, candidate: Candidate, scores: list[TracedScore], sheets: Sheets | None) -> Iterator[Block]:
+def trace(
+    result: Result, candidate: Candidate, scores: list[TracedScore], comments: list[Note], sheets: Sheets | None
+) -> Iterator[Block]:
     """With the `sheets` of the files, each cell leads to its correction."""
-    yield Answer(f"Candidate {candidate.candidate} {_VERDICTS[candidate.decision]}.", " ".join(candidate.reasons))
-    yield Section("The rule", [Text(verdict.rule(result)), Notes(about(result, "board"))])
+    who = f"{candidate.name} ({candidate.candidate})" if candidate.name else f"Candidate {candidate.candidate}"
+    yield Answer(f"{who} {_VERDICTS[candidate.outcome or candidate.decision]}.", " ".join(candidate.reasons))
+    if reported := reported_headline(result, candidate):
+        own = [Headline("Score", percent(candidate.score)), Headline("Pass mark", percent(candidate.pass_mark))]
+        yield Headlines([*own, *reported])
+    if flags := [flag for flag in coded(result, "flag") if flag.subject == candidate.candidate]:
+        rows = [
+            [Cell(f.station or ""), Cell(f.fields["rater"] or ""), Cell(f.fields["text"]), _source(f.cell, sheets)]
+            for f in flags
+        ]
+        yield Section("Flags", [Table("flags", list(map(Column, ("Station", "Rater", "Flag", "Read from"))), rows)])
+    ruling = Link("Rule on this candidate", f"what-if?candidate={result.candidates.index(candidate) + 1}")
+    yield Section("The rule", [Text(verdict.rule(result), ruling), Notes(list(_changes(result, candidate)))])
     yield Section("Station scores", [station_scores(result, candidate)])
+    if candidate.domains:
+        yield Section("Domains", [domain_scores(result, candidate)])
+    if comments:
+        rows = [[Cell(c.station), Cell(c.rater), Cell(c.text), _source(c.cell, sheets)] for c in comments]
+        yield Section(
+            "Comments", [Table("comments", list(map(Column, ("Station", "Rater", "Comment", "Read from"))), rows)]
+        )
     if corrections := [finding for finding in about(result, "input") if _concerns(finding, candidate, scores)]:
         yield Section("Corrections", [Notes(corrections)])
     if scores:
@@ -30,39 +74,13 @@ def trace(result: Result, candidate: Candidate, scores: list[TracedScore], sheet
         yield Empty("No marks", "The files list this candidate, but give them no mark.")
 
 
-def station_scores(result: Result, candidate: Candidate) -> Table:
-    standard = result.standard if candidate.stations_passed is not None else None
-    cuts = [station.cut for station in standard.stations] if standard else [None] * len(result.stations)
-    places = [
-        2 if score is None or cut is None else places_for_station(score, cut, result.settings.rule)
-        for score, cut in zip(candidate.stations, cuts, strict=True)
-    ]
-    table = [
-        (Column("Station"), [Cell(station) for station in result.stations]),
-        (Column("Score (%)", True), list(map(number_cell, candidate.stations, places))),
-    ]
-    if standard:
-        table.append((Column("Cut (%)", True), list(map(number_cell, cuts, places))))
-        if result.settings.standard.weighting == "sum_of_marks" and standard.weights:
-            table.append((Column("Weight (%)", True), [number_cell(100 * weight) for weight in standard.weights]))
-        table.append((Column("Result"), list(_station_results(result, candidate))))
-    note = f"Where two raters marked the same items, the station's score is their mean.{rounding_note(result)}"
-    return Table.by_columns("station-scores", table, note=note)
-
-
-def _station_results(result: Result, candidate: Candidate) -> Iterator[Cell]:
-    for station, score in zip(result.stations, candidate.stations, strict=True):
-        if score is None:
-            yield Cell(MISSING)
-        else:
-            yield Cell("Fail", tone="fail") if station in candidate.stations_failed else Cell("Pass", tone="pass")
-
-
-def rounding_note(result: Result) -> str:
-    rule = result.settings.rule
-    return (
-        " Each result is after the rule's rounding." if rule.round_stations and rule.decimal_places is not None else ""
-    )
+def _changes(result: Result, candidate: Candidate) -> Iterator[Finding]:
+    """Those of the board's changes that are not about some other candidate."""
+    for finding in about(result, "board"):
+        if name_key(finding.fields.get("change", {}).get("candidate") or candidate.candidate) == name_key(
+            candidate.candidate
+        ):
+            yield finding
 
 
 def _concerns(finding: Finding, candidate: Candidate, scores: list[TracedScore]) -> bool:
@@ -75,15 +93,16 @@ def _concerns(finding: Finding, candidate: Candidate, scores: list[TracedScore])
     return named or (cell is not None and (cell.file, cell.sheet, cell.row) in rows)
 
 
-def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:
-    def source(score: TracedScore) -> Cell:
-        if (cell := score.cell) is None:
-            return Cell("Withheld")
-        if sheets is None:
-            return Cell(cell.place)
-        query = {"any-sheet": sheets.index((cell.file, cell.sheet)), "any-cell": f"{cell.column}{cell.row}"}
-        return Cell(cell.place, path=f"check?{urlencode(query)}#corrections")
+def _source(cell: Place | None, sheets: Sheets | None) -> Cell:
+    if cell is None:
+        return Cell("Withheld")
+    if sheets is None:
+        return Cell(cell.place)
+    query = {"any-sheet": sheets.index((cell.file, cell.sheet)), "any-cell": f"{cell.column}{cell.row}"}
+    return Cell(cell.place, path=f"check?{urlencode(query)}#corrections")
 
+
+def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:
     weighted = any(score.weight != 1 for score in scores)
     # The cell has the mark as it was given, before its weight.
     scores = [s.model_copy(update={"score": s.score / s.weight, "max": s.max / s.weight}) for s in scores]
@@ -97,6 +116,6 @@ def _marks(scores: list[TracedScore], sheets: Sheets | None) -> Table:
         ),
         (Column("Out of", True), [Cell(f"{score.max:g}", score.max) for score in scores]),
         *([(Column("Weight", True), [Cell(f"× {s.weight:g}", s.weight) for s in scores])] if weighted else []),
-        (Column("Read from"), [source(score) for score in scores]),
+        (Column("Read from"), [_source(score.cell, sheets) for score in scores]),
     ]
     return Table.by_columns("marks", table, note="" if sheets is None else "Choose a cell to correct it.")

@@ -1,5 +1,6 @@
 """The answer, in the words that every page and the command line share."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from app.report.blocks.formats import about, coded, decimal, percent, share
@@ -8,10 +9,23 @@ from osce.exam.words import counted, listed
 from osce.findings.finding import Finding
 from osce.results import Result
 from osce.results.model import RaterModel
-from osce.results.standard import Standard
+from osce.results.standard import Outcome, Standard
 from osce.standard.printed_figures import pass_mark_sum
 
-_GIVEN = {"hand": "The board set {} by hand.", "earlier_exam": "The board took {} from an earlier exam."}
+_GIVEN = {
+    "angoff": "An Angoff panel set {}.",
+    "hand": "The board set {} by hand.",
+    "earlier_exam": "The board took {} from an earlier exam.",
+    "other_variant": "The board took {} from another variant.",
+}
+_OUTCOMES: dict[Outcome | None, tuple[str, str]] = {
+    "recall": ("is recalled", "are recalled"),
+    "absent": ("was absent", "were absent"),
+    "deferred": ("is deferred", "are deferred"),
+    "void": ("is void", "are void"),
+    "withheld": ("is withheld", "are withheld"),
+    None: ("has no decision", "have no decision"),
+}
 
 
 def answer(result: Result) -> Answer:
@@ -25,30 +39,42 @@ def answer(result: Result) -> Answer:
         )
     parts = [f"{standard.passed:,} {_agree(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
     parts.append(f"{standard.failed:,} {_agree(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails")
-    if standard.undecided:
-        parts.append(f"{standard.undecided:,} {_agree(standard.undecided, 'has', 'have')} no decision")
+    outcomes = Counter(row.outcome for row in result.candidates if row.decision == "none")
+    parts += [f"{n:,} {_agree(n, *words)}" for outcome, words in _OUTCOMES.items() if (n := outcomes[outcome])]
     outcome = f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
-    return Answer(f"The pass mark is {percent(standard.pass_mark)}. {outcome}", rule(result))
+    return Answer(f"{pass_mark(standard)} {outcome}", rule(result))
+
+
+def pass_mark(standard: Standard) -> str:
+    if first := standard.first_stage:
+        on_average = " on average" if standard.forms else ""
+        if first.has_second:
+            return f"The pass mark over both stages is {percent(standard.pass_mark)}{on_average}."
+        return f"To pass without the second stage takes {percent(first.recall_below)}{on_average}."
+    marks = sorted({percent(form.pass_mark): form.pass_mark for form in standard.forms}.values())
+    if len(marks) < 2:
+        return f"The pass mark is {percent(standard.pass_mark)}."
+    figures = f"{percent(marks[0])} or" if len(marks) == 2 else f"from {percent(marks[0])} to"
+    return f"The pass mark is {figures} {percent(marks[-1])}, depending on the stations taken."
 
 
 def rule(result: Result) -> str:
     """The rule with its figures, and where the cuts come from."""
-    return " ".join(filter(None, (worked_rule(result), *_sources_of_cuts(result))))
-
-
-def worked_rule(result: Result) -> str:
-    return f"{result.rule} {pass_mark_sum(result.settings, result.standard) if result.standard else ''}".strip()
+    worked = pass_mark_sum(result.settings, result.standard) if result.standard else ""
+    return " ".join(filter(None, (result.rule, worked, *_sources_of_cuts(result))))
 
 
 def _sources_of_cuts(result: Result) -> Iterator[str]:
     stations = result.standard.stations if result.standard else []
-    given = {source: [s.station for s in stations if s.source == source] for source in _GIVEN}
+    given = {source: [s.label for s in stations if s.source == source] for source in _GIVEN}
     if result.regressions and any(station.source == "regression" for station in stations):
         yield f"Cuts are set by borderline regression (borderline grade: {result.regressions.scale.borderline_label})."
     for source, names in given.items():
         if names:
             which = "every cut" if len(names) == len(stations) else f"the cut at {listed(names)}"
             yield _GIVEN[source].format(which)
+    if signed := result.settings.kept_standard:
+        yield f"The cuts and the SEM are kept as they were signed in revision {signed.revision}."
 
 
 def error(standard: Standard) -> str:

@@ -15,6 +15,7 @@ from app.store.tables import JobKind, Revision
 from app.web.api.schemas import Body, Exam, Refused, StoredReading
 from app.web.dependencies import Commit, Db, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
 from app.web.routes import Router
+from osce.exam.notes import Note, NoteKind, notes_of
 from osce.exam.problems import require
 from osce.exam.ratings import TracedScore
 from osce.exam.selection import select
@@ -85,6 +86,12 @@ def get_scores(view: Shown, candidate: str) -> list[TracedScore]:
 def get_result(view: Shown) -> Result:
     """The result so far: the standard is there while the fit still runs."""
     return view.analysed()
+
+
+@router.get("/{exam_id}/notes", needs="read_names")
+def get_notes(view: Shown, kind: NoteKind = "comment", candidate: str | None = None) -> list[Note]:
+    """The comments or the flags that raters wrote beside their marks, each with its cell. By default, everyone's."""
+    return notes_of(view.ratings, kind, candidate)
 
 
 @router.post("/{exam_id}/revisions", needs="change", status_code=202, response_model=Exam)

@@ -20,6 +20,7 @@ from app.web.downloads import recorded
 from app.web.rendering import form_page
 from app.web.rights import Right
 from osce.exam.problems import Refusal
+from osce.results import Result
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Page:
     show: Callable[..., Response]
     details: dict[str, Callable[..., Response]] = field(default_factory=dict)
     """By address, the pages that are reached from this one, and share its tab and its right."""
+    applies: Callable[[Result], bool] | None = None
+    """Whether an exam has any use for it. If not, it is left out of the menu."""
+
+    def is_listed(self, view: View) -> bool:
+        return self.applies is None or (view.result is not None and self.applies(view.result))
 
 
 def to_tab(exam_id: int, tab: str) -> Response:
@@ -85,7 +91,10 @@ def exam_page(
         address = f"/exams/{exam.id}/{page}".rstrip("/")
         return f"{address}{'&' if '?' in page else '?'}{pinned}{mark}{anchor}" if pinned else f"{address}{mark}{anchor}"
 
-    sections = {name: {p.address: p.title for p in pages if p.address not in closed} for name, pages in menu.items()}
+    sections = {
+        name: {p.address: p.title for p in pages if p.address not in closed and (p is tab or p.is_listed(view))}
+        for name, pages in menu.items()
+    }
     frame = {
         "exam": exam,
         "is_latest": is_current,

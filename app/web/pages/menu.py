@@ -4,6 +4,7 @@ from app.report.pages import (
     borderline,
     candidates,
     curves,
+    domains,
     findings,
     items,
     linking,
@@ -15,7 +16,7 @@ from app.report.pages import (
 )
 from app.web.pages import board, check, history, removal, roles, settings, what_if
 from app.web.pages.frame import Page
-from app.web.pages.reports import comparison_page, feedback_page, report, trace_page
+from app.web.pages.reports import comparison_page, rater_detail_page, report, trace_page
 from app.web.routes import Router
 
 MENU = {
@@ -27,11 +28,12 @@ MENU = {
     ],
     "Standard": [
         Page("standard", "Cuts", "read", report(standard.standard)),
+        Page("domains", "Domains", "read", report(domains.domains), applies=domains.has_domains),
         Page("quality", "Quality", "read", report(quality.quality)),
     ],
     "Raters and items": [
         Page("findings", "Findings", "read", report(findings.findings)),
-        Page("raters", "Raters", "read", report(raters.raters), {"raters/{number}": feedback_page}),
+        Page("raters", "Raters", "read", report(raters.raters), {"raters/{number}": rater_detail_page}),
         Page("linking", "Linking", "read", report(linking.linking)),
         Page("items", "Items", "read", report(items.items)),
         Page("curves", "Curves", "read", report(curves.curves)),

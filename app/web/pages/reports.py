@@ -16,6 +16,7 @@ from app.store import exams
 from app.store.errors import Missing
 from app.web.dependencies import Db, Guest, Shown
 from app.web.pages.frame import exam_page, waiting
+from osce.exam.notes import notes_of
 from osce.exam.selection import select
 from osce.results import Result
 
@@ -53,12 +54,12 @@ def trace_page(request: Request, db: Db, view: Shown, visitor: Guest, number: in
         is_latest = view.revision.number == exams.latest_number(db, view.revision.exam_id)
         correctable = "change" in visitor.rights and is_latest
         sheets = [(sheet.file, sheet.name) for sheet in exams.reading_of(view.revision).sheets] if correctable else None
-        return trace(result, candidate, scores, sheets)
+        return trace(result, candidate, scores, notes_of(ratings, "comment", candidate.candidate), sheets)
 
     return _report(request, view, blocks, back="All candidates")
 
 
-def feedback_page(request: Request, view: Shown, number: int) -> Response:
+def rater_detail_page(request: Request, view: Shown, number: int) -> Response:
     return _report(request, view, lambda found: rater_page(found, _numbered(found.raters, number)), "All raters")
 
 

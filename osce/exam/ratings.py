@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from osce.exam.blueprint import Blueprint
 from osce.exam.facets import facets_in
 from osce.exam.mentions import PlaceName
+from osce.exam.names import in_natural_order
 from osce.exam.problems import Place
 from osce.exam.regulations import BlankItems
 from osce.exam.settings import ColumnRole
@@ -137,6 +138,16 @@ class Ratings:
         return replace(
             kept, **{n: t.assign(**{column: t[column].cat.remove_categories(names)}) for n, t in tables.items()}
         )
+
+    def listing_raters(self, names: list[str]) -> "Ratings":
+        """With these among the raters' categories, whether or not they have marks."""
+        known = self.scores["rater"].cat.categories
+        if set(names) <= set(known):
+            return self
+        raters = in_natural_order({*known, *names})
+        tables = {name: getattr(self, name) for name in ("scores", "grades", "context", "notes")}
+        listing = {n: t.assign(rater=t["rater"].cat.set_categories(raters)) for n, t in tables.items() if t is not None}
+        return replace(self, **listing)
 
     def counted(self) -> "Ratings":
         """Those that count towards a score and a cut."""

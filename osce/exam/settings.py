@@ -22,6 +22,11 @@ ColumnRole = Literal[
     "weight",
     "global",
     "circuit",
+    "variant",
+    "stage",
+    "domain",
+    "comment",
+    "flag",
     "linking",
     "attendance",
     "total",
@@ -30,7 +35,7 @@ ColumnRole = Literal[
     "rater_score",
     "ignore",
 ]
-RowRole = Literal["candidate", "max", "weight", "item", "global", "ignore"]
+RowRole = Literal["candidate", "max", "weight", "item", "global", "comment", "flag", "ignore"]
 NO_MARK: Final = "no mark"
 Worth = Annotated[float, Field(ge=0)] | Literal["no mark"]
 CodePage = Literal[
@@ -75,6 +80,7 @@ class SheetChoice(Section):
     skip: bool | None = Field(default=None, description="By default, only hidden sheets and those without marks are.")
     header_row: int | None = Field(default=None, ge=1)
     station: str | None = Field(default=None, description="Where no column gives one.")
+    stage: int | None = Field(default=None, ge=1, le=2, description="Of a sequential exam, where no column gives one.")
     holds: Literal["marks", "grades"] | None = Field(
         default=None, description="What its columns for each station hold. By default, its name and values tell."
     )
@@ -98,6 +104,12 @@ class SheetSettings(Section):
     values: dict[str, Worth] = Field(default={}, description="What each word is worth, and the codes for `no mark`.")
     weights: dict[str, Annotated[float, Field(ge=0)]] = Field(
         default={}, description="By `station / item` or by item, what its mark and maximum are multiplied by."
+    )
+    domains: dict[str, Name | list[Name]] = Field(
+        default={}, description="By `station / item` or by item, its domain or domains. An empty text gives it none."
+    )
+    every_station_due: bool = Field(
+        default=False, description="Whether everyone was due at every station, though groups took different ones."
     )
     repeats: dict[str, Name] = Field(
         default={}, description="By the heading of a column that tells repeated ratings apart, the value that counts."

@@ -96,6 +96,21 @@ def variants_pooled(heading: str) -> str:
 
 
 @assumption
+def second_stage_assumed(stations: list[str], candidates: int) -> str:
+    taken = f"These were taken as the second stage, which only those who are recalled take: {listed(stations, 40)}."
+    return f"{taken} It has marks for {counted(candidates, 'candidate')}."
+
+
+@assumption
+def forms_assumed(forms: list[tuple[int, list[str]]]) -> str:
+    """Each is a number of candidates, with the stations that not everyone was due at."""
+    groups = "; ".join(f"{counted(size, 'candidate')} at {listed(stations, 20)}" for size, stations in forms[:12])
+    taken = f"Nobody took every station, so groups were taken to be due at different ones: {groups}"
+    rest = "Each candidate is judged on their own group's stations. If marks are missing, upload them."
+    return f"{taken}{'; and more' * (len(forms) > 12)}. {rest}"
+
+
+@assumption
 def absent_zeros(whose: str) -> str:
     return f"As the settings say, zeros with no grade are absences: {whose}."
 
@@ -156,6 +171,11 @@ def zeros_marked_absent(whose: str) -> str:
 
 
 @note
+def patients_marks(items: list[str]) -> str:
+    return f"A simulated patient is taken to have marked {listed(items)}. It counts, but no rater is judged on it."
+
+
+@note
 def made_up(whose: str) -> str:
     return f"These marks count, though an absence was also recorded: {whose}."
 
@@ -188,6 +208,27 @@ def possible_slip(role: str, name: str, like: str) -> Words:
 @warning
 def maximum_overridden(station: str, item: str, stated: float, used: float) -> Words:
     return Words(f"The files give {item} a maximum of {stated:g}, but the settings' {used:g} was used.", station)
+
+
+@warning
+def flags_set_aside(places: list[str]) -> str:
+    return f"The flags at {listed(places, 30)} will not reach the board, as their rows were left out or replaced."
+
+
+@warning
+def outside_their_form(whose: str) -> str:
+    return f"These marks are at a station that the candidate's group was not due at: {whose}. Was a number mistyped?"
+
+
+@warning
+def variants_in_names(stations: list[str]) -> str:
+    found = f"{listed(stations)} look like variants, but are counted as stations that everyone was due at."
+    return f"{found} Give them one name, and put the letter in a column headed Variant."
+
+
+@warning
+def domains_unused(items: list[str]) -> str:
+    return f"The settings give a domain to items that are not in the files: {listed(items)}."
 
 
 @warning

@@ -9,11 +9,14 @@ from osce.exam.problems import Problem
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
 from osce.sheets.cells.files import read_sheets
-from osce.sheets.cells.sheet import Upload, told_apart
+from osce.sheets.cells.sheet import Sheet, Upload, told_apart
 from osce.sheets.checks.context import read_context
 from osce.sheets.checks.entries import Entries
 from osce.sheets.checks.grades import read_grades
+from osce.sheets.checks.make_up import read_blueprint
 from osce.sheets.checks.marks import read_marks
+from osce.sheets.checks.notes import with_notes
+from osce.sheets.checks.patients import set_patients_apart
 from osce.sheets.checks.survey import survey
 from osce.sheets.corrections import Corrections
 from osce.sheets.layout.describe import ask_about_columns, describe_sheets
@@ -38,7 +41,7 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
     if entries:
         rename(entries)
     corrections.record(entries)
-    ratings = _ratings(entries, layout) if entries else None
+    ratings = _ratings(entries, layout, sheets) if entries else None
     ask_about_columns(layout)
     describe_sheets(layout)
     log.reading.other_names = other_names(layout)
@@ -47,13 +50,15 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
     return log.reading, ratings if ratings and not log.problems else log.problems_in_file_order()
 
 
-def _ratings(entries: Entries, layout: Layout) -> Ratings | None:
+def _ratings(entries: Entries, layout: Layout, sheets: list[Sheet]) -> Ratings | None:
     log = entries.log
     if (marks := read_marks(entries)) is None or marks[0].empty:
         return None
     scores, cells = marks
     grades, log.reading.scale = read_grades(entries, scores)
     context = read_context(entries, scores, grades)
+    blueprint = log.reading.blueprint = read_blueprint(entries, scores, context)
     survey(entries, scores, context)
     labels = layout.labels.of(scores, log)
-    return Ratings(scores, cells, grades, context, log.reading.scale, labels, log.reading.findings)
+    ratings = Ratings(scores, cells, grades, context, log.reading.scale, labels, log.reading.findings, blueprint)
+    return set_patients_apart(with_notes(ratings, entries, sheets), entries)

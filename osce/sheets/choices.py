@@ -1,6 +1,7 @@
 """What the settings say of how to read the files, in sentences for the history and the check page."""
 
 from osce.exam.settings import CODE_PAGES, ColumnRole, RowRole, Settings
+from osce.exam.words import listed
 
 _ROLES: dict[ColumnRole, str] = {
     "candidate": "names the candidate",
@@ -13,6 +14,11 @@ _ROLES: dict[ColumnRole, str] = {
     "weight": "is the weight",
     "global": "is the global grade",
     "circuit": "names the circuit",
+    "variant": "names the station's variant",
+    "stage": "gives the stage",
+    "domain": "names the item's domain",
+    "comment": "holds comments for the candidate",
+    "flag": "holds flags for the board",
     "linking": "says what is only for linking",
     "attendance": "says who was absent",
     "total": "is a total, to be checked",
@@ -27,6 +33,8 @@ _ROW_ROLES: dict[RowRole, str] = {
     "weight": "give the weights",
     "item": "are an item's",
     "global": "give the global grade",
+    "comment": "are comments for the candidate",
+    "flag": "are flags for the board",
     "ignore": "are not used",
 }
 _SHEET_CHOICES: dict[tuple[str, object], str] = {
@@ -35,9 +43,14 @@ _SHEET_CHOICES: dict[tuple[str, object], str] = {
     ("overrides", True): "replaces the ratings that other sheets repeat",
     ("header_row", None): "has its headings on row {}",
     ("station", None): "is the station {}",
+    ("stage", None): "is of stage {}",
     ("holds", None): "holds {}",
     ("blocks", None): "has {} side by side",
 }
+
+
+def _domains(names: str | list[str]) -> str:
+    return (names if isinstance(names, str) else listed(names)) or "no domain"
 
 
 def layout_choices(settings: Settings) -> dict[tuple[str, ...], str]:
@@ -48,6 +61,7 @@ def layout_choices(settings: Settings) -> dict[tuple[str, ...], str]:
         "rows": {key: f"The rows of “{key}” {_ROW_ROLES[role]}." for key, role in sheets.rows.items()},
         "maxima": {key: f"{key} is out of {maximum:g}." for key, maximum in sheets.maxima.items()},
         "weights": {key: f"{key} has a weight of {weight:g}." for key, weight in sheets.weights.items()},
+        "domains": {key: f"{key} is in {_domains(names)}." for key, names in sheets.domains.items()},
         "values": {
             key: f"“{key}” is {worth if isinstance(worth, str) else f'worth {worth:g}'}."
             for key, worth in sheets.values.items()
@@ -65,6 +79,8 @@ def layout_choices(settings: Settings) -> dict[tuple[str, ...], str]:
         found["sheets", "zeros"] = f"Zeros with no grade are {'absences' if sheets.zeros == 'absent' else 'marks'}."
     if sheets.blanks:
         found["sheets", "blanks"] = f"Where hardly any item is zero, a blank is {sheets.blanks}."
+    if sheets.every_station_due:
+        found["sheets", "every_station_due"] = "Everyone was due at every station."
     if sheets.encoding:
         found["sheets", "encoding"] = f"Text that is not Unicode is {CODE_PAGES[sheets.encoding]}."
     for title, choice in sheets.by_sheet.items():

@@ -55,9 +55,9 @@ def setting(label: str, editable: bool = False, **sheets: Any) -> Answer:
     return Answer(label=label, settings={"sheets": sheets}, editable=editable)
 
 
-def confirmation(label: str, oddity: str) -> Answer:
+def confirmation(label: str, *oddities: str) -> Answer:
     """The answer that something odd is right as it stands. Its name says who is affected, so a new case is asked."""
-    return Answer(label=label, settings={"confirmed": [oddity]})
+    return Answer(label=label, settings={"confirmed": list(oddities)})
 
 
 def omission(label: str, rows: Iterable[tuple[Sheet, int]], reason: str) -> tuple[Answer, ...]:

@@ -4,12 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, computed_field
 
+from osce.exam.blueprint import Blueprint
 from osce.exam.problems import Place
 from osce.exam.ratings import GradeScale
 from osce.exam.settings import ColumnRole, Identifier
 from osce.findings.finding import Finding
 
-READER = 3
+READER = 4
 """Raise it whenever some files would be read differently, so that exams which are already stored get checked."""
 State = Literal["used", "idle", "asked"]
 
@@ -47,6 +48,7 @@ class SheetSeen(BaseModel):
     state: Literal["marks", "labels", "set aside", "unclear"]
     header_row: int | None = None
     station: str | None = Field(default=None, description="Its station, if no column gives one.")
+    stage: int | None = Field(default=None, description="Its stage, if the settings give one.")
     columns: list[ColumnSeen] = []
     rows: list[RowsSeen] = []
 
@@ -86,6 +88,8 @@ class Reading(BaseModel):
     maxima: dict[str, dict[str, float | None]] = Field(default={}, description="By station and item; a total's is ''.")
     weights: dict[str, dict[str, float]] = Field(default={}, description="Likewise, at stations that have any.")
     scale: GradeScale | None = None
+    blueprint: Blueprint = Field(default=Blueprint(), description="The variants, forms, stages and domains found.")
+    notes: dict[str, int] = Field(default={}, description="How many there are of `comment` and of `flag`, if any.")
     lacking: dict[str, list[str]] = Field(default={}, description="By station, the candidates with no marks there.")
     blanks: list[Blank] = []
     slips: list[Slip] = []

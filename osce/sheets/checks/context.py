@@ -11,7 +11,6 @@ from osce.findings import about_files
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of
 from osce.sheets.checks.facets import with_facets
-from osce.sheets.layout.headings import heading_words
 
 _YES = {"yes", "y", "true", "1", "x", "linking", "linking only", "video"}
 _NO = {"no", "n", "false", "0", "live"}
@@ -55,7 +54,6 @@ def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -
     marked = _parts(entries, scores, grades)
     context = marked.merge(context, on=RATING, how="left").astype(dict(marked.dtypes))
     _note_linking(entries, context)
-    _note_variants(entries)
     return with_facets(context, entries)
 
 
@@ -82,9 +80,3 @@ def _parts(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.D
 def _note_linking(entries: Entries, context: pd.DataFrame) -> None:
     if aside := int(context["linking_only"].sum()):
         entries.log.note(about_files.linking_only(aside, len(context), only_for_linking(context, "candidate")))
-
-
-def _note_variants(entries: Entries) -> None:
-    columns = (c for table in entries.tables for c in table.spare if heading_words(c.heading) in ("variant", "version"))
-    for heading in dict.fromkeys(column.heading for column in columns if len(column.values.words) > 1):
-        entries.log.note(about_files.variants_pooled(heading))

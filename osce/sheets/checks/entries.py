@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from osce.exam.blueprint import Variant
 from osce.exam.names import in_natural_order, name_key, tidy
 from osce.exam.problems import Answer, Problem, Question
+from osce.exam.settings import ColumnRole
 from osce.exam.words import counted, listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Column
@@ -22,6 +24,7 @@ from osce.sheets.reading import State
 Entry = Any
 """One row of the frame, as `itertuples` gives it."""
 Truths = NDArray[np.bool_]
+Stated = TypeVar("Stated")
 _PLACE = ["table", "row", "position"]
 
 
@@ -37,6 +40,9 @@ class Entries:
     former_names: dict[str, list[str]]
     """By station, the names that it had before it was renamed. The settings may still use them."""
     scheme: MarkScheme
+    variants: Sequence[Variant] = ()
+    """Once they are known, `station` holds their labels."""
+    second_stage: Sequence[str] = ()
 
     @classmethod
     def gather(cls, layout: Layout) -> "Entries":
@@ -66,11 +72,32 @@ class Entries:
         own, role = table.positions[int(entry.position)], {"grade": "global", "score": None}.get(field, field)
         return next((column for column in table.columns.all if role and column.role == role), own)
 
+    def columns(self, role: ColumnRole) -> list[Column]:
+        return list(dict.fromkeys(column for table in self.tables for column in table.columns.having(role)))
+
+    def set_aside(self, role: ColumnRole, why: str) -> None:
+        """The columns with this role have turned out to be idle."""
+        for table in self.tables:
+            table.spare += table.columns.having(role)
+        for column in self.columns(role):
+            column.set_aside(why)
+        self.frame[role] = recoded(self.frame[role], lambda _: "")
+
+    def rename_stations(self, names: pd.Series, chosen: Truths) -> None:
+        """`names` is a categorical, with a name for each entry. Only the chosen ones take theirs."""
+        both = one_spelling(self.frame["station"], names)
+        self.frame["station"] = both[np.arange(len(names)) + chosen * len(names)].remove_unused_categories()
+
+    def by_station(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """With each variant's label put back to the name of its station."""
+        stations = {each.label: each.station for each in self.variants if each.label != each.station}
+        return rows.assign(station=recoded(rows["station"], lambda s: stations.get(s, s))) if stations else rows
+
     def places(self, rows: pd.DataFrame) -> list[tuple[Sheet, int]]:
         """The sheet and number of each row that these entries stand in."""
         return [(self.sheet(entry), entry.row) for entry in rows_of(rows.drop_duplicates(["table", "row"]))]
 
-    def setting_for(self, stated: dict[str, float], station: str, item: str) -> float | None:
+    def setting_for(self, stated: dict[str, Stated], station: str, item: str) -> Stated | None:
         """What is stated for `station / item`, for the item everywhere, or for a total. The keys are `name_key`s."""
         names = [item_key(name, item) for name in [station, *self.former_names.get(station, [])]]
         return next((stated[key] for key in map(name_key, [*names, item]) if key in stated), None)
@@ -168,6 +195,12 @@ def each(column: pd.Series, meaning: Callable[[str], Any]) -> pd.Series:
     """The meaning of each cell of a categorical column, worked out once for each distinct text."""
     meanings = np.array([meaning(text) for text in column.cat.categories])
     return pd.Series(meanings[column.cat.codes.to_numpy()], index=column.index)
+
+
+def recoded(column: pd.Series, meaning: Callable[[str], str]) -> "pd.Categorical[str]":
+    """A categorical column with each text replaced by its meaning."""
+    meanings = pd.Series([meaning(text) for text in column.cat.categories], dtype="category")
+    return one_spelling(meanings)[column.cat.codes.to_numpy()]
 
 
 def ids_of(frame: pd.DataFrame, fields: Sequence[str]) -> NDArray[np.intp]:

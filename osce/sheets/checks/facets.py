@@ -5,7 +5,7 @@ import pandas as pd
 
 from osce.exam.facets import FACETS, Facet
 from osce.exam.ratings import RATING
-from osce.sheets.cells.values import is_absence, is_error, is_no_mark
+from osce.sheets.cells.remarks import says_nothing, storable
 from osce.sheets.checks.entries import Entries, first_of_each, ids_of, one_spelling
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.headings import rank_as_facet
@@ -47,6 +47,4 @@ def _column(facet: Facet, table: Table) -> Column | None:
 
 
 def _level(text: str) -> str:
-    """Empty for N/A and the like, but a site may be called AB. Half of a surrogate pair could not be stored."""
-    says_nothing = is_error(text) or (is_no_mark(text) and not is_absence(text))
-    return "" if says_nothing else text.encode(errors="replace").decode()
+    return "" if says_nothing(text) else storable(text)

@@ -8,11 +8,11 @@ from osce.exam.problems import Answer
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING
 from osce.exam.settings import ColumnRole
 from osce.exam.words import listed
-from osce.sheets.cells.values import Glossary, is_no_mark, number
+from osce.sheets.cells.values import is_no_mark, number
 from osce.sheets.checks.entries import Entries, Entry, each, first_of, first_of_each, ids_of, item_at, rows_of
-from osce.sheets.layout.headings import advice_of, hints_at_global, is_summary, is_whole_exam, role_of, says_global
+from osce.sheets.checks.note_rows import lift_notes
+from osce.sheets.layout.headings import hints_at_global, is_summary, is_whole_exam, role_of, says_global
 from osce.sheets.layout.unfold import Part
-from osce.sheets.scales import place_of_mark_word
 
 _RATINGS_TO_JUDGE = 10
 
@@ -33,12 +33,8 @@ def sort_rows(entries: Entries) -> None:
     if (is_rater := in_rows & each(frame["item"], lambda item: role_of(item) == "rater")).any():
         _lift_raters(entries, is_rater & (frame["rater"] == "") & ~each(frame["score"], lambda text: number(text) >= 0))
         frame, in_rows = entries.frame, has_row_for_each_item[entries.frame["table"]]
-    if (is_comment := in_rows & each(frame["item"], lambda item: advice_of(item) == "words")).any():
-        glossary = Glossary(entries.log.settings.sheets.values)
-        is_mark = each(frame["score"], lambda t: glossary.mark(t).value >= 0 or place_of_mark_word(t) is not None)
-        is_text = ~is_mark & ~each(frame["score"], is_no_mark)
-        is_comment &= (is_mark.astype(int) - is_text).groupby(frame["item"]).transform("sum") <= 0
-        entries.drop(is_comment, "idle", "A comment")
+    if in_rows.any():
+        lift_notes(entries, in_rows, stated)
     _find_exam_totals(entries)
 
 

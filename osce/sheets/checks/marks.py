@@ -20,7 +20,9 @@ from osce.sheets.checks.ratings.people import (
 )
 from osce.sheets.checks.ratings.renamed_stations import follow_renamed_stations
 from osce.sheets.checks.ratings.repeats import without_repeats
+from osce.sheets.checks.ratings.stages import split_stages
 from osce.sheets.checks.ratings.stations import apply_overrides, ask_about_stations
+from osce.sheets.checks.ratings.variants import set_idle_versions_aside, split_variants
 from osce.sheets.checks.scores.assumed_maxima import complete_maxima
 from osce.sheets.checks.scores.blanks import settle_blanks
 from osce.sheets.checks.scores.failed_formulas import refuse_failed_formulas
@@ -61,7 +63,7 @@ def read_marks(entries: Entries) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     check_weights(entries)
     marks = without_repeats(entries)
     entries.refuse(marks[marks["value"] < 0], "score", "negative_mark", lambda e: f"The mark {e.score} is below zero.")
-    ask_about_double_marking(entries, marks)
+    ask_about_double_marking(entries, entries.by_station(marks))
     ask_about_summary_sheets(entries, marks)
     if not entries.log.problems:
         check_exam_totals(entries, marks)
@@ -74,12 +76,15 @@ def _ratings_are_clear(entries: Entries) -> bool:
         return False
     ask_about_mean_candidates(entries)
     ask_about_resit_numbers(entries)
+    set_idle_versions_aside(entries)
+    if not split_stages(entries):
+        return False
     apply_overrides(entries)
     if ask_about_stations(entries) or settle_attempts(entries):
         return False
     join_grades(entries)
     settle_absences(entries)
-    return check_names(entries)
+    return split_variants(entries) and (not entries.variants or _is_within_limits(entries)) and check_names(entries)
 
 
 def _is_within_limits(entries: Entries) -> bool:

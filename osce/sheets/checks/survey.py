@@ -11,11 +11,13 @@ import pandas as pd
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
+from osce.exam.blueprint import Blueprint
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, RATING, only_for_linking
 from osce.exam.settings import Identifier
 from osce.findings import about_files
-from osce.sheets.checks.entries import Entries, ids_of
+from osce.sheets.checks.entries import Entries, each, ids_of
+from osce.sheets.checks.patients import is_the_patients
 from osce.sheets.reading import Blank, Slip
 
 MOST_LISTED = 100
@@ -24,8 +26,9 @@ _MOST_COMPARED = 4000
 
 def survey(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> None:
     reading = entries.log.reading
-    present = scores.groupby(["candidate", "station"], observed=False).size().unstack(fill_value=0) > 0
-    present = present.drop(index=only_for_linking(context, "candidate"), columns=only_for_linking(context, "station"))
+    whole, unused = entries.by_station(scores), only_for_linking(entries.by_station(context), "station")
+    present = whole.groupby(["candidate", "station"], observed=False).size().unstack(fill_value=0) > 0
+    present = present.drop(index=only_for_linking(context, "candidate"), columns=unused)
     maxima = scores.groupby(ITEM)["max"].first()
     reading.counts = {
         "score": len(scores),
@@ -37,12 +40,23 @@ def survey(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> Non
     for (station, item), maximum in zip(maxima.index, maxima, strict=True):
         unweighted = maximum / reading.weights.get(station, {}).get(item, 1)
         reading.maxima.setdefault(station, {})[item] = None if np.isnan(maximum) else round(unweighted, 9)
-    reading.lacking = {str(name): list(has.index[~has]) for name, has in present.items() if not has.all()}
+    lacking = _due(present, reading.blueprint) & ~present
+    reading.lacking = {str(name): list(lacks.index[lacks]) for name, lacks in lacking.items() if lacks.any()}
     if not entries.log.problems:
         reading.blanks = list(islice(_blanks(entries, scores, context), MOST_LISTED))
-    reading.slips = list(islice(_slips(scores, present), MOST_LISTED))
+    reading.slips = list(islice(_slips(whole, present.drop(columns=reading.blueprint.second_stage)), MOST_LISTED))
     for slip in reading.slips:
         entries.log.note(about_files.possible_slip(slip.of, slip.name, slip.like))
+
+
+def _due(present: pd.DataFrame, blueprint: Blueprint) -> pd.DataFrame:
+    """Who is recalled is not known yet, but anyone with marks at the second stage was."""
+    due = present | True
+    for form in blueprint.forms:
+        due.loc[due.index.isin(form.candidates), ~due.columns.isin(form.stations)] = False
+    for station in blueprint.second_stage:
+        due[station] = present[blueprint.second_stage].any(axis=1)
+    return due
 
 
 def _blanks(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> Iterator[Blank]:
@@ -50,10 +64,13 @@ def _blanks(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> It
     sizes = np.bincount(ids_of(scores, RATING))
     items = scores[ITEM].assign(part=np.repeat(context["part"].to_numpy(), sizes)).drop_duplicates()
     expected = context.merge(items.groupby(["station", "part"], as_index=False).size(), how="left")["size"]
-    short = context[sizes < expected.to_numpy()]
+    # No simulated patient marks a video.
+    theirs = each(items["item"], is_the_patients).groupby(items["station"], observed=False).sum().to_numpy()
+    short = context[sizes < expected.to_numpy() - context["linking_only"] * theirs[context["station"].cat.codes]]
     if short.empty:
         return
-    wanted = short[[*RATING, "part"]].head(MOST_LISTED).merge(items, on=["station", "part"])
+    wanted = short[[*RATING, "part", "linking_only"]].head(MOST_LISTED).merge(items, on=["station", "part"])
+    wanted = wanted[~(wanted["linking_only"] & each(wanted["item"], is_the_patients))]
     missing = wanted.merge(scores[[*RATING, "item", "score"]], how="left").query("score != score")
     cells = entries.frame[[*RATING, "item", "table", "row", "position"]]
     for blank in missing.merge(cells, how="left").drop_duplicates([*RATING, "item"]).to_dict("records"):

@@ -36,6 +36,8 @@ class Column:
     block: str | None = None
     rater: str | None = None
     """Named in a second band, under the station's."""
+    band: str = ""
+    """The name above it, where that names no block. It may be its domain."""
     maximum: str = ""
     weight: str = ""
     companions: dict[ColumnRole, "Column"] = field(default_factory=dict)
@@ -107,6 +109,13 @@ class Columns:
 
     def named(self, heading: str) -> Column | None:
         return next((column for column in self.all if name_key(column.heading) == name_key(heading)), None)
+
+    def items_beside(self, column: Column) -> list[Column]:
+        """Its two neighbours, if they may be items. Beside a column that names the item, none is."""
+        at = self.all.index(column)
+        near = [c for c in self.all[max(0, at - 1) : at + 2] if c is not column and c.role in (None, "marks")]
+        likely = [c for c in near if c.values.kind in ("numbers", "words") and (c.maximum or not c.sounds_like_no_mark)]
+        return [] if self.find("item") else likely
 
     @property
     def in_doubt(self) -> bool:

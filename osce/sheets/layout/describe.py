@@ -27,9 +27,12 @@ _ANSWERS: dict[ColumnRole, str] = {
     "station": "The station",
     "rater": "The rater",
     "item": "The item",
+    "flag": "Flags for the board",
+    "comment": "Comments for the candidate",
     "station_score": "A station's score",
     "total": "A total, to be checked",
 }
+_FOR_MANY = ("marks", "ignore", "station_score", "flag", "comment")
 _FEW = 3
 _MOST_RUNS = 12
 
@@ -62,7 +65,7 @@ def _doubt(column: Column) -> Doubt:
 def _question(group: list[Column], keys: list[str], row: int) -> Problem:
     first, doubt = group[0], _doubt(group[0])
     headings, sheets = list(dict.fromkeys(c.heading for c in group)), {column.sheet for column in group}
-    roles = [role for role in doubt.roles if len(headings) == 1 or role in ("marks", "ignore", "station_score")]
+    roles = [role for role in doubt.roles if len(headings) == 1 or role in _FOR_MANY]
     answers = (*(setting(_ANSWERS[role], columns=dict.fromkeys(keys, role)) for role in roles), *doubt.other_answers)
     message = doubt.why
     if len(headings) > 1 and not doubt.other_answers:
@@ -92,6 +95,7 @@ def _sheet(source: Source, layout: Layout) -> SheetSeen:
     elif not tables and (sheet in layout.scheme.sheets or any(c.sheet is sheet for c, _ in layout.labels.sources)):
         seen.state = "labels"
     seen.station = next((table.station for table in tables if table.station), None)
+    seen.stage = source.choice.stage
     seen.rows = _rows(source, seen, layout.log)
     first_rows = sheet.cells.loc[header.row + 1 :].head(4).to_numpy()
     if seen.state != "set aside":

@@ -86,7 +86,7 @@ def heading_words(heading: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|%", name_key(spaced.replace("#", " no "))))
 
 
-def _cores(heading: str) -> list[str]:
+def cores(heading: str) -> list[str]:
     """The heading without the politeness of a form, so that "Please enter the student's ID" is "student id"."""
     bare = re.sub(r"(?<=\w) ?\([^()]*\)\W*$", "", heading[:200]) if "%" not in heading else heading[:200]
     spellings = (heading_words(bare), heading_words(bare.casefold()))
@@ -95,7 +95,7 @@ def _cores(heading: str) -> list[str]:
 
 @lru_cache(4096)
 def role_of(heading: str) -> ColumnRole | None:
-    found = (role for core in _cores(heading) for role, pattern in _ROLES.items() if re.fullmatch(pattern, core))
+    found = (role for core in cores(heading) for role, pattern in _ROLES.items() if re.fullmatch(pattern, core))
     if role := next(found, None):
         return role
     # A form numbers all its questions. A numbered "Score" or "Weight" is more likely a line of the checklist.
@@ -108,28 +108,28 @@ def role_of(heading: str) -> ColumnRole | None:
 def advice_of(heading: str) -> Advice | None:
     if any(rank_as_facet(heading, facet) is not None for facet in FACETS if not (facet.role or facet.holds_times)):
         return "facet"
-    found = (kind for core in _cores(heading) for kind, pattern in _ADVICE.items() if re.fullmatch(pattern, core))
+    found = (kind for core in cores(heading) for kind, pattern in _ADVICE.items() if re.fullmatch(pattern, core))
     advice = next(found, None)
-    return None if advice in ("summary", "status") and _is_an_instruction(heading) else advice
+    return None if advice in ("summary", "status") and is_an_instruction(heading) else advice
 
 
 def rank_as_facet(heading: str, facet: Facet) -> int | None:
     """Which of the facet's headings this is, counting from 0, or None if it is not one of them."""
-    patterns, cores = (rf"(exam )?{re.escape(words)}{_TAG}" for words in facet.headings), _cores(heading)
-    return next((n for n, pattern in enumerate(patterns) if any(re.fullmatch(pattern, core) for core in cores)), None)
+    patterns, bare = (rf"(exam )?{re.escape(words)}{_TAG}" for words in facet.headings), cores(heading)
+    return next((n for n, pattern in enumerate(patterns) if any(re.fullmatch(pattern, core) for core in bare)), None)
 
 
 def asks_for_a_name(heading: str) -> bool:
     """Whether it is one such as "Surname" or "Examiner's e-mail". "Station name" and "Checks name" are not."""
-    return any(map(_PERSONAL.fullmatch, _cores(heading)))
+    return any(map(_PERSONAL.fullmatch, cores(heading)))
 
 
 def is_a_person(heading: str) -> bool:
     """Whether it is one such as "Student" or "Second examiner", under which may stand names or numbers."""
-    return role_of(heading) in ("candidate", "rater") or any(re.fullmatch(_WHO, core) for core in _cores(heading))
+    return role_of(heading) in ("candidate", "rater") or any(re.fullmatch(_WHO, core) for core in cores(heading))
 
 
-def _is_an_instruction(heading: str) -> bool:
+def is_an_instruction(heading: str) -> bool:
     """Whether it reads like a line of a checklist, as "Calculates the total" does."""
     return bool(
         re.search(

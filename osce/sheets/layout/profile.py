@@ -37,6 +37,11 @@ class Profile:
         """NaN where a cell holds none."""
         return self.each(lambda text: self.glossary.mark(text).value).astype(float)
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """How often each text occurs, blanks included."""
+        return dict(zip(self.texts, np.bincount(self.codes).tolist(), strict=True))
+
     @cached_property
     def common(self) -> dict[str, int]:
         """The commonest texts that say anything, with how often each occurs."""

@@ -11,7 +11,7 @@ import pandas as pd
 from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import Question
-from osce.exam.settings import SheetChoice
+from osce.exam.settings import ColumnRole, SheetChoice
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
@@ -24,6 +24,7 @@ from osce.sheets.layout.mark_scheme import MarkScheme, is_a_mark_scheme
 from osce.sheets.layout.profile import Profile
 from osce.sheets.layout.roles.headed import choose_candidate, settle_roles
 from osce.sheets.layout.roles.idle import why_idle
+from osce.sheets.layout.roles.notes import NOTE_ROLES, ask_about_unread_flags, settle_notes
 from osce.sheets.layout.roles.spare_columns import sort_spare_columns
 from osce.sheets.layout.rows.body import Body, find_body
 from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_set_aside
@@ -35,6 +36,7 @@ from osce.sheets.log import Log, setting
 MAX_ENTRIES = 4_000_000
 MAX_VARIETY = 100_000
 LONE_STATION = "Station 1"
+_WITH_COMMENTS = (None, Part.GRADE_ONLY)
 _EXPECTED = "Expected headings such as candidate, station, rater, item, score, max and global."
 
 
@@ -51,6 +53,13 @@ class Table:
     spare: list[Column] = field(default_factory=list)
     """The sheet's columns that are idle or in doubt. One may yet tell repeated rows apart."""
 
+    notes: list[Column] = field(default_factory=list)
+    """The columns of comments and flags, with those that it shares with the tables beside it."""
+
+    @property
+    def has_marks(self) -> bool:
+        return bool(self.entries["part"].iloc[0] != Part.NO_MARKS)
+
     @property
     def describing(self) -> list[Column]:
         """The columns that say something of a row without being its candidate, station, rater or marks."""
@@ -58,7 +67,7 @@ class Table:
 
     @cached_property
     def positions(self) -> dict[int, Column]:
-        return {column.position: column for column in [*self.spare, *self.columns.all]}
+        return {column.position: column for column in [*self.spare, *self.notes, *self.columns.all]}
 
 
 class Layout:
@@ -75,6 +84,8 @@ class Layout:
         for source in self.sources:
             if why := why_set_aside(source, self.sources, log):
                 self._put_aside(source.sheet, why)
+                if source.choice.skip is None and not source.sheet.hidden:
+                    ask_about_unread_flags(source.header.columns, source.header.row)
         wanted = [source for source in self.sources if source.sheet not in self.set_aside]
         find_what_sheets_hold([source for source in wanted if source.header.is_known])
         for source in wanted:
@@ -113,13 +124,18 @@ class Layout:
         if (body := self._body(source, shared)) is None or not _within_limits(shared, header.columns, self._room):
             return
         tables = self._tables(source, shared, body)
+        if has_candidates and (tables or not shared.in_doubt):
+            settle_notes(header.columns, bool(shared.find("station") or tables) and source.holds in _WITH_COMMENTS)
+            tables = tables or ([] if is_alone else _notes_alone(shared, body))
         for table in tables:
             own = [*shared.all, *(column for column in table.columns.all if column.block)]
             table.is_named_by_choice = source.choice.station is not None
             table.overrides, table.spare = source.choice.overrides, [c for c in own if c.role in (None, "ignore")]
+            table.notes = [column for column in dict.fromkeys(own) if column.role in NOTE_ROLES]
         if tables:
             marked = np.any([~np.isnan(c.values.marks) for t in tables for c in _numbers_of(t.columns)], axis=0)
-            ask_about_hidden_rows(shared, body.cells.index[marked] if sheet.hidden_rows else pd.Index([]))
+            is_hiding = sheet.hidden_rows and tables[0].has_marks
+            ask_about_hidden_rows(shared, body.cells.index[marked] if is_hiding else pd.Index([]))
             self.tables += tables
             self.labels.note(shared, tables[0].entries)
         elif len(self.log.problems) == before and not any(column.doubt for column in header.columns):
@@ -139,7 +155,8 @@ class Layout:
             self.log.note(about_files.station_weight_unused(source.sheet.title, weight))
         if station and "station" in header.above:
             self.former_names[station].append(header.above["station"])
-        body = find_body(shared, header.columns, header.above | ({"station": station} if station else {}))
+        chosen: dict[ColumnRole, str] = {"station": station or "", "stage": str(source.choice.stage or "")}
+        body = find_body(shared, header.columns, header.above | {role: name for role, name in chosen.items() if name})
         if body.cells.empty:
             if len(self.sources) == 1:
                 shared.refuse("no_marks", "There are no marks below the headings.")
@@ -172,6 +189,7 @@ class Layout:
     def _name_stations(self) -> None:
         """A table that states no station is named after its sheet or its file."""
         tables = [t for t in self.tables if (t.entries["part"] <= Part.SUMMARY).any() or not t.columns.find("station")]
+        tables = [table for table in tables if table.has_marks]
         sheets = {table.sheet for table in tables if (table.entries["part"] == Part.MARK).any()}
         for table in tables:
             sheet, stated = table.sheet, table.entries["station"].iloc[0]
@@ -265,6 +283,12 @@ def _table(columns: Columns, body: Body, holds: Part | None) -> list[Table]:
     if not any(column.values.kind != "empty" or column.role == "score" for column in _numbers_of(columns)):
         return []
     return [Table(columns.sheet, columns, unfold(columns, body, holds))]
+
+
+def _notes_alone(columns: Columns, body: Body) -> list[Table]:
+    """A sheet with no marks may list the flags or the comments."""
+    has_notes = columns.find("candidate") and columns.having(*NOTE_ROLES)
+    return [Table(columns.sheet, columns, unfold(columns, body, Part.NO_MARKS))] if has_notes else []
 
 
 def _exam_totals(shared: Columns, body: Body) -> list[Table]:

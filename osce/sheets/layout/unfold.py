@@ -13,8 +13,8 @@ from osce.sheets.layout.headings import is_percentage
 from osce.sheets.layout.roles.idle import described_by
 from osce.sheets.layout.rows.body import Body
 
-ROW_FIELDS: tuple[ColumnRole, ...] = (*IDENTIFIERS, "global", *FACET_ROLES, "linking", "attendance")
-FIELDS: tuple[ColumnRole, ...] = (*ROW_FIELDS, "score", "max", "weight")
+ROW_FIELDS: tuple[ColumnRole, ...] = (*IDENTIFIERS, "global", *FACET_ROLES, "linking", "attendance", "variant", "stage")
+FIELDS: tuple[ColumnRole, ...] = (*ROW_FIELDS, "score", "max", "weight", "domain")
 Texts = tuple["np.ndarray[tuple[int], np.dtype[np.intp]] | int", list[str]]
 """For each row, the number of its text; or one number for every row."""
 
@@ -31,12 +31,19 @@ class Part(IntEnum):
     GRADE_ONLY = 4
     ROW_MAXIMUM = 5
     """From a column beside the items. It may be each item's maximum, or the whole row's."""
+    NO_MARKS = 6
+    """From a sheet of comments or flags alone. It only says whose they are."""
+    COMMENT = 7
+    """From a row among the items, as FLAG is. Its text stays in the sheet."""
+    FLAG = 8
 
 
 def unfold(columns: Columns, body: Body, as_part: Part | None = None) -> pd.DataFrame:
     """The text of each of FIELDS as a categorical, with the `row`, `position` and `part` of the score."""
     shared: dict[ColumnRole, Texts] = {field: _of_field(columns, body, field) for field in FIELDS}
     numbers = [*columns.having("score", "marks", "total"), *(c for c in columns.having(None) if c.doubt)]
+    if as_part == Part.NO_MARKS:
+        return _stacked(body, [(columns.having("candidate")[0], as_part, shared)])
     if not numbers:
         grade = columns.having("global")[0]
         return _stacked(body, [(grade, Part.GRADE_ONLY, shared)])
@@ -89,6 +96,8 @@ def _of_column(column: Column, columns: Columns, body: Body, part: Part) -> dict
         own["max"] = _one("100")
     elif column.maximum and not (column.role == "score" and columns.find("max")):
         own["max"] = _one(column.maximum)
+    if column.band and not columns.find("domain"):
+        own["domain"] = _one(column.band)
     if column.weight:
         own["weight"] = _one(column.weight)
     return own | {role: _texts(companion) for role, companion in column.companions.items()}

@@ -77,7 +77,8 @@ def _beside_a_word_for_absence(entries: Entries, zeros: Truths) -> np.ndarray:
     """Anywhere in the row, such as among the comments."""
     found = np.zeros(len(zeros), dtype=bool)
     for table, rows in entries.frame.loc[zeros, "row"].groupby(entries.frame["table"]):
-        for column in (c for c in entries.tables[int(str(table))].spare if len(c.values.texts) < 1000):
+        own = entries.tables[int(str(table))]
+        for column in (c for c in (*own.spare, *own.notes) if len(c.values.texts) < 1000):
             says = column.values.each(mentions_absence)[column.values.rows.get_indexer(pd.Index(rows))].astype(bool)
             found[entries.frame.index.get_indexer(rows.index[says])] = True
     return found

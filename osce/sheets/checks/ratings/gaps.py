@@ -95,7 +95,7 @@ def ask_about_strangers(entries: Entries) -> bool:
     for station in taken.columns[alone & (taken.sum() >= _CANDIDATES_TO_JUDGE)]:
         own, others = list(taken.index[taken[station]]), list(taken.index[~taken[station]])
         rows = entries.marks[entries.marks["station"] == station]
-        is_written_otherwise = not set(map(_form, own)) & set(map(_form, others))
+        is_written_otherwise = not set(map(form_of_name, own)) & set(map(form_of_name, others))
         if not others or not is_written_otherwise or entries.log.is_confirmed(oddity := f"own_candidates: {station}"):
             continue
         by_digits = {_digits(name): name for name in others if _digits(name)}
@@ -113,7 +113,7 @@ def ask_about_strangers(entries: Entries) -> bool:
     return False
 
 
-def _form(name: str) -> str:
+def form_of_name(name: str) -> str:
     """The same for identifiers of one kind. A number that has lost its zeros is of another."""
     return re.sub(r"[^\W\d_]+( [^\W\d_]+)*", "a", re.sub(r"\d", "9", name))
 

@@ -41,7 +41,9 @@ def check_names(entries: Entries) -> bool:
             return False
         message = f"The {field} is blank. Fill it in on every row that has a mark."
         entries.refuse(rows, field, f"blank_{field}", lambda _, message=message: message)  # type: ignore[misc]
-    nameless = (frame["candidate"] == "") | ((frame["station"] == "") & (frame["part"] != Part.EXAM_TOTAL))
+    nameless = (frame["candidate"] == "") | (
+        (frame["station"] == "") & ~frame["part"].isin([Part.EXAM_TOTAL, Part.NO_MARKS])
+    )
     if nameless.any():
         empty = nameless & ~entries.is_mark.groupby([frame["table"], frame["row"]]).transform("any")
         entries.account_for(frame[empty], "idle", "No candidate or station, and no marks")

@@ -4,7 +4,9 @@ from osce.exam.ratings import ITEM, RATING
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.values import is_no_mark
+from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries, anywhere_in, each
+from osce.sheets.checks.patients import is_the_patients
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import FEW, setting
 
@@ -16,6 +18,8 @@ def settle_blanks(entries: Entries) -> None:
     blank = is_item & frame["value"].isna() & ~frame["absent"] & ~frame["faulty"]
     if settings.sheets.blanks == "no mark" or blank.sum() <= (0 if settings.sheets.blanks else FEW):
         return
+    if (theirs := each(frame["item"], is_the_patients)).any():
+        blank &= ~(theirs & is_only_for_linking(entries, frame))
     marked = is_item & frame["value"].notna()
     was_there = anywhere_in(frame, marked | ~each(frame["grade"], is_no_mark), RATING)
     blank &= was_there & anywhere_in(frame, marked, ITEM) & ~anywhere_in(frame, frame["absent"], RATING)

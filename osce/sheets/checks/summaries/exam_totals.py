@@ -61,12 +61,20 @@ def _station_scores(entries: Entries, marks: pd.DataFrame) -> list[tuple[pd.Data
         weighted = items.assign(value=items["value"] * factors, maximum=items["maximum"] * factors)
         scores = weighted.pivot_table("value", "candidate", "station", "sum")
         tops = weighted.drop_duplicates(ITEM).groupby("station")["maximum"].sum()
-        ways += [(scores, tops), (100 * scores / tops, tops * 0 + 100)]
+        ways += [_by_station(entries, scores, tops), _by_station(entries, 100 * scores / tops, tops * 0 + 100)]
     # A gradebook takes each global grade for a mark like any other.
-    frame, (scores, tops) = entries.frame, ways[0]
+    frame, (scores, tops) = entries.by_station(entries.frame), ways[0]
     numbers = frame[PERFORMANCE].assign(grade=each(frame["grade"], lambda text: captioned(text)[0]).astype(float))
     grades = numbers.pivot_table("grade", "candidate", "station").reindex_like(scores)
     return [*ways, (scores + grades, tops + grades.max()), (grades, grades.max())]
+
+
+def _by_station(entries: Entries, scores: pd.DataFrame, tops: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
+    """An office adds up whichever variant each candidate took."""
+    if not (stations := {each.label: each.station for each in entries.variants}):
+        return scores, tops
+    names = np.array([stations.get(label, label) for label in scores.columns])
+    return scores.T.groupby(names).mean().T, tops.reindex(scores.columns).groupby(names).max()
 
 
 def _corrected_candidates(entries: Entries) -> list[str]:

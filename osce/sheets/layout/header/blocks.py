@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from osce.exam.names import name_key
 from osce.exam.settings import ColumnRole
-from osce.sheets.cells.values import number
+from osce.sheets.cells.values import is_time, number
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells
 from osce.sheets.layout.header.amounts import split_heading
@@ -75,11 +75,24 @@ def _covered(columns: list[Column], band: Cells, role: RoleOf) -> list[tuple[Col
     return covered
 
 
+def under_domains(columns: list[Column], band: Cells, role: RoleOf) -> None:
+    """Names over runs of items. A title does not start at the first item, and the items' wording has no runs."""
+    items = [c for c in columns if role(c.heading) in (None, "marks") and not c.block and c.values.kind != "text"]
+    items = [column for column in items if column.maximum or not column.sounds_like_no_mark]
+    names = {column.position: band[column.position] for column in items if column.position in band}
+    is_labelled = any(re.fullmatch(r"domains?:?", name_key(text)) for text in band.values())
+    if not (names and items[0].position in names) or any(":" in text or is_time(text) for text in names.values()):
+        return
+    if is_labelled or 1 < len(set(names.values())) < len(items):
+        for column, name in _covered(columns, band, role):
+            column.band = split_heading(name).name if column in items else ""
+
+
 def as_sections(columns: list[Column], role: RoleOf) -> None:
     """The blocks are parts of one checklist, so each item's name starts with its section's."""
     for column in columns:
         if column.block and role(column.heading) not in ("global", "rater", "station"):
-            column.heading = f"{column.block} {column.heading}"
+            column.heading, column.band = f"{column.block} {column.heading}", column.block
         column.block = None
 
 

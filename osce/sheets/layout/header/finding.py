@@ -15,7 +15,14 @@ from osce.sheets.cells.values import Glossary, number
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells, qualtrics_headings, undecorated
 from osce.sheets.layout.header.amounts import split_headings
-from osce.sheets.layout.header.blocks import as_sections, by_repeated_grades, by_stems, find_bands, under_bands
+from osce.sheets.layout.header.blocks import (
+    as_sections,
+    by_repeated_grades,
+    by_stems,
+    find_bands,
+    under_bands,
+    under_domains,
+)
 from osce.sheets.layout.headings import (
     advice_of,
     gives_maxima,
@@ -24,10 +31,11 @@ from osce.sheets.layout.headings import (
 )
 from osce.sheets.layout.profile import Profile
 from osce.sheets.layout.roles.headed import can_be
+from osce.sheets.layout.roles.notes import sound_of
 
 HEADER_WITHIN_ROWS = 30
 _ROWS_TO_GLANCE_AT = 60
-_STATED_ABOVE: tuple[ColumnRole, ...] = ("candidate", "station", "rater")
+_STATED_ABOVE: tuple[ColumnRole, ...] = ("candidate", "station", "rater", "variant")
 
 
 @dataclass
@@ -115,7 +123,11 @@ def stated_names(cells: dict[int, str]) -> dict[ColumnRole, str]:
         label, colon, value = text.partition(":")
         following = cells.get(position + 1, "")
         value = value.strip() or (following if colon or len(cells) == 2 else "")
-        if (role := role_of(label)) in _STATED_ABOVE and value and not value.endswith(":"):
+        if (
+            (role := "variant" if name_key(label) == "variant" else role_of(label)) in _STATED_ABOVE
+            and value
+            and not value.endswith(":")
+        ):
             # A title's "Scenario:" tells the story, and a template's "Station: ____" was never filled in.
             found |= {} if name_key(label) == "scenario" or not re.search(r"[^\W_]", value) else {role: value}
     return found
@@ -151,6 +163,7 @@ class _HeadingReader:
         else:
             by_stems([column for column in columns if self._may_name_a_block(column)], can_be)
             by_repeated_grades(columns, self.role)
+            under_domains(columns, {at: text for at, text in upper.items() if at not in lifted}, self.role)
         if self.choice.blocks == "sections":
             as_sections(columns, self.role)
         self._give_roles(columns)
@@ -165,7 +178,8 @@ class _HeadingReader:
         return name_key(column.heading) not in self.stated and (self.role(column.heading) is None or is_bracketed)
 
     def _stands_alone(self, text: str) -> bool:
-        return self.role(text) in ("candidate", "rater", "global", "total") or advice_of(text) in ("name", "words")
+        is_known = self.role(text) in ("candidate", "rater", "global", "total") or sound_of(text) == "flag"
+        return is_known or advice_of(text) in ("name", "words") or name_key(text) in ("concern", "red flag", "variant")
 
     def _give_roles(self, columns: list[Column]) -> None:
         seen: Counter[tuple[str | None, str | None, str]] = Counter()

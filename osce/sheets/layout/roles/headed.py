@@ -10,6 +10,8 @@ from osce.sheets.cells.values import is_absence, number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, is_numbered, is_percentage, role_of, says_global
 from osce.sheets.layout.roles.grade_column import settle_grade
+from osce.sheets.layout.roles.make_up import claim_make_up
+from osce.sheets.layout.roles.notes import claim_flags
 from osce.sheets.layout.roles.rivals import ask_which, preferred
 
 _NAMING: tuple[ColumnRole, ...] = ("station", "rater", "item", *FACET_ROLES)
@@ -85,6 +87,8 @@ def settle_roles(columns: Columns) -> None:
     for role in ("max", "weight", "linking"):
         if len(rivals := preferred(columns.having(role))) > 1:
             ask_which(rivals, role)
+    claim_make_up(columns)
+    claim_flags(columns)
 
 
 def _settle_by_company(columns: Columns) -> None:

@@ -1,0 +1,159 @@
+"""The comments and flags, each with its rating and its cell. A flag is kept, or else someone is told that it is not."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from xlsxwriter.utility import xl_col_to_name
+
+from osce.exam.names import tidy
+from osce.exam.ratings import PERFORMANCE, RATING, Ratings
+from osce.findings import about_files
+from osce.sheets.cells.remarks import is_bare_yes, is_comment, is_flag, storable
+from osce.sheets.cells.sheet import Sheet
+from osce.sheets.checks.entries import Entries, rows_of
+from osce.sheets.layout.columns import Column
+from osce.sheets.layout.tables import Table
+from osce.sheets.layout.unfold import Part
+
+WHOLE_EXAM = "For the whole exam: "
+"""Starts a note that names no station. It is filed under the candidate's first."""
+_SAYS = {"comment": is_comment, "flag": is_flag}
+_CELL = ["file", "sheet", "row", "position"]
+
+
+def with_notes(ratings: Ratings, entries: Entries, as_uploaded: list[Sheet]) -> Ratings:
+    """`as_uploaded` still has the rows that corrections have left out."""
+    _warn_of_omitted_flags(entries, as_uploaded)
+    if not (parts := [*_in_columns(entries), *_in_rows(entries)]):
+        return ratings
+    notes = _placed(pd.concat(parts, ignore_index=True), ratings, entries)
+    if notes.empty:
+        return ratings
+    ratings = ratings.listing_raters(list(notes["rater"].unique()))
+    notes = _one_for_each(notes.astype(dict(ratings.scores[RATING].dtypes)))
+    entries.log.reading.notes = dict(Counter(notes["kind"]))
+    return replace(ratings, notes=notes)
+
+
+def _in_columns(entries: Entries) -> Iterator[pd.DataFrame]:
+    """A row for each cell and each table that it serves. The names are missing where its row has been set aside."""
+    frame, by_table = entries.frame, None
+    for n, table in enumerate(entries.tables):
+        if said := [found for column in table.notes if len(found := _said_in(column, table))]:
+            by_table = by_table or frame.groupby("table").indices
+            owners = frame[[*RATING, "row"]].iloc[by_table.get(n, [])].drop_duplicates("row")
+            cells = pd.concat(said).merge(owners.astype(dict.fromkeys(RATING, object)), "left", on="row")
+            yield _on_sheet(cells, n, table)
+
+
+def _said_in(column: Column, table: Table) -> pd.DataFrame:
+    values, kind = column.values, str(column.role)
+    is_one_of_many = sum(other.role == kind for other in table.notes) > 1
+    texts = np.array([_text(kind, text, column.heading, is_one_of_many) for text in values.texts], dtype=object)
+    said = (texts != "")[values.codes]
+    cells = {"row": values.rows[said], "position": column.position, "kind": kind, "text": texts[values.codes[said]]}
+    return pd.DataFrame(cells)
+
+
+def _text(kind: str, text: str, heading: str, is_one_of_many: bool) -> str:
+    """Empty if the cell says nothing. A bare Yes means little without its heading."""
+    if not (_SAYS[kind](text) and (text := text.replace("\x00", "").strip())):
+        return ""
+    needs_heading = is_one_of_many or (kind == "flag" and is_bare_yes(text))
+    return storable(f"{heading}: {text}" if needs_heading else text)
+
+
+def _in_rows(entries: Entries) -> Iterator[pd.DataFrame]:
+    """Those that stand among the items, in a row of their own."""
+    frame = entries.frame
+    for n, rows in frame[frame["part"].isin([Part.COMMENT, Part.FLAG])].groupby("table"):
+        table = entries.tables[int(str(n))]
+        cells = table.sheet.cells
+        written = cells.to_numpy()[cells.index.get_indexer(pd.Index(rows["row"])), rows["position"]]
+        kinds = np.where(rows["part"] == Part.FLAG, "flag", "comment").tolist()
+        texts = [_text(*each, False) for each in zip(kinds, written, rows["item"], strict=True)]
+        found = rows[[*RATING, "row", "position"]].astype(dict.fromkeys(RATING, object)).assign(kind=kinds, text=texts)
+        yield _on_sheet(found[found["text"] != ""], int(str(n)), table)
+
+
+def _on_sheet(cells: pd.DataFrame, number: int, table: Table) -> pd.DataFrame:
+    names_station = bool(table.columns.find("station"))
+    return cells.assign(table=number, file=table.sheet.file, sheet=table.sheet.name or "", names_station=names_station)
+
+
+def _placed(notes: pd.DataFrame, ratings: Ratings, entries: Entries) -> pd.DataFrame:
+    """One row for each cell, with a candidate and a station that the ratings have."""
+    is_known = notes["station"].isin(ratings.stations)
+    is_lost = ~notes["candidate"].isin(ratings.candidates) | (
+        notes["names_station"] & ~is_known & (notes["station"] != "")
+    )
+    kept = notes.assign(station=notes["station"].where(is_known, ""))[~is_lost]
+    lost = pd.concat([kept, notes[is_lost]]).drop_duplicates(_CELL).iloc[kept.drop_duplicates(_CELL).shape[0] :]
+    _report(lost[lost["kind"] == "flag"], entries)
+    if kept.duplicated(_CELL).any():
+        # Beside stations or raters that stand side by side, a cell may be about them all.
+        for name in ("station", "rater"):
+            kept[name] = kept[name].mask(kept.groupby(_CELL)[name].transform("nunique") > 1, "")
+        kept = kept.drop_duplicates(_CELL)
+    return _with_stations(_with_raters(kept, ratings), ratings)
+
+
+def _with_raters(notes: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    """A note that names no rater is that of whoever alone marked the candidate there."""
+    if not (unnamed := notes["rater"] == "").any():
+        return notes
+    alone = ratings.context[RATING].drop_duplicates(PERFORMANCE, keep=False).astype(object)
+    raters = notes[PERFORMANCE].merge(alone, "left")["rater"].fillna("").to_numpy()
+    return notes.assign(rater=notes["rater"].mask(unnamed, raters))
+
+
+def _with_stations(notes: pd.DataFrame, ratings: Ratings) -> pd.DataFrame:
+    if not (whole := notes["station"] == "").any():
+        return notes
+    firsts = ratings.context.drop_duplicates("candidate").astype(object).set_index("candidate")["station"]
+    stations = notes["station"].mask(whole, notes["candidate"].map(firsts).fillna(ratings.stations[0]))
+    return notes.assign(station=stations, text=notes["text"].mask(whole, WHOLE_EXAM + notes["text"]))
+
+
+def _report(flags: pd.DataFrame, entries: Entries) -> None:
+    """A flag with no owner is refused. One whose row was set aside on purpose goes with it, and a warning says so."""
+    set_aside = []
+    for flag in rows_of(flags):
+        table, row = entries.tables[flag.table], int(flag.row)
+        naming = table.columns.having("candidate", "station")
+        names = [tidy(c.values.texts[c.values.codes[c.values.rows.get_loc(row)]]) for c in naming]
+        if pd.isna(flag.candidate) and all(names):
+            set_aside.append(table.sheet.place(row, flag.position).place)
+            continue
+        message = "This flag is not beside a candidate and a station that the marks have. Correct them, or the flag."
+        heading = table.positions[flag.position].heading
+        entries.log.problems.append(table.sheet.problem_in_cell("stray_flag", message, row, flag.position, heading))
+    if set_aside:
+        entries.log.note(about_files.flags_set_aside(set_aside))
+
+
+def _warn_of_omitted_flags(entries: Entries, as_uploaded: list[Sheet]) -> None:
+    columns = dict.fromkeys(column for table in entries.tables for column in table.notes)
+    sheets, places = {sheet.key: sheet for sheet in as_uploaded}, []
+    for column in (column for column in columns if column.role == "flag"):
+        cells = sheets[column.sheet.key].cells[column.position]
+        omitted = cells[cells.index.difference(column.sheet.cells.index)]
+        places += [column.sheet.place(int(str(row)), column.position).place for row, t in omitted.items() if is_flag(t)]
+    if places:
+        entries.log.note(about_files.flags_set_aside(places))
+
+
+def _one_for_each(notes: pd.DataFrame) -> pd.DataFrame:
+    """A text that a rating's rows repeat is one note. A row's flags, such as a tick and its reason, are one flag."""
+    notes = notes.sort_values([*RATING, "kind", *_CELL]).drop_duplicates([*RATING, "kind", "text"])
+    in_row = [*RATING, "kind", "file", "sheet", "row"]
+    if (joined := notes.duplicated(in_row, keep=False) & (notes["kind"] == "flag")).any():
+        notes.loc[joined, "text"] = notes[joined].groupby(in_row)["text"].transform("; ".join)
+        notes = notes[~(joined & notes.duplicated(in_row))]
+    letters = {position: xl_col_to_name(position) for position in notes["position"].unique()}
+    notes = notes.assign(column=notes["position"].map(letters))[[*RATING, "kind", "text", *_CELL[:3], "column"]]
+    types = dict.fromkeys(("kind", "file", "sheet", "column"), "category") | {"text": "str", "row": "int32"}
+    return notes.astype(types).reset_index(drop=True)

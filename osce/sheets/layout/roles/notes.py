@@ -1,0 +1,149 @@
+"""Which columns hold flags for the board, and which hold comments for the candidate.
+
+A checklist has lines about concerns and red flags too, so the heading, the values and the neighbours must all agree.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal
+
+from osce.exam.settings import ColumnRole
+from osce.sheets.cells.remarks import is_bare_yes, is_flag
+from osce.sheets.cells.values import Glossary, number
+from osce.sheets.layout.columns import Column, Columns
+from osce.sheets.layout.headings import advice_of, cores, heading_words, is_an_instruction
+from osce.sheets.layout.profile import Profile
+from osce.sheets.scales import place_of_mark_word
+
+NOTE_ROLES: tuple[ColumnRole, ...] = ("comment", "flag")
+Sound = Literal["flag", "flag or item", "perhaps"]
+_OF = r"(examiner|assessor|professionalism|professional|conduct|behaviou?r|(patient )?safety|serious|significant|major)"
+_FLAG = rf"(flag|concerns?|cause for concern|(red|yellow|amber) (flag|card)s?|{_OF} (concern|flag)s?)"
+_DETAIL = r"(details?|reasons?|comments?|notes?|text|description|type|nature)"
+_SOUNDS: dict[Sound, str] = {
+    "flag or item": r"(any )?(concerns?|red flags?)",
+    "flag": rf"(any |raise (a )?)?{_FLAG}( (or )?{_FLAG})?( (raised|given|issued|y n|yes no))?|flags|flagged"
+    rf"|{_FLAG} {_DETAIL}|{_DETAIL} (for |on |about )?(any )?{_FLAG}|flag (for|to) (review|(exam )?board)"
+    rf"|(do|did) you have (any |a )?(\w+ ){{0,2}}concerns?( .*)?|(un(safe|professional) (practice|behaviou?r|conduct))",
+    "perhaps": r"(.* )?(concerns?|concerned|flag(s|ged)?|(red|yellow|amber) cards?|un(safe|professional)|dangerous"
+    r"|incidents?|misconduct|lapses?|alerts?|(critical|fatal|egregious) (errors?|fail)"
+    r"|fitness to practi[sc]e|cfc)( .*)?",
+}
+_FEEDBACK = re.compile(
+    r"strengths?|weaknesses|(areas?|suggestions?|points?) (for|to) (improve(ment)?|develop(ment)?)"
+    r"|what (went|was done) well|what (could|to) (be )?improved?"
+)
+_NOT_FOR_THE_CANDIDATE = re.compile(r"\b(office|admin|confidential|private|internal|staff|board|not|marking|item)\b")
+_RARE, _COMMON = 0.25, 0.5
+_A_HANDFUL = 3
+
+
+@lru_cache(4096)
+def sound_of(heading: str) -> Sound | None:
+    """How much the heading sounds like that of a flag. "Elicits concerns" does not."""
+    bare = re.sub(r"^q? ?\d+[.):]? +", "", heading, flags=re.IGNORECASE)
+    found = next((s for s, pattern in _SOUNDS.items() if any(re.fullmatch(pattern, c) for c in cores(bare))), None)
+    return None if found == "perhaps" and is_an_instruction(heading) and "?" not in heading else found
+
+
+class Raised:
+    """How often some cells would raise a flag."""
+
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self.texts = [text for text, count in counts.items() if count and is_flag(text)]
+        self.count = sum(counts[text] for text in self.texts)
+        # One station's own item is blank at the others, so blanks are a no only where nothing else is.
+        denied = sum(count for text, count in counts.items() if text.strip() and not is_flag(text))
+        self.share = self.count / max(1, self.count + denied if denied > self.count / 20 else sum(counts.values()))
+
+    @property
+    def is_rare(self) -> bool:
+        return self.share <= _RARE
+
+    @property
+    def is_common(self) -> bool:
+        return self.share > _COMMON and self.count > _A_HANDFUL
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return all(map(is_bare_yes, self.texts))
+
+    @property
+    def is_like_marks(self) -> bool:
+        """Whether most of it is numbers, ticks, or the words of a checklist's scale."""
+        marks = [t for t in self.texts if is_bare_yes(t) or number(t) >= 0 or place_of_mark_word(t) is not None]
+        return 2 * len(marks) >= len(self.texts)
+
+
+def _raised(column: Column) -> Raised:
+    return Raised(column.values.counts)
+
+
+def claim_flags(columns: Columns) -> None:
+    """Before the items are chosen, so that a column of 0 and 1 is not among them."""
+    for column in columns.undecided:
+        if sound_of(column.heading) and column.values.kind != "empty" and _is_plainly_flags(column, columns):
+            column.use("flag")
+
+
+def _is_plainly_flags(column: Column, columns: Columns) -> bool:
+    sound, raised = sound_of(column.heading), _raised(column)
+    if sound == "perhaps" or raised.is_common or (column.maximum and (sound != "flag" or not raised.is_yes_or_no)):
+        return False
+    if sound == "flag":
+        return True
+    items = columns.items_beside(column)
+    if not raised.is_like_marks:
+        return not any(len(column.values.words & item.values.words) > 1 for item in items)
+    are_set_off = all(item.maximum or re.fullmatch(r"\D{0,9}\d+", item.heading) for item in items)
+    return raised.is_yes_or_no and (not items or (are_set_off and raised.is_rare))
+
+
+def settle_notes(columns: list[Column], has_comments: bool) -> None:
+    """Once the items are chosen. Only an idle column becomes comments, so no mark is lost to them."""
+    for column in (column for column in columns if not column.stated and column.role in (None, "ignore", "marks")):
+        if sound_of(column.heading) and _may_be_flags(column):
+            _ask_if_flags(column)
+        elif has_comments and column.role == "ignore" and _holds_comments(column):
+            column.use("comment")
+
+
+def _may_be_flags(column: Column) -> bool:
+    raised, sound = _raised(column), sound_of(column.heading)
+    if column.role == "ignore":
+        return raised.count > 0 and not column.why.startswith("Its points")
+    if column.maximum or sound == "perhaps":
+        is_one_or_none = raised.is_yes_or_no and not number(column.maximum) > 1
+        return sound == "flag" or (is_one_or_none and raised.is_rare and raised.count + len(column.values.codes) > 10)
+    return sound == "flag" or raised.is_yes_or_no or column.doubt is not None
+
+
+def ask_about_unread_flags(columns: list[Column], header_row: int) -> None:
+    """On a sheet that is set aside, such as a list of people."""
+    for column in (c for c in columns if c.role is None and sound_of(c.heading) in ("flag", "flag or item")):
+        column.values = Profile(column.sheet.cells.loc[header_row + 1 :, column.position], Glossary({}))
+        if _raised(column).count:
+            _ask_if_flags(column, could_be_marks=False)
+
+
+def _ask_if_flags(column: Column, could_be_marks: bool = True) -> None:
+    raised = _raised(column)
+    roles: list[ColumnRole] = ["flag", "ignore"]
+    if could_be_marks and (raised.is_like_marks or column.role != "ignore"):
+        roles.insert(1 if raised.is_rare else 0, "marks")
+    elif could_be_marks:
+        roles.insert(1, "comment")
+    why = f"Does “{column.heading}” hold flags for the board? Each cell that does not say no would be one."
+    column.ask(why, *roles, code="flags_in_doubt")
+
+
+def _holds_comments(column: Column) -> bool:
+    return column.values.kind in ("words", "text") and heads_comments(column.heading)
+
+
+def heads_comments(heading: str) -> bool:
+    """Comments go to the candidate, so those that are headed as the office's own are not among them."""
+    words = heading_words(heading)
+    is_so = advice_of(heading) == "words" or any(map(_FEEDBACK.fullmatch, cores(heading)))
+    return is_so and not (_NOT_FOR_THE_CANDIDATE.search(words) or sound_of(heading))

@@ -104,7 +104,8 @@ class Result(Part):
     @computed_field(description="The pass rule in words, with all that the board has changed of it.")  # type: ignore[prop-decorator]
     @property
     def rule(self) -> str:
-        return rule_sentence(self.settings, self.stations, self.blueprint, self.standard)
+        derived = self.standard.minimum.stations if self.standard and self.standard.minimum else None
+        return rule_sentence(self.settings, self.stations, self.blueprint, derived)
 
     def with_fit(self, fit: Fit) -> "Result":
         added = {

@@ -70,7 +70,7 @@ def describe_domains(scores: Scores, station_cuts: Floats, cuts: Floats, rule: R
     marks, bars, exam = (
         first.by_domain(),
         first.by_domain(own_cuts),
-        first.levelled(station_cuts) * first.shares(first.due),
+        first.above(station_cuts) * first.shares(first.due),
     )
     for d, name in enumerate(scores.domains.names):
         tested, known = first.due & (scores.domains.shares[seating.taken, d] > 0), ~np.isnan(marks[:, d] + bars[:, d])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, means_of
 from osce.exam.ratings import ITEM, RATING, Ratings
 from osce.findings import about_stations
 from osce.findings.finding import Finding
@@ -35,7 +35,9 @@ def quality(ratings: Ratings, scores: Scores, cuts: Floats) -> Quality:
             zip(seating.station_of, by_label.groupby("station", observed=False), strict=True)
         )
     ]
-    forms = by_form(scores.levelled(cuts), first.due, scores.is_levelled(cuts))
+    # The study compares stations too, so each gets its variants' mean cut back.
+    levelled = scores.above(cuts) + means_of(np.nan_to_num(cuts), seating.station_of)
+    forms = by_form(levelled, first.due, scores.has_all(cuts))
     return Quality(
         quartiles=_quartiles(first.exam[~first.zeroed.any(axis=1)]),
         alpha=cronbach_alpha(*scores.parts(cuts)),

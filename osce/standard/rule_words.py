@@ -7,7 +7,6 @@ from osce.exam.changes import Absence, DropItem, DropRater, DropStation
 from osce.exam.regulations import Reporting, Rule, StandardSettings
 from osce.exam.settings import Settings
 from osce.exam.words import called, counted, listed
-from osce.results.standard import Standard
 from osce.standard.additions import additions
 
 DERIVED = "The minimum of stations is the number that a candidate at the pass mark is expected to pass."
@@ -20,15 +19,18 @@ _BLANK_ITEMS = {
 
 
 def rule_sentence(
-    settings: Settings, stations: Sequence[str] = (), blueprint: Blueprint = _PLAIN, standard: Standard | None = None
+    settings: Settings, stations: Sequence[str] = (), blueprint: Blueprint = _PLAIN, derived: int | None = None
 ) -> str:
-    """Everything that decides a result, the board's changes included. It names no candidate or rater."""
+    """Everything that decides a result, the board's changes included. It names no candidate or rater.
+
+    `derived` is the minimum of stations, if the rule derives it and it is known.
+    """
     rule, has_forms = settings.rule, blueprint.forms or any(v.label != v.station for v in blueprint.variants)
     mark = "the mean of the cuts of the stations that they took" if has_forms else "the mean of the station cuts"
     if settings.standard.weighting == "sum_of_marks":
         mark += ", weighted by marks"
     mark += "".join(f", {'plus' if each.times > 0 else 'less'} {each.name}" for each in additions(settings))
-    also = _minimum(rule, blueprint.lengths(stations) if stations else [], standard)
+    also = _minimum(rule, blueprint.lengths(stations) if stations else [], derived)
     also += [listed(rule.critical_stations, 40)] if rule.critical_stations else []
     clauses = f", and passes {', including '.join(also)}" if also else ""
     sentences = [
@@ -45,14 +47,14 @@ def rule_sentence(
     return " ".join(filter(None, sentences))
 
 
-def _minimum(rule: Rule, lengths: list[int], standard: Standard | None) -> list[str]:
+def _minimum(rule: Rule, lengths: list[int], derived: int | None) -> list[str]:
     count = rule.minimum_stations
     if count == "derived":
-        if standard is None or standard.minimum is None:
+        if derived is None:
             return ["the minimum of stations"]
         if len(lengths) > 1:
-            return [f"at least {counted(standard.minimum.stations, 'station')} out of {lengths[-1]}, or the like share"]
-        count = standard.minimum.stations
+            return [f"at least {counted(derived, 'station')} out of {lengths[-1]}, or the like share"]
+        count = derived
     out_of = f" out of {listed(lengths, joint='or')}" if lengths else ""
     return [f"at least {counted(count, 'station')}{out_of}"] if count else []
 

@@ -139,24 +139,18 @@ class Scores:
         scores = self.marked[self.seating.taken[:, station] == label, station]
         return np.asarray(scores[~np.isnan(scores)])
 
-    def levelled(self, cuts: Floats) -> Floats:
-        """The scores, each moved by how far its variant's cut is from its station's, so that variants compare."""
-        seating = self.seating
-        if len(seating.labels) == len(seating.stations):
-            return self.marked
-        own = cuts[seating.taken]
-        return np.asarray(
-            self.marked - own + np.nan_to_num(own).sum(axis=0) / np.maximum(np.isfinite(own).sum(axis=0), 1)
-        )
+    def above(self, cuts: Floats) -> Floats:
+        """Each score less its own variant's cut, which makes variants comparable."""
+        return np.asarray(self.marked - cuts[self.seating.taken])
+
+    def has_all(self, cuts: Floats) -> Truths:
+        """For each candidate, whether they have a score and a cut at every station of the first stage."""
+        return np.asarray(~(self.first_stage.due & np.isnan(self.above(cuts))).any(axis=1))
 
     def parts(self, cuts: Floats, without: int | None = None) -> list[Floats]:
         """For each form, the weighted first-stage scores of those who have them all. Reliability rests on these."""
         due, kept = self.first_stage.due, np.arange(len(self.stations)) != without
-        return list(by_form(self.levelled(cuts) * self.shares(due), due & kept, self.is_levelled(cuts)))
-
-    def is_levelled(self, cuts: Floats) -> Truths:
-        """For each candidate, whether they have a score and a cut at every station of the first stage."""
-        return np.asarray(~(self.first_stage.due & np.isnan(self.levelled(cuts))).any(axis=1))
+        return list(by_form(self.above(cuts) * self.shares(due), due & kept, self.has_all(cuts)))
 
     def label_weights(self, cuts: Floats, first_stage: bool = False) -> Floats:
         """Each label's share of the standard, which is the mean of the own standards of those who came."""

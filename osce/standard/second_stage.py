@@ -27,7 +27,7 @@ def selection_effect(scores: Scores, cuts: Floats, borderline: float) -> Selecti
     stations would have recalled, who are chosen without regard to this one, just as they are for the second stage.
     """
     first, seating = scores.first_stage, scores.seating
-    above = np.nan_to_num(np.where(first.due, scores.marked - cuts[seating.taken], 0) * first.shares(first.due))
+    above = np.nan_to_num(np.where(first.due, scores.above(cuts), 0) * first.shares(first.due))
     came_back, ranked = np.asarray((scores.due & seating.second).any(axis=1)), np.flatnonzero(first.is_complete)
     if came_back[ranked].all():
         return Selection(0, 0) if len(ranked) else None

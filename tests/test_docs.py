@@ -27,9 +27,18 @@ def test_the_layouts_shown_are_one_exam():
 def test_the_example_settings_are_valid_and_show_every_setting():
     (text,) = examples("settings.md", "toml")
     settings = Settings(**tomllib.loads(text))
-    sections = (settings, settings.sheets, settings.standard, settings.rule, settings.linking, settings.model)
+    sections = (
+        settings,
+        settings.sheets,
+        settings.standard,
+        settings.rule,
+        settings.reporting,
+        settings.linking,
+        settings.model,
+    )
+    # The server fills in the signed standard.
     assert [section.model_fields_set for section in sections] == [
-        set(type(section).model_fields) for section in sections
+        set(type(section).model_fields) - {"signed_standard"} for section in sections
     ]
 
 

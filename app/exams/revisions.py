@@ -23,7 +23,7 @@ from osce.exam.problems import require
 from osce.exam.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
 from osce.exam.settings import Settings, SheetChoice, parse_settings
 from osce.irt.choice import choice_for
-from osce.planning.simulate import Plan, simulate_exam
+from osce.planning import example
 from osce.sheets import Upload
 from osce.sheets.comparing import changes_in_ratings
 from osce.standard.deciding import try_out
@@ -60,8 +60,8 @@ def rename(db: Session, who: Actor, on: Revision, name: str) -> None:
 
 
 def create_example(db: Session, who: Actor) -> Revision:
-    upload = Upload("simulated-example.csv", simulate_exam(Plan(luck=0.5)).scores.to_csv(index=False).encode())
-    revision = create_exam(db, who, "Example OSCE (simulated)", [upload], "{}")
+    uploads = [Upload(name, text.encode()) for name, text in example.example_files().items()]
+    revision = create_exam(db, who, "Example OSCE (simulated)", uploads, example.SETTINGS.model_dump_json())
     revision.exam.simulated = True
     return revision
 

@@ -44,7 +44,8 @@ def _earlier_bindings(last: Revision) -> dict[Correction, Correction]:
 
 def bound_to_candidates(settings: Settings, reading: Reading) -> Settings:
     """The settings with each correction tied to the candidate whose mark it was found to be."""
-    whose = {f.cell.place: f.subject for f in reading.findings if f.cell and f.subject != f.cell.file}
+    corrected = (finding for finding in reading.findings if finding.code == "corrected")
+    whose = {f.cell.place: f.subject for f in corrected if f.cell and f.subject != f.cell.file}
     corrections = [c.model_copy(update={"candidate": c.candidate or whose.get(c.place)}) for c in settings.corrections]
     return settings.model_copy(update={"corrections": corrections})
 

@@ -82,6 +82,9 @@ def as_already_read(last: Revision, text: str) -> Checked | None:
     (settings, problems), ratings, before = _parsed(text, last), exams.ratings_of(last), exams.settings_of(last)
     if problems or ratings is None or settings.for_reading != before.for_reading:
         return None
+    # Videos are left out when the class list is set against the marks.
+    if ratings.class_list is not None and settings.linking.candidates != before.linking.candidates:
+        return None
     text = settings.model_copy(update={"corrections": before.corrections}).model_dump_json()
     try:
         select(ratings, settings)

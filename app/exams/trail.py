@@ -35,7 +35,7 @@ def events(last: Revision | None, revision: Revision, checked: Checked) -> Itera
 
 def _corrections(before: Settings, after: Settings, checked: Checked) -> Iterator[str]:
     old, new = ({correction.unbound for correction in each.corrections} for each in (before, after))
-    said = {finding.cell.place: finding.message for finding in checked.reading.findings if finding.cell}
+    said = {f.cell.place: f.message for f in checked.reading.findings if f.cell and f.code == "corrected"}
     yield from (f"No longer applies: {c}." for c in before.corrections if c.unbound not in new)
     yield from (said.get(c.place, f"{c}. Reason: {c.reason}") for c in after.corrections if c.unbound not in old)
 

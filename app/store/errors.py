@@ -9,6 +9,10 @@ class Missing(Declined):
     pass
 
 
+class NotAllowed(Declined):
+    """Their role lets them make the request, but not for this thing."""
+
+
 class NotNow(Declined):
     """It cannot be done as things stand."""
 

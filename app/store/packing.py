@@ -54,6 +54,9 @@ def unpack(packed: bytes) -> Ratings:
     archive = zipfile.ZipFile(io.BytesIO(packed))
     header = _Header.model_validate_json(archive.read(_HEADER))
     tables = {name: _frame(archive.read(f"{name}.arrow")) for name in _TABLES if f"{name}.arrow" in archive.namelist()}
+    if "class_list" in tables:
+        # Without pandas's own notes on a table, whole numbers with gaps come back as fractions.
+        tables["class_list"] = tables["class_list"].astype({"attempt": "Int64"})
     return Ratings(**tables, **{name: getattr(header, name) for name in _IN_HEADER})  # type: ignore[arg-type]
 
 

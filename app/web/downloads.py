@@ -9,13 +9,14 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
+from app.exams.private_files import is_private
 from app.exams.view import View
 from app.report.blocks import csv_file
 from app.report.blocks.kinds import Cell, Column, Table
 from app.report.documents.workbook import decisions_csv
 from app.store import audit, exams, records
-from app.store.errors import Missing, NotNow, Unavailable
-from app.web.dependencies import Db, Id, Shown, Who
+from app.store.errors import Missing, NotAllowed, NotNow, Unavailable
+from app.web.dependencies import Db, Guest, Id, Shown, Who
 from app.web.dossiers import dossier_of
 from app.web.printer import Order
 from app.web.rendering import download
@@ -99,8 +100,10 @@ def get_pseudonyms(db: Db, who: Who, view: Shown) -> Response:
 
 
 @router.get("/files/{file_id}", needs="read_names")
-def get_file(db: Db, who: Who, view: Shown, file_id: Id) -> Response:
-    """An uploaded file, byte for byte."""
+def get_file(db: Db, visitor: Guest, view: Shown, file_id: Id) -> Response:
+    """An uploaded file, byte for byte. One that has a class list is only for those who may change the exam."""
     for file in exams.files_of(db, view.revision.exam_id, [file_id]):
-        return recorded(db, who, view, file.name, file.content, file.name)
+        if "change" not in visitor.rights and is_private(view.revision.exam, file):
+            raise NotAllowed("This file may hold a class list, so only the exam office can download it.")
+        return recorded(db, visitor.actor, view, file.name, file.content, file.name)
     raise Missing("This exam has no such file.")

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import IntegrityError, OperationalError
 from starlette.exceptions import HTTPException
 
-from app.store.errors import Declined, Missing, NotNow, TooManyGuesses, Unavailable
+from app.store.errors import Declined, Missing, NotAllowed, NotNow, TooManyGuesses, Unavailable
 from app.web.api.schemas import Refused
 from app.web.once import AlreadyDone
 from app.web.rendering import page, redirect
@@ -27,7 +27,13 @@ _TITLES = {
     429: "Wait a while",
     503: "Unavailable",
 }
-_STATUSES: dict[type[Declined], int] = {Missing: 404, NotNow: 409, TooManyGuesses: 429, Unavailable: 503}
+_STATUSES: dict[type[Declined], int] = {
+    NotAllowed: 403,
+    Missing: 404,
+    NotNow: 409,
+    TooManyGuesses: 429,
+    Unavailable: 503,
+}
 log = logging.getLogger(__name__)
 
 

@@ -36,6 +36,7 @@ ColumnRole = Literal[
     "ignore",
 ]
 RowRole = Literal["candidate", "max", "weight", "item", "global", "comment", "flag", "ignore"]
+ListRole = Literal["candidate", "name", "first_name", "surname", "email", "attempt", "other"]
 NO_MARK: Final = "no mark"
 Worth = Annotated[float, Field(ge=0)] | Literal["no mark"]
 CodePage = Literal[
@@ -81,8 +82,9 @@ class SheetChoice(Section):
     header_row: int | None = Field(default=None, ge=1)
     station: str | None = Field(default=None, description="Where no column gives one.")
     stage: int | None = Field(default=None, ge=1, le=2, description="Of a sequential exam, where no column gives one.")
-    holds: Literal["marks", "grades"] | None = Field(
-        default=None, description="What its columns for each station hold. By default, its name and values tell."
+    holds: Literal["marks", "grades", "class_list", "blueprint"] | None = Field(
+        default=None,
+        description="With `grades`, its columns for each station do. By default, its name and values tell.",
     )
     overrides: bool = Field(default=False, description="Whether its ratings replace those that other sheets repeat.")
     blocks: Literal["stations", "sections"] | None = Field(
@@ -120,6 +122,10 @@ class SheetSettings(Section):
     )
     numbered_within: list[str] = Field(default=[], description="Headings within whose values candidates are numbered.")
     fill_down: list[str] = Field(default=[], description="Headings under which a blank repeats the name above it.")
+    list_columns: dict[str, ListRole] = Field(default={}, description="What a class list's column holds, by heading.")
+    attempts: dict[str, Annotated[int, Field(ge=1, le=99)]] = Field(
+        default={}, description="The attempt that each text in a class list stands for."
+    )
     encoding: CodePage | None = Field(default=None, description="Of text files that are not Unicode.")
 
 
@@ -210,7 +216,8 @@ class Settings(Section):
     def for_reading(self) -> tuple[object, ...]:
         """What the same files need, to give the same ratings."""
         corrections, standard = [correction.unbound for correction in self.corrections], self.standard
-        return self.sheets, corrections, self.renames, self.confirmed, standard.grades, standard.borderline_grade
+        grades = standard.grades, standard.borderline_grade
+        return self.sheets, corrections, self.renames, self.confirmed, grades, self.fairness.groups
 
 
 def _basis(of: Settings | SignedStandard) -> tuple[object, ...]:

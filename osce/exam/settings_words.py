@@ -42,6 +42,7 @@ def settings_in_words(settings: Settings) -> dict[tuple[str, ...], str]:
         "allocated_at_random": linking.allocated_at_random and "Candidates were put in circuits by lot.",
         "model": model.name != "auto"
         and ("The rater model is switched off." if model.name == "none" else f"The rater model is {model.name}."),
+        "groups": (groups := settings.fairness.groups) and f"These columns of the class list are kept: {_all(groups)}.",
         "seed": model.seed != 1 and f"The rater model's seed is {model.seed}.",
         "compare": model.compare and "All the rater models are compared.",
     }

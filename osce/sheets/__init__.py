@@ -22,6 +22,7 @@ from osce.sheets.corrections import Corrections
 from osce.sheets.layout.describe import ask_about_columns, describe_sheets
 from osce.sheets.layout.people import other_names
 from osce.sheets.layout.tables import Layout
+from osce.sheets.lists.reconciling import with_class_list
 from osce.sheets.log import Log
 from osce.sheets.reading import Reading
 from osce.sheets.renames import rename
@@ -42,11 +43,15 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
         rename(entries)
     corrections.record(entries)
     ratings = _ratings(entries, layout, sheets) if entries else None
+    if entries and ratings:
+        ratings = with_class_list(ratings, entries, layout.side.class_lists)
+    corrections.keep_private(layout.side.private_columns())
     ask_about_columns(layout)
     describe_sheets(layout)
     log.reading.other_names = other_names(layout)
     if ratings is None and not log.problems:
-        log.problems.append(Problem(code="no_marks", message="There are no marks in the upload: every score is blank."))
+        why = "it has only a class list" if layout.side.class_lists and not entries else "every score is blank"
+        log.problems.append(Problem(code="no_marks", message=f"There are no marks in the upload: {why}."))
     return log.reading, ratings if ratings and not log.problems else log.problems_in_file_order()
 
 

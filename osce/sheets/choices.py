@@ -37,6 +37,7 @@ _ROW_ROLES: dict[RowRole, str] = {
     "flag": "are flags for the board",
     "ignore": "are not used",
 }
+_LIST_ROLES = {"first_name": "gives the first name", "other": "is not a number, name, email or attempt"}
 _SHEET_CHOICES: dict[tuple[str, object], str] = {
     ("skip", True): "is set aside",
     ("skip", False): "is used",
@@ -44,6 +45,8 @@ _SHEET_CHOICES: dict[tuple[str, object], str] = {
     ("header_row", None): "has its headings on row {}",
     ("station", None): "is the station {}",
     ("stage", None): "is of stage {}",
+    ("holds", "class_list"): "is a class list",
+    ("holds", "blueprint"): "is a blueprint",
     ("holds", None): "holds {}",
     ("blocks", None): "has {} side by side",
 }
@@ -70,6 +73,11 @@ def layout_choices(settings: Settings) -> dict[tuple[str, ...], str]:
             key: f"Of repeated ratings, those with {key} “{text}” count." for key, text in sheets.repeats.items()
         },
         "numbered_within": {key: f"Each {key} numbers its own candidates." for key in sheets.numbered_within},
+        "list_columns": {
+            key: f"In the class list, “{key}” {_LIST_ROLES.get(role, f'gives the {role}')}."
+            for key, role in sheets.list_columns.items()
+        },
+        "attempts": {key: f"In the class list, “{key}” is attempt {n}." for key, n in sheets.attempts.items()},
         "fill_down": {key: f"Under “{key}”, a blank repeats the name above it." for key in sheets.fill_down},
     }
     found: dict[tuple[str, ...], str] = {

@@ -1,7 +1,7 @@
 """What the exam office has put right. The uploaded bytes never change: corrections are laid over their cells."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -84,6 +84,14 @@ class Corrections:
             self._note(correction, what, candidate)
         if entries and absences:
             self._clear(entries, absences)
+
+    def keep_private(self, columns: Collection[tuple[str, str | None, str]]) -> None:
+        """A correction is reported to the board, with the old value and the new, so these columns take none."""
+        findings = self.log.reading.findings
+        for correction in self.fitting:
+            if correction.action == "set" and (correction.file, correction.sheet, correction.column) in columns:
+                findings[:] = [each for each in findings if not (each.cell and each.cell.place == correction.place)]
+                self._refuse(correction, "that column of the class list is private. Upload a corrected list instead")
 
     def _named_in_row(self, correction: Correction, owners: Owners | None) -> str | None:
         """For a row that gave no entry, such as one that was left out."""

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, computed_field
 from osce.exam.blueprint import Blueprint
 from osce.exam.problems import Place
 from osce.exam.ratings import GradeScale
-from osce.exam.settings import ColumnRole, Identifier
+from osce.exam.settings import ColumnRole, Identifier, ListRole
 from osce.findings.finding import Finding
 
 READER = 4
@@ -25,11 +25,14 @@ class ColumnSeen(BaseModel):
     in_doubt: bool
     examples: list[str]
     why: str = Field(default="", description="How its values show it to be idle, or why it is asked about.")
+    in_list: ListRole | None = Field(default=None, description="What it holds, if it is a class list's.")
+    kept: bool = Field(default=False, description="Whether a class list's column is kept with the marks.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def state(self) -> State:
-        return "asked" if self.in_doubt or self.role is None else "idle" if self.role == "ignore" else "used"
+        is_idle = self.role == "ignore" and not self.kept
+        return "asked" if self.in_doubt or self.role is None else "idle" if is_idle else "used"
 
 
 class RowsSeen(BaseModel):
@@ -45,7 +48,8 @@ class SheetSeen(BaseModel):
     file: str
     name: str | None
     title: str = Field(description="What `sheets.by_sheet` calls it.")
-    state: Literal["marks", "labels", "set aside", "unclear"]
+    state: Literal["marks", "labels", "class list", "blueprint", "set aside", "unclear"]
+    personal: bool = Field(default=False, description="Whether it may be a class list. Its file is then the office's.")
     header_row: int | None = None
     station: str | None = Field(default=None, description="Its station, if no column gives one.")
     stage: int | None = Field(default=None, description="Its stage, if the settings give one.")
@@ -78,6 +82,28 @@ class Slip(BaseModel):
     like: str
 
 
+class Unmatched(BaseModel):
+    """Someone who is on the class list or has marks, but not both."""
+
+    candidate: str
+    name: str = Field(description="Empty if the files do not give it.")
+    cell: Place
+
+    def __str__(self) -> str:
+        return f"{self.candidate} {self.name}".strip() + f" ({self.cell.place})"
+
+
+class Reconciled(BaseModel):
+    """The class list against the marks. A long list of people is cut short."""
+
+    listed: int
+    unmarked: list[Unmatched]
+    unmarked_count: int
+    unlisted: list[Unmatched]
+    unlisted_count: int
+    renamed: dict[str, str] = Field(default={}, description="Those whom the list numbers otherwise than the result.")
+
+
 class Reading(BaseModel):
     """As far as reading got. It is there for a refused upload too."""
 
@@ -93,6 +119,7 @@ class Reading(BaseModel):
     lacking: dict[str, list[str]] = Field(default={}, description="By station, the candidates with no marks there.")
     blanks: list[Blank] = []
     slips: list[Slip] = []
+    class_list: Reconciled | None = None
     other_names: list[str] = Field(
         default=[], description="People's names and e-mail addresses, from the columns that identify nobody's marks."
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from app.web.forms.answers import with_answers, without_answers
+from app.web.forms.class_list import ListFields, choice_for, use_of, uses_of
 from app.web.forms.settings import Typed, Values, applied, checked, fields_of, number_or_text
 from osce.exam.problems import Place, Problem, Refusal
 from osce.exam.settings import Correction, Settings
@@ -56,15 +57,22 @@ class CheckForm:
     def sheet_titles(self) -> dict[str, str]:
         return {str(n): sheet.title for n, sheet in enumerate(self.reading.sheets)}
 
+    @cached_property
+    def lists(self) -> ListFields:
+        return ListFields(self.reading, self.settings)
+
+    def uses(self, sheet: SheetSeen) -> dict[str, str]:
+        return uses_of(sheet)
+
     def columns(self, sheet: SheetSeen) -> list[ColumnSeen]:
         """With a column for each candidate there may be thousands, all alike."""
         return [c for n, c in enumerate(sheet.columns) if n < MOST_COLUMNS or c.role != "marks"]
 
     @cached_property
     def shown(self) -> dict[str, str]:
-        fields = fields_of(self.settings)
+        fields = fields_of(self.settings) | self.lists.shown
         for s, sheet in enumerate(self.reading.sheets):
-            fields[f"use-{s}"] = "no" if sheet.state == "set aside" else "yes"
+            fields[f"use-{s}"] = use_of(sheet)
             fields[f"header-{s}"], fields[f"station-{s}"] = str(sheet.header_row or ""), sheet.station or ""
             fields |= {
                 f"role-{s}-{column.letter}": "" if column.in_doubt else column.role or "" for column in sheet.columns
@@ -88,6 +96,7 @@ class CheckForm:
         self._set_numbers(changed, "max", values["sheets"]["maxima"])
         self._set_numbers(changed, "weight", values["sheets"]["weights"])
         self._map_sheets(changed, values["sheets"])
+        self.lists.apply(typed, changed, values)
         values["sheets"]["encoding"] = changed.get("encoding") or values["sheets"].get("encoding")
         values["corrections"] += self._corrections(typed)
         for correction in values["corrections"][self._corrections_kept(typed) :]:
@@ -110,7 +119,7 @@ class CheckForm:
                 if key in changed
             }
             if use := changed.get(f"use-{s}"):
-                choice["skip"] = use == "no"
+                choice |= choice_for(use)
             if sheet.station and choice.get("station"):
                 for name in ("maxima", "weights"):
                     mapping[name] = rekeyed(mapping[name], [(sheet.station, choice["station"])])

@@ -7,6 +7,7 @@ from fastapi import Form, Request, Response
 
 from app.accounts import roles
 from app.exams import agenda, signing, verification, what_if
+from app.exams.private_files import is_private
 from app.exams.view import View
 from app.report.pages import places, verdict
 from app.report.pages.agenda import decisions_part, standard_part
@@ -99,4 +100,6 @@ def sign(
 
 
 def documents_page(request: Request, view: Shown) -> Response:
-    return waiting(request, view) or exam_page(request, view, "documents.html")
+    is_office, revision = "change" in request.state.visitor.rights, view.revision
+    private = [] if is_office else [file.id for file in revision.files if is_private(revision.exam, file)]
+    return waiting(request, view) or exam_page(request, view, "documents.html", private=private)

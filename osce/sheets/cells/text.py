@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import chardet
@@ -40,10 +40,26 @@ def _show_code_page(upload: Upload, page: str, log: Log) -> None:
     cells = re.finditer(rb"[\x80-\xff][^,;\t\r\n\"]{0,30}", upload.content)
     starts = ((re.split(rb"[,;\t\r\n\"]", upload.content[max(0, c.start() - 20) : c.start()])[-1], c[0]) for c in cells)
     sample = b", ".join(islice(dict.fromkeys(map(b"".join, islice(starts, 200))), 3))
+    _show_sample(upload.name, page, sample, log)
+
+
+def _show_sample(file: str, page: str, sample: bytes, log: Log) -> None:
     samples = {other: sample.decode(other, "replace") for other in CODE_PAGES}
-    log.reading.decodings.append(Decoding(file=upload.name, encoding=page, samples=samples))
+    log.reading.decodings.append(Decoding(file=file, encoding=page, samples=samples))
     if log.settings.sheets.encoding is None:
-        log.note(about_files.encoding_assumed(upload.name, CODE_PAGES[page], samples[page]))
+        log.note(about_files.encoding_assumed(file, CODE_PAGES[page], samples[page]))
+
+
+def sample_only(file: str, texts: Iterable[str], log: Log) -> None:
+    """Show the file's code page by these texts alone, since its other cells are private."""
+    reading = log.reading
+    for shown in [each for each in reading.decodings if each.file == file]:
+        reading.decodings.remove(shown)
+        reading.findings[:] = [
+            f for f in reading.findings if (f.code, f.fields.get("file")) != ("encoding_assumed", file)
+        ]
+        if sample := ", ".join(islice(dict.fromkeys(text[:50] for text in texts if not text.isascii()), 3)):
+            _show_sample(file, shown.encoding, sample.encode(shown.encoding, "replace"), log)
 
 
 def text_rows(text: str) -> Iterator[list[str]]:

@@ -100,6 +100,7 @@ def _sheet(source: Source, layout: Layout) -> SheetSeen:
     first_rows = sheet.cells.loc[header.row + 1 :].head(4).to_numpy()
     if seen.state != "set aside":
         seen.columns = [_column(column, first_rows[:, column.position]) for column in header.columns]
+    layout.side.describe(seen, sheet)
     return seen
 
 

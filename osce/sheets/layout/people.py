@@ -17,10 +17,13 @@ _NOBODY = {"anonymous", "unknown", "none", "yes", "no", "tbc", "tba", "out of", 
 
 
 def other_names(layout: Layout) -> list[str]:
-    """From every sheet, including those that are set aside, such as a class list."""
+    """From every sheet, including those that are set aside, such as a list of raters."""
     found: set[str] = set()
     for source in layout.sources:
-        found.update(_on_sheet(source, [table for table in layout.tables if table.sheet is source.sheet]))
+        if class_list := layout.side.personal.get(source.sheet):
+            found.update(class_list.every_name())
+        else:
+            found.update(_on_sheet(source, [table for table in layout.tables if table.sheet is source.sheet]))
     return sorted(found)
 
 

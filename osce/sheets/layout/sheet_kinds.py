@@ -3,17 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key
 from osce.exam.problems import Question
 from osce.exam.settings import SheetChoice
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.header.finding import Header, as_block
-from osce.sheets.layout.headings import advice_of, heading_words, is_whole_exam, role_of
+from osce.sheets.layout.headings import heading_words, is_whole_exam, role_of
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import Log, setting
-from osce.sheets.scales import place_of_mark_word
 
 _ROWS_IN_A_MARK_SHEET = 6
 _SUPERSEDED = re.compile(
@@ -38,8 +36,6 @@ def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
         return "is not wanted" if source.choice.skip else ""
     if not header.is_known and len(sources) > 1 and sheet.name and not _may_have_marks(source):
         return "has no marks"
-    if len(sources) > 1 and _is_a_class_list(header):
-        return "is a list of people with no marks"
     if not sheet.hidden:
         return ""
     if _may_be_a_station(source, [other for other in sources if not other.sheet.hidden]):
@@ -50,21 +46,6 @@ def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
         message = "This sheet is hidden, but it has marks. Does it count?"
         log.problems.append(sheet.problem("hidden_sheet", message, ask=Question(setting="sheet", answers=answers)))
     return "is hidden"
-
-
-def _is_a_class_list(header: Header) -> bool:
-    """It has names, and its only numbers are known to describe people. Its words could pass for a checklist's."""
-    if (
-        header.roles - set(FACET_ROLES) != {"candidate"}
-        or not header.is_known
-        or any(c.maximum or c.block for c in header.columns)
-    ):
-        return False
-    unknown = [c.values for c in header.columns if c.role is None and not advice_of(c.heading)]
-    like_marks = sum(values.share(lambda text: place_of_mark_word(text) is not None) > 0.5 for values in unknown)
-    has_names = any(advice_of(column.heading) == "name" for column in header.columns)
-    has_totals = any(advice_of(column.heading) == "summary" for column in header.columns)
-    return has_names and not has_totals and like_marks < 3 and all(values.kind != "numbers" for values in unknown)
 
 
 def _may_have_marks(source: Source) -> bool:

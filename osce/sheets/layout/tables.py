@@ -31,6 +31,7 @@ from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_se
 from osce.sheets.layout.side_by_side import split_into_blocks
 from osce.sheets.layout.strays import ask_about_hidden_rows, ask_about_unseen_columns, unheaded_columns
 from osce.sheets.layout.unfold import FIELDS, Part, unfold
+from osce.sheets.lists.side_sheets import SideSheets
 from osce.sheets.log import Log, setting
 
 MAX_ENTRIES = 4_000_000
@@ -81,12 +82,14 @@ class Layout:
         self.former_names: dict[str, list[str]] = defaultdict(list)
         """For each station that its sheet does not name, what it would be called among other files or settings."""
         self.sources = [Source(s, find_header(s, self.settings, c), c) for s in sheets for c in [self._choice(s)]]
-        for source in self.sources:
-            if why := why_set_aside(source, self.sources, log):
+        self.side = SideSheets(self.sources, log)
+        others = [source for source in self.sources if source.sheet not in self.side]
+        for source in others:
+            if why := self.side.why_set_aside(source) or why_set_aside(source, self.sources, log):
                 self._put_aside(source.sheet, why)
                 if source.choice.skip is None and not source.sheet.hidden:
                     ask_about_unread_flags(source.header.columns, source.header.row)
-        wanted = [source for source in self.sources if source.sheet not in self.set_aside]
+        wanted = [source for source in others if source.sheet not in self.set_aside]
         find_what_sheets_hold([source for source in wanted if source.header.is_known])
         for source in wanted:
             self._read(source, is_alone=len(wanted) == 1)

@@ -54,7 +54,7 @@ def test_a_formula_that_failed_is_no_blank():
     )
 
 
-def test_hidden_sheets_and_class_lists_are_set_aside():
+def test_hidden_sheets_and_lists_of_other_people_are_set_aside():
     def add(sheet):
         sheet.parent.copy_worksheet(sheet).sheet_state = "hidden"
         listed = sheet.parent.create_sheet("Class list")

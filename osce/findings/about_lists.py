@@ -1,0 +1,32 @@
+"""What the class list and the blueprint turned up. As with all that is said of the files, pseudonyms withhold it."""
+
+from osce.exam.problems import Place
+from osce.exam.words import counted, listed
+from osce.findings.finding import Words, entry
+
+_to_confirm = entry("assumption", "warning")
+
+
+@_to_confirm
+def listed_without_marks(count: int, who: str, cell: Place) -> Words:
+    found = f"{counted(count, 'candidate')} on the class list {'has' if count == 1 else 'have'} no marks"
+    advice = "Look for their marks under another number. If they did not sit, the board can rule them absent."
+    return Words(f"{found}, and so no decision: {who}.", advice=advice, cell=cell)
+
+
+@_to_confirm
+def not_on_the_list(count: int, who: str, cell: Place) -> Words:
+    found = f"{counted(count, 'candidate')} with marks {'is' if count == 1 else 'are'} not on the class list: {who}."
+    advice = "Check that each number was typed correctly, and that they were entitled to sit."
+    return Words(f"{found} Their marks count.", advice=advice, cell=cell)
+
+
+@_to_confirm
+def list_matches_nobody(sheet: str) -> Words:
+    found = f"Nobody on the class list {sheet} is in the marks, so it was not used."
+    return Words(f"{found} It may be another exam's, or number its candidates in another way.", sheet)
+
+
+@entry("input", "info")
+def listed_twice(sheet: str, candidates: list[str]) -> Words:
+    return Words(f"{sheet} lists these candidates more than once, and each counts once: {listed(candidates)}.", sheet)

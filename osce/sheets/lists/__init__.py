@@ -1,0 +1,1 @@
+"""Sheets that stand beside the marks: the class list, and the blueprint."""

@@ -21,6 +21,11 @@ def missing_stations(candidates: CandidateNames) -> str:
     return f"A station is missing for {_whom(candidates)}. {_NO_SCORE}"
 
 
+@entry("standard", "warning", code="missing_stations")
+def took_no_station(candidates: CandidateNames) -> str:
+    return f"There are no marks at all for {_whom(candidates)}. They are shown as absent, which is not counted as zero."
+
+
 @entry("standard", "warning")
 def blank_items(candidates: CandidateNames) -> str:
     return f"An item was left blank for {_whom(candidates)}. {_NO_SCORE}"

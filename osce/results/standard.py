@@ -11,6 +11,7 @@ from osce.results.part import Part
 
 Decision = Literal["pass", "fail", "none"]
 Outcome = Literal["recall", "absent", "deferred", "void", "withheld"]
+Clause = Literal["score", "first_stage", "minimum_stations", "critical_stations", "critical_domains", "ruling"]
 Doubt = Literal["standard", "station_cut", "own_score"]
 Quartiles = tuple[float, float, float] | None
 """Of the scores. Null for a group so small that they would give its members' away."""
@@ -181,6 +182,10 @@ class Candidate(Part):
     capped: bool = Field(default=False, description="Whether that was held down because it is a later attempt.")
     band: Sentence | None = None
     reasons: list[Sentence]
+    clauses: dict[Clause, bool] = Field(default={}, description="Whether each clause that applies to them is met.")
+    why: Sentence | None = Field(
+        default=None, description="The reasons without the clauses that are met, if any are left."
+    )
     doubts: list[Doubt] = Field(
         default=[],
         description="The decision would differ with the standard, or one station's cut, elsewhere in its 95% "

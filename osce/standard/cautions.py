@@ -40,8 +40,10 @@ def cautions(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[
 
 def _gaps(scores: Scores, settings: Settings) -> Iterator[Finding]:
     missing = (scores.absent | scores.withdrawn) & ~scores.zeroed & ~scores.excused
+    never_came = scores.never_came[:, None]
     for found, where in (
-        (about_standard.missing_stations, missing),
+        (about_standard.missing_stations, missing & ~never_came),
+        (about_standard.took_no_station, scores.absent & ~scores.zeroed & never_came),
         (about_standard.blank_items, scores.unfinished & scores.counts),
     ):
         if rows := [j for j in np.flatnonzero(where.any(axis=1)) if j not in scores.rulings.on_result]:

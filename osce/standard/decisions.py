@@ -26,7 +26,8 @@ def undecided(scores: Scores, class_list: pd.DataFrame | None) -> list[Candidate
     """Everyone's score, where there is no pass mark."""
     rows = _scored(scores, class_list)
     return [
-        Candidate(**row, decision="none", reasons=reasons.without_pass_mark(scores, j)) for j, row in enumerate(rows)
+        Candidate(**row, decision="none", **_explained(reasons.without_pass_mark(scores, j)))
+        for j, row in enumerate(rows)
     ]
 
 
@@ -42,9 +43,17 @@ def decide(
             row |= _against_the_cuts(judge, j) | {"doubts": [doubt for doubt, whose in doubts.items() if whose[j]]}
             if verdicts[j] != UNDECIDED:
                 row |= _reported(judge, j, verdicts[j] == PASS, (row["attempt"] or 1) > 1, reporting)
-        return Candidate(**row, decision=DECISIONS[verdicts[j]], reasons=reasons.of_decision(judge, j))
+        return Candidate(**row, decision=DECISIONS[verdicts[j]], **_explained(reasons.of_decision(judge, j)))
 
     return [line(j, row) for j, row in enumerate(_scored(judge.sat, class_list))]
+
+
+def _explained(found: list[reasons.Reason]) -> Fields:
+    return {
+        "reasons": [reason.text for reason in found],
+        "clauses": {reason.clause: reason.is_met for reason in found if reason.clause},
+        "why": " ".join(reason.text for reason in found if not reason.is_met) or None,
+    }
 
 
 def _scored(scores: Scores, class_list: pd.DataFrame | None) -> list[Fields]:

@@ -37,7 +37,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
         "What the committee said and decided": list(provenance.what_was_said(dossier)),
         "Each revision, and why it was made": list(provenance.each_revision(dossier)),
         "Raters": [rater_table(result, result.raters)] if result.raters else [],
-        "Every candidate": [candidate_table(result.candidates, result, reasons=False)],
+        "Every candidate": [candidate_table(result.candidates, result, reasons=False, reported=True)],
         "The record": [provenance.record_table(dossier, brief=True), Notes(about(result, "assumption", "input"))],
     }
     for title, blocks in parts.items():

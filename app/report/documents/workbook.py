@@ -74,11 +74,11 @@ def _sheets(dossier: Dossier) -> Iterator[tuple[str, Table]]:
 
 
 def _decisions(result: Result, abilities: dict[str, Ability]) -> Table:
-    """What a page shows beside a figure has its own column here, where the exam has any of it."""
-    table, rows = candidate_table(result.candidates, result, abilities), result.candidates
-    more = [(Column("Band"), [Cell(row.band or "") for row in rows])] if result.settings.reporting.bands else []
-    if result.standard and (result.standard.forms or result.standard.first_stage):
-        more.append((Column("Pass mark (%)", True), [number_cell(row.pass_mark) for row in rows]))
+    """With every reason in full. A band and an attempt have their own columns, where the exam has any."""
+    table, rows = candidate_table(result.candidates, result, abilities, reasons=False, reported=True), result.candidates
+    more = [(Column("Why"), [Cell(" ".join(row.reasons)) for row in rows])]
+    if result.settings.reporting.bands:
+        more.append((Column("Band"), [Cell(row.band or "") for row in rows]))
     if any(row.attempt for row in rows):
         more.append((Column("Attempt", True), [number_cell(row.attempt, 0) for row in rows]))
     whole = [[*row, *(cells[n] for _, cells in more)] for n, row in enumerate(table.rows)]

@@ -24,7 +24,9 @@ def candidates(result: Result) -> Iterator[Block]:
         source = "rater model's estimate, allowing for raters" if verdict.severities(result) else "mean mark"
         notes.append(f"Ability is the {source}, with its 95% interval. It decides nothing.")
         yield Notes(coded(result, "intervals_widened"))
-    yield replace(candidate_table(result.candidates, result, abilities), note=" ".join(notes), searchable=True)
+    yield replace(
+        candidate_table(result.candidates, result, abilities, reported=True), note=" ".join(notes), searchable=True
+    )
 
 
 def not_passed(result: Result) -> list[Candidate]:
@@ -39,6 +41,7 @@ def candidate_table(
     abilities: dict[str, Ability] | None = None,
     name: str = "candidates",
     reasons: bool = True,
+    reported: bool = False,
 ) -> Table:
     table, reporting = places.candidate_columns(result, rows), result.settings.reporting
     table.append((Column("Score (%)", True), [number_cell(row.score) for row in rows]))
@@ -47,7 +50,7 @@ def candidate_table(
             table.append((Column("Pass mark (%)", True), [number_cell(row.pass_mark) for row in rows]))
         table.append((Column("Margin", True), [number_cell(row.margin, signed=True) for row in rows]))
         table.append((Column("Stations passed", True), [number_cell(row.stations_passed, 0) for row in rows]))
-    if reporting != Reporting() and any(row.reported is not None for row in rows):
+    if reported and reporting != Reporting() and any(row.reported is not None for row in rows):
         marks = [
             Cell(printed_mark(row, reporting) or MISSING, row.reported, aside="capped" * row.capped) for row in rows
         ]
@@ -61,10 +64,15 @@ def candidate_table(
     flagged = {flag.subject for flag in coded(result, "flag")}
     table.append((Column("Decision"), [_decision(row, flagged) for row in rows]))
     if reasons:
-        table.append((Column("Why"), [Cell(" ".join(row.reasons)) for row in rows]))
+        table.append((Column("Why"), [Cell(why(row)) for row in rows]))
     return Table.by_columns(name, table)
 
 
 def _decision(row: Candidate, flagged: set[str | None]) -> Cell:
     asides = (row.band, "flagged" * (row.candidate in flagged))
     return replace(decision_cell(row.decision, row.outcome), aside=", ".join(filter(None, asides)))
+
+
+def why(row: Candidate) -> str:
+    """What stood in their way or, if nothing did, their score. A result from the first release has no `clauses`."""
+    return row.why or (row.reasons[0] if row.clauses else " ".join(row.reasons))

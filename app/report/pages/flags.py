@@ -9,8 +9,10 @@ from osce.exam.notes import Note
 from osce.exam.words import counted
 from osce.results import Result
 
+_MOST_UNFOLDED = 5
 
-def flags_part(result: Result) -> Iterator[Section]:
+
+def flags_part(result: Result, folded: bool = False) -> Iterator[Section]:
     if flags := coded(result, "flag"):
         passing = {row.candidate for row in result.candidates if row.decision == "pass"}
         flagged = {flag.subject for flag in flags}
@@ -19,7 +21,13 @@ def flags_part(result: Result) -> Iterator[Section]:
             f"{'passes' if len(flagged & passing) < 2 else 'pass'}. "
             "The board records an outcome for each flag before it signs."
         )
-        yield Section("Flags", [Text(text, Link("Go to the agenda", "agenda#flags")), flags_table(result)], "flags")
+        table = flags_table(result)
+        listing = (
+            Section(f"The {len(flags):,} flags", [table], folded=True)
+            if folded and len(flags) > _MOST_UNFOLDED
+            else table
+        )
+        yield Section("Flags", [Text(text, Link("Go to the agenda", "agenda#flags")), listing], "flags")
 
 
 def flags_table(result: Result) -> Table:

@@ -27,7 +27,7 @@ def overview(result: Result) -> Iterator[Block]:
     yield Headlines(list(headlines(result)))
     if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
         yield Section("Before you rely on it", [Notes(doubts)])
-    yield from flags_part(result)
+    yield from flags_part(result, folded=True)
     yield from verdict.changes_by_the_board(result)
     if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
         yield distribution(result, scores)

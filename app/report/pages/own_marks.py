@@ -34,13 +34,13 @@ def own_stations(result: Result, candidate: Candidate) -> list[OwnStation]:
     labels = {result.blueprint.station_of(label): label for label in group} | candidate.variants
     own = [(s, labels[s], score) for s, score in zip(result.stations, candidate.stations, strict=True)]
     own = [each for each in own if each[0] not in candidate.not_due]
-    total = sum(weights.get(label, 0) for _, label, _ in own)
+    total = sum(weights.get(label, 0) for _, label, score in own if score is not None)
     return [
         OwnStation(
             label,
             score,
             cuts.get(label),
-            weights[label] / total if weights else None,
+            weights[label] / total if weights and score is not None else None,
             s in candidate.stations_failed,
             group[label],
         )
@@ -60,10 +60,10 @@ def station_scores(result: Result, candidate: Candidate) -> Table:
     if candidate.stations_passed is not None:
         table.append((Column("Cut (%)", True), list(map(number_cell, (s.cut for s in rows), places))))
         is_weighted = settings.standard.weighting == "sum_of_marks" or settings.standard.station_weights
-        if is_weighted and all(s.weight for s in rows):
-            table.append((Column("Weight (%)", True), [number_cell(100 * (s.weight or 0)) for s in rows]))
+        if is_weighted and any(s.weight for s in rows):
+            table.append((Column("Weight (%)", True), [number_cell(s.weight and 100 * s.weight) for s in rows]))
         table.append(
-            (Column("Result"), [Cell(MISSING) if s.score is None else _FAIL if s.failed else _PASS for s in rows])
+            (Column("Result"), [Cell("Not counted") if s.score is None else _FAIL if s.failed else _PASS for s in rows])
         )
     note = f"Where two raters marked the same items, the station's score is their mean.{rounding_note(result)}"
     return Table.by_columns("station-scores", table, note=note)

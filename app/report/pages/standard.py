@@ -15,6 +15,7 @@ from app.report.pages.findings import concerns
 from app.report.pages.forms import own_pass_marks
 from osce.exam.ratings import GradeScale
 from osce.exam.words import counted
+from osce.findings.finding import worst_first
 from osce.results import Result
 from osce.results.standard import Point, Regression, Regressions, Standard, StationCut
 
@@ -38,7 +39,7 @@ def standard(result: Result) -> Iterator[Block]:
         yield Answer(verdict.pass_mark(found), verdict.rule(result))
     else:
         yield verdict.answer(result)
-    yield Notes(about(result, "board", "standard"))
+    yield Notes(worst_first([*about(result, "standard"), *verdict.changes_bearing_on(result)]))
     if found:
         yield from own_pass_marks(found)
     yield Section("Each station's cut", [*station_lines(result), station_table(result)])

@@ -57,7 +57,10 @@ def trace(
         ]
         yield Section("Flags", [Table("flags", list(map(Column, ("Station", "Rater", "Flag", "Read from"))), rows)])
     ruling = Link("Rule on this candidate", f"what-if?candidate={result.candidates.index(candidate) + 1}")
-    yield Section("The rule", [Text(verdict.rule(result), ruling), Notes(list(_changes(result, candidate)))])
+    yield Text("", ruling)
+    yield Section(
+        "The rule", [Text(verdict.rule(result)), Notes(verdict.changes_bearing_on(result, candidate.candidate))]
+    )
     yield Section("Station scores", [station_scores(result, candidate)])
     if candidate.domains:
         yield Section("Domains", [domain_scores(result, candidate)])
@@ -72,15 +75,6 @@ def trace(
         yield Section("Each mark, and its cell", [_marks(scores, sheets)])
     else:
         yield Empty("No marks", "The files list this candidate, but give them no mark.")
-
-
-def _changes(result: Result, candidate: Candidate) -> Iterator[Finding]:
-    """Those of the board's changes that are not about some other candidate."""
-    for finding in about(result, "board"):
-        if name_key(finding.fields.get("change", {}).get("candidate") or candidate.candidate) == name_key(
-            candidate.candidate
-        ):
-            yield finding
 
 
 def _concerns(finding: Finding, candidate: Candidate, scores: list[TracedScore]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import about, coded, decimal, percent, share
 from app.report.blocks.kinds import Answer, Bullets, Empty, Link, Section
+from osce.exam.names import name_key
 from osce.exam.words import counted, listed
 from osce.findings.finding import Finding
 from osce.results import Result
@@ -146,3 +147,9 @@ def _agree(count: int, singular: str, plural: str) -> str:
 def changes_by_the_board(result: Result) -> Iterator[Section]:
     if changes := about(result, "board"):
         yield Section("Changes by the board", [Bullets([change.message for change in changes])])
+
+
+def changes_bearing_on(result: Result, candidate: str = "") -> list[Finding]:
+    """The board's changes, without its rulings on any candidate but this one."""
+    ruled_on = ((f, f.fields.get("change", {}).get("candidate")) for f in about(result, "board"))
+    return [finding for finding, name in ruled_on if not name or name_key(name) == name_key(candidate)]

@@ -96,6 +96,11 @@ def variants_pooled(heading: str) -> str:
 
 
 @assumption
+def variants_assumed(heading: str) -> str:
+    return f"{heading} was taken to name the variants of a station, each of which has its own cut."
+
+
+@assumption
 def second_stage_assumed(stations: list[str], candidates: int) -> str:
     taken = f"These were taken as the second stage, which only those who are recalled take: {listed(stations, 40)}."
     return f"{taken} It has marks for {counted(candidates, 'candidate')}."
@@ -213,6 +218,11 @@ def maximum_overridden(station: str, item: str, stated: float, used: float) -> W
 @warning
 def flags_set_aside(places: list[str]) -> str:
     return f"The flags at {listed(places, 30)} will not reach the board, as their rows were left out or replaced."
+
+
+@warning
+def comments_set_aside(places: list[str]) -> str:
+    return f"The comments at {listed(places, 30)} are beside no known candidate and station, and were not used."
 
 
 @warning

@@ -1,19 +1,24 @@
 """How two readings of an exam differ, in sentences: what changed, for whom, and from what to what."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import pandas as pd
 
+from osce.exam.blueprint import Blueprint
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, MARK, PERFORMANCE, RATING, Ratings
 from osce.exam.words import counted, listed
+from osce.sheets.checks.entries import item_at
+from osce.sheets.checks.patients import patients_items, with_patients_folded
 
 _MOST_LISTED = 20
 
 
 def changes_in_ratings(before: Ratings, after: Ratings) -> list[str]:
     """Empty if they would give the same result. What goes with a whole station or item is not listed mark by mark."""
+    patients = list(_patients(before, after))
+    before, after = with_patients_folded(before), with_patients_folded(after)
     renamed = _renamed_stations(before, after)
     before = _with_stations_renamed(before, renamed)
     old, new = _comparable(before, after)
@@ -26,6 +31,9 @@ def changes_in_ratings(before: Ratings, after: Ratings) -> list[str]:
         *_values(_unless_reweighted(old.scores, new.scores), new.scores, MARK, "score"),
         *_values(_grades_given(old), _grades_given(new), RATING, "grade"),
         *_scale(before, after),
+        *patients,
+        *_make_up(before.blueprint, after.blueprint, renamed),
+        *_notes(before, after, renamed),
     ]
 
 
@@ -160,3 +168,44 @@ def _scale(before: Ratings, after: Ratings) -> Iterator[str]:
     if old != new:
         was, now = (f"{', '.join(g.label for g in s.grades)} (borderline: {s.borderline_label})" for s in scales)
         yield f"The scale of grades goes from {was} to {now}."
+
+
+def _gained_and_lost(gained: str, lost: str, before: list[str], after: list[str]) -> Iterator[str]:
+    for words, names, others in ((gained, after, set(before)), (lost, before, set(after))):
+        if found := [name for name in dict.fromkeys(names) if name not in others]:
+            yield f"{words}: {listed(found, _MOST_LISTED)}."
+
+
+def _patients(before: Ratings, after: Ratings) -> Iterator[str]:
+    what = "a simulated patient's mark, on which no rater is judged"
+    return _gained_and_lost(f"Now {what}", f"No longer {what}", patients_items(before), patients_items(after))
+
+
+def _make_up(before: Blueprint, after: Blueprint, renamed: dict[str, str]) -> Iterator[str]:
+    def facts(blueprint: Blueprint, name: Callable[[str], str]) -> dict[str, list[str]]:
+        return {
+            "a variant with its own cut": [f"{v.variant} of {name(v.station)}" for v in blueprint.variants],
+            "in the second stage": [name(station) for station in blueprint.second_stage],
+            "a set of stations that only some were due at": [
+                f"[{listed(sorted(map(name, form.stations)), _MOST_LISTED)}]" for form in blueprint.forms
+            ],
+            "in a domain": [f"{item_at(name(d.station), d.item)} ({d.domain})" for d in blueprint.domains],
+        }
+
+    old, new = facts(before, lambda station: renamed.get(station, station)), facts(after, str)
+    for what in old:
+        yield from _gained_and_lost(f"Now {what}", f"No longer {what}", old[what], new[what])
+
+
+def _notes(before: Ratings, after: Ratings, renamed: dict[str, str]) -> Iterator[str]:
+    """Their words are left out, since the history has more readers than they do."""
+    old, new = (_note_keys(*each) for each in ((before, renamed), (after, {})))
+    for kind in ("flag", "comment"):
+        for verb, notes in (("Added or reworded", new - old), ("No longer there as it was", old - new)):
+            if found := sorted(f"{who} at {station}" for which, who, station, _ in notes if which == kind):
+                yield f"{verb}: {counted(len(found), kind)} ({listed(found, _MOST_LISTED)})."
+
+
+def _note_keys(ratings: Ratings, renamed: dict[str, str]) -> set[tuple[str, str, str, str]]:
+    rows = [] if ratings.notes is None else ratings.notes[["kind", *PERFORMANCE, "text"]].to_numpy().tolist()
+    return {(kind, who, renamed.get(station, station), text) for kind, who, station, text in rows}

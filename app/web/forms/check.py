@@ -4,6 +4,7 @@ Its fields are numbered by place in the reading. Only an answer that differs fro
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,16 +65,27 @@ class CheckForm:
     def uses(self, sheet: SheetSeen) -> dict[str, str]:
         return uses_of(sheet)
 
+    @property
+    def variants(self) -> dict[str, list[str]]:
+        """By station, for those that have several."""
+        found = defaultdict(list)
+        for row in self.reading.blueprint.variants:
+            found[row.station].append(row.variant)
+        return {station: names for station, names in found.items() if len(names) > 1}
+
     def columns(self, sheet: SheetSeen) -> list[ColumnSeen]:
         """With a column for each candidate there may be thousands, all alike."""
         return [c for n, c in enumerate(sheet.columns) if n < MOST_COLUMNS or c.role != "marks"]
 
     @cached_property
     def shown(self) -> dict[str, str]:
-        fields = fields_of(self.settings) | self.lists.shown
+        fields, domains = fields_of(self.settings) | self.lists.shown, defaultdict(list)
+        for row in self.reading.blueprint.domains:
+            domains[row.station, row.item].append(row.domain)
         for s, sheet in enumerate(self.reading.sheets):
             fields[f"use-{s}"] = use_of(sheet)
             fields[f"header-{s}"], fields[f"station-{s}"] = str(sheet.header_row or ""), sheet.station or ""
+            fields[f"stage-{s}"] = str(sheet.stage or "")
             fields |= {
                 f"role-{s}-{column.letter}": "" if column.in_doubt else column.role or "" for column in sheet.columns
             }
@@ -82,6 +94,8 @@ class CheckForm:
             for i, (item, maximum) in enumerate(items.items()):
                 fields[f"max-{s}-{i}"] = f"{maximum:g}" if maximum else ""
                 fields[f"weight-{s}-{i}"] = f"{weights.get(item, 1):g}"
+                fields[f"domain-{s}-{i}"] = "; ".join(domains[station, item])
+        fields["due"] = "all" if self.settings.sheets.every_station_due else "found"
         fields["encoding"] = next((each.encoding for each in self.reading.decodings), "")
         return fields
 
@@ -95,8 +109,11 @@ class CheckForm:
         values = with_answers(values, self.problems, typed)
         self._set_numbers(changed, "max", values["sheets"]["maxima"])
         self._set_numbers(changed, "weight", values["sheets"]["weights"])
+        self._set_domains(changed, values["sheets"]["domains"])
         self._map_sheets(changed, values["sheets"])
         self.lists.apply(typed, changed, values)
+        if "due" in changed:
+            values["sheets"]["every_station_due"] = changed["due"] == "all"
         values["sheets"]["encoding"] = changed.get("encoding") or values["sheets"].get("encoding")
         values["corrections"] += self._corrections(typed)
         for correction in values["corrections"][self._corrections_kept(typed) :]:
@@ -115,13 +132,13 @@ class CheckForm:
         for s, sheet in enumerate(self.reading.sheets):
             choice: Values = {
                 name: changed[key] or None
-                for name, key in (("header_row", f"header-{s}"), ("station", f"station-{s}"))
+                for name, key in (("header_row", f"header-{s}"), ("station", f"station-{s}"), ("stage", f"stage-{s}"))
                 if key in changed
             }
             if use := changed.get(f"use-{s}"):
                 choice |= choice_for(use)
             if sheet.station and choice.get("station"):
-                for name in ("maxima", "weights"):
+                for name in ("maxima", "weights", "domains"):
                     mapping[name] = rekeyed(mapping[name], [(sheet.station, choice["station"])])
             if choice:
                 mapping["by_sheet"][sheet.title] = mapping["by_sheet"].get(sheet.title, {}) | choice
@@ -137,6 +154,13 @@ class CheckForm:
                     numbers[name] = number_or_text(text)
                 elif text == "":
                     numbers.pop(name, None)
+
+    def _set_domains(self, changed: Typed, domains: Values) -> None:
+        """A field that is emptied says that the item has none, whatever the files suggest."""
+        for s, (station, items) in enumerate(self.reading.maxima.items()):
+            for i, item in enumerate(items):
+                if (text := changed.get(f"domain-{s}-{i}")) is not None:
+                    domains[f"{station} / {item}" if item else station] = text
 
     def _corrections(self, typed: Typed) -> Iterator[Values]:
         cells = {f"fix-{n}": (problem.cell, problem.rival) for n, problem in enumerate(self.problems[:MOST_FIXES])}

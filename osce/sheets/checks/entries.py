@@ -43,6 +43,8 @@ class Entries:
     variants: Sequence[Variant] = ()
     """Once they are known, `station` holds their labels."""
     second_stage: Sequence[str] = ()
+    note_rows: Sequence[tuple[str, pd.DataFrame]] = ()
+    """The entries that are comments or flags, by kind. They stay here even if their rows are set aside."""
 
     @classmethod
     def gather(cls, layout: Layout) -> "Entries":

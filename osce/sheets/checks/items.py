@@ -137,8 +137,11 @@ def _repeats_the_grade(item: Entry, marks: pd.DataFrame, ids: np.ndarray) -> boo
     """Each grade goes with one mark of its own. A short scale from 0 may do that by chance."""
     if item.n < _RATINGS_TO_JUDGE or item.highest - item.lowest < (2 if item.lowest >= 1 else 4):
         return False
-    own = marks.loc[ids == item.Index, ["grade", "value"]]
-    together = pd.crosstab(own["grade"].cat.codes, own["value"]).to_numpy()
+    grade, value = (
+        pd.factorize(own.to_numpy()[ids == item.Index])[0] for own in (marks["grade"].cat.codes, marks["value"])
+    )
+    together = np.zeros((grade.max() + 1, value.max() + 1))
+    np.add.at(together, (grade, value), 1)
     return bool(min(together.max(axis=0).sum(), together.max(axis=1).sum()) > 0.95 * item.n)
 
 

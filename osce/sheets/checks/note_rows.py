@@ -9,12 +9,11 @@ from osce.exam.settings import RowRole
 from osce.sheets.cells.values import Glossary, is_no_mark, number
 from osce.sheets.checks.entries import Entries, Truths, each
 from osce.sheets.layout.headings import advice_of
-from osce.sheets.layout.roles.notes import Raised, heads_comments, sound_of
+from osce.sheets.layout.roles.notes import NOTE_ROLES, Raised, heads_comments, sound_of
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import setting
 from osce.sheets.scales import place_of_mark_word
 
-_PARTS = {"comment": Part.COMMENT, "flag": Part.FLAG}
 _ANSWERS = {"flag": "Flags for the board", "item": "An item, which counts", "ignore": "Not used"}
 
 
@@ -24,14 +23,15 @@ def lift_notes(entries: Entries, in_rows: Truths, stated: Mapping[str, RowRole])
     unwanted = pd.Series(False, frame.index)
     for item in frame["item"].cat.categories:
         role = stated.get(name_key(item))
-        if role in _PARTS or (role is None and (sound_of(item) or advice_of(item) == "words")):
+        if role in NOTE_ROLES or (role is None and (sound_of(item) or advice_of(item) == "words")):
             here = in_rows & (frame["item"] == item) & (frame["part"] == Part.MARK)
             role = role or (_role(entries, frame[here], item) if here.any() else None)
             unwanted |= here & (role == "ignore")
-            if role in _PARTS:
+            if role and role in NOTE_ROLES:
                 entries.account_for(frame[here], "used", f"{role.capitalize()}s")
                 entries.write(here, score="")
-                frame.loc[here, "part"] = _PARTS[role]
+                frame.loc[here, "part"] = Part.NO_MARKS
+                entries.note_rows = [*entries.note_rows, (role, frame.loc[here, ["table", "row", "position", "item"]])]
     if unwanted.any():
         entries.drop(unwanted, "idle", "A comment that is not for the candidate")
 

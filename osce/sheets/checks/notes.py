@@ -13,10 +13,10 @@ from osce.exam.ratings import PERFORMANCE, RATING, Ratings
 from osce.findings import about_files
 from osce.sheets.cells.remarks import is_bare_yes, is_comment, is_flag, storable
 from osce.sheets.cells.sheet import Sheet
+from osce.sheets.cells.values import number
 from osce.sheets.checks.entries import Entries, rows_of
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.tables import Table
-from osce.sheets.layout.unfold import Part
 
 WHOLE_EXAM = "For the whole exam: "
 """Starts a note that names no station. It is filed under the candidate's first."""
@@ -68,20 +68,20 @@ def _text(kind: str, text: str, heading: str, is_one_of_many: bool) -> str:
 
 def _in_rows(entries: Entries) -> Iterator[pd.DataFrame]:
     """Those that stand among the items, in a row of their own."""
-    frame = entries.frame
-    for n, rows in frame[frame["part"].isin([Part.COMMENT, Part.FLAG])].groupby("table"):
-        table = entries.tables[int(str(n))]
-        cells = table.sheet.cells
-        written = cells.to_numpy()[cells.index.get_indexer(pd.Index(rows["row"])), rows["position"]]
-        kinds = np.where(rows["part"] == Part.FLAG, "flag", "comment").tolist()
-        texts = [_text(*each, False) for each in zip(kinds, written, rows["item"], strict=True)]
-        found = rows[[*RATING, "row", "position"]].astype(dict.fromkeys(RATING, object)).assign(kind=kinds, text=texts)
-        yield _on_sheet(found[found["text"] != ""], int(str(n)), table)
+    for kind, rows in entries.note_rows:
+        owners = entries.frame[RATING].reindex(rows.index).astype(object)
+        for n, own in rows.groupby("table"):
+            table = entries.tables[int(str(n))]
+            cells = table.sheet.cells
+            written = cells.to_numpy()[cells.index.get_indexer(pd.Index(own["row"])), own["position"]]
+            texts = [_text(kind, text, item, False) for text, item in zip(written, own["item"], strict=True)]
+            found = own[["row", "position"]].join(owners).assign(kind=kind, text=texts)
+            yield _on_sheet(found[found["text"] != ""], int(str(n)), table)
 
 
-def _on_sheet(cells: pd.DataFrame, number: int, table: Table) -> pd.DataFrame:
+def _on_sheet(cells: pd.DataFrame, n: int, table: Table) -> pd.DataFrame:
     names_station = bool(table.columns.find("station"))
-    return cells.assign(table=number, file=table.sheet.file, sheet=table.sheet.name or "", names_station=names_station)
+    return cells.assign(table=n, file=table.sheet.file, sheet=table.sheet.name or "", names_station=names_station)
 
 
 def _placed(notes: pd.DataFrame, ratings: Ratings, entries: Entries) -> pd.DataFrame:
@@ -93,6 +93,9 @@ def _placed(notes: pd.DataFrame, ratings: Ratings, entries: Entries) -> pd.DataF
     kept = notes.assign(station=notes["station"].where(is_known, ""))[~is_lost]
     lost = pd.concat([kept, notes[is_lost]]).drop_duplicates(_CELL).iloc[kept.drop_duplicates(_CELL).shape[0] :]
     _report(lost[lost["kind"] == "flag"], entries)
+    if len(strays := lost[(lost["kind"] == "comment") & lost["candidate"].notna()]):
+        places = [entries.sheet(each).place(each.row, each.position).place for each in rows_of(strays)]
+        entries.log.note(about_files.comments_set_aside(places))
     if kept.duplicated(_CELL).any():
         # Beside stations or raters that stand side by side, a cell may be about them all.
         for name in ("station", "rater"):
@@ -136,12 +139,16 @@ def _report(flags: pd.DataFrame, entries: Entries) -> None:
 
 
 def _warn_of_omitted_flags(entries: Entries, as_uploaded: list[Sheet]) -> None:
-    columns = dict.fromkeys(column for table in entries.tables for column in table.notes)
+    """In rows that are not among the marks. A repeated heading is no flag, and nor is a footer's count."""
     sheets, places = {sheet.key: sheet for sheet in as_uploaded}, []
-    for column in (column for column in columns if column.role == "flag"):
-        cells = sheets[column.sheet.key].cells[column.position]
-        omitted = cells[cells.index.difference(column.sheet.cells.index)]
-        places += [column.sheet.place(int(str(row)), column.position).place for row, t in omitted.items() if is_flag(t)]
+    firsts = {column: table.columns.header_row + 1 for table in entries.tables for column in table.notes}
+    for column in (column for column in firsts if column.role == "flag"):
+        cells = sheets[column.sheet.key].cells.loc[firsts[column] :, column.position]
+        for row in cells.index.difference(column.values.rows):
+            is_idle = row in column.sheet.cells.index and (
+                number(cells[row]) >= 0 or tidy(cells[row]) == column.written
+            )
+            places += [column.sheet.place(row, column.position).place] * (is_flag(cells[row]) and not is_idle)
     if places:
         entries.log.note(about_files.flags_set_aside(places))
 

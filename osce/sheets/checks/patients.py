@@ -57,3 +57,24 @@ def _with_their_part(context: pd.DataFrame, sharing: np.ndarray, kept: np.ndarra
     unrated = context["rater"].mask(context["rater"] != "", "")
     theirs = context.assign(rater=unrated, part=parts).iloc[sharing].drop_duplicates(PERFORMANCE)
     return pd.concat([context.iloc[kept], theirs]).sort_values(RATING).reset_index(drop=True)
+
+
+def _are_apart(scores: pd.DataFrame) -> np.ndarray:
+    unrated = (scores["rater"] == "").to_numpy()
+    theirs = unrated & each(scores["item"], is_the_patients).to_numpy(bool)
+    return np.asarray(theirs & anywhere_in(scores, ~unrated, PERFORMANCE) if theirs.any() else theirs)
+
+
+def patients_items(ratings: Ratings) -> list[str]:
+    """Those that have been set apart."""
+    return list(ratings.scores.loc[_are_apart(ratings.scores), "item"].unique())
+
+
+def with_patients_folded(ratings: Ratings) -> Ratings:
+    """With their marks back in the raters' rows, as the files have them."""
+    scores, context = ratings.scores, ratings.context
+    if not (apart := _are_apart(scores)).any():
+        return ratings
+    rated = context.loc[(context["rater"] != "") & (context["part"] == 0) & ~context["linking_only"], RATING]
+    scores = pd.concat([scores[~apart], scores[apart].drop(columns="rater").merge(rated)], ignore_index=True)
+    return replace(ratings, scores=scores, context=context.merge(scores[RATING].drop_duplicates()))

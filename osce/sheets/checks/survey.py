@@ -44,7 +44,9 @@ def survey(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> Non
     reading.lacking = {str(name): list(lacks.index[lacks]) for name, lacks in lacking.items() if lacks.any()}
     if not entries.log.problems:
         reading.blanks = list(islice(_blanks(entries, scores, context), MOST_LISTED))
-    reading.slips = list(islice(_slips(whole, present.drop(columns=reading.blueprint.second_stage)), MOST_LISTED))
+    reading.slips = list(
+        islice(_slips(whole, present.drop(columns=reading.blueprint.second_stage, errors="ignore")), MOST_LISTED)
+    )
     for slip in reading.slips:
         entries.log.note(about_files.possible_slip(slip.of, slip.name, slip.like))
 
@@ -54,8 +56,8 @@ def _due(present: pd.DataFrame, blueprint: Blueprint) -> pd.DataFrame:
     due = present | True
     for form in blueprint.forms:
         due.loc[due.index.isin(form.candidates), ~due.columns.isin(form.stations)] = False
-    for station in blueprint.second_stage:
-        due[station] = present[blueprint.second_stage].any(axis=1)
+    for station in (second := present.columns.intersection(blueprint.second_stage)):
+        due[station] = present[second].any(axis=1)
     return due
 
 

@@ -32,10 +32,7 @@ class Part(IntEnum):
     ROW_MAXIMUM = 5
     """From a column beside the items. It may be each item's maximum, or the whole row's."""
     NO_MARKS = 6
-    """From a sheet of comments or flags alone. It only says whose they are."""
-    COMMENT = 7
-    """From a row among the items, as FLAG is. Its text stays in the sheet."""
-    FLAG = 8
+    """From a row of comments or flags alone. It only says whose they are, and their text stays in the sheet."""
 
 
 def unfold(columns: Columns, body: Body, as_part: Part | None = None) -> pd.DataFrame:

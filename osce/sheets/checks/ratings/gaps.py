@@ -2,9 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from itertools import combinations
+from typing import Any
 
 import pandas as pd
+from rapidfuzz.fuzz import partial_ratio
 
 from osce.exam.problems import Answer
 from osce.exam.ratings import ITEM
@@ -19,6 +22,7 @@ _SITTING = re.compile(
     r"\b(am|pm|morning|afternoon|(day|circuit|site|session|room|group|track) ?\w+|red|blue|green|yellow"
     r"|(mon|tues|wednes|thurs|fri)day|(dr|prof|mr|mrs|ms) .*)\b"
 )
+_NO_STATION = re.compile(r"\b(marks|scores|results|sheet|book|export|late|more|extra|rest|copy|new|cont(inued)?)\d*\b")
 
 
 def _who_took_what(marks: pd.DataFrame) -> pd.DataFrame:
@@ -71,11 +75,13 @@ def ask_about_halves_of_a_station(entries: Entries) -> bool:
     marks = marks[~is_only_for_linking(entries, marks)]
     if not (taken := _who_took_what(marks)).all().any():
         return False
-    items = marks.drop_duplicates(ITEM).groupby("station")["item"].agg(frozenset)
+    items = marks.drop_duplicates(ITEM).groupby("station")["item"].agg(frozenset).to_dict()
     partial = taken.loc[:, ~taken.all()].sum().sort_values(ascending=False, kind="stable").index
     for usual, other in combinations(partial, 2):
         is_meant = re.sub(r"\W\w$", "", usual) == re.sub(r"\W\w$", "", other)
         if is_meant or items[usual] != items[other] or not (taken[usual] ^ taken[other]).all():
+            continue
+        if taken[other].sum() >= _CANDIDATES_TO_JUDGE and plainly_differ(usual, other, items):
             continue
         if entries.log.is_confirmed(oddity := f"separate_stations: {usual} and {other}"):
             continue
@@ -86,6 +92,21 @@ def ask_about_halves_of_a_station(entries: Entries) -> bool:
         entries.ask(rows, "station", "station_in_doubt", message, "sheet", answers)
         return True
     return False
+
+
+def plainly_differ(first: str, second: str, items: Mapping[Any, frozenset[str]]) -> bool:
+    """Whether two stations with the same items are meant as two, as where one is replaced overnight.
+
+    Their names must be numbered apart or be unalike, and their items must be such as other stations have too.
+    """
+    names = [heading_words(name) for name in (first, second)]
+    is_own_checklist = list(items.values()).count(items[first]) == 2
+    if any(_NO_STATION.search(name) or _SITTING.search(name) for name in names) or (
+        is_own_checklist and any(len(item.split()) > 1 and not item[-1].isdigit() for item in items[first])
+    ):
+        return False
+    numbers = [list(map(int, re.findall(r"\d{1,9}", name))) for name in names]
+    return numbers[0] != numbers[1] if all(numbers) else partial_ratio(*names) < 70
 
 
 def ask_about_strangers(entries: Entries) -> bool:

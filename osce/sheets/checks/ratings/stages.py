@@ -11,6 +11,7 @@ from osce.sheets.cells.remarks import says_nothing, stage_in
 from osce.sheets.cells.values import is_absence
 from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries, Truths, anywhere_in, anywhere_in_group, each, ids_of, recoded
+from osce.sheets.layout.unfold import Part
 
 
 def split_stages(entries: Entries) -> bool:
@@ -21,6 +22,10 @@ def split_stages(entries: Entries) -> bool:
     stage, before = each(frame["stage"], stage_in), len(entries.log.problems)
     counts = (entries.is_mark & ~is_only_for_linking(entries, frame)).to_numpy()
     first, second = _stages(frame, (stage == "1").to_numpy(), (stage == "2").to_numpy(), counts)
+    if not (counts & second).any():
+        is_awaited = second & anywhere_in(frame, counts & first, ["candidate"]) & ~entries.is_mark
+        entries.drop(is_awaited, "idle", "Of the second stage, which has no marks yet")
+        return True
     if not _is_sequential(entries, counts & first, counts & second):
         return len(entries.log.problems) == before
     is_unread = (stage == "") & ~each(frame["stage"], lambda text: says_nothing(text) or is_absence(text))
@@ -62,22 +67,24 @@ def _is_sequential(entries: Entries, first: Truths, second: Truths) -> bool:
     """Whoever is at the second stage has been at the first. If not, the column is something like a year of study."""
     candidates, columns = entries.frame["candidate"], entries.columns("stage")
     recalled = pd.Series(candidates[second].unique())
-    if len(recalled) and recalled.isin(candidates[first].unique()).mean() > 0.5:
+    if recalled.isin(candidates[first].unique()).mean() > 0.5:
         return True
-    if len(recalled) and (not columns or any(column.stated for column in columns)):
+    if not columns or any(column.stated for column in columns):
         message = "Most candidates at the second stage have no marks at the first. Upload both stages together."
         entries.log.problems.append(Problem(code="no_first_stage", message=message))
-    elif len(recalled):
+    else:
         entries.set_aside("stage", "It is no stage of this exam, since those at stage 2 have no marks at stage 1.")
     return False
 
 
 def _name_apart(entries: Entries, is_in_first: Truths, second: Truths, counts: Truths) -> None:
     frame = entries.frame
-    second = second & anywhere_in(frame, counts & second, ["station"])
+    second = second & (frame["station"] != "").to_numpy()
     if (is_shared := second & is_in_first).any():
         entries.rename_stations(pd.Series(recoded(frame["station"], lambda name: f"{name} (stage 2)")), is_shared)
-    entries.second_stage = list(frame.loc[second & counts, "station"].drop_duplicates().sort_values())
+    entries.second_stage = list(
+        frame.loc[second & (frame["part"] == Part.MARK), "station"].drop_duplicates().sort_values()
+    )
     entries.log.note(
         about_files.second_stage_assumed(entries.second_stage, frame["candidate"][second & counts].nunique())
     )

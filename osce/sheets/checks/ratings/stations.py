@@ -14,9 +14,14 @@ from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of, first_of_each, ids_of
-from osce.sheets.checks.ratings.gaps import ask_about_halves_of_a_station, ask_about_split_stations, ask_about_strangers
+from osce.sheets.checks.ratings.gaps import (
+    ask_about_halves_of_a_station,
+    ask_about_split_stations,
+    ask_about_strangers,
+    plainly_differ,
+)
 from osce.sheets.layout.headings import heading_words
-from osce.sheets.log import confirmation, setting
+from osce.sheets.log import FEW, confirmation, setting
 
 _COPY = re.compile(r"^copy of |( (\d|copy|v ?\d+|final|corrected|corrections?|fixed|new|updated|revised|late|old))+$")
 
@@ -183,7 +188,8 @@ def _ask_about_twin_stations(entries: Entries, marks: pd.DataFrame) -> None:
     )
     order = list(marks["station"].unique())
     pairs = [(a, b) if name_key(b) in unnamed else (b, a) for a, b in combinations(order, 2) if items[a] == items[b]]
-    pairs = [(old, new) for old, new in pairs if name_key(new) in unnamed]
+    second = entries.second_stage
+    pairs = [(old, new) for old, new in pairs if name_key(new) in unnamed and (old in second) == (new in second)]
     taken = {station: prints[station].notna().to_numpy() for station in order}
     apart = [(old, new) for old, new in pairs if not (taken[old] & taken[new]).any()]
     for old, new in pairs:
@@ -194,7 +200,10 @@ def _ask_about_twin_stations(entries: Entries, marks: pd.DataFrame) -> None:
     for new in dict.fromkeys(new for _, new in apart):
         old = next(old for old, each in apart if each == new)
         is_only_gap = sum(new in pair for pair in apart) == 1 and (taken[old] | taken[new]).mean() > 0.9
-        if is_only_gap or (prints.notna().sum(axis=1) == 1).all():
+        is_a_group = min(taken[old].sum(), taken[new].sum()) >= FEW
+        if (is_only_gap and not (is_a_group and plainly_differ(str(old), str(new), items))) or (
+            prints.notna().sum(axis=1) == 1
+        ).all():
             _ask_if_one_station(
                 entries, unnamed[name_key(new)], old, new, "has the items, but none of the candidates, of"
             )

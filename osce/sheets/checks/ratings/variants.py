@@ -12,7 +12,7 @@ from osce.exam.words import counted, listed
 from osce.findings import about_files
 from osce.sheets.cells.remarks import variant_in
 from osce.sheets.checks.context import is_only_for_linking
-from osce.sheets.checks.entries import Entries, anywhere_in, first_of, first_of_each, ids_of, recoded, whose
+from osce.sheets.checks.entries import Entries, anywhere_in_group, first_of, first_of_each, ids_of, recoded, whose
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.layout.roles.make_up import may_be_the_forms_own
 from osce.sheets.layout.unfold import Part
@@ -30,8 +30,12 @@ def set_idle_versions_aside(entries: Entries) -> None:
     if (frame["variant"].cat.categories != "").any():
         frame["variant"] = recoded(frame["variant"], variant_in)
         columns = entries.columns("variant")
-        if columns and all(map(may_be_the_forms_own, columns)) and (why := _why_idle(entries.marks)):
+        if not (columns and all(map(may_be_the_forms_own, columns))):
+            return
+        if why := _why_idle(entries.marks):
             entries.set_aside("variant", why)
+        else:
+            entries.log.note(about_files.variants_assumed(columns[0].heading))
 
 
 def _why_idle(marks: pd.DataFrame) -> str:
@@ -57,10 +61,9 @@ def split_variants(entries: Entries) -> bool:
     if not (frame["variant"].cat.categories != "").any():
         return True
     group = ids_of(frame, [*RATING, "variant"])
-    rows = first_of_each(frame.assign(marked=anywhere_in(frame, entries.is_mark, [*RATING, "variant"])), group)
-    rows = rows.assign(live=~is_only_for_linking(entries, frame).to_numpy()[frame.index.get_indexer(rows.index)])
-    rows = rows[[*RATING, "variant", "table", "row", "position", "marked", "live"]].astype({"variant": object})
-    rows["counts"] = rows["marked"] & rows["live"]
+    counts = anywhere_in_group(group, entries.is_mark & ~is_only_for_linking(entries, frame))
+    rows = frame[[*RATING, "variant", "table", "row", "position"]].assign(counts=counts)
+    rows = first_of_each(rows, group).astype({"variant": object})
     if _refuse_second_variants(entries, rows) or _ask_about_blanks(entries, rows := _completed(entries, rows)):
         return False
     pairs = rows.assign(variant=_likeliest(rows))[_PAIR].astype(object)

@@ -36,13 +36,17 @@ def may_be_the_forms_own(column: Column) -> bool:
 
 
 def _could_be_variants(column: Column, _: Columns) -> bool:
-    return not (column.maximum or column.values.looks_like_marks)
+    return not (column.maximum or (column.values.looks_like_marks and may_be_the_forms_own(column)))
 
 
 def _could_be_stages(column: Column, columns: Columns) -> bool:
-    """A checklist may give marks for "Sequence"."""
+    """Numbers under "Sequence" may be marks, or the order of the stations. Then everyone has a 2."""
     values = column.values
     is_unclear = values.kind == "numbers" and "stage" not in heading_words(column.heading)
+    if is_unclear and not values.is_constant and (candidate := columns.find("candidate")):
+        at_second = set(candidate.values.codes[values.each(stage_in) == "2"])
+        if len(at_second) > 0.7 * len(candidate.values.texts):
+            return False
     if is_unclear and any(not item.maximum for item in columns.items_beside(column)):
         return False
     return not (column.maximum or values.looks_like_marks) and values.share(stage_in) >= 0.9

@@ -22,7 +22,7 @@ _OF = r"(examiner|assessor|professionalism|professional|conduct|behaviou?r|(pati
 _FLAG = rf"(flag|concerns?|cause for concern|(red|yellow|amber) (flag|card)s?|{_OF} (concern|flag)s?)"
 _DETAIL = r"(details?|reasons?|comments?|notes?|text|description|type|nature)"
 _SOUNDS: dict[Sound, str] = {
-    "flag or item": r"(any )?(concerns?|red flags?)",
+    "flag or item": r"(any )?(concerns?|red flags?)|cards?",
     "flag": rf"(any |raise (a )?)?{_FLAG}( (or )?{_FLAG})?( (raised|given|issued|y n|yes no))?|flags|flagged"
     rf"|{_FLAG} {_DETAIL}|{_DETAIL} (for |on |about )?(any )?{_FLAG}|flag (for|to) (review|(exam )?board)"
     rf"|(do|did) you have (any |a )?(\w+ ){{0,2}}concerns?( .*)?|(un(safe|professional) (practice|behaviou?r|conduct))",
@@ -35,6 +35,8 @@ _FEEDBACK = re.compile(
     r"|what (went|was done) well|what (could|to) (be )?improved?"
 )
 _NOT_FOR_THE_CANDIDATE = re.compile(r"\b(office|admin|confidential|private|internal|staff|board|not|marking|item)\b")
+_EITHER = re.compile(r"(comment|note)s? ?(/|&|or\b)|(/|&|\bor) ?(comment|note)", re.IGNORECASE)
+_SAYS_FLAG = re.compile(r"((red|yellow|amber) (flag|card)|cause for concern|flagged)\b(?!s)")
 _RARE, _COMMON = 0.25, 0.5
 _A_HANDFUL = 3
 
@@ -44,6 +46,8 @@ def sound_of(heading: str) -> Sound | None:
     """How much the heading sounds like that of a flag. "Elicits concerns" does not."""
     bare = re.sub(r"^q? ?\d+[.):]? +", "", heading, flags=re.IGNORECASE)
     found = next((s for s, pattern in _SOUNDS.items() if any(re.fullmatch(pattern, c) for c in cores(bare))), None)
+    if found == "flag" and _EITHER.search(heading):
+        return "perhaps"
     return None if found == "perhaps" and is_an_instruction(heading) and "?" not in heading else found
 
 
@@ -83,7 +87,7 @@ def _raised(column: Column) -> Raised:
 def claim_flags(columns: Columns) -> None:
     """Before the items are chosen, so that a column of 0 and 1 is not among them."""
     for column in columns.undecided:
-        if sound_of(column.heading) and column.values.kind != "empty" and _is_plainly_flags(column, columns):
+        if sound_of(column.heading) and _is_plainly_flags(column, columns):
             column.use("flag")
 
 
@@ -107,6 +111,8 @@ def settle_notes(columns: list[Column], has_comments: bool) -> None:
             _ask_if_flags(column)
         elif has_comments and column.role == "ignore" and _holds_comments(column):
             column.use("comment")
+        elif column.role == "ignore" and any(map(_SAYS_FLAG.match, column.values.words)):
+            _ask_if_flags(column)
 
 
 def _may_be_flags(column: Column) -> bool:
@@ -139,7 +145,12 @@ def _ask_if_flags(column: Column, could_be_marks: bool = True) -> None:
 
 
 def _holds_comments(column: Column) -> bool:
-    return column.values.kind in ("words", "text") and heads_comments(column.heading)
+    """One that starts with a number or has a time in it can make a short column pass for numbers or times."""
+    values = column.values
+    is_prose = (
+        values.kind in ("words", "text") or values.share(lambda text: re.search(r"[^\W\d_]{2} [^\W\d_]", text)) > 0.5
+    )
+    return is_prose and heads_comments(column.heading)
 
 
 def heads_comments(heading: str) -> bool:

@@ -23,7 +23,7 @@ def split_stages(entries: Entries) -> bool:
     counts = (entries.is_mark & ~is_only_for_linking(entries, frame)).to_numpy()
     first, second = _stages(frame, (stage == "1").to_numpy(), (stage == "2").to_numpy(), counts)
     if not (counts & second).any():
-        is_awaited = second & anywhere_in(frame, counts & first, ["candidate"]) & ~entries.is_mark
+        is_awaited = ~entries.is_mark & second & anywhere_in(frame, counts & first, ["candidate"])
         entries.drop(is_awaited, "idle", "Of the second stage, which has no marks yet")
         return True
     if not _is_sequential(entries, counts & first, counts & second):

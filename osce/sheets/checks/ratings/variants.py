@@ -21,6 +21,7 @@ from osce.sheets.log import FEW, confirmation, setting
 UNNAMED = "unnamed"
 _MOST_VERSIONS = 8
 _FIRST = re.compile(r"a|v? ?0?1|i|one|first|original|main|standard")
+_ONE_EACH = "No station has more than one version."
 _PAIR = ["station", "variant"]
 
 
@@ -45,7 +46,7 @@ def _why_idle(marks: pd.DataFrame) -> str:
     most = sizes.groupby("station").size().max() if names else 0
     are_numbers = all(re.fullmatch(r"(?i)v? ?[\d.]+", name) for name in names)
     if most < 2 and (are_numbers or len(named) == len(rows)):
-        return "No station has more than one version."
+        return _ONE_EACH
     if most > _MOST_VERSIONS or any(re.search(r"\d\.\d", name) for name in names):
         return "Its values are like the versions of a form or a program."
     is_usual = (sizes / sizes.groupby("station").transform("sum")).groupby("station").max() > 0.85
@@ -78,10 +79,9 @@ def split_variants(entries: Entries) -> bool:
 
 def _note_pooling(entries: Entries) -> None:
     """Whatever made such a column idle, versions that do differ would then share one cut."""
-    for column in (c for table in entries.tables for c in table.spare if len(c.values.words) > 1):
-        if heading_words(column.heading) in ("variant", "version") and not column.why.startswith("No station"):
-            finding = about_files.variants_pooled(column.heading)
-            entries.log.note(finding) if finding not in entries.log.reading.findings else None
+    varied = (c for table in entries.tables for c in table.spare if len(c.values.words) > 1 and c.why != _ONE_EACH)
+    for heading in dict.fromkeys(c.heading for c in varied if heading_words(c.heading) in ("variant", "version")):
+        entries.log.note(about_files.variants_pooled(heading))
 
 
 def _refuse_second_variants(entries: Entries, rows: pd.DataFrame) -> bool:

@@ -221,6 +221,12 @@ def flags_set_aside(places: list[str]) -> str:
 
 
 @warning
+def flags_unread(sheet: str, heading: str) -> str:
+    found = f"The column “{heading}” of {sheet} sounds like flags, but that sheet is not read for them."
+    return f"{found} To bring them to the board, put them on a sheet with only the candidate, the station and the flag."
+
+
+@warning
 def comments_set_aside(places: list[str]) -> str:
     return f"The comments at {listed(places, 30)} are beside no known candidate and station, and were not used."
 

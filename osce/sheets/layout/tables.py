@@ -24,7 +24,7 @@ from osce.sheets.layout.mark_scheme import MarkScheme, is_a_mark_scheme
 from osce.sheets.layout.profile import Profile
 from osce.sheets.layout.roles.headed import choose_candidate, settle_roles
 from osce.sheets.layout.roles.idle import why_idle
-from osce.sheets.layout.roles.notes import NOTE_ROLES, ask_about_unread_flags, settle_notes
+from osce.sheets.layout.roles.notes import NOTE_ROLES, settle_notes, warn_of_unread_flags
 from osce.sheets.layout.roles.spare_columns import sort_spare_columns
 from osce.sheets.layout.rows.body import Body, find_body
 from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_set_aside
@@ -87,9 +87,9 @@ class Layout:
         for source in others:
             if why := self.side.why_set_aside(source) or why_set_aside(source, self.sources, log):
                 self._put_aside(source.sheet, why)
-                if source.choice.skip is None and not source.sheet.hidden:
-                    ask_about_unread_flags(source.header.columns, source.header.row)
         wanted = [source for source in others if source.sheet not in self.set_aside]
+        for source in (each for each in self.sources if not each.choice.skip and all(each is not s for s in wanted)):
+            warn_of_unread_flags(source.header.columns, source.header.row, log)
         find_what_sheets_hold([source for source in wanted if source.header.is_known])
         for source in wanted:
             self._read(source, is_alone=len(wanted) == 1)

@@ -130,8 +130,8 @@ def test_flags_can_have_a_sheet_of_their_own():
     assert notes(WIDE, upload("Student,Concern\n0015,Late\n", "cards.csv"))[0][3] == "For the whole exam: Late"
     assert problems(WIDE, upload("Student,Station,Concern\n0015,S7,Rough\n", "cards.csv"))[0].code == "stray_flag"
     people = upload("Student,Surname,Cause for concern\n0015,Example,Late\n", "people.csv")
-    (problem,) = problems(WIDE, people)
-    assert len(notes(WIDE, people, **answered(problem))) == 1
+    assert "flags_unread" in {finding.code for finding in reading(WIDE, people).findings}
+    assert len(notes(WIDE, upload("Student,Surname,Station,Concern\n0015,Example,S1,Late\n", "cards.csv"))) == 1
 
 
 def test_stations_side_by_side_have_their_own_notes_and_may_share_one():

@@ -9,11 +9,12 @@ from functools import lru_cache
 from typing import Literal
 
 from osce.exam.settings import ColumnRole
+from osce.findings import about_files
 from osce.sheets.cells.remarks import is_bare_yes, is_flag
-from osce.sheets.cells.values import Glossary, number
+from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, cores, heading_words, is_an_instruction
-from osce.sheets.layout.profile import Profile
+from osce.sheets.log import Log
 from osce.sheets.scales import place_of_mark_word
 
 NOTE_ROLES: tuple[ColumnRole, ...] = ("comment", "flag")
@@ -125,20 +126,19 @@ def _may_be_flags(column: Column) -> bool:
     return sound == "flag" or raised.is_yes_or_no or column.doubt is not None
 
 
-def ask_about_unread_flags(columns: list[Column], header_row: int) -> None:
-    """On a sheet that is set aside, such as a list of people."""
-    for column in (c for c in columns if c.role is None and sound_of(c.heading) in ("flag", "flag or item")):
-        column.values = Profile(column.sheet.cells.loc[header_row + 1 :, column.position], Glossary({}))
-        if _raised(column).count:
-            _ask_if_flags(column, could_be_marks=False)
+def warn_of_unread_flags(columns: list[Column], header_row: int, log: Log) -> None:
+    """On a sheet that is not read for marks, such as a class list. Its cells may be private, so none is quoted."""
+    for column in (c for c in columns if c.role != "ignore" and sound_of(c.heading) in ("flag", "flag or item")):
+        if any(map(is_flag, column.sheet.cells.loc[header_row + 1 :, column.position].unique())):
+            log.note(about_files.flags_unread(column.sheet.title, column.heading))
 
 
-def _ask_if_flags(column: Column, could_be_marks: bool = True) -> None:
+def _ask_if_flags(column: Column) -> None:
     raised = _raised(column)
     roles: list[ColumnRole] = ["flag", "ignore"]
-    if could_be_marks and (raised.is_like_marks or column.role != "ignore"):
+    if raised.is_like_marks or column.role != "ignore":
         roles.insert(1 if raised.is_rare else 0, "marks")
-    elif could_be_marks:
+    else:
         roles.insert(1, "comment")
     why = f"Does “{column.heading}” hold flags for the board? Each cell that does not say no would be one."
     column.ask(why, *roles, code="flags_in_doubt")

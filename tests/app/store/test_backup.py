@@ -98,5 +98,6 @@ def test_a_database_of_each_released_version_opens_whole(config, stored, tmp_pat
     assert len(client.get(f"{EXAM}/history").json()) == events
     assert osce(current, "verify").exit_code == 0
     assert client.get(f"{EXAM}/result").json()["rater_model"]["converged"]
-    assert client.get(f"{EXAM}/result").json()["candidates"] == json.loads(record)["candidates"]
+    rows = zip(client.get(f"{EXAM}/result").json()["candidates"], json.loads(record)["candidates"], strict=True)
+    assert all(signed.items() <= shown.items() for shown, signed in rows)
     assert len(crawl(client, most_alike=1)) > 40

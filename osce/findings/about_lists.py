@@ -30,3 +30,15 @@ def list_matches_nobody(sheet: str) -> Words:
 @entry("input", "info")
 def listed_twice(sheet: str, candidates: list[str]) -> Words:
     return Words(f"{sheet} lists these candidates more than once, and each counts once: {listed(candidates)}.", sheet)
+
+
+@entry("assumption", "info")
+def blueprint_used(sheets: list[str], domains: list[str], left_out: list[str]) -> str:
+    rest = f" It leaves out {listed(left_out, 20)}, where any domains are those found in the marks." if left_out else ""
+    return f"The blueprint in {listed(sheets)} gives the domains: {listed(domains, 20)}.{rest}"
+
+
+@_to_confirm
+def not_in_the_marks(sheet: str, names: list[str]) -> Words:
+    found = f"The blueprint in {sheet} names what the marks do not have: {listed(names, 30)}."
+    return Words(found, sheet, advice="If one is only spelt otherwise than in the marks, correct its cell.")

@@ -1,4 +1,4 @@
-"""What each item tests: as the settings say, or a column, a band or a prefix, or a heading that stations share."""
+"""What each item tests: by the settings, a blueprint, a column, a band, a prefix, or a heading that stations share."""
 
 import re
 from collections import Counter
@@ -13,6 +13,7 @@ from osce.sheets.cells.remarks import says_nothing, storable
 from osce.sheets.checks.entries import Entries, first_of_each, ids_of, item_at, item_key
 from osce.sheets.checks.patients import is_the_patients
 from osce.sheets.layout.headings import heading_words, role_of
+from osce.sheets.lists.blueprint_sheet import from_blueprints
 
 Domains = dict[tuple[str, str], list[str]]
 """By station and item."""
@@ -35,6 +36,7 @@ def read_domains(entries: Entries, scores: pd.DataFrame) -> list[ItemDomain]:
     own = [(station, item) for station, item in items if item and not is_the_patients(item)]
     in_columns, in_bands = _stated(entries)
     found = in_columns or _recurring(entries, own) | _prefixes(own) | {k: in_bands[k] for k in own if k in in_bands}
+    found |= from_blueprints(entries.blueprints, items, entries.former_names, entries.log)
     found |= _in_settings(entries, items)
     spellings: dict[str, str] = {}
     for name, _ in Counter(name for key in items for name in found.get(key, [])).most_common():

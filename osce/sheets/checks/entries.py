@@ -18,6 +18,7 @@ from osce.sheets.layout.columns import Column
 from osce.sheets.layout.mark_scheme import MarkScheme
 from osce.sheets.layout.tables import Layout, Table
 from osce.sheets.layout.unfold import FIELDS, Part
+from osce.sheets.lists.blueprint_sheet import BlueprintSheet
 from osce.sheets.log import MAX_PROBLEMS_OF_A_KIND, Log
 from osce.sheets.reading import State
 
@@ -40,6 +41,7 @@ class Entries:
     former_names: dict[str, list[str]]
     """By station, the names that it had before it was renamed. The settings may still use them."""
     scheme: MarkScheme
+    blueprints: list[BlueprintSheet]
     variants: Sequence[Variant] = ()
     """Once they are known, `station` holds their labels."""
     second_stage: Sequence[str] = ()
@@ -54,7 +56,7 @@ class Entries:
         columns |= {name: np.concatenate([frame[name] for frame in frames]) for name in ("row", "position", "part")}
         columns["table"] = np.repeat(np.arange(len(frames), dtype=np.int32), list(map(len, frames)))
         frame = pd.DataFrame(columns, copy=False).rename(columns={"global": "grade"})
-        return cls(frame, tables, layout.log, dict(layout.former_names), layout.scheme)
+        return cls(frame, tables, layout.log, dict(layout.former_names), layout.scheme, layout.side.blueprints)
 
     @property
     def is_mark(self) -> "pd.Series[bool]":

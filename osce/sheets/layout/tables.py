@@ -93,6 +93,8 @@ class Layout:
         find_what_sheets_hold([source for source in wanted if source.header.is_known])
         for source in wanted:
             self._read(source, is_alone=len(wanted) == 1)
+        for blueprint in (each for each in self.side.blueprints if not each.is_a_grid):
+            self._read_beside_domains(blueprint.source)
         self._name_stations()
 
     def _choice(self, sheet: Sheet) -> SheetChoice:
@@ -105,17 +107,30 @@ class Layout:
         self.log.note(about_files.sheet_set_aside(sheet.title, why))
         self.log.account_for(sheet, sheet.cells.index, "idle", f"The sheet {why}")
 
+    def _describes_items(self, columns: Columns, may_be_a_scheme: bool) -> bool:
+        """Reads it if it is a mark scheme or a list of labels."""
+        if may_be_a_scheme and is_a_mark_scheme(columns):
+            self.scheme.read(columns)
+        elif not only_labels(columns):
+            return False
+        self.labels.note(columns, None)
+        return True
+
+    def _read_beside_domains(self, source: Source) -> None:
+        """A blueprint may give its items' maxima and wording too."""
+        columns = [column for column in source.header.columns if column.role != "domain"]
+        self._describes_items(Columns(source.sheet, source.header.row, columns, self.log), may_be_a_scheme=True)
+        for column in (
+            column for column in columns if column.role not in ("station", "item", "label", "max", "weight")
+        ):
+            column.set_aside("It describes the item or the station, and holds no marks.")
+
     def _read(self, source: Source, is_alone: bool) -> None:
         sheet, header = source.sheet, source.header
         _unband_exam_totals(header.columns)
         shared = Columns(sheet, header.row, [column for column in header.columns if not column.block], self.log)
         choose_candidate(shared) if header.is_known else None
-        if not is_alone and "candidate" not in header.above and is_a_mark_scheme(shared):
-            self.scheme.read(shared)
-            self.labels.note(shared, None)
-            return
-        if only_labels(shared):
-            self.labels.note(shared, None)
+        if self._describes_items(shared, may_be_a_scheme=not is_alone and "candidate" not in header.above):
             return
         has_candidates = shared.find("candidate") or "candidate" in header.above
         if not (header.is_known or (has_candidates and header.roles & {"score", "total"})) or not (

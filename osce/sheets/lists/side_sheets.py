@@ -6,6 +6,8 @@ from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.text import sample_only
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.sheet_kinds import Source
+from osce.sheets.lists.blueprint_sheet import BlueprintSheet
+from osce.sheets.lists.blueprints import find_blueprint
 from osce.sheets.lists.list_sheet import ListSheet
 from osce.sheets.lists.recognising import ask_what_it_is, verdict_on
 from osce.sheets.log import Log
@@ -18,12 +20,16 @@ class SideSheets:
         """Every sheet that is or may be a class list, even if it is not used. Its cells are never shown."""
         self.class_lists: list[ListSheet] = []
         self.of_raters: set[Sheet] = set()
+        self.blueprints: list[BlueprintSheet] = []
         for source in sources:
-            verdict = verdict_on(source, [other for other in sources if other is not source])
+            others = [other for other in sources if other is not source]
+            verdict = verdict_on(source, others)
             if verdict == "raters" and len(sources) > 1 and source.choice.skip is None:
                 self.of_raters.add(source.sheet)
             elif verdict in ("class list", "in doubt"):
                 self._add(ListSheet(source, log, is_in_doubt=verdict == "in doubt"), log)
+            elif blueprint := find_blueprint(source, others, log):
+                self.blueprints.append(blueprint)
 
     def _add(self, found: ListSheet, log: Log) -> None:
         sheet, choice = found.sheet, found.source.choice
@@ -35,7 +41,7 @@ class SideSheets:
                 ask_what_it_is(found.source, log)
 
     def __contains__(self, sheet: Sheet) -> bool:
-        return any(each.sheet is sheet for each in self.class_lists)
+        return any(each.source.sheet is sheet for some in (self.class_lists, self.blueprints) for each in some)
 
     def why_set_aside(self, source: Source) -> str:
         if source.sheet in self.personal and source.choice.skip is None:
@@ -54,6 +60,8 @@ class SideSheets:
 
     def describe(self, seen: SheetSeen, sheet: Sheet) -> None:
         """Puts right what is said of a list, which by default is described as a sheet of marks."""
+        for blueprint in (each for each in self.blueprints if each.source.sheet is sheet):
+            seen.state = "unclear" if blueprint.is_in_doubt else "blueprint"
         if (found := self.personal.get(sheet)) is None:
             return
         seen.personal = True

@@ -31,24 +31,35 @@ def analyse(
     compare: Annotated[bool, typer.Option("--compare", help="Also fit every model, and compare them.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
     out: Annotated[
-        Path | None, typer.Option(help="A folder for the board pack, workbook, decisions and feedback.")
+        Path | None, typer.Option(help="A folder for the board pack, workbook, decisions, feedback and export.")
     ] = None,
 ) -> None:
     """Analyse an exam, with no server."""
+    from app.report.documents.student_records import FILES, as_file, records_table
     from app.report.documents.terminal import summary
     from osce import analysis
+    from osce.results.sitting import Sitting
     from osce.sheets import Upload, told_apart
-    from osce.sheets.acceptance import accept
+    from osce.sheets.acceptance import check
 
     with configured() as config:
         chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
-        ratings = accept(uploads := told_apart(Upload(path.name, _read(path)) for path in files), chosen)
+        layout, chosen = chosen.export, chosen.model_copy(update={"export": None})
+        reading, ratings = check(uploads := told_apart(Upload(path.name, _read(path)) for path in files), chosen)
+        if isinstance(ratings, list):
+            raise Refusal(ratings)
+        sitting = Sitting(analysis.analyse(ratings, chosen), ratings, reading) if layout else None
+        # Before any fit, so that a layout which cannot be filled is refused at once.
+        records = records_table(layout, sitting, uploads) if layout and sitting else None
         if out:
             out.mkdir(mode=0o700, parents=True, exist_ok=True)
         result = analysis.whole_result(ratings, chosen, lambda kind: _fit(kind, ratings, chosen, config.cache_dir))
         typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
         if out:
             _write_documents(out, files[0].stem, result, ratings, uploads, config.cache_dir)
+        if out and layout and records:
+            for name in FILES:
+                (out / f"draft-{name}").write_bytes(as_file(name, records, layout))
 
 
 def _write_documents(

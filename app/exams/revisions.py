@@ -10,7 +10,7 @@ from pathlib import PurePath
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import trail, typed
+from app.exams import exporting, trail, typed
 from app.exams.checking import Checked, as_already_read, check_files
 from app.jobs import scheduling
 from app.store import audit, exams, jobs
@@ -21,7 +21,7 @@ from osce.exam.names import tidy
 from osce.exam.notes import notes_of
 from osce.exam.problems import require
 from osce.exam.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
-from osce.exam.settings import Settings, SheetChoice, parse_settings
+from osce.exam.settings import Settings, SheetChoice, parse_settings, valid_part
 from osce.irt.choice import choice_for
 from osce.planning import example
 from osce.sheets import Upload
@@ -46,7 +46,9 @@ def create_exam(
         db.add(Member(exam_id=exam.id, user_id=who.user_id, role="officer", pseudonyms=False))
     files = [exams.keep_file(exam, upload) for upload in uploads]
     revision = Revision(exam=exam, number=1, who=who.name, reason="", files=files)
-    return _add_revision(db, who, revision, None, checked, hold)
+    _add_revision(db, who, revision, None, checked, hold)
+    exporting.save(db, who, revision, valid_part(settings).export)
+    return revision
 
 
 def rename(db: Session, who: Actor, on: Revision, name: str) -> None:
@@ -83,10 +85,16 @@ class Amendment:
 
 
 def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: bool = False) -> Revision:
-    """The new revision or, if the amendment only takes a draft back to the revision in force, that one."""
+    """The new revision or, if the amendment only takes a draft back to the revision in force, that one.
+
+    An amendment that only lays out the export makes none.
+    """
     uploads, settings = amendment.uploads, amendment.settings
     if settings is None:
         settings = exams.settings_of(last).model_dump_json() if last.sign_off else last.settings
+    elif exporting.is_all_of(settings) and not (uploads or amendment.removed or amendment.read_again):
+        exporting.adopt(db, who, last, parse_settings(settings).export)
+        return last
     kept = _kept_files(last, amendment)
     is_unchanged = kept == last.files and not uploads and not amendment.read_again
     checked = (is_unchanged and as_already_read(last, settings)) or check_files(
@@ -94,6 +102,11 @@ def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: 
     )
 
     exams.hold_latest(db, last, amendment.seen)
+    if not checked.problems and (layout := valid_part(settings).export):
+        if is_unchanged and parse_settings(checked.settings) == exams.accepted_settings(last):
+            exporting.adopt(db, who, last, layout)
+            return last
+        exporting.save(db, who, last, layout)
     if not (last.jobs or uploads or checked.problems) and _is_in_force(db, last, kept, checked):
         return discard(db, who, last)
     reason = amendment.reason.strip()

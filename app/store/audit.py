@@ -25,6 +25,7 @@ Action = Literal[
     "signed",
     "downloaded",
     "renamed exam",
+    "changed export",
     "shared text",
     "hid text",
     "gave role",

@@ -142,6 +142,8 @@ class Exam(Base):
     simulated: Mapped[bool]
     secret: Mapped[str] = mapped_column(default=secrets.token_hex)
     """The key to its pseudonyms."""
+    export: Mapped[str | None]
+    """The layout of its export for student records, as JSON."""
 
     revisions: Mapped[list["Revision"]] = relationship(back_populates="exam", order_by="Revision.number")
     sign_offs: Mapped[list["SignOff"]] = relationship(order_by="SignOff.id", viewonly=True)

@@ -15,11 +15,12 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from app.config import Config
 from app.store.database import Sessions
-from app.web import access, downloads, errors, middleware
-from app.web.api import changes, exams, people, review
+from app.web import access, downloads, errors, exports, middleware
+from app.web.api import changes, exams, export, people, review
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
 from app.web.pages import board, check, jobs, menu, removal, roles, settings, sign_in, uploads, what_if
+from app.web.pages import export as export_page
 from app.web.pages import people as people_pages
 from app.web.printer import Printer
 from app.web.routes import Router, RouteTable
@@ -37,7 +38,22 @@ _ERRORS = {
     413: "The upload is too large.",
     503: "The server cannot do it just now.",
 }
-_PAGES = (menu, sign_in, people_pages, roles, uploads, check, settings, jobs, what_if, board, removal, downloads)
+_PAGES = (
+    menu,
+    sign_in,
+    people_pages,
+    roles,
+    uploads,
+    check,
+    settings,
+    jobs,
+    what_if,
+    board,
+    removal,
+    export_page,
+    downloads,
+    exports,
+)
 _health = Router(tags=["health"])
 
 
@@ -60,9 +76,10 @@ def _api() -> APIRouter:
         responses=responses,
         generate_unique_id_function=lambda route: route.name,
     )
-    for part in (exams, changes, review, people):
+    for part in (exams, changes, review, export, people):
         api.include_router(part.router.plain)
-    api.include_router(downloads.router.plain, tags=["documents"])
+    for files_part in (downloads, exports):
+        api.include_router(files_part.router.plain, tags=["documents"])
     return api
 
 

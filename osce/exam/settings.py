@@ -6,6 +6,7 @@ from typing import Annotated, Any, Final, Literal
 from pydantic import Field, ValidationError
 
 from osce.exam.changes import Change, bearing_on_cuts
+from osce.exam.export import Export
 from osce.exam.mentions import PlaceName, mentions
 from osce.exam.problems import Place
 from osce.exam.regulations import Name, PassingLine, Reporting, Rule, Section, StandardSettings
@@ -205,6 +206,9 @@ class Settings(Section):
         default=[], max_length=1000, description="Oddities in this sitting's files that are right as they stand."
     )
     signed_standard: SignedStandard | None = None
+    export: Export | None = Field(
+        default=None, exclude=True, description="It decides nothing, so it is in no revision, result or signed record."
+    )
 
     @property
     def kept_standard(self) -> SignedStandard | None:

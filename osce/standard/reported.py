@@ -27,7 +27,7 @@ def reported_mark(score: float, pass_mark: float, passed: bool, is_resit: bool, 
         mark = min(mark, line)
     if reporting.hold_fails_below and not passed:
         mark = min(mark, max(0, _last_below(line, places or 0)))
-    return mark if places is None else _on_its_side(mark, places, [line])
+    return mark if places is None else on_its_side(mark, places, [line])
 
 
 def band_of(mark: float, reporting: Reporting) -> str | None:
@@ -41,7 +41,7 @@ def printed_mark(candidate: Candidate, reporting: Reporting, places: int | None 
     if places is None:
         places = 2 if reporting.decimal_places is None else reporting.decimal_places
     lines = [_line(candidate.pass_mark, reporting), *reporting.bands.values()]
-    return f"{_on_its_side(candidate.reported, places, lines):.{places}f}"
+    return f"{on_its_side(candidate.reported, places, lines):.{places}f}"
 
 
 def _line(pass_mark: float, reporting: Reporting) -> float:
@@ -52,7 +52,7 @@ def _last_below(line: float, places: int) -> float:
     return float((math.ceil((line - TIE) * 10**places) - 1) / 10**places)
 
 
-def _on_its_side(mark: float, places: int, lines: list[float]) -> float:
+def on_its_side(mark: float, places: int, lines: list[float]) -> float:
     """Rounded to the nearest figure that is on the same side of each line. The first line matters most."""
     nearest = float(rounded(mark, places))
     for line in reversed(lines):

@@ -14,7 +14,7 @@ from app.report.pages import (
     raters,
     standard,
 )
-from app.web.pages import board, check, history, removal, roles, settings, what_if
+from app.web.pages import board, check, export, history, removal, roles, settings, what_if
 from app.web.pages.frame import Page
 from app.web.pages.reports import comparison_page, rater_detail_page, report, trace_page
 from app.web.routes import Router
@@ -44,6 +44,7 @@ MENU = {
         Page("agenda", "Agenda", "read", board.agenda_page),
         Page("sign-off", "Sign-off", "read", board.sign_off_page),
         Page("documents", "Documents", "read", board.documents_page),
+        Page("export", "Student records", "change", export.export_page),
         Page("history", "History", "read", history.history_page, {"difference": history.difference_page}),
         Page("people", "People", "read", roles.members_page),
         Page("sharing", "Sharing", "read_names", roles.sharing_page),

@@ -58,8 +58,9 @@ def for_other_files(settings: Settings, last: Revision, uploads: Sequence[Upload
     layout, sheets = settings.sheets, exams.reading_of(last).sheets
     gone = [sheet for sheet in sheets if sheet.file not in new]
     if len(old - new) == len(new - old) == 1:
-        # One file for another is the same file under a new name, unless it was an unwanted one.
-        (heir,), wanted = new - old, [sheet for sheet in gone if sheet.name or sheet.state != "set aside"]
+        # One file for another is the same file under a new name, unless it was an unwanted one or a list.
+        without_marks = ("set aside", "class list", "blueprint")
+        (heir,), wanted = new - old, [sheet for sheet in gone if sheet.name or sheet.state not in without_marks]
         layout = retitled(layout, {sheet.title: heir + sheet.title.removeprefix(sheet.file) for sheet in wanted})
     # Left in place, the choices for a file that was removed could be taken for those of one that stays.
     titles = {sheet.title for sheet in gone}

@@ -10,8 +10,8 @@ _to_confirm = entry("assumption", "warning")
 @_to_confirm
 def listed_without_marks(count: int, who: str, cell: Place) -> Words:
     found = f"{counted(count, 'candidate')} on the class list {'has' if count == 1 else 'have'} no marks"
-    advice = "Look for their marks under another number. If they did not sit, the board can rule them absent."
-    return Words(f"{found}, and so no decision: {who}.", advice=advice, cell=cell)
+    advice = "Look for their marks under another number. If they had good cause, the board can defer them."
+    return Words(f"{found}: {who}. That is recorded as an absence.", advice=advice, cell=cell)
 
 
 @_to_confirm
@@ -42,3 +42,8 @@ def blueprint_used(sheets: list[str], domains: list[str], left_out: list[str]) -
 def not_in_the_marks(sheet: str, names: list[str]) -> Words:
     found = f"The blueprint in {sheet} names what the marks do not have: {listed(names, 30)}."
     return Words(found, sheet, advice="If one is only spelt otherwise than in the marks, correct its cell.")
+
+
+@entry("input", "info")
+def blueprint_empty(sheet: str) -> Words:
+    return Words(f"{sheet} has a place for domains, but gives none.", sheet)

@@ -26,7 +26,10 @@ def adapt_layout(sheets: list[Sheet], log: Log) -> None:
         title = ", ".join(filter(None, (file, name)))
         # Nothing says that a file under a new name is as unwanted, or as final, as the old one was.
         choice = layout.by_sheet.get(title)
-        if not (name is None and choice and choice.skip) and (heir := _heir(file, name, gone, free)):
+        # Nor is any file at all a list because the old one was, or its marks would be lost.
+        is_a_list = choice and choice.holds in ("class_list", "blueprint")
+        heirs = [s for s in free if not is_a_list or _letters(s.own_name) == _letters(name or file)]
+        if not (name is None and choice and choice.skip) and (heir := _heir(file, name, gone, heirs)):
             titles[title] = heir.title
     if titles:
         log.settings = log.settings.model_copy(update={"sheets": retitled(layout, titles)})

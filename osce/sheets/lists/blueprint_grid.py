@@ -19,30 +19,41 @@ from osce.sheets.log import Log, confirmation, setting
 # Wingdings draws ü as a check mark.
 _CHECKS = {"✓", "✔", "☑", "✅", "√", "ü", "✔\ufe0f"}
 _CROSSES = {"x", "×", "✗", "✘"}
-_TICKS = {*_CHECKS, *_CROSSES, "y", "yes", "1", "1.0", "1,0", "true", "•", "●", "*", "+", "☒"}
-_NO_TICK = {"", "0", "0.0", "0,0", "n", "no", "false", "-", "–", "—", "☐", "n/a", "na"}
+_TICKS = {*_CHECKS, *_CROSSES, "y", "yes", "1", "true", "•", "●", "*", "+", "☒"}
+_NO_TICK = {"", "0", "n", "no", "false", "-", "–", "—", "☐", "n/a", "na"}
 _A_DOMAIN = re.compile(
     r"communicat|professional|management|data gather|history tak|reasoning|interpersonal|procedur|skills|examination"
     r"|ethic|safety|knowledge|diagnos"
 )
+_MOST_COLUMNS = 40
 Cell = tuple[int, Column]
 
 
 def as_a_grid(source: Source, others: list[Source], is_called_so: bool, log: Log) -> BlueprintSheet | None:
     """None if it is no such grid. One whose headings do not sound like domains is in doubt, unless it is called so."""
+    if source.sheet.cells.shape[1] > _MOST_COLUMNS and not is_called_so:
+        return None
     if (row := source.choice.header_row or _header_row(source)) not in source.sheet.cells.index:
         return None
     grid = _Grid(source, int(row or 0), set(map(station_key, names_given("station", others))))
     if not grid.is_one(is_called_so, names_given("candidate", others)):
         return None
     source.header = Header(grid.row, grid.describe())
-    if not (is_called_so or _A_DOMAIN.search(" ".join(map(name_key, grid.domains)))):
+    if not (is_called_so or _sound_like_domains(grid.domains)):
         return BlueprintSheet(source, is_a_grid=True, is_in_doubt=True)
     return BlueprintSheet(source, grid.links(log), is_a_grid=True)
 
 
 def _is_a_tick_or_number(text: str) -> bool:
     return name_key(text) in _TICKS or number(text.removesuffix("%")) >= 0
+
+
+def _sound_like_domains(names: list[str]) -> bool:
+    return any(_A_DOMAIN.search(name_key(name)) for name in names)
+
+
+def _plain(text: str) -> str:
+    return f"{number(text):g}" if number(text) >= 0 else name_key(text)
 
 
 def _header_row(source: Source) -> int | None:
@@ -101,7 +112,7 @@ class _Grid:
         """Those of the columns that have ticks or numbers, and are neither totals nor a count of the rows."""
         found: dict[Cell, str] = {}
         for column in (c for c in self.columns if c.heading and c not in (*self.labels, *self.items)):
-            texts = {(row, column): name_key(text) for row, text in self._texts(column).items() if row in self.rows}
+            texts = {(row, column): _plain(text) for row, text in self._texts(column).items() if row in self.rows}
             is_other = advice_of(column.heading) == "summary" or role_of(column.heading) in ("max", "weight", "score")
             is_a_count = len(texts) > 2 and list(texts.values()) == [str(n + 1) for n in range(len(texts))]
             if not (is_other or is_a_count) and any(map(_is_a_tick_or_number, texts.values())):
@@ -136,9 +147,9 @@ class _Grid:
         if is_called_so:
             return True
         said = [text for text in self.cells.values() if text]
-        are_ticks = sum(text in _TICKS | _NO_TICK for text in said) >= 0.9 * len(said)
+        are_ticks = sum(text in _TICKS | _NO_TICK for text in said) >= 0.7 * len(said)
         are_words = all(re.search(r"[^\W\d]{3}", name) and not re.search(r"\d{3}", name) for name in self.domains)
-        if not (are_ticks and are_words and len(headings) > 1) or candidates & set(
+        if not (are_ticks and are_words and (len(headings) > 1 or _sound_like_domains(headings))) or candidates & set(
             map(name_key, headings + self._down)
         ):
             return False

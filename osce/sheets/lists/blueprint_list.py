@@ -25,6 +25,9 @@ def as_a_list(source: Source, is_called_so: bool) -> BlueprintSheet | None:
     for column in columns:
         column.values = Profile(body[column.position], Glossary({}))
     names = body[[column.position for column in (*stations, *items, *domains)]].map(tidy)
+    for column in domains:
+        # Each line of a cell that starts with a capital is another domain.
+        names[column.position] = [tidy(re.sub(r"\n\s*(?=[A-Z])", "; ", text)) for text in body[column.position]]
     if not is_called_so and _may_hold_more(source, [*stations, *items, *domains], names, bool(items)):
         return None
     # With no column of items, a mark scheme's domains name its items.

@@ -57,6 +57,9 @@ def from_blueprints(
     found: dict[Item, list[str]] = {}
     for sheet in sheets:
         title, unknown = sheet.source.sheet.title, dict[str, str]()
+        if not (sheet.is_in_doubt or any(link.domain for link in sheet.links)):
+            log.note(about_lists.blueprint_empty(title))
+            continue
         for link in sheet.links:
             if not (named := places.named_by(link)):
                 unknown.setdefault(places.lacking(link), link.cell)

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from app.cli import cli
 from osce.exam.export import Export
 from osce.exam.settings import Settings
-from tests.app.web.forms import send
+from tests.app.web.forms import forms_of, send
 from tests.app.web.test_class_list_pages import EXAM, create
 from tests.osce.sheets.test_class_list import MARKS, NO_SHOW, NUMBERS, PEOPLE
 from tests.test_docs import examples
@@ -161,9 +161,9 @@ def test_the_form_adds_moves_and_removes_columns_and_the_next_exam_offers_them(c
     work("standard")
     assert '<option value="1">marks</option>' in client.get("/exams/2/export").text
     offered = client.get("/exams/2/export?like=1")
-    refused = send(client, offered, "/exams/2/export")
+    refused = client.post("/exams/2/export", data=forms_of(offered)[-1][1])
     assert (refused.status_code, "“Tutor”" in refused.text, "“Merit”" in refused.text) == (422, True, True)
-    send(client, refused, "/exams/2/export", **{"holds-3": "", "band-Merit": ""})
+    client.post("/exams/2/export", data=forms_of(refused)[-1][1] | {"holds-3": "", "band-Merit": ""})
     assert client.get("/api/v1/exams/2/export").json()["columns"] == saved.model_dump()["columns"][:3]
 
 

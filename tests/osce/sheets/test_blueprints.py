@@ -35,7 +35,8 @@ def said(ratings, code):
         ("Station,Domain\nHistory,TALK\nSuturing,TALK\nSuturing,HANDS", BY_STATION),
         ("Station no,Station name,Domains\n1,History,TALK\n2,Suturing,TALK; HANDS", BY_STATION),
         ("Station,Domain 1,Domain 2\nHistory,TALK,\nSuturing,TALK,HANDS", BY_STATION),
-        ("Station,TALK,HANDS\nHistory,1,0\nSuturing,1,1", BY_STATION),
+        ('Station,Domain\nHistory,TALK\nSuturing,"TALK\nHANDS"', BY_STATION),
+        ("Station,TALK,HANDS\nHistory,1.00,0\nSuturing,1,1", BY_STATION),
         ("Station,Specialty,TALK,HANDS,Total\nHistory,GP,x,,1\nSuturing,Surgery,X,x,2\nTotal,,2,1,3", BY_STATION),
         ("Year 5,2026\n\n,TALK,HANDS\nSuturing,✓,✓\nHistory,✓,✗", BY_STATION),
         ("Domain,History,Suturing\nTALK,1,1\nHANDS,0,1", BY_STATION),
@@ -62,6 +63,11 @@ def test_it_outranks_the_marks_where_it_speaks_and_the_settings_outrank_it():
     assert "leaves out Suturing" in said(ratings, "blueprint_used")
     ratings = read(MARKS, side("Item,Domain\nQ1,TALK"), sheets={"domains": {"History / Q1": "Mine"}})
     assert rows(ratings) == {("History", "Q1", "Mine"), ("Suturing", "Q1", TALK)}
+
+
+def test_an_empty_blueprint_takes_no_domain_away():
+    ratings = read(MARKS.assign(Domain="Old"), side("Station,Item,Domain\nHistory,Q1,"))
+    assert (len(rows(ratings)), bool(said(ratings, "blueprint_empty"))) == (4, True)
 
 
 def test_a_station_covers_its_variants_and_its_new_name():

@@ -253,6 +253,19 @@ def test_a_list_of_raters_is_set_aside(more):
     assert (reading.sheets[1].state, "a@example.org" in reading.other_names) == ("set aside", True)
 
 
+def test_flags_beside_names_are_never_passed_over():
+    concern = {"Concern": ["Left a sharp out", *[""] * 39]}
+    reading, _ = both(MARKS, listed(PEOPLE[["Student number", "Surname"]].assign(Station="S1", **concern)))
+    assert reading.notes == {"flag": 1}
+    assert [problem.code for problem in problems(MARKS, listed(PEOPLE.assign(**concern)))] == ["list_or_marks"]
+
+
+def test_an_earlier_layout_makes_no_list_of_a_file_with_another_name():
+    earlier = {"by_sheet": {"people 2025.csv": {"holds": "class_list"}}}
+    assert read(MARKS, sheets=earlier).stations == ["S1", "S2", "S3"]
+    assert len(read(MARKS, listed(PEOPLE.assign(Score=3), "people 2026.csv"), sheets=earlier).class_list) == 40
+
+
 def test_a_list_alone_is_refused_and_not_shown():
     reading, (problem,) = both(listed())
     assert (problem.code, "Ruritanian" in reading.model_dump_json()) == ("no_marks", False)

@@ -9,12 +9,10 @@ from typing import Literal
 from osce.exam.names import name_key
 from osce.exam.problems import Question
 from osce.exam.words import listed
-from osce.sheets.cells.remarks import is_flag
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.headings import advice_of, heading_words, says_global
 from osce.sheets.layout.profile import Profile
-from osce.sheets.layout.roles.notes import sound_of
 from osce.sheets.layout.sheet_kinds import Source
 from osce.sheets.lists.headings import describes_a_person, is_an_address, is_personal, list_role_of, says_class_list
 from osce.sheets.log import Log, setting
@@ -67,10 +65,10 @@ def ask_what_it_is(source: Source, log: Log) -> None:
     sheet, headings = source.sheet, listed((column.heading for column in _Suspect(source).doubtful), 4)
     answers = (
         setting("It is a class list, with no marks", by_sheet={sheet.title: {"holds": "class_list"}}),
-        setting("It has marks or flags, which count", by_sheet={sheet.title: {"holds": "marks"}}),
+        setting("It has marks, which count", by_sheet={sheet.title: {"holds": "marks"}}),
         setting("Set it aside", by_sheet={sheet.title: {"skip": True}}),
     )
-    message = f"This looks like a class list, but there could be marks or flags under {headings}. Which is it?"
+    message = f"This looks like a class list, but there could be marks under {headings}. Which is it?"
     question = Question(setting="sheet", answers=answers, ranked=_Suspect(source).is_called_a_list)
     log.problems.append(sheet.problem("list_or_marks", message, source.header.row, ask=question))
 
@@ -101,17 +99,11 @@ class _Suspect:
 
     def has_marks(self) -> bool:
         """A timetable counts too, as does a sheet of comments: each has a candidate on many rows."""
-        if self._states_marks() or (self._flags and not self.is_called_a_list):
+        if self._states_marks() or ("flag" in self.roles and not self.is_called_a_list):
             return True
         return bool(self.roles & {"station", "rater"}) and not (
             self.is_called_a_list and self._has_a_row_for_each("candidate")
         )
-
-    @cached_property
-    def _flags(self) -> list[Column]:
-        """The columns that may raise a concern for the board, which must not be passed over."""
-        headed = [c for c in self.columns if c.role == "flag" or sound_of(c.heading) in ("flag", "flag or item")]
-        return [column for column in headed if any(map(is_flag, self._values(column).texts))]
 
     def lists_raters(self) -> bool:
         if "rater" not in self.roles or not any(is_an_address(c.heading) for c in self.columns) or self._states_marks():
@@ -130,7 +122,7 @@ class _Suspect:
     @cached_property
     def doubtful(self) -> list[Column]:
         """The columns whose heading says nothing of a person, and whose values could be marks or grades."""
-        unknown = {c: self._values(c) for c in self.columns if c.role in (None, "global", "weight", "flag")}
+        unknown = {c: self._values(c) for c in self.columns if c.role in (None, "global", "weight")}
         unknown = {column: values for column, values in unknown.items() if not describes_a_person(column.heading)}
         worded = {column: values for column, values in unknown.items() if values.kind == "words"}
         shared = Counter(word for values in worded.values() for word in values.words)
@@ -138,7 +130,6 @@ class _Suspect:
             column
             for column, values in unknown.items()
             if self._are_small_numbers(values)
-            or column in self._flags
             or (advice_of(column.heading) == "summary" and values.kind != "text")
             or (column in worded and self._are_marks_in_words(values, shared))
         ]

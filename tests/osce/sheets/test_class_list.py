@@ -257,7 +257,7 @@ def test_flags_beside_names_are_never_passed_over():
     concern = {"Concern": ["Left a sharp out", *[""] * 39]}
     reading, _ = both(MARKS, listed(PEOPLE[["Student number", "Surname"]].assign(Station="S1", **concern)))
     assert reading.notes == {"flag": 1}
-    assert [problem.code for problem in problems(MARKS, listed(PEOPLE.assign(**concern)))] == ["list_or_marks"]
+    assert found(read(MARKS, listed(PEOPLE.assign(**concern))), "flags_unread")
 
 
 def test_an_earlier_layout_makes_no_list_of_a_file_with_another_name():

@@ -36,12 +36,14 @@ def band_of(mark: float, reporting: Reporting) -> str | None:
 
 def printed_mark(candidate: Candidate, reporting: Reporting, places: int | None = None) -> str:
     """The reported mark as text, never rounded across the pass mark or into another band. Empty if there is none."""
-    if candidate.reported is None or candidate.pass_mark is None:
+    if candidate.decision == "none" or candidate.pass_mark is None or candidate.margin is None:
         return ""
+    # The first release stored no reported mark, which was then the score as the rule compared it.
+    mark = candidate.pass_mark + candidate.margin if candidate.reported is None else candidate.reported
     if places is None:
         places = 2 if reporting.decimal_places is None else reporting.decimal_places
     lines = [_line(candidate.pass_mark, reporting), *reporting.bands.values()]
-    return f"{on_its_side(candidate.reported, places, lines):.{places}f}"
+    return f"{on_its_side(mark, places, lines):.{places}f}"
 
 
 def _line(pass_mark: float, reporting: Reporting) -> float:

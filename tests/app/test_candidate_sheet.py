@@ -13,6 +13,7 @@ from pytest import approx
 
 from app.report.blocks.kinds import Answer, Headlines, Table, Text, flattened
 from app.report.documents.candidate_sheet import candidate_sheet
+from tests.finals import change, finals
 from tests.support import analyse, totals
 
 
@@ -29,9 +30,12 @@ class Sheet:
         self.words = " ".join(block.text for block in blocks if isinstance(block, Text))
         headlines = next(block for block in blocks if isinstance(block, Headlines)).figures
         self.score, self.pass_mark = (figure(each.value) for each in headlines[:2])
-        table = next(block for block in blocks if isinstance(block, Table))
-        rows = [{c.heading: cell.text for c, cell in zip(table.columns, row, strict=True)} for row in table.rows]
-        self.stations, self.taken = rows, [row for row in rows if figure(row["Score (%)"]) is not None]
+        self.stations, *self.others = (
+            [{c.heading: cell.text for c, cell in zip(table.columns, row, strict=True)} for row in table.rows]
+            for table in blocks
+            if isinstance(table, Table)
+        )
+        self.taken = [row for row in self.stations if figure(row["Score (%)"]) is not None]
 
     def rounded(self, value, *subjects):
         said = re.search(r"([^.]*) rounded to (\d|the nearest whole)[^.]* before comparing", self.words)
@@ -40,7 +44,9 @@ class Sheet:
         return value.quantize(Decimal(10) ** -int(said[2] if said[2].isdigit() else 0), ROUND_HALF_UP)
 
     def mean(self, heading):
-        weights = [figure(row["Weight (%)"]) if "weighted by marks" in self.words else 1 for row in self.taken]
+        weights = [
+            figure(row["Weight (%)"]) if re.search("weighted by|counts twice", self.words) else 1 for row in self.taken
+        ]
         return sum(w * figure(row[heading]) for w, row in zip(weights, self.taken, strict=True)) / sum(weights)
 
     def added(self):
@@ -67,6 +73,10 @@ class Sheet:
             holds &= len(passed) >= math.ceil(int(said[1]) * len(taken) / int(said[2]))
         critical = set(re.findall(r"(?:passes|including) (S\d)", self.words))
         holds &= critical & taken <= passed
+        for domain in re.findall(r"must also reach the cut in (\w+)", self.words):
+            (row,) = (row for row in self.others[0] if row["Domain"] == domain)
+            score = self.rounded(figure(row["Score (%)"]), "All scores", "station scores")
+            holds &= score >= self.rounded(figure(row["Cut (%)"]), "cuts")
         return "not passed" if not holds else "have passed" if critical <= taken else "no decision"
 
 
@@ -99,7 +109,7 @@ CHANGES = st.sampled_from(
 @given(st.integers(0, 1000), RULES, st.lists(CHANGES, max_size=4), st.sampled_from(["mean_percent", "sum_of_marks"]))
 def test_the_words_and_figures_on_a_sheet_are_enough_to_work_out_its_decision(seed, rule, changes, weighting):
     marks = totals(seed, stations=4).drop([14, 18, 57, 60])
-    reasoned = [change | {"reason": "Agreed"} for change in changes]
+    reasoned = [each | {"reason": "Agreed"} for each in changes]
     result = analyse(marks, rule=rule, changes=reasoned, standard={"weighting": weighting})
     sheets = [Sheet(result, row) for row in result.candidates if row.score is not None]
     assert len(sheets) > 30
@@ -107,6 +117,21 @@ def test_the_words_and_figures_on_a_sheet_are_enough_to_work_out_its_decision(se
         assert sheet.decision() in sheet.verdict
         assert sheet.stations_passed() == {row["Station"] for row in sheet.taken if row["Result"] == "Pass"}
         assert float(sheet.score) == approx(float(sheet.mean("Score (%)")), abs=0.02)
+        worked, slack = sheet.mean("Cut (%)") + sheet.added(), Decimal("0.04")
+        low, high = (sheet.rounded(worked + by, "pass mark") for by in (-slack, slack))
+        assert low <= sheet.pass_mark <= high
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 1000), RULES)
+def test_so_they_are_with_variants_weights_domains_and_a_derived_minimum(seed, rule):
+    rule |= {"critical_stations": [], "critical_domains": ["Communication"], "minimum_stations": "derived"}
+    discount = change("discount", candidate="C003", station="S2")
+    result = analyse(
+        finals(seed, candidates=30), rule=rule, standard={"station_weights": {"S1": 2}}, changes=[discount]
+    )
+    for sheet in (Sheet(result, row) for row in result.candidates):
+        assert sheet.decision() in sheet.verdict
         worked, slack = sheet.mean("Cut (%)") + sheet.added(), Decimal("0.04")
         low, high = (sheet.rounded(worked + by, "pass mark") for by in (-slack, slack))
         assert low <= sheet.pass_mark <= high

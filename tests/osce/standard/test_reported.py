@@ -50,7 +50,7 @@ def test_rounding_never_carries_a_mark_across_the_pass_mark(above, pass_mark, pa
     reporting = Reporting(pass_mark_as=pass_mark_as, decimal_places=places if in_the_rule else None)
     mark = reported_mark(pass_mark + above, pass_mark, above >= 0, False, reporting)
     row = Candidate(
-        candidate="1", score=1, stations=[], decision="pass", reasons=[], pass_mark=pass_mark, reported=mark
+        candidate="1", score=1, stations=[], decision="pass", reasons=[], margin=0, pass_mark=pass_mark, reported=mark
     )
     printed = float(printed_mark(row, reporting, places))
     assert (printed >= (pass_mark_as or pass_mark) - 1e-9) == (above >= 0)
@@ -58,5 +58,12 @@ def test_rounding_never_carries_a_mark_across_the_pass_mark(above, pass_mark, pa
 
 
 def test_a_mark_is_not_printed_as_if_it_were_in_the_next_band():
-    row = Candidate(candidate="1", score=1, stations=[], decision="pass", reasons=[], pass_mark=50, reported=64.7)
+    row = Candidate(
+        candidate="1", score=1, stations=[], decision="pass", reasons=[], margin=0, pass_mark=50, reported=64.7
+    )
     assert printed_mark(row, Reporting(bands={"Merit": 65}), 0) == "64"
+
+
+def test_a_result_from_before_marks_were_reported_gives_its_score():
+    row = Candidate(candidate="1", score=49.996, stations=[], decision="fail", reasons=[], pass_mark=50, margin=-0.004)
+    assert printed_mark(row, Reporting()) == "49.99"

@@ -15,7 +15,8 @@ ON_AN_EXAM = {
     "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name",
     "decide": "POST /(outcomes|sign-offs?)",
     "confirm": "POST /confirmations",
-    "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|notes|verification)|\w+ /(sharing|texts.*)",
+    "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|notes|verification)"
+    r"|\w+ /(sharing|texts.*)",
     "administer": "POST /(people|erase|erasure)|(PUT|DELETE) /members/.*",
     "read": "GET .*|POST /(comments|what-if)",
 }

@@ -194,5 +194,5 @@ Change = Annotated[
 
 def bearing_on_cuts(changes: list[Change]) -> list[dict[str, object]]:
     """Those that alter how the standard is derived, without their reasons. A ruling on a candidate never does."""
-    others = Absence | Ruling | Discount | MovePassMark
+    others = Absence | Ruling | Discount | MovePassMark | DeriveAgain
     return [change.model_dump(exclude={"reason", "prorate"}) for change in changes if not isinstance(change, others)]

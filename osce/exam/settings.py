@@ -1,11 +1,12 @@
 """What the exam office decides. The browser's form, the API and the TOML file all fill this."""
 
 import json
+from collections import Counter
 from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field, ValidationError
 
-from osce.exam.changes import Change, bearing_on_cuts
+from osce.exam.changes import Change, DeriveAgain, bearing_on_cuts
 from osce.exam.export import Export
 from osce.exam.mentions import PlaceName, mentions
 from osce.exam.problems import Place
@@ -214,7 +215,19 @@ class Settings(Section):
     def kept_standard(self) -> SignedStandard | None:
         """The signed standard holds through an appeal, but not through a change to how a standard is set."""
         signed = self.signed_standard
-        return signed if signed and _basis(signed) == _basis(self) else None
+        return signed if signed and _basis(signed) == _basis(self) and not self.derives_again else None
+
+    @property
+    def derives_again(self) -> bool:
+        """Whether the board has asked for that since the last sign-off. An earlier request is in the signed figures."""
+        signed = self.signed_standard.changes if self.signed_standard else []
+        now, then = (Counter(c for c in each if isinstance(c, DeriveAgain)) for each in (self.changes, signed))
+        return bool(now - then)
+
+    def can_undo(self, change: Change) -> bool:
+        """Once a standard that was derived again has been signed, there is no earlier one to go back to."""
+        is_signed = self.signed_standard is not None and change in self.signed_standard.changes
+        return not (isinstance(change, DeriveAgain) and is_signed)
 
     @property
     def for_reading(self) -> tuple[object, ...]:

@@ -11,6 +11,8 @@ from osce.standard.idle_changes import idle_changes
 from osce.standard.judgement import set_standard
 from osce.standard.scores import Scores
 
+_SIGNED_SINCE = "The standard that was derived again has since been signed, so that cannot be undone."
+
 
 def decide(ratings: Ratings, settings: Settings) -> Decided:
     return _decided(ratings, settings)[0]
@@ -19,6 +21,7 @@ def decide(ratings: Ratings, settings: Settings) -> Decided:
 def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided:
     """The decisions under a proposal. Raises a `Refusal` if any part of it cannot apply, or would do nothing."""
     require(*((0 <= n < len(settings.changes), f"There is no change number {n} to undo.") for n in proposal.undo))
+    require((all(settings.can_undo(settings.changes[n]) for n in proposal.undo), _SIGNED_SINCE))
     decided, scores = _decided(ratings, proposal.applied_to(settings))
     first_added = len(decided.settings.changes) - len(proposal.add)
     idle, changes = idle_changes(decided.settings, scores), decided.settings.changes

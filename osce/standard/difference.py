@@ -6,7 +6,7 @@ from itertools import compress
 
 from pydantic import Field
 
-from osce.exam.changes import DeriveAgain, MovePassMark
+from osce.exam.changes import MovePassMark
 from osce.exam.proposal import NO_REASON_YET
 from osce.exam.settings import Settings
 from osce.exam.settings_words import rule_in_words, settings_in_words
@@ -135,7 +135,7 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
         else:
             yield str(change) if change.reason == NO_REASON_YET else f"{change} Reason: {change.reason}"
     yield from (f"Undone: {change}" for change in undone)
-    if before.kept_standard and not after.kept_standard and _derivations(before) == _derivations(after):
+    if before.kept_standard and not after.kept_standard and not after.derives_again:
         yield "The standard is derived again, since this changes what the signed one rests on."
     made, kept = ({correction.unbound for correction in each.corrections} for each in (before, after))
     yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c.unbound not in kept)
@@ -145,7 +145,3 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
         if old.get(path) != new.get(path):
             was = f" Before: {old[path]}" if path in old and path in new else ""
             yield f"{new[path]}{was}" if path in new else f"Undone: {old[path]}"
-
-
-def _derivations(settings: Settings) -> int:
-    return sum(isinstance(change, DeriveAgain) for change in settings.changes)

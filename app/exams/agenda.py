@@ -1,6 +1,8 @@
 """The findings as items of an agenda, with what the committee said and decided about each."""
 
 import hashlib
+import hmac
+from collections import defaultdict
 from datetime import datetime
 
 from pydantic import BaseModel, Field
@@ -37,6 +39,10 @@ class Item(BaseModel):
     findings: list[Finding] = Field(description="None for the exam as a whole, or where the finding has since gone.")
     remarks: list[Remark] = Field(default=[], description="Those made on this revision or an earlier one.")
     needs_outcome: bool = Field(default=False, description="Whether it is a flag that holds up the sign-off.")
+
+    @property
+    def is_flag(self) -> bool:
+        return any(finding.code == "flag" for finding in self.findings)
 
 
 def agenda(db: Session, view: View, reader: Actor) -> list[Item]:
@@ -93,15 +99,28 @@ def count_outcomes(db: Session, revision: tables.Revision) -> int:
 
 
 def _items(view: View) -> dict[str, Item]:
-    items = {GENERAL: Item(key=GENERAL, title="The exam as a whole", findings=[])}
+    items, words = {GENERAL: Item(key=GENERAL, title="The exam as a whole", findings=[])}, _words_of_flags(view)
     for finding in view.analysed().findings:
         if finding.topic not in ("board", "comparison"):
             # What is said of the files is withheld under pseudonyms, so only its kind can identify it.
             about = [] if finding.topic in ("input", "assumption") else [finding.subject or "", finding.station or ""]
-            key = hashlib.sha256(repr((finding.code, _for_any_reader(view, finding, about))).encode()).hexdigest()[:16]
+            identity = _for_any_reader(view, finding, about)
+            identity = [*identity, words[tuple(identity)]] if finding.code == "flag" else identity
+            key = hashlib.sha256(repr((finding.code, identity)).encode()).hexdigest()[:16]
             title = ": ".join(filter(None, (finding.title, " at ".join(dict.fromkeys(filter(None, about))))))
             items.setdefault(key, Item(key=key, title=title, findings=[])).findings.append(finding)
     return items
+
+
+def _words_of_flags(view: View) -> dict[tuple[str, ...], str]:
+    """For each flagged rating, a keyed hash of what was written. An outcome does not settle words that came later."""
+    if not any(finding.code == "flag" for finding in view.analysed().findings):
+        return {}
+    named, texts = View(view.revision, pseudonymous=False), defaultdict(set)
+    for flag in (finding for finding in named.analysed().findings if finding.code == "flag"):
+        texts[tuple(_for_any_reader(named, flag, [flag.subject or "", flag.station or ""]))].add(flag.fields["text"])
+    secret = view.revision.exam.secret.encode()
+    return {rating: hmac.digest(secret, ascii(sorted(own)).encode(), "sha256").hex() for rating, own in texts.items()}
 
 
 def _for_any_reader(view: View, finding: Finding, about: list[str]) -> list[str]:

@@ -169,7 +169,7 @@ def adopt(db: Session, who: Actor, last: Revision, proposal: Proposal, reason: s
         (reason.strip(), "Give the reason for the change."),
         (settings != before, "That would change nothing."),
         (exams.as_signed(settings, last) == settings, _SIGNED_MOVE),
-        (not proposal.leaves_minimum_open(before), f"{CHOOSE_MINIMUM} Give it as `minimum_stations`."),
+        (not proposal.leaves_minimum_open(before, ratings), f"{CHOOSE_MINIMUM} Give it as `minimum_stations`."),
     )
     return revise(db, who, last, Amendment(settings.model_dump_json(), reason=reason, seen=seen))
 

@@ -24,9 +24,9 @@ class OwnText(BaseModel):
     shared: bool = Field(description="Whether readers under pseudonyms see it.")
 
 
-def own_texts(db: Session, exam: Exam, who: Actor) -> list[OwnText]:
+def own_texts(db: Session, exam: Exam, who: Actor, with_flags: bool) -> list[OwnText]:
     """The exam's name is among them only while it is being withheld."""
-    rows = typed.of_author(db, exam.id, who)
+    rows = typed.of_author(db, exam.id, who, with_flags)
     withheld_name = exam.name if known_people.may_name_someone(exam, exam.name) else None
     return [_described(exam, row) for row in rows if row.kind != "name" or row.text == withheld_name]
 
@@ -36,12 +36,25 @@ def _described(exam: Exam, row: TypedText) -> OwnText:
     return OwnText(id=row.id, kind=row.kind, text=row.text, created_at=row.created_at, names=names, shared=row.shared)
 
 
-def share(db: Session, on: Revision, who: Actor, text_id: int, shared: bool, names_seen: Collection[str]) -> None:
-    """It is shared only if its author has seen each known name in it pointed out."""
-    if (row := next((row for row in typed.of_author(db, on.exam_id, who) if row.id == text_id), None)) is None:
+def share(
+    db: Session,
+    on: Revision,
+    who: Actor,
+    with_flags: bool,
+    ids: Collection[int],
+    shared: bool,
+    names_seen: Collection[str],
+) -> None:
+    """They are shared only if whoever shares them has seen each known name in them pointed out."""
+    rows = [row for row in typed.of_author(db, on.exam_id, who, with_flags) if row.id in ids]
+    if len(rows) < len(set(ids)):
         raise Missing("You have typed no such text about this exam.")
-    unseen = [f"“{name}”" for name in _described(on.exam, row).names if shared and name not in names_seen]
-    require((not unseen, f"This seems to name someone in the files: {listed(unseen)}. Look at it again first."))
-    if row.shared != shared:
+    names = dict.fromkeys(name for row in rows for name in _described(on.exam, row).names)
+    unseen = [f"“{name}”" for name in names if shared and name not in names_seen]
+    require(
+        (rows, "Tick at least one."),
+        (not unseen, f"This seems to name someone in the files: {listed(unseen)}. Look at it again first."),
+    )
+    for row in (row for row in rows if row.shared != shared):
         row.shared = shared
         audit.record(db, who.name, "shared text" if shared else "hid text", row.text, on)

@@ -57,12 +57,16 @@ def obstacles(db: Session, view: View) -> list[str]:
     if waiting := sum(each.confirmed_by is None for each in assumptions(db, revision)):
         found.append(f"{counted(waiting, 'assumption')} about the files must be confirmed.")
     if not revision.sign_off and (flags := len(agenda.open_flags(db, view))):
-        found.append(f"{counted(flags, 'flag')} on the agenda {'needs' if flags == 1 else 'need'} an outcome.")
+        found.append(flags_obstacle(flags))
     if revision.sign_off:
         found.append("This revision is already signed.")
     elif exams.number_in_force(db, revision.exam_id) == revision.number != exams.latest_number(db, revision.exam_id):
         found.append("A draft with other files or settings is waiting. The exam office must analyse it or discard it.")
     return found
+
+
+def flags_obstacle(count: int) -> str:
+    return f"{counted(count, 'flag')} on the agenda {'needs' if count == 1 else 'need'} an outcome."
 
 
 def usual_retention(years: int) -> date:

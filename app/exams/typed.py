@@ -5,7 +5,7 @@ No search of prose can find every name, so nothing is shared until its author sa
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
@@ -16,14 +16,15 @@ Key = tuple[TextKind, int | None, str]
 
 def keep(db: Session, exam_id: int, who: Actor, kind: TextKind, text: str, shared: bool = False) -> None:
     """Whoever sees no names has none to give away, so their text is `shared` from the start."""
-    found = {"exam_id": exam_id, "user_id": who.user_id, "kind": kind, "text": text}
+    found = {"exam_id": exam_id, "kind": kind, "text": text} | ({} if kind == "flag" else {"user_id": who.user_id})
     if text and db.scalar(select(TypedText.id).filter_by(**found).limit(1)) is None:
-        db.add(TypedText(**found, shared=shared))
+        db.add(TypedText(exam_id=exam_id, user_id=who.user_id, kind=kind, text=text, shared=shared))
 
 
-def of_author(db: Session, exam_id: int, who: Actor) -> Sequence[TypedText]:
-    """The newest comes first."""
-    query = select(TypedText).filter_by(exam_id=exam_id, user_id=who.user_id)
+def of_author(db: Session, exam_id: int, who: Actor, with_flags: bool) -> Sequence[TypedText]:
+    """The newest comes first. Raters' flags are for any of the exam's officers to share, whoever uploaded them."""
+    own, is_flag = TypedText.user_id == who.user_id, TypedText.kind == "flag"
+    query = select(TypedText).filter_by(exam_id=exam_id).where(or_(own, is_flag) if with_flags else own & ~is_flag)
     return db.scalars(query.order_by(TypedText.created_at.desc(), TypedText.id.desc())).all()
 
 

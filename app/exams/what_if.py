@@ -5,7 +5,7 @@ from itertools import compress
 
 from app.exams.view import View
 from app.store.errors import NotNow
-from osce.exam.blueprint import variant_label
+from osce.exam.blueprint import Blueprint, variant_label
 from osce.exam.changes import BorrowCuts
 from osce.exam.proposal import NO_REASON_YET, Proposal
 from osce.exam.ratings import ITEM, Ratings
@@ -28,6 +28,8 @@ class Remaining:
     """What a further change could be about, once some have been made."""
 
     stations: list[str]
+    """With each variant apart."""
+    blueprint: Blueprint
     items: list[tuple[str, str]]
     raters: dict[str, list[str]]
     """With each one's stations."""
@@ -42,6 +44,7 @@ class Remaining:
         posts = selected.context.loc[selected.context["rater"] != "", ["rater", "station"]].drop_duplicates()
         return cls(
             stations=counted.stations,
+            blueprint=counted.blueprint,
             items=[(station, item) for station, item in marks.groupby(ITEM).size().index if item],
             raters={str(rater): list(own["station"]) for rater, own in posts.groupby("rater")},
             absentees=list(compress(scores.candidates, (scores.absent | scores.withdrawn).sum(axis=1))),

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.report.blocks import formats, plotly_json
+from app.web.forms.settings import LABELS
 from osce.exam.problems import Refusal
 from osce.exam.words import counted, listed
 from osce.runtime.shipped import shipped
@@ -57,5 +58,5 @@ def _environment() -> Environment:
         moment=formats.moment,
         day=formats.day,
     )
-    jinja.globals["random_token"] = secrets.token_urlsafe
+    jinja.globals.update(random_token=secrets.token_urlsafe, setting_labels=LABELS)
     return jinja

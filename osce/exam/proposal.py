@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from osce.exam.changes import Change, DropStation, MovePassMark, Percent
-from osce.exam.names import name_key
+from osce.exam.ratings import Ratings
 from osce.exam.regulations import BlankItems, Name, Reporting, Rule, StandardSettings, Weight, Weighting
 from osce.exam.settings import Settings
 
@@ -57,15 +57,19 @@ class Proposal(BaseModel):
     def _given(self, *names: str) -> dict[str, Any]:
         return self.model_dump(include=set(names), exclude_none=True)
 
-    def leaves_minimum_open(self, settings: Settings) -> bool:
+    def leaves_minimum_open(self, settings: Settings, ratings: Ratings) -> bool:
         is_chosen = self.rule is not None or self.minimum_stations is not None
-        return not is_chosen and needs_new_minimum(settings, self.applied_to(settings))
+        return not is_chosen and needs_new_minimum(settings, self.applied_to(settings), ratings)
 
 
-def needs_new_minimum(before: Settings, after: Settings) -> bool:
+def needs_new_minimum(before: Settings, after: Settings, ratings: Ratings) -> bool:
     """Whether "4 stations out of 5" would become "4 out of 4", or the reverse. That is for the board to choose."""
-    return before.rule.minimum_stations not in (0, "derived") and stations_dropped(before) != stations_dropped(after)
+    has_minimum = before.rule.minimum_stations not in (0, "derived")
+    return has_minimum and _stations_left(before, ratings) != _stations_left(after, ratings)
 
 
-def stations_dropped(settings: Settings) -> int:
-    return len({name_key(change.station) for change in settings.changes if isinstance(change, DropStation)})
+def _stations_left(settings: Settings, ratings: Ratings) -> int:
+    """A station is left for as long as one of its variants is."""
+    names = dict.fromkeys(change.station for change in settings.changes if isinstance(change, DropStation))
+    dropped = ratings.blueprint.by_label(names, ratings.stations)
+    return len({ratings.blueprint.station_of(label) for label in ratings.stations if label not in dropped})

@@ -72,9 +72,11 @@ class Rule(Section):
     @model_validator(mode="after")
     def _stages_fit(self) -> Self:
         if self.recall_sems is None and self.minimum_over_both_stages is not None:
-            raise ValueError("has a minimum_over_both_stages but no recall_sems, so there is no second stage")
+            raise ValueError("has a `minimum_over_both_stages` but no `recall_sems`, so there is no second stage")
         if self.recall_sems is not None and self.recall_sems < self.sem_added:
-            raise ValueError("has recall_sems below sem_added, so someone below the pass mark would not be recalled")
+            raise ValueError(
+                "has `recall_sems` below `sem_added`, so someone below the pass mark would not be recalled"
+            )
         return self
 
 

@@ -15,7 +15,7 @@ from osce.results.linking import Linking
 from osce.results.model import RaterModel
 from osce.results.part import Part
 from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Standard
-from osce.standard.rule_words import rule_sentence
+from osce.standard.rule_words import rule_clauses
 
 
 class Counts(Part):
@@ -104,8 +104,12 @@ class Result(Part):
     @computed_field(description="The pass rule in words, with all that the board has changed of it.")  # type: ignore[prop-decorator]
     @property
     def rule(self) -> str:
+        return " ".join(self.clauses)
+
+    @property
+    def clauses(self) -> list[str]:
         derived = self.standard.minimum.stations if self.standard and self.standard.minimum else None
-        return rule_sentence(self.settings, self.stations, self.blueprint, derived)
+        return rule_clauses(self.settings, self.stations, self.blueprint, derived)
 
     def with_fit(self, fit: Fit) -> "Result":
         added = {

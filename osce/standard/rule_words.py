@@ -18,9 +18,9 @@ _BLANK_ITEMS = {
 }
 
 
-def rule_sentence(
+def rule_clauses(
     settings: Settings, stations: Sequence[str] = (), blueprint: Blueprint = _PLAIN, derived: int | None = None
-) -> str:
+) -> list[str]:
     """Everything that decides a result, the board's changes included. It names no candidate or rater.
 
     `derived` is the minimum of stations, if the rule derives it and it is known.
@@ -44,7 +44,7 @@ def rule_sentence(
         _BLANK_ITEMS[settings.standard.blank_items],
         *reporting_sentences(settings.reporting).values(),
     ]
-    return " ".join(filter(None, sentences))
+    return list(filter(None, sentences))
 
 
 def _minimum(rule: Rule, lengths: list[int], derived: int | None) -> list[str]:

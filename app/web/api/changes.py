@@ -7,9 +7,11 @@ from app.exams.view import View
 from app.store import exams
 from app.web.api.schemas import Exam, RevisionInfo, Seen
 from app.web.dependencies import Commit, Db, Guest, Id, InForce, Number, Shown, Who
+from app.web.forms.settings import reusable_rule
 from app.web.routes import Router
 from osce.exam.changes import BorrowCuts
 from osce.exam.proposal import Proposal
+from osce.exam.settings import Settings
 from osce.standard.difference import Difference
 
 router = Router(prefix="/exams/{exam_id}", tags=["changes"])
@@ -42,6 +44,12 @@ def list_revisions(view: Shown) -> list[RevisionInfo]:
 def compare_revisions(db: Db, visitor: Guest, exam_id: Id, before: Number, after: Number) -> Difference:
     """Who flipped between two revisions."""
     return what_if.between(*(View(exams.revision(db, exam_id, n), visitor.pseudonymous) for n in (before, after)))
+
+
+@router.get("/rule", needs="read", response_model_exclude_defaults=True)
+def get_rule(view: Shown) -> Settings:
+    """This exam's whole pass rule, as the `settings` of another sitting."""
+    return reusable_rule(view.settings or Settings())
 
 
 @router.get("/cuts", needs="read")

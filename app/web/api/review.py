@@ -75,15 +75,15 @@ def record_outcome(db: Db, who: Who, view: Shown, remark: NewRemark) -> None:
 
 
 @router.get("/texts", needs="read_names")
-def list_own_texts(db: Db, who: Who, last: Latest) -> list[sharing.OwnText]:
-    """What you have typed about this exam, and whether readers under pseudonyms see it."""
-    return sharing.own_texts(db, last.exam, who)
+def list_own_texts(db: Db, visitor: Guest, last: Latest) -> list[sharing.OwnText]:
+    """What you have typed about this exam, with raters' flags if you are its officer, and what is shared."""
+    return sharing.own_texts(db, last.exam, visitor.actor, "change" in visitor.rights)
 
 
 @router.put("/texts/{text_id}", needs="read_names", status_code=204)
-def share_text(db: Db, who: Who, last: InForce, text_id: Id, choice: Sharing) -> None:
+def share_text(db: Db, visitor: Guest, last: InForce, text_id: Id, choice: Sharing) -> None:
     """Show one of your texts to readers under pseudonyms, or hide it again."""
-    sharing.share(db, last, who, text_id, choice.shared, choice.names)
+    sharing.share(db, last, visitor.actor, "change" in visitor.rights, [text_id], choice.shared, choice.names)
     db.commit()
 
 

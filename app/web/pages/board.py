@@ -1,5 +1,6 @@
 """The committee's pages: the agenda, sign-off and documents."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from app.accounts import roles
 from app.exams import agenda, signing, verification, what_if
 from app.exams.private_files import is_private
 from app.exams.view import View
+from app.report.blocks.formats import decision_cell
+from app.report.blocks.kinds import Cell
 from app.report.pages import places, verdict
 from app.report.pages.agenda import decisions_part, standard_part
 from app.report.pages.difference import difference
@@ -17,18 +20,44 @@ from app.store import exams, records
 from app.web.dependencies import Configured, Db, Guest, InForce, Shown, Text, Was, Who, check_unchanged
 from app.web.pages.frame import exam_page, to_tab, waiting
 from app.web.routes import Router
+from osce.exam.mentions import WITHHELD
+from osce.results.standard import Candidate
 
 Seen = Annotated[int, Form(alias="revision")]
 MaybeSeen = Annotated[int | None, Form(alias="revision")]
 router = Router(prefix="/exams/{exam_id}")
 
 
+@dataclass(frozen=True)
+class Flag:
+    item: agenda.Item
+    candidate: Candidate | None
+    """None for someone who is only for linking."""
+    number: int | None
+    decision: Cell | None
+    is_withheld: bool
+    """Whether readers under pseudonyms lack some of the rater's words."""
+
+
+def _flags(view: View, items: list[agenda.Item]) -> list[Flag]:
+    """In the order of the candidates, so that the board sees all of one person's together."""
+    rows = {row.candidate: (number, row) for number, row in enumerate(view.analysed().candidates, 1)}
+    masked, flags = View(view.revision, pseudonymous=True), []
+    for item in items:
+        number, row = rows.get(item.findings[0].subject or "", (None, None))
+        is_withheld = any(masked.text("flag", flag.fields["text"]) == WITHHELD for flag in item.findings)
+        flags.append(Flag(item, row, number, decision_cell(row.decision, row.outcome) if row else None, is_withheld))
+    return sorted(flags, key=lambda flag: (flag.number or 0, flag.item.title))
+
+
 def agenda_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
     if response := waiting(request, view):
         return response
-    result, raters = view.analysed(), places.rater_numbers(view.analysed())
+    result, raters, items = view.analysed(), places.rater_numbers(view.analysed()), agenda.agenda(db, view, who)
     shown: dict[str, Any] = {
-        "items": agenda.agenda(db, view, who),
+        "items": [item for item in items if not item.is_flag],
+        "flags": _flags(view, [item for item in items if item.is_flag]),
+        "withheld": WITHHELD,
         "pictures": {finding: picture(result, finding, raters) for finding in reviewed(result)},
         "obstacles": signing.obstacles(db, view),
         "has_masked_readers": bool(roles.under_pseudonyms(db, view.revision.exam_id)),
@@ -65,6 +94,7 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
         "verification": verification.verify(revision) if revision.sign_off else None,
         "earlier": earlier.revision.number if earlier else None,
         "obstacles": signing.obstacles(db, view),
+        "flags_obstacle": signing.flags_obstacle(len(agenda.open_flags(db, view))),
         "assumptions": [] if view.pseudonymous else signing.assumptions(db, view.revision),
         "outcomes": agenda.count_outcomes(db, revision),
         "keep_until": signing.usual_retention(config.retention_years),

@@ -16,10 +16,13 @@ from app.store.tables import File, Revision
 from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, read_uploads
 from app.web.forms.answers import answers_given, blanks
 from app.web.forms.check import MOST_FIXES, ROLES, CheckForm
+from app.web.forms.rule import RuleForm
 from app.web.forms.settings import (
     MODEL_CHOICES,
     Typed,
     current,
+    has_rule,
+    problems_of,
     refused_fields,
     seen_in,
     typed_in,
@@ -66,12 +69,15 @@ def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, subm
 
 
 def _checked_again(db: Session, who: Actor, last: Revision, typed: Typed, uploads: list[Upload]) -> Revision:
-    settings = _form(last).answered(typed)
+    settings = (form := _form(last)).answered(typed)
     removed = [file.name for file in last.files if f"remove-{file.id}" in typed]
     read_again = typed.get("then") == "read" or _is_old_draft(last)
     if not (uploads or removed or read_again or settings != exams.accepted_settings(last)):
         return last
     keep_files, reason = typed.get("keep_files") != "no", typed.get("reason", "")
+    if not reason and last.exam.sign_offs:
+        # An appeal's reason has been given beside its correction, and need not be typed twice.
+        reason = "; ".join(dict.fromkeys(each.reason for each in form.new_corrections(typed)))
     amendment = revisions.Amendment(settings.model_dump_json(), uploads, keep_files, removed, read_again, reason)
     return revisions.revise(db, who, last, amendment, hold=True)
 
@@ -107,7 +113,7 @@ def discard(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
 
 
 def _form(revision: Revision) -> CheckForm:
-    problems, hashes = [Problem(**each) for each in revision.problems], {f.name: f.sha256 for f in revision.files}
+    problems, hashes = problems_of(revision), {f.name: f.sha256 for f in revision.files}
     return CheckForm(exams.reading_of(revision), problems, exams.settings_of(revision), hashes)
 
 
@@ -115,12 +121,13 @@ def _check_page(
     request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None, waiting: Sequence[File] = ()
 ) -> Response:
     form = _form(revision)
-    refused = {} if exams.accepted_settings(revision) else refused_fields(revision.settings)
     # One change after sign-off may take several drafts, and needs its reason only once.
-    fields = form.shown | refused | {"reason": "" if revision.jobs else revision.reason} | dict(typed)
+    fields = form.shown | refused_fields(revision) | {"reason": "" if revision.jobs else revision.reason} | dict(typed)
     shown: dict[str, Any] = {
         "form": form,
         "fields": fields,
+        "rule_form": (rule_form := RuleForm.of(fields, form.reading)),
+        "clauses": rule_form.in_words(form.settings) if has_rule(form.settings) and not revision.problems else [],
         "waiting": waiting,
         "is_old_draft": _is_old_draft(revision),
         "answers_given": answers_given(form.settings),

@@ -55,20 +55,24 @@ def set_role(
     return to_tab(last.exam_id, "people")
 
 
-def sharing_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
-    texts, readers = sharing.own_texts(db, view.revision.exam, who), roles.under_pseudonyms(db, view.revision.exam_id)
-    return exam_page(request, view, "sharing.html", texts=texts, readers=readers)
+def sharing_page(request: Request, db: Db, visitor: Guest, view: Shown) -> Response:
+    texts = sharing.own_texts(db, view.revision.exam, visitor.actor, "change" in visitor.rights)
+    return exam_page(
+        request, view, "sharing.html", texts=texts, readers=roles.under_pseudonyms(db, view.revision.exam_id)
+    )
 
 
 @router.post("/sharing", needs="read_names")
 def share(
     db: Db,
-    who: Who,
+    visitor: Guest,
     last: InForce,
-    text_id: Chosen,
     shared: Annotated[bool, Form()],
+    text_id: Annotated[list[int] | None, Form()] = None,
     names: Annotated[list[str] | None, Form()] = None,
+    flags: Annotated[bool, Form()] = False,
 ) -> Response:
-    sharing.share(db, last, who, text_id, shared, names or ())
+    """Flags are shared many at a time, and anything else one at a time."""
+    sharing.share(db, last, visitor.actor, "change" in visitor.rights, ids := text_id or [], shared, names or ())
     db.commit()
-    return to_tab(last.exam_id, f"sharing#text-{text_id}")
+    return to_tab(last.exam_id, "sharing#flags" if flags else f"sharing#text-{ids[0]}")

@@ -9,6 +9,7 @@ from app.store import exams
 from app.store.tables import Revision
 from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, check_unchanged
 from app.web.downloads import recorded
+from app.web.forms.rule import RuleForm
 from app.web.forms.settings import (
     MODEL_CHOICES,
     Typed,
@@ -17,14 +18,14 @@ from app.web.forms.settings import (
     current,
     fields_of,
     layout_of,
-    rule_of,
+    refused_fields,
+    reusable_rule,
     typed_in,
 )
 from app.web.pages.frame import exam_page, to_tab
 from app.web.routes import Router
 from osce.exam.problems import Problem, Refusal
 from osce.exam.settings import Settings
-from osce.standard.rule_words import rule_sentence
 
 router = Router(prefix="/exams/{exam_id}")
 
@@ -67,9 +68,7 @@ def layout_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
 
 @router.get("/rule.toml", needs="read_names")
 def rule_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
-    return recorded(
-        db, who, view, "rule.toml", _toml(rule_of(exams.settings_of(view.revision), Settings())), "rule.toml"
-    )
+    return recorded(db, who, view, "rule.toml", _toml(reusable_rule(exams.settings_of(view.revision))), "rule.toml")
 
 
 def _toml(settings: Settings) -> bytes:
@@ -77,6 +76,13 @@ def _toml(settings: Settings) -> bytes:
 
 
 def _settings_page(request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None) -> Response:
-    settings = exams.settings_of(revision)
-    shown = {"fields": fields_of(settings) | dict(typed), "models": MODEL_CHOICES, "rule": rule_sentence(settings)}
-    return exam_page(request, View(revision, pseudonymous=False), "settings.html", (), refusal, **shown)
+    settings, view = exams.settings_of(revision), View(revision, pseudonymous=False)
+    fields = fields_of(settings) | refused_fields(revision) | dict(typed)
+    form = RuleForm.of(fields, exams.reading_of(revision))
+    shown = {
+        "fields": fields,
+        "models": MODEL_CHOICES,
+        "rule_form": form,
+        "clauses": form.in_words(settings, view.result),
+    }
+    return exam_page(request, view, "settings.html", (), refusal, **shown)

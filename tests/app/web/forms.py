@@ -14,7 +14,7 @@ class _Forms(HTMLParser):
             self.forms.append((given.get("action", "").partition("?")[0], {}))
         elif tag in ("select", "textarea"):
             self.open = given["name"]
-        elif tag == "option" and ("selected" in given or self.open not in self.forms[-1][1]):
+        elif tag == "option" and self.open and ("selected" in given or self.open not in self.forms[-1][1]):
             self.forms[-1][1][self.open] = given["value"]
         elif tag == "input" and "name" in given:
             is_ticked = given.get("type") not in ("checkbox", "radio") or "checked" in given

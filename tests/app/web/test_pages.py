@@ -80,7 +80,7 @@ def test_a_form_opened_before_someone_elses_change_is_refused(client, post):
 
 
 def test_the_form_fills_the_same_settings_as_the_api(client, post):
-    typed = {"grades": "1; 2; 3; 4; 5", "borderline_grade": "2,5", "critical_stations": "History\n", "model": "none"}
+    typed = {"grades": "1; 2; 3; 4; 5", "borderline_grade": "2,5", "critical_stations:History": "True", "model": "none"}
     post(item_marks(), "/upload", **typed)
     settings = client.get("/api/v1/exams/1").json()["settings"]
     assert (settings["standard"]["grades"], settings["standard"]["borderline_grade"]) == ([1, 2, 3, 4, 5], 2.5)

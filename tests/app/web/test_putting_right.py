@@ -49,7 +49,7 @@ def test_a_misspelt_setting_changes_none_of_the_others(client, post, work):
 
 def test_a_field_that_is_refused_at_upload_costs_neither_the_file_nor_the_other_fields(client, post):
     page = post(MARKS, "/upload", sem_added="7", minimum_stations="2").text
-    assert "The setting rule.sem_added must be 5 or less, not “7”." in page
+    assert "“SEMs added to the standard” must be 5 or less, not “7”." in page
     assert re.search(r'name="sem_added"[^>]* value="7"', page)
     rule = check(client, **{"sem_added": "1"})["settings"]["rule"]
     assert (rule["sem_added"], rule["minimum_stations"]) == (1, 2)

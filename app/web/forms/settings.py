@@ -160,7 +160,7 @@ def problems_of(revision: Revision) -> list[Problem]:
     try:
         parsed(Settings, revision.settings, _as_labelled)
     except Refusal as refusal:
-        problems[: len(refusal.problems)] = refusal.problems
+        return [*refusal.problems, *problems[len(refusal.problems) :]] if problems else []
     return problems
 
 

@@ -1,5 +1,6 @@
 """The committee's pages: the agenda, sign-off and documents."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any
@@ -40,14 +41,22 @@ class Flag:
 
 
 def _flags(view: View, items: list[agenda.Item]) -> list[Flag]:
-    """In the order of the candidates, so that the board sees all of one person's together."""
+    """One candidate's are together. The rarest words come first, so that a red flag is not lost among yellow cards."""
     rows = {row.candidate: (number, row) for number, row in enumerate(view.analysed().candidates, 1)}
     masked, flags = View(view.revision, pseudonymous=True), []
     for item in items:
         number, row = rows.get(item.findings[0].subject or "", (None, None))
         is_withheld = any(masked.text("flag", flag.fields["text"]) == WITHHELD for flag in item.findings)
         flags.append(Flag(item, row, number, decision_cell(row.decision, row.outcome) if row else None, is_withheld))
-    return sorted(flags, key=lambda flag: (flag.number or 0, flag.item.title))
+    counts, rarest = _words(items), dict[int | None, int]()
+    for flag in flags:
+        own = (counts[finding.fields["text"]] for finding in flag.item.findings)
+        rarest[flag.number] = min(rarest.get(flag.number, counts.total()), *own)
+    return sorted(flags, key=lambda flag: (rarest[flag.number], flag.number or 0, flag.item.title))
+
+
+def _words(items: list[agenda.Item]) -> Counter[str]:
+    return Counter(flag.fields["text"] for item in items if item.is_flag for flag in item.findings)
 
 
 def agenda_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
@@ -58,6 +67,7 @@ def agenda_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
         "items": [item for item in items if not item.is_flag],
         "flags": _flags(view, [item for item in items if item.is_flag]),
         "withheld": WITHHELD,
+        "flag_words": _words(items),
         "pictures": {finding: picture(result, finding, raters) for finding in reviewed(result)},
         "obstacles": signing.obstacles(db, view),
         "has_masked_readers": bool(roles.under_pseudonyms(db, view.revision.exam_id)),
@@ -89,6 +99,7 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
     shown: dict[str, Any] = {
         "result": view.analysed(),
         "rule": verdict.rule(view.analysed()),
+        "pass_marks": verdict.pass_mark,
         "files": view.files,
         "signed": signing.signed(view),
         "verification": verification.verify(revision) if revision.sign_off else None,

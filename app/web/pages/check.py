@@ -40,7 +40,7 @@ router = Router(prefix="/exams/{exam_id}")
 def check_form(request: Request, view: ShownOrDraft) -> Response:
     """A link may say which cell to correct."""
     typed = {name: text for name, text in request.query_params.items() if name.startswith("any-")}
-    return _check_page(request, view.revision, typed)
+    return _check_page(request, view.revision, ({"any-action": "set"} if "any-cell" in typed else {}) | typed)
 
 
 @router.post("/check", needs="change")

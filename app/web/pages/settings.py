@@ -18,6 +18,7 @@ from app.web.forms.settings import (
     current,
     fields_of,
     layout_of,
+    problems_of,
     refused_fields,
     reusable_rule,
     typed_in,
@@ -83,6 +84,7 @@ def _settings_page(request: Request, revision: Revision, typed: Typed, refusal: 
         "fields": fields,
         "models": MODEL_CHOICES,
         "rule_form": form,
+        "problems": problems_of(revision),
         "clauses": form.in_words(settings, view.result),
     }
     return exam_page(request, view, "settings.html", (), refusal, **shown)

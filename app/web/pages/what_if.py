@@ -27,12 +27,14 @@ _STALE = "The exam has changed since that page was opened. This is how it now st
 router = Router(prefix="/exams/{exam_id}")
 
 
-def what_if_page(request: Request, db: Db, who: Who, view: Shown, candidate: int | None = None) -> Response:
-    """With a candidate's number in the result, the ruling on them is open."""
+def what_if_page(
+    request: Request, db: Db, who: Who, view: Shown, candidate: int | None = None, action: str = ""
+) -> Response:
+    """With a candidate's number in the result, the ruling on them is open. With an action, its form is."""
     if response := waiting(request, view):
         return response
     if candidate is None:
-        return _page(request, db, who, view, Proposal(), {})
+        return _page(request, db, who, view, Proposal(), {"action": action})
     if not 1 <= candidate <= len(candidates := view.analysed().candidates):
         raise Missing("This exam has no such person.")
     row = candidates[candidate - 1]

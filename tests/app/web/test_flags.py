@@ -53,6 +53,15 @@ def test_an_outcome_does_not_settle_words_that_came_later(client, work):
     assert list(waiting(client).values()) == ["A flag: 0006 at S3"]
 
 
+def test_a_rare_flag_comes_before_the_common_ones(client, work):
+    table = marks().assign(flag=[*["Yellow card"] * 9, "Red flag", *[""] * 118])
+    client.post(f"{EXAM}/revisions", files=files(table)).raise_for_status()
+    work("standard")
+    page = client.get(AGENDA)
+    assert re.findall(r"what-if\?candidate=(\d+)", page.text)[:2] == ["10", "1"]
+    assert "“Red flag” 1 time, “Yellow card” 9 times." in words(page)
+
+
 def test_no_words_or_names_get_out_until_an_officer_shares_them(client, person):
     reader, officer, member = person("member", pseudonyms=True), person("officer"), person("member")
 

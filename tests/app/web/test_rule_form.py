@@ -151,7 +151,29 @@ def test_a_rule_that_is_refused_through_the_api_leaves_the_one_in_force(client, 
         revised = client.post(f"{EXAM}/revisions", data={"settings": json.dumps(RULE | fault)})
         assert [(each.status_code, name in each.text) for each in (adopted, revised)] == [(422, True)] * 2
         assert (work("standard"), client.get(f"{EXAM}/result").json()) == (0, before)
-    assert fields_of(client.get("/exams/1/check"), "/exams/1/check")["band-1-from"] == "60"
+    for path in ("/exams/1/check", SETTINGS):
+        page = client.get(path)
+        assert (fields_of(page, path)["band-1-from"], "The pass rule has bands out of order" in page.text) == (
+            "60",
+            True,
+        )
+
+
+def test_a_station_named_after_its_rater_keeps_its_clauses_under_pseudonyms(client, person, work):
+    table = marks().replace({"S1": "Okonkwo's case", "R00": "Dr Okonkwo"})
+    standard = {"station_weights": {"okonkwo's case": 3}, "angoff_cuts": {"Okonkwo's case (B)": 30}}
+    create(client, table, standard=standard, rule={"critical_stations": ["Okonkwo's case"]})
+    work("standard")
+    reader = person("member", pseudonyms=True)
+    pages = [
+        send(each, each.get("/exams/1/what-if"), "/exams/1/what-if", action="rule", sem_added="2")
+        for each in (client, reader)
+    ]
+    named, masked = (re.search(r"\d+ decisions? would change.*?Fail \d+", words(page))[0] for page in pages)
+    assert (masked, "Not in these files" in pages[1].text) == (named, False)
+    assert (
+        "okonkwo" not in (pages[1].text + reader.get(f"{EXAM}/rule").text + reader.get("/exams/1/agenda").text).lower()
+    )
 
 
 def test_the_next_sitting_takes_the_whole_rule_and_angoff_cuts_only_if_asked(client):

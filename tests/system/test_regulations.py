@@ -16,7 +16,8 @@ def test_the_rule_and_a_flag_are_settled_without_script_and_the_pages_fit_a_phon
     for path in ("settings", "what-if?candidate=4", "agenda", "sharing"):
         page.goto(f"{exam}/{path}")
         page.evaluate("document.querySelectorAll('details').forEach(each => (each.name = '', each.open = true))")
-        faults += [(path, fault["id"]) for fault in Axe().run(page, options=WCAG_22_AA).response["violations"]]
+        found = Axe().run(page, options=WCAG_22_AA).response["violations"]
+        faults += [(path, fault["id"], fault["nodes"][0]["html"][:120]) for fault in found]
         faults += [(path, "too wide")] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
     assert faults == []
 

@@ -36,15 +36,18 @@ def rule_clauses(
     sentences = [
         f"A candidate passes who scores at least {mark}{clauses}.",
         *domain_sentences(rule).values(),
-        DERIVED if rule.minimum_stations == "derived" else "",
         *recall_sentences(rule).values(),
-        *weight_sentences(settings.standard).values(),
         rounding_sentence(rule),
         *_what_counts(settings),
         _BLANK_ITEMS[settings.standard.blank_items],
-        *reporting_sentences(settings.reporting).values(),
     ]
-    return list(filter(None, sentences))
+    return [*filter(None, sentences), *further_clauses(settings)]
+
+
+def further_clauses(settings: Settings) -> list[str]:
+    """Those that a summary can leave out: where the minimum comes from, the weights, and how marks are reported."""
+    derived = [DERIVED] if settings.rule.minimum_stations == "derived" else []
+    return [*derived, *weight_sentences(settings.standard).values(), *reporting_sentences(settings.reporting).values()]
 
 
 def _minimum(rule: Rule, lengths: list[int], derived: int | None) -> list[str]:

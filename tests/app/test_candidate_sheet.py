@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from app.report.blocks.kinds import Answer, Headlines, Table, Text, flattened
+from app.report.blocks.kinds import Answer, Bullets, Headlines, Table, Text, flattened
 from app.report.documents.candidate_sheet import candidate_sheet
 from tests.finals import change, finals
 from tests.support import analyse, totals
@@ -27,7 +27,8 @@ class Sheet:
     def __init__(self, result, candidate):
         blocks = list(flattened(candidate_sheet(result, candidate)))
         self.verdict = next(block.text for block in blocks if isinstance(block, Answer))
-        self.words = " ".join(block.text for block in blocks if isinstance(block, Text))
+        said = (b.lines if isinstance(b, Bullets) else [b.text] for b in blocks if isinstance(b, Text | Bullets))
+        self.words = " ".join(line for lines in said for line in lines)
         headlines = next(block for block in blocks if isinstance(block, Headlines)).figures
         self.score, self.pass_mark = (figure(each.value) for each in headlines[:2])
         self.stations, *self.others = (

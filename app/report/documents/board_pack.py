@@ -53,6 +53,7 @@ def _summary(dossier: Dossier) -> Iterator[Block]:
         yield distribution(result, scores)
     replacement = [provenance.replacement(dossier, dossier.replaces)] if dossier.replaces else []
     yield Section("In brief", [Bullets([*replacement, *_in_brief(result)])])
+    yield from verdict.rest_of_the_rule(result)
 
 
 def _in_brief(result: Result) -> Iterator[str]:

@@ -5,7 +5,19 @@ from dataclasses import replace
 
 from app.report.blocks.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
 from app.report.blocks.formats import MISSING, percent, span
-from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Headline, Headlines, Section, Table, Text
+from app.report.blocks.kinds import (
+    Answer,
+    Block,
+    Bullets,
+    Cell,
+    Column,
+    Figure,
+    Headline,
+    Headlines,
+    Section,
+    Table,
+    Text,
+)
 from app.report.pages.domains import worth_reporting
 from app.report.pages.own_marks import (
     OwnStation,
@@ -33,6 +45,7 @@ _VERDICTS = {
     "withheld": "Your result is withheld.",
 }
 _FEWEST_FOR_STRENGTHS = 4
+_MOST_IN_A_PARAGRAPH = 4
 
 
 def candidate_sheet(result: Result, candidate: Candidate, comments: Sequence[Note] = ()) -> Iterator[Block]:
@@ -59,7 +72,10 @@ def candidate_sheet(result: Result, candidate: Candidate, comments: Sequence[Not
     if comments:
         rows = [[Cell(comment.station), Cell(comment.text)] for comment in comments]
         yield Section("What your raters wrote", [Table("comments", [Column("Station"), Column("Comment")], rows)])
-    yield Section("How your result was decided", [Text(" ".join(_how_decided(result, candidate)))])
+    clauses, yours = result.clauses, list(_how_decided(result, candidate))
+    is_long = len(clauses) > _MOST_IN_A_PARAGRAPH
+    how: list[Block] = [Bullets(clauses), Text(" ".join(yours))] if is_long else [Text(" ".join([*clauses, *yours]))]
+    yield Section("How your result was decided", how)
 
 
 def _reasons(result: Result, candidate: Candidate) -> list[str]:
@@ -82,7 +98,6 @@ def _figures(result: Result, candidate: Candidate) -> Iterator[Headline]:
 
 
 def _how_decided(result: Result, candidate: Candidate) -> Iterator[str]:
-    yield result.rule
     if candidate.pass_mark is not None and any(s.score is None for s in own_stations(result, candidate)):
         yield "For you, only the stations with a score count, so your pass mark is worked out from their cuts alone."
     if result.standard and (worked := own_pass_mark_sum(result.settings, result.standard, candidate)):

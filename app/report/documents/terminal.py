@@ -8,11 +8,12 @@ from app.report.pages import verdict
 from osce.results import Result
 from osce.results.comparison import Compared
 from osce.results.model import RaterModel
+from osce.standard.rule_words import further_clauses
 
 
 def summary(result: Result) -> str:
     answer = verdict.answer(result)
-    parts = [_wrapped(f"{answer.text} {answer.detail}")]
+    parts = [_wrapped(f"{answer.text} {answer.detail}"), _wrapped(" ".join(further_clauses(result.settings)))]
     if result.standard:
         parts.append(_wrapped(verdict.sensitivity(result.standard)))
         stations = [

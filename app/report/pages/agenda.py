@@ -10,12 +10,17 @@ from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.forms import recall_list
 from app.report.pages.overview import headlines
 from osce.results import Result
+from osce.standard.rule_words import further_clauses
 
 
 def standard_part(result: Result) -> Section:
     answer, changes = verdict.answer(result), [change.message for change in about(result, "board")]
     sure = verdict.sensitivity(result.standard) if result.standard else ""
-    blocks: list[Block] = [Headlines(list(headlines(result))), Text(answer.detail), Bullets(changes)]
+    blocks: list[Block] = [
+        Headlines(list(headlines(result))),
+        Text(answer.detail),
+        Bullets([*further_clauses(result.settings), *changes]),
+    ]
     return Section("1. The standard", [*blocks, Text(sure, Link("See each station's cut", "standard"))], "standard")
 
 

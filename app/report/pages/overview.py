@@ -25,6 +25,7 @@ _MOST_CONCERNS = 5
 def overview(result: Result) -> Iterator[Block]:
     yield verdict.answer(result)
     yield Headlines(list(headlines(result)))
+    yield from verdict.rest_of_the_rule(result, folded=True)
     if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
         yield Section("Before you rely on it", [Notes(doubts)])
     yield from flags_part(result, folded=True)

@@ -36,9 +36,10 @@ def standard(result: Result) -> Iterator[Block]:
         yield Empty("No standard for this exam", coded(result, "no_global_grades")[0].message)
         return
     if found and found.pass_mark is not None:
-        yield Answer(verdict.pass_mark(found), verdict.rule(result))
+        yield Answer(verdict.pass_mark(found), verdict.rule(result, brief=True))
     else:
         yield verdict.answer(result)
+    yield from verdict.rest_of_the_rule(result, folded=True)
     yield Notes(worst_first([*about(result, "standard"), *verdict.changes_bearing_on(result)]))
     if found:
         yield from own_pass_marks(found)

@@ -59,7 +59,12 @@ def trace(
     ruling = Link("Rule on this candidate", f"what-if?candidate={result.candidates.index(candidate) + 1}")
     yield Text("", ruling)
     yield Section(
-        "The rule", [Text(verdict.rule(result)), Notes(verdict.changes_bearing_on(result, candidate.candidate))]
+        "The rule",
+        [
+            Text(verdict.rule(result, brief=True)),
+            *verdict.rest_of_the_rule(result, folded=True),
+            Notes(verdict.changes_bearing_on(result, candidate.candidate)),
+        ],
     )
     yield Section("Station scores", [station_scores(result, candidate)])
     if candidate.domains:

@@ -12,6 +12,7 @@ from osce.results import Result
 from osce.results.model import RaterModel
 from osce.results.standard import Outcome, Standard
 from osce.standard.printed_figures import pass_mark_sum
+from osce.standard.rule_words import further_clauses
 
 _GIVEN = {
     "angoff": "An Angoff panel set {}.",
@@ -43,7 +44,7 @@ def answer(result: Result) -> Answer:
     outcomes = Counter(row.outcome for row in result.candidates if row.decision == "none")
     parts += [f"{n:,} {_agree(n, *words)}" for outcome, words in _OUTCOMES.items() if (n := outcomes[outcome])]
     outcome = f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
-    return Answer(f"{pass_mark(standard)} {outcome}", rule(result))
+    return Answer(f"{pass_mark(standard)} {outcome}", rule(result, brief=True))
 
 
 def pass_mark(standard: Standard) -> str:
@@ -59,10 +60,18 @@ def pass_mark(standard: Standard) -> str:
     return f"The pass mark is {figures} {percent(marks[-1])}, depending on the stations taken."
 
 
-def rule(result: Result) -> str:
-    """The rule with its figures, and where the cuts come from."""
+def rule(result: Result, brief: bool = False) -> str:
+    """The rule with its figures, and where the cuts come from. A `brief` one is followed by the `rest_of_the_rule`."""
+    left_out = further_clauses(result.settings) if brief else []
     worked = pass_mark_sum(result.settings, result.standard) if result.standard else ""
-    return " ".join(filter(None, (result.rule, worked, *_sources_of_cuts(result))))
+    return " ".join(
+        each for each in (*result.clauses, worked, *_sources_of_cuts(result)) if each and each not in left_out
+    )
+
+
+def rest_of_the_rule(result: Result, folded: bool = False) -> Iterator[Section]:
+    if clauses := further_clauses(result.settings):
+        yield Section("The rest of the rule", [Bullets(clauses)], folded=folded)
 
 
 def _sources_of_cuts(result: Result) -> Iterator[str]:

@@ -64,7 +64,9 @@ def test_every_page_opens_and_each_part_of_the_rule_is_on_one(client, result):
 
 
 def test_the_documents_have_it_too_and_a_sheet_has_only_what_is_for_its_candidate(client, result):
-    book = pd.read_excel(io.BytesIO(client.get(f"{EXAM}/documents/workbook.xlsx").content), None, header=2)
+    book = pd.read_excel(
+        io.BytesIO(client.get(f"{EXAM}/documents/workbook.xlsx").content), None, header=2, engine="openpyxl"
+    )
     rows = result["candidates"]
     for sheet, heading, values in (
         ("Decisions", "Reported", [row["reported"] for row in rows]),

@@ -7,6 +7,7 @@ import sys
 import typer
 
 from app.cli import analysing, records, running
+from osce.runtime.exiting import exit_quickly
 
 cli = typer.Typer(
     help="Pass marks and rater feedback for clinical exams.",
@@ -24,4 +25,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwind, so that Stan is stopped and its scratch folder removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    exit_quickly()
     cli(prog_name="osce")

@@ -1,5 +1,6 @@
 """Commands that run an installation, or make it ready."""
 
+import gc
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Literal
@@ -19,6 +20,9 @@ def serve(
     workers: Annotated[bool, typer.Option(help="Leave them out where they run elsewhere.")] = True,
 ) -> None:
     """Run the web server and the workers."""
+    # Loading the program makes a million objects, as does a large result. Looking for cycles among them at
+    # Python's usual rate would take longer than making them.
+    gc.set_threshold(100_000)
     from app.stack.serve import serve
 
     with with_database() as config:
@@ -60,12 +64,16 @@ def prepare(
 ) -> None:
     """Install CmdStan and the fonts, and compile the models, ahead of their first use."""
     from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
-    from app.stack.broker import REDIS
     from osce.irt.sampling import sampler
 
+    packages = [FONTS]
+    if everything:
+        # It loads the queue and the database, which the `prepare` that each server starts can do without.
+        from app.stack.broker import REDIS
+
+        packages += [EAST_ASIAN_FONTS, REDIS]
     lines = ProgressLines(skip="Starting Stan")
     with configured() as config, ThreadPoolExecutor(1) as downloads:
-        packages = (FONTS, EAST_ASIAN_FONTS, REDIS) if everything else (FONTS,)
         fetching = [downloads.submit(package.install, config.cache_dir, say) for package in packages]
         try:
             sampler.prepare(config.cache_dir, lines)

@@ -59,9 +59,8 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
                 timeout_graceful_shutdown=3,
             )
         )
-        # A large result is a million objects, and looking for cycles among them would take longer than making them.
+        # All that is loaded by now stays, so it need never be searched for cycles.
         gc.freeze()
-        gc.set_threshold(100_000)
         listener.listen()
         say(_welcome(config, host, listener.getsockname()[1], setup_secret))
         server.run([listener])

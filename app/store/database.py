@@ -1,5 +1,6 @@
 """Connect to the database, and bring its schema up to date."""
 
+import atexit
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -31,7 +32,10 @@ def connect(config: Config) -> Engine:
 
 
 def sessions(config: Config) -> Sessions:
-    return sessionmaker(connect(config), expire_on_commit=False)
+    engine = connect(config)
+    # SQLite moves what is in its log to the database's own file when the last connection is closed.
+    atexit.register(engine.dispose)
+    return sessionmaker(engine, expire_on_commit=False)
 
 
 def migrate(config: Config) -> None:

@@ -1,4 +1,9 @@
 import json
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 
 import pytest
 from typer.testing import CliRunner
@@ -20,6 +25,14 @@ def test_json_is_the_result_alone_and_settings_come_from_toml(osce, tmp_path):
     ran = osce("analyse", "totals.csv", "--settings", "rule.toml", "--json", "--model", "none")
     assert ran.exit_code == 0
     assert Result.model_validate_json(ran.stdout) == analyse(totals(), rule={"sem_added": 1}, model={"name": "none"})
+
+
+def test_once_a_command_has_ended_the_databases_own_file_holds_everything(tmp_path):
+    """Someone may copy that file without the log beside it."""
+    command = [sys.executable, "-m", "app.cli", "token", "create", "records"]
+    subprocess.run(command, env=os.environ | {"OSCE_DATA_DIR": str(tmp_path)}, check=True, capture_output=True)
+    with closing(sqlite3.connect((tmp_path / "osce.sqlite3").rename(tmp_path / "copy"))) as copy:
+        assert copy.execute("SELECT name FROM credentials").fetchall() == [("records",)]
 
 
 def test_the_summary_gives_the_answer_first(osce):

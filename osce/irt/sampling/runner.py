@@ -13,6 +13,7 @@ import cmdstanpy
 from osce.irt.sampling.sampler import DATA, FAILURE, JOB, METRIC, OUTCOME, STAGE
 from osce.irt.sampling.toolchain import compiled
 from osce.runtime.conda import InstallError
+from osce.runtime.exiting import exit_quickly
 
 
 def _announce(stage: str) -> None:
@@ -66,4 +67,5 @@ def _gist(error: Exception) -> str:
 
 
 if __name__ == "__main__":
+    exit_quickly()
     main(Path(sys.argv[1]))

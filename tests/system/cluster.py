@@ -20,7 +20,7 @@ from app.config import Config
 from app.stack.broker import REDIS
 from app.store import database
 from tests.support import ROOT, eventually
-from tests.system.server import Server, environment
+from tests.system.server import Holds, Server, environment
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 PUBLIC_URL = "https://osce.example.org"
@@ -29,6 +29,7 @@ PUBLIC_URL = "https://osce.example.org"
 class Cluster:
     def __init__(self, folder, postgres, cache):
         self.folder, self.postgres, self.stack, self.numbers = folder, postgres, ExitStack(), count(1)
+        self.holds = Holds(folder)
         self.socket = Path(self.stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")), "redis.sock")
         self.urls = {"OSCE_DATABASE_URL": postgres.new_database(), "OSCE_BROKER_URL": f"redis+socket://{self.socket}"}
         programs = [Path(sys.executable).parent, REDIS.install(cache, print) / "bin", os.environ["PATH"]]
@@ -60,7 +61,7 @@ class Cluster:
     def start(self, service, *arguments):
         (folder := self.folder / f"{service}-{next(self.numbers)}").mkdir()
         with (folder / "log").open("w") as log:
-            env = environment(**self.environment(service, folder))
+            env = environment(self.holds, **self.environment(service, folder))
             process = psutil.Popen(
                 [*SERVICES[service]["command"], *arguments], env=env, cwd=folder, stdout=log, stderr=log
             )

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.system.browsing import PATIENCE
 from tests.system.server import OSCE, Server
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -47,10 +48,13 @@ def browser(server, administrator):
 
 @contextmanager
 def chromium(server, **options):
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     # With no graphics card, Chromium would imitate one, which is slower than drawing without.
-    launch = {"executable_path": shutil.which("chromium"), "args": ["--disable-gpu"]}
+    launch = {"executable_path": program, "args": ["--disable-gpu"]}
     with sync_playwright() as playwright, playwright.chromium.launch(**launch) as own:
-        yield own.new_context(base_url=server.address, viewport={"width": 1280, "height": 900}, **options)
+        context = own.new_context(base_url=server.address, viewport={"width": 1280, "height": 900}, **options)
+        context.set_default_timeout(PATIENCE)
+        yield context
 
 
 @pytest.fixture

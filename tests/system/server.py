@@ -3,7 +3,7 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
@@ -14,43 +14,56 @@ from tests.support import eventually, upload
 OSCE = [sys.executable, "-P", "-m", "app.cli"]
 
 
-def environment(**env):
+def environment(holds, **env):
     """For a server's processes. See `site/sitecustomize.py`."""
-    whole = os.environ | env
+    whole = os.environ | {"HELD_CHAINS": str(holds.folder)} | env
     folders = [*filter(None, [whole.get("PYTHONPATH")]), str(Path(__file__).parent / "site")]
     return whole | {"PYTHONPATH": os.pathsep.join(folders)}
 
 
-def stan(processes):
+def running(word, processes):
+    """Those that have `word` on their command line. Any of them may end while it is being looked at."""
     found = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
-            found += (
-                [process]
-                if process.name() in ("paper", "pooled", "totals") and "method=sample" in process.cmdline()
-                else []
-            )
+            if word in process.cmdline():
+                found.append(process)
     return found
 
 
-def held_fit(parent):
-    """The process that runs Stan under `parent`, suspended as it starts, so that the fit cannot end until resumed."""
+def stan(processes):
+    return running("method=sample", processes)
 
-    def runner():
-        for process in psutil.Process(parent.pid).children(recursive=True):
+
+class Holds:
+    """Keeps a fit under way for as long as a test needs, however small the fit and however late the test looks."""
+
+    def __init__(self, folder):
+        self.folder = folder / "holds"
+        self.folder.mkdir(exist_ok=True)
+
+    @contextmanager
+    def fit(self, start, chain=1):
+        """Gives what `start` returns, and a chain of the fit that it starts. That is suspended until the block ends."""
+        (request := self.folder / f"id={chain}").touch()
+        try:
+            started = start()
+            (answer,) = eventually(lambda: list(self.folder.glob("*.pid")))
+        finally:
+            request.unlink(missing_ok=True)
+        answer.unlink()
+        held = psutil.Process(int(answer.stem))
+        try:
+            yield started, held
+        finally:
             with suppress(psutil.NoSuchProcess):
-                if process.cmdline()[1:5] == ["-P", "-u", "-m", "osce.irt.sampling.runner"]:
-                    process.suspend()
-                    return process
-        return None
-
-    return eventually(runner, pause=0.02)
+                held.resume()
 
 
 class Server:
     def __init__(self, folder, osce=OSCE, **env):
-        self.osce, self.log = osce, folder / "server.log"
-        self.options = {"env": environment(**{"OSCE_DATA_DIR": str(folder / "data")} | env), "cwd": folder}
+        self.osce, self.log, self.holds = osce, folder / "server.log", Holds(folder)
+        self.options = {"env": environment(self.holds, **{"OSCE_DATA_DIR": str(folder / "data")} | env), "cwd": folder}
 
     def __enter__(self):
         return self.start([*self.osce, "serve", "--port", "0"])
@@ -66,10 +79,13 @@ class Server:
             socket for socket in psutil.Process(self.process.pid).net_connections() if socket.status == "LISTEN"
         )
         self.address, self.setup_link = f"http://127.0.0.1:{listening.laddr.port}", links[-1]
-        self.api = httpx2.Client(
-            base_url=f"{self.address}/api/v1", headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
-        )
+        self.api = self.client(token, "/api/v1")
         return self
+
+    def client(self, token, path=""):
+        # An idle connection is dropped well before the server would drop it, perhaps under a request.
+        options = {"timeout": 60, "trust_env": False, "limits": httpx2.Limits(keepalive_expiry=1)}
+        return httpx2.Client(base_url=self.address + path, headers={"Authorization": f"Bearer {token}"}, **options)
 
     def __exit__(self, *_):
         self.api.close()
@@ -99,11 +115,9 @@ class Server:
         email = f"reader{len(self.api.get('/users').json())}@example.org"
         user = self.api.post("/users", json={"name": "A reader", "email": email}).json()["user"]
         self.api.put(f"{exam}/members/{user['id']}", json={"role": "member", "pseudonyms": True}).raise_for_status()
-        token = self.run("token", "create", "reader", "--user", email).strip()
-        return httpx2.Client(base_url=self.address, headers={"Authorization": f"Bearer {token}"}, trust_env=False)
+        return self.client(self.run("token", "create", "reader", "--user", email).strip())
 
     def sampling(self, number):
-        """The processes that are there once the fit is under way."""
-        eventually(lambda: self.exam(number)["progress"]["fit"]["state"] == "running")
-        # A small fit can be over before its progress is first reported.
+        """The processes that are there once the fit is under way. A small fit may be over by then: use `holds`."""
+        eventually(lambda: self.exam(number)["progress"]["fit"]["state"] == "running", pause=0.25)
         return eventually(lambda: stan(children := self.children()) and children)

@@ -4,12 +4,12 @@ import re
 import zipfile
 
 import pandas as pd
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from app.web.pages.menu import TABS
 from tests.support import analyse, item_marks, pdf_text, totals
-from tests.system.browsing import drawn, open_tab, press, send
+from tests.system.browsing import PATIENCE, accept, drawn, open_tab, press, send
 
 WCAG_22_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 
@@ -57,11 +57,11 @@ def downloaded(page, name):
 def test_from_upload_through_correction_review_and_sign_off_to_the_downloads(page, browser, server):
     marks = totals(candidates=12)
     marks.loc[0, "score"] = 77
-    send(page, marks, confirm=False)
+    send(page, marks, confirm=False, model="auto")
     page.get_by_label("Right value").first.fill("7")
     page.get_by_label("Reason").first.fill("A key was pressed twice")
     press(page, "Save and check again")
-    press(page, "This is right: analyse")
+    accept(page)
     exam = re.search(r"/exams/\d+", page.url)[0]
 
     page.goto("/people")
@@ -73,6 +73,7 @@ def test_from_upload_through_correction_review_and_sign_off_to_the_downloads(pag
     press(page, "Save role")
 
     chair = browser.browser.new_context(base_url=server.address).new_page()
+    chair.set_default_timeout(PATIENCE)
     chair.goto(link)
     chair.get_by_label("Password").fill("the chair's own password")
     press(chair, "Save and sign in")
@@ -114,6 +115,7 @@ def test_no_page_breaks_wcag_or_overflows_a_tablet_and_every_chart_has_its_table
     within = [*TABS, "candidates/1", "raters/1", "raters?chart=1", "difference?before=1&after=1"]
     addresses = ["/", "/upload", "/people", "/people/1", "/account", "/sign-in", "/docs", f"/exams/{draft}/check"]
     page.set_viewport_size({"width": 768, "height": 1024})
+    page.add_init_script(AXE_SCRIPT)
     faults = []
     for address in addresses + [f"/exams/{exam}/{path}".rstrip("/") for path in within]:
         page.goto(address)
@@ -121,7 +123,8 @@ def test_no_page_breaks_wcag_or_overflows_a_tablet_and_every_chart_has_its_table
             expect(page.get_by_text("Get Result")).to_be_visible()
         page.evaluate("document.querySelectorAll('details').forEach(each => (each.name = '', each.open = true))")
         drawn(page)
-        found = Axe().run(page, options=WCAG_22_AA).response["violations"]
+        # The rest of axe's answer is large, and slow to bring over from the browser.
+        found = page.evaluate("async options => (await axe.run(options)).violations", WCAG_22_AA)
         faults += [(address, fault["id"], fault["nodes"][0]["html"][:120]) for fault in found]
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
             faults.append((address, "wider than the screen"))

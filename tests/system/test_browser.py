@@ -5,20 +5,22 @@ import pandas as pd
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.support import analyse, item_marks, totals
-from tests.system.browsing import open_tab, press, send
+from tests.support import analyse, eventually, is_alive, item_marks, totals
+from tests.system.browsing import accept, open_tab, press, send, settled
 
 
-def test_the_example_from_one_click_to_every_page(page):
+def test_the_example_from_one_click_to_every_page(page, server):
     page.goto("/upload")
-    page.get_by_role("button", name="Try a simulated example").click()
-    expect(page.locator(".answer")).to_contain_text("The pass mark is")
-    expect(page.get_by_text("Simulated data")).to_be_visible()
-    page.get_by_role("button", name="Cancel").click()
-    expect(page.locator("#status")).to_have_text("Rater model cancelled")
-    page.get_by_role("button", name="Try again").click()
-    expect(page.locator("[data-stage]")).to_have_text(re.compile(r"Sampling: \d+%"))
-    expect(page.locator("#status")).to_have_text("Done")
+    with server.holds.fit(lambda: press(page, "Try a simulated example")) as (_, chain):
+        expect(page.locator(".answer")).to_contain_text("The pass mark is")
+        expect(page.get_by_text("Simulated data")).to_be_visible()
+        press(page, "Cancel")
+        expect(page.locator("#status")).to_have_text("Rater model cancelled")
+        eventually(lambda: not is_alive(chain))
+    # The other chains go on, so there is progress to show.
+    with server.holds.fit(lambda: press(page, "Try again"), chain=4):
+        expect(page.locator("[data-stage]")).to_have_text(re.compile(r"Sampling: \d+%"))
+    settled(page)
 
     open_tab(page, "Cuts")
     expect(page.locator(".chart .annotation", has_text="Borderline")).to_have_count(6)
@@ -55,14 +57,13 @@ def test_a_question_about_the_grades_is_answered_in_the_browser(page):
     expect(page.get_by_text("Which one is borderline?")).to_be_visible()
     page.get_by_label("and 1 is borderline").check()
     press(page, "Save and check again")
-    press(page, "This is right: analyse")
+    accept(page)
     expect(page.locator(".answer")).to_contain_text(f"The pass mark is {analyse(totals()).standard.cut:.2f}%.")
 
 
 def test_names_stay_text_in_pages_and_charts(page):
     name = "<b>x</b></script>%{x}"
-    send(page, item_marks().replace({"Dr A": name, "Q1": name, "000": name, "History": name}))
-    expect(page.locator("#status")).to_have_text("Done")
+    send(page, item_marks().replace({"Dr A": name, "Q1": name, "000": name, "History": name}), model="auto")
     for tab in ("Marks", "Cuts", "Quality", "Linking", "Candidates", "Items", "Curves", "Measurement", "Raters"):
         open_tab(page, tab)
         expect(page.locator("main")).to_contain_text(name)
@@ -79,7 +80,7 @@ def test_comparing_the_models(page, server):
     """Items whose marks step very differently, which only the models with item steps can fit."""
     marks = item_marks(candidates=20, items=4)
     marks["score"] = marks["score"].mask(marks["item"] <= "Q2", marks["score"] // 2 * 2).mask(marks["item"] == "Q3", 1)
-    send(page, marks)
+    send(page, marks, model="auto")
     open_tab(page, "Comparison")
     press(page, "Compare the models")
     result = server.result(re.search(r"exams/(\d+)", page.url)[1])

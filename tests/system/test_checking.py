@@ -7,16 +7,14 @@ import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
-from tests.support import analyse, item_marks, on_disk, totals
-from tests.system.browsing import open_tab, press, send
+from tests.support import analyse, item_marks, on_disk, totals, upload
+from tests.system.browsing import accept, choose, open_tab, press, send
 
 
 def result(page, server):
-    press(page, "This is right: analyse")
+    accept(page)
     expect(page.locator(".answer")).to_contain_text("The pass mark is")
-    number = re.search(r"exams/(\d+)", page.url)[1]
-    server.api.post(f"/exams/{number}/cancel")
-    return server.result(number)
+    return server.result(re.search(r"exams/(\d+)", page.url)[1])
 
 
 def correct(page, action=None, value=None):
@@ -67,9 +65,7 @@ def test_headings_in_another_language_are_mapped_once(page, server):
     press(page, "Save and check again")
     assert result(page, server)["standard"]["cut"] == analyse(totals()).standard.cut
 
-    page.goto("/upload")
-    content = totals(seed=1).set_axis(list(headings), axis=1).to_csv(index=False).encode()
-    page.get_by_label("Files of marks").set_input_files({"name": "next.csv", "mimeType": "text/csv", "buffer": content})
+    choose(page, upload(totals(seed=1).set_axis(list(headings), axis=1), "next.csv"))
     page.get_by_label("Columns, maxima and grades").select_option(index=1)
     press(page, "Upload and check")
     assert result(page, server)["standard"]["cut"] == analyse(totals(seed=1)).standard.cut

@@ -17,9 +17,6 @@ from app.jobs.queue import celery_app
 from app.store.tables import Job, Revision
 from tests.support import NO_MODEL, eventually, is_alive, item_marks, totals
 from tests.system.cluster import PUBLIC_URL, Cluster
-from tests.system.server import held_fit
-
-FIT = item_marks(candidates=100)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +28,7 @@ def cluster(tmp_path_factory, postgres, cache):
 @pytest.fixture(autouse=True)
 def nothing_left_behind(cluster):
     yield
-    eventually(lambda: not cluster.leftovers(), 30)
+    eventually(lambda: not cluster.leftovers())
 
 
 def jobs(cluster, exam):
@@ -47,7 +44,9 @@ def test_the_services_are_healthy_and_log_json_that_joins_a_request_to_its_job(c
     )
     assert cluster.web.result(answer.json()["id"])["standard"]
     assert cluster.is_healthy("web")
-    assert cluster.is_healthy("standard-worker")
+    assert eventually(lambda: cluster.is_healthy("standard-worker"))
+    # A job's end is logged only once its result can be seen.
+    eventually(lambda: "Job done." in [line["message"] for line in cluster.logged()])
     logged = cluster.logged()
     (job,) = [
         line["job_id"]
@@ -59,14 +58,14 @@ def test_the_services_are_healthy_and_log_json_that_joins_a_request_to_its_job(c
 
 
 def test_a_second_worker_takes_a_second_exam_and_then_that_of_a_worker_which_is_killed(cluster):
-    first, killed = cluster.web.post(FIT), cluster.workers["fit"]
-    held_fit(killed)
-    running = killed.children(recursive=True)
-    cluster.workers["fit"] = cluster.start("fit-worker")
-    assert cluster.web.result(cluster.web.post(item_marks(candidates=12)))["rater_model"]["converged"]
-    assert cluster.web.exam(first)["status"] == "running"
-
-    killed.kill()
+    killed = cluster.workers["fit"]
+    with cluster.holds.fit(lambda: cluster.web.post(item_marks())) as (first, _):
+        running = killed.children(recursive=True)
+        cluster.workers["fit"] = cluster.start("fit-worker")
+        assert cluster.web.result(cluster.web.post(item_marks(candidates=12)))["rater_model"]["converged"]
+        assert cluster.web.exam(first)["status"] == "running"
+        killed.kill()
+        killed.wait()
     assert cluster.web.result(first)["rater_model"]["converged"]
     assert jobs(cluster, first)["fit"].attempts == 2
     eventually(lambda: not any(map(is_alive, running)), 30)
@@ -83,6 +82,7 @@ def test_a_message_delivered_twice_is_worked_once(cluster):
 
 def test_an_upload_is_safe_while_redis_is_down(cluster):
     cluster.redis.kill()
+    cluster.redis.wait()
     exam = cluster.web.post(totals(), settings=NO_MODEL)
     assert cluster.web.exam(exam)["status"] == "queued"
     cluster.start_redis()
@@ -91,7 +91,7 @@ def test_an_upload_is_safe_while_redis_is_down(cluster):
 
 def test_with_no_worker_the_pages_say_so_and_an_emptied_redis_loses_nothing(cluster):
     cluster.workers["standard"].kill()
-    eventually(lambda: not cluster.web.api.get("/workers").json()["standard"])
+    eventually(lambda: not cluster.web.api.get("/workers").json()["standard"], pause=0.25)
     exam = cluster.web.post(totals(), settings=NO_MODEL)
     assert "No worker is alive for pass marks" in cluster.web.api.get(f"{cluster.web.address}/exams/{exam}").text
     doctor = subprocess.run(
@@ -104,10 +104,8 @@ def test_with_no_worker_the_pages_say_so_and_an_emptied_redis_loses_nothing(clus
 
 
 def test_a_fit_outlasts_a_crash_of_the_database(cluster):
-    exam = cluster.web.post(FIT)
-    fit = held_fit(cluster.workers["fit"])
-    cluster.postgres.stop()
-    fit.resume()
+    with cluster.holds.fit(lambda: cluster.web.post(item_marks(seed=1))) as (exam, _):
+        cluster.postgres.stop()
     refused = cluster.web.api.get(f"/exams/{exam}")
     cluster.postgres.start()
     assert (refused.status_code, "cannot be reached" in refused.text) == (503, True)

@@ -1,17 +1,21 @@
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
 
 from tests.support import NO_MODEL, analyse, eventually, is_alive, item_marks, totals
-from tests.system.server import Server, held_fit, stan
+from tests.system.server import Server, stan
 
+# Stan must be stopped while it is at work, since the system itself ends a suspended process whose parent has gone.
 SLOW = item_marks(candidates=1500, items=10)
 
 
 def test_it_listens_on_loopback_alone(server):
-    processes = [psutil.Process(server.process.pid), *server.children()]
-    sockets = [socket for process in processes if is_alive(process) for socket in process.net_connections()]
+    sockets = []
+    for process in [psutil.Process(server.process.pid), *server.children()]:
+        with suppress(psutil.NoSuchProcess):
+            sockets += process.net_connections()
     assert [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"] == ["127.0.0.1"]
 
 
@@ -28,14 +32,12 @@ def test_a_standard_does_not_wait_behind_a_fit_and_cancelling_stops_stan(server)
 
 
 def test_signing_while_stan_runs_freezes_the_decisions_and_the_fit_still_arrives(server):
-    exam = server.post(item_marks(candidates=150, items=5))
-    fit = held_fit(server.process)
-    eventually(lambda: server.exam(exam)["candidates"])
-    for path in ("confirmations", "sign-offs"):
-        server.api.post(f"/exams/{exam}/{path}", json={"revision": 1}).raise_for_status()
-    signed = server.api.get(f"/exams/{exam}/result").json()
-    assert (server.exam(exam)["progress"]["fit"]["state"], signed["rater_model"]) == ("running", None)
-    fit.resume()
+    with server.holds.fit(lambda: server.post(item_marks(candidates=40, items=5))) as (exam, _):
+        eventually(lambda: server.exam(exam)["candidates"])
+        for path in ("confirmations", "sign-offs"):
+            server.api.post(f"/exams/{exam}/{path}", json={"revision": 1}).raise_for_status()
+        signed = server.api.get(f"/exams/{exam}/result").json()
+        assert (server.exam(exam)["progress"]["fit"]["state"], signed["rater_model"]) == ("running", None)
     result = server.result(exam)
     assert (result["standard"], result["candidates"]) == (signed["standard"], signed["candidates"])
     assert result["rater_model"]["converged"]
@@ -44,8 +46,8 @@ def test_signing_while_stan_runs_freezes_the_decisions_and_the_fit_still_arrives
 
 
 def test_a_fit_whose_stan_is_killed_fails_and_can_be_retried(server):
-    exam = server.post(item_marks(candidates=200))
-    stan(server.sampling(exam))[0].kill()
+    with server.holds.fit(lambda: server.post(item_marks(seed=2))) as (exam, chain):
+        chain.kill()
     assert server.result(exam)["rater_model"] is None
     assert "Stan stopped" in server.exam(exam)["progress"]["fit"]["error"]
     server.api.post(f"/exams/{exam}/retry")

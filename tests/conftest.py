@@ -29,15 +29,18 @@ for name in ("OSCE_DATA_DIR", "OSCE_DATABASE_URL", "OSCE_BROKER_URL"):
     os.environ.pop(name, None)
 
 REMEMBERED = [
-    (acceptance, "check", remembering(acceptance.check)),
+    (acceptance, "read_upload", remembering(acceptance.read_upload)),
     (analysis, "analyse", remembering(analysis.analyse)),
 ]
 
 
-def pytest_collection_finish():
+def pytest_sessionstart():
     """As `osce serve` does. Looking for cycles among all that has been imported took a sixth of the tests' time."""
-    gc.freeze()
     gc.set_threshold(100_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

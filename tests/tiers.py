@@ -23,12 +23,24 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES & set(item.fixturenames) or on_postgres(item) or is_hypothesis_test(item.obj):
             item.add_marker("slow")
+        item.add_marker(pytest.mark.xdist_group(group(item)))
     items.sort(key=turn)
 
 
+def group(item):
+    """The tests of a group run in one process, so a server is started once, and a file's fixtures are made once."""
+    if "server" in item.fixturenames:
+        return "server"
+    return item.name if is_hypothesis_test(item.obj) else item.path.stem
+
+
 def turn(item):
-    """Reading sheets needs no Stan, which may still be compiling. The long system tests must not be left till last."""
-    return {"sheets": 0, "system": 1}.get(item.path.parent.name, 2)
+    """The longest go first, so that none is left till last. Those that need no Stan run while it may be compiling."""
+    if "server" in item.fixturenames:
+        return 0
+    if is_hypothesis_test(item.obj):
+        return 1
+    return {"sheets": 2, "system": 3}.get(item.path.parent.name, 4)
 
 
 @pytest.hookimpl(wrapper=True)

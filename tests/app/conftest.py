@@ -49,7 +49,9 @@ def stranger(config, sessions, tmp_path, spare_apps):
     app.state.config, app.state.sessions, app.state.queue = config, sessions, queue
     app.state.printer = printer.Printer(config.cache_dir, config.documents_at_once)
     routes = len(app.routes)
-    yield TestClient(app, follow_redirects=False)
+    # Outside its block, a client starts a thread and an event loop for each request.
+    with TestClient(app, follow_redirects=False) as stranger:
+        yield stranger
     if len(app.routes) == routes:
         spare_apps.append(app)
 
@@ -58,7 +60,8 @@ def stranger(config, sessions, tmp_path, spare_apps):
 def client(stranger, sessions):
     with sessions.begin() as db:
         token = credentials.issue(db, "token", "tests")
-    return TestClient(stranger.app, headers={"Authorization": f"Bearer {token}"})
+    with TestClient(stranger.app, headers={"Authorization": f"Bearer {token}"}) as client:
+        yield client
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ def test_the_example_from_one_click_to_every_page(page, server):
     settled(page)
 
     open_tab(page, "Cuts")
-    expect(page.locator(".chart .annotation", has_text="Borderline")).to_have_count(6)
+    expect(page.locator(".chart .annotation", has_text="Borderline")).to_have_count(7)
     open_tab(page, "Raters")
     page.get_by_role("link", name="Rater 02", exact=True).first.click()
     expect(page.locator(".answer")).to_contain_text("Rater 02")

@@ -41,6 +41,7 @@ class Seating:
         taken = np.broadcast_to(np.unique(station_of, return_index=True)[1], (len(candidates), len(stations)))
         if len(labels) > len(stations):
             taken = _variants_taken(ratings, before_changes[~before_changes["linking_only"]], station_of)
+        on_form = _forms(blueprint, pd.Index(candidates), stations, before_changes["candidate"])
         second = stations.isin(blueprint.second_stage)
         return cls(
             blueprint,
@@ -49,7 +50,7 @@ class Seating:
             labels,
             station_of,
             taken,
-            _forms(blueprint, candidates, stations),
+            on_form,
             second,
         )
 
@@ -85,10 +86,14 @@ def places(column: pd.Series, among: list[str]) -> Indices:
     return np.asarray(pd.Index(among).get_indexer(column.cat.categories)[column.cat.codes.to_numpy()])
 
 
-def _forms(blueprint: Blueprint, candidates: list[str], stations: pd.Index) -> Truths:
-    on_form = np.ones((len(candidates), len(stations)), dtype=bool)
-    for form in blueprint.forms:
-        on_form[pd.Index(candidates).isin(form.candidates)] = stations.isin([*form.stations, *blueprint.second_stage])
+def _forms(blueprint: Blueprint, candidates: pd.Index, stations: pd.Index, came: pd.Series) -> Truths:
+    """Whoever never came is put on the commonest form, since nobody was due at every day's stations."""
+    on_form, commonest = np.ones((len(candidates), len(stations)), dtype=bool), None
+    for form in sorted(blueprint.forms, key=lambda form: len(form.candidates)):
+        on_form[candidates.isin(form.candidates)] = commonest = stations.isin([*form.stations, *blueprint.second_stage])
+    if commonest is not None:
+        listed = [name for form in blueprint.forms for name in form.candidates]
+        on_form[~candidates.isin([*listed, *came.unique()])] = commonest
     return on_form
 
 

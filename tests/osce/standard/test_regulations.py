@@ -14,11 +14,12 @@ from osce import analysis
 from osce.exam.problems import Refusal
 from osce.exam.proposal import Proposal
 from osce.exam.settings import Settings, parse_settings
+from osce.sheets import acceptance
 from osce.standard.appeals import with_signed_standard
 from osce.standard.deciding import decide, try_out
 from osce.standard.reliability import predicted_by_total
-from tests.finals import Spreadsheet, alpha_and_sem, change, finals, line_at
-from tests.support import analyse, codes, read
+from tests.finals import Spreadsheet, alpha_and_sem, change, class_list, finals, line_at
+from tests.support import analyse, codes, read, upload
 
 MARKS = finals()
 
@@ -111,6 +112,15 @@ def test_days_with_wholly_different_stations_need_no_cuts_typed():
     assert column(result, "decision") == np.where((score >= standard + sem) & (passed >= 3), "pass", "fail").tolist()
     assert "at least 3 stations out of 4" in result.rule
     assert "missing_stations" not in codes(result)
+
+
+def test_someone_who_never_came_to_either_day_changes_no_figure():
+    marks = finals(stations=8, candidates=40).drop(columns="variant")
+    marks, rule = marks[(marks["station"] <= "S4") == (marks["day"] == 1)], {"minimum_stations": "derived"}
+    listed = acceptance.accept([upload(marks), upload(class_list(41), "class.csv")], Settings())
+    found, wanted = judged(listed, rule=rule), analyse(marks, rule=rule)
+    assert (found.candidates[-1].outcome, found.rule) == ("absent", wanted.rule)
+    assert (found.standard.minimum, found.standard.cut) == (wanted.standard.minimum, approx(wanted.standard.cut))
 
 
 def test_whoever_missed_a_station_with_variants_is_held_to_their_own_days():

@@ -115,9 +115,9 @@ def test_days_with_wholly_different_stations_need_no_cuts_typed():
 
 
 def test_someone_who_never_came_to_either_day_changes_no_figure():
-    marks = finals(stations=8, candidates=40).drop(columns="variant")
+    marks = finals(stations=8, candidates=80).drop(columns="variant")
     marks, rule = marks[(marks["station"] <= "S4") == (marks["day"] == 1)], {"minimum_stations": "derived"}
-    listed = acceptance.accept([upload(marks), upload(class_list(41), "class.csv")], Settings())
+    listed = acceptance.accept([upload(marks), upload(class_list(81), "class.csv")], Settings())
     found, wanted = judged(listed, rule=rule), analyse(marks, rule=rule)
     assert (found.candidates[-1].outcome, found.rule) == ("absent", wanted.rule)
     assert (found.standard.minimum, found.standard.cut) == (wanted.standard.minimum, approx(wanted.standard.cut))

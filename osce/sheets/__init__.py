@@ -19,7 +19,7 @@ from osce.sheets.checks.notes import with_notes
 from osce.sheets.checks.patients import set_patients_apart
 from osce.sheets.checks.survey import survey
 from osce.sheets.corrections import Corrections
-from osce.sheets.layout.describe import ask_about_columns, describe_sheets
+from osce.sheets.layout.describe import ask_about_columns, describe_sheets, private_columns
 from osce.sheets.layout.people import other_names
 from osce.sheets.layout.tables import Layout
 from osce.sheets.lists.reconciling import with_class_list
@@ -45,7 +45,7 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
     ratings = _ratings(entries, layout, sheets) if entries else None
     if entries and ratings:
         ratings = with_class_list(ratings, entries, layout.side.class_lists)
-    corrections.keep_private(layout.side.private_columns())
+    corrections.keep_private(private_columns(layout))
     ask_about_columns(layout)
     describe_sheets(layout)
     log.reading.other_names = other_names(layout)

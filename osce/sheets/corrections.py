@@ -91,7 +91,7 @@ class Corrections:
         for correction in self.fitting:
             if correction.action == "set" and (correction.file, correction.sheet, correction.column) in columns:
                 findings[:] = [each for each in findings if not (each.cell and each.cell.place == correction.place)]
-                self._refuse(correction, "that column of the class list is private. Upload a corrected list instead")
+                self._refuse(correction, "that column is private. Upload a corrected file instead")
 
     def _named_in_row(self, correction: Correction, owners: Owners | None) -> str | None:
         """For a row that gave no entry, such as one that was left out."""

@@ -10,7 +10,7 @@ from osce.exam.ratings import GradeScale
 from osce.exam.settings import ColumnRole, Identifier, ListRole
 from osce.findings.finding import Finding
 
-READER = 4
+READER = 5
 """Raise it whenever some files would be read differently, so that exams which are already stored get checked."""
 State = Literal["used", "idle", "asked"]
 
@@ -26,7 +26,8 @@ class ColumnSeen(BaseModel):
     examples: list[str]
     why: str = Field(default="", description="How its values show it to be idle, or why it is asked about.")
     in_list: ListRole | None = Field(default=None, description="What it holds, if it is a class list's.")
-    kept: bool = Field(default=False, description="Whether a class list's column is kept with the marks.")
+    kept: bool = Field(default=False, description="Whether a personal column is kept with the marks.")
+    private: bool = Field(default=False, description="Whether it stands beside marks and is personal, as Ethnicity is.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -50,6 +51,7 @@ class SheetSeen(BaseModel):
     title: str = Field(description="What `sheets.by_sheet` calls it.")
     state: Literal["marks", "labels", "class list", "blueprint", "set aside", "unclear"]
     personal: bool = Field(default=False, description="Whether it may be a class list. Its file is then the office's.")
+    private: bool = Field(default=False, description="Whether it has personal columns, with the same effect.")
     header_row: int | None = None
     station: str | None = Field(default=None, description="Its station, if no column gives one.")
     stage: int | None = Field(default=None, description="Its stage, if the settings give one.")

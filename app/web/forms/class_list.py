@@ -53,6 +53,7 @@ class ListFields:
         sheets = self.reading.sheets if self.reading.class_list else []
         columns = [column for sheet in sheets if sheet.state == "class list" for column in sheet.columns]
         offered = [column.heading for column in columns if column.in_list in ("other", "attempt")]
+        offered += [column.heading for sheet in self.reading.sheets for column in sheet.columns if column.private]
         return list({name_key(heading): heading for heading in [*offered, *self.settings.fairness.groups]}.values())
 
     def is_ticked(self, field: str, typed: Typed) -> bool:

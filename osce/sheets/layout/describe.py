@@ -12,8 +12,10 @@ from osce.exam.settings import ColumnRole
 from osce.exam.words import counted, listed
 from osce.findings import about_files
 from osce.sheets.layout.columns import Column, Doubt
+from osce.sheets.layout.headings import advice_of
 from osce.sheets.layout.sheet_kinds import Source
 from osce.sheets.layout.tables import Layout
+from osce.sheets.lists.headings import is_private
 from osce.sheets.log import Fate, Log, setting
 from osce.sheets.reading import ColumnSeen, RowsSeen, SheetSeen
 
@@ -33,6 +35,7 @@ _ANSWERS: dict[ColumnRole, str] = {
     "total": "A total, to be checked",
 }
 _FOR_MANY = ("marks", "ignore", "station_score", "flag", "comment")
+_PLAIN = ("facet", "status", "summary", "name")
 _FEW = 3
 _MOST_RUNS = 12
 
@@ -100,12 +103,18 @@ def _sheet(source: Source, layout: Layout) -> SheetSeen:
     first_rows = sheet.cells.loc[header.row + 1 :].head(4).to_numpy()
     if seen.state != "set aside":
         seen.columns = [_column(column, first_rows[:, column.position]) for column in header.columns]
+    seen.private = any(map(_is_private, header.columns))
     layout.side.describe(seen, sheet)
     return seen
 
 
 def _column(column: Column, first_values: np.ndarray) -> ColumnSeen:
     unsettled = "" if column.role else "It will be judged once the questions above are answered."
+    private = _is_private(column)
+    # No list of headings has every personal column, so an idle one is shown only if it is known for something else.
+    is_shown = not private and (
+        column.role not in (None, "ignore") or column.doubt or advice_of(column.heading) in _PLAIN
+    )
     return ColumnSeen(
         letter=xl_col_to_name(column.position),
         heading=column.heading,
@@ -115,8 +124,20 @@ def _column(column: Column, first_values: np.ndarray) -> ColumnSeen:
         role=column.scores_of or column.role,
         in_doubt=column.doubt is not None or column.is_asked,
         why=column.doubt.why if column.doubt else column.why or unsettled,
-        examples=[tidy(text)[:40] for text in first_values],
+        examples=[tidy(text)[:40] for text in first_values] if is_shown else [],
+        kept=column.is_a_group,
+        private=private,
     )
+
+
+def _is_private(column: Column) -> bool:
+    return column.is_a_group or (column.role in (None, "ignore") and is_private(column.heading))
+
+
+def private_columns(layout: Layout) -> set[tuple[str, str | None, str]]:
+    """The file, sheet and letter of each column whose cells are for the exam office alone."""
+    beside_marks = (column for table in layout.tables for column in table.spare if _is_private(column))
+    return layout.side.private_columns() | {(*c.sheet.key, xl_col_to_name(c.position)) for c in beside_marks}
 
 
 def _rows(source: Source, seen: SheetSeen, log: Log) -> list[RowsSeen]:

@@ -20,6 +20,7 @@ _KIND = r"( (status|group|type|code|category|route|origin|no|number|flag|declare
 _PERSONAL = re.compile(
     r"(legal )?(sex|gender( identity)?|ethnic\w*|race|disab\w+|nationality|domicile|religion|date of birth|birth ?date"
     r"|dob|fees?|entry|(mitigating|extenuating) circumstances|(reasonable )?adjustments?|widening participation"
+    r"|spld|mitigation|sexual orientation|special considerations?|accommodations"
     rf"|post ?code|(tele)?phone|mobile|(previous|prior) attempts){_KIND}"
 )
 _DESCRIPTIVE = re.compile(
@@ -54,7 +55,12 @@ def asks_about_a_resit(heading: str) -> bool:
 
 def is_personal(heading: str) -> bool:
     """Whether it is one that student records have, and a mark sheet has no use for."""
-    return bool(_PERSONAL.fullmatch(heading_words(heading))) or list_role_of(heading) == "attempt"
+    return is_private(heading) or list_role_of(heading) == "attempt"
+
+
+def is_private(heading: str) -> bool:
+    """Whether only the exam office should see what is under it, unless that is marks, as for Disability in ABCDE."""
+    return bool(_PERSONAL.fullmatch(heading_words(heading)))
 
 
 def describes_a_person(heading: str) -> bool:

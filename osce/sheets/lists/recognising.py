@@ -54,7 +54,7 @@ def verdict_on(source: Source, others: list[Source]) -> Verdict | None:
         return None
     if sheet.lists_raters():
         return "raters"
-    if not sheet.has_names or sheet.has_marks():
+    if not sheet.has_names or sheet.has_ratings():
         return None
     if not sheet.doubtful:
         return "class list"
@@ -87,26 +87,36 @@ class _Suspect:
         values = [self._values(column) for column in self.columns if column.role == role]
         return any(len(each.common) >= 0.8 * sum(each.common.values()) for each in values)
 
-    def _states_marks(self) -> bool:
-        """Whether a heading says so outright, whatever is under it."""
-        return any(
-            (column.maximum and not (describes_a_person(column.heading) and "(1" in column.written))
+    @cached_property
+    def _headed_as_marks(self) -> list[Column]:
+        """The columns whose heading says so outright, whatever is under it."""
+        return [
+            column
+            for column in self.columns
+            if (column.maximum and not (describes_a_person(column.heading) and "(1" in column.written))
             or says_global(column.heading)
             or (column.role in _OF_MARKS and (column.stated or column.role != "global"))
             or _AN_ITEM.fullmatch(heading_words(column.heading))
-            for column in self.columns
-        )
+        ]
 
-    def has_marks(self) -> bool:
+    def has_ratings(self) -> bool:
         """A timetable counts too, as does a sheet of comments: each has a candidate on many rows."""
-        if self._states_marks() or ("flag" in self.roles and not self.is_called_a_list):
+        if "flag" in self.roles and not self.is_called_a_list:
             return True
+        if marks := self._headed_as_marks:
+            # Student records hold the scores of other exams, but no station, rater or global grade.
+            is_rated = self.roles & {"station", "rater", "item", "global"} or "station" in self.source.header.above
+            return bool(is_rated) or not self.is_called_a_list or any(column.stated for column in marks)
         return bool(self.roles & {"station", "rater"}) and not (
             self.is_called_a_list and self._has_a_row_for_each("candidate")
         )
 
     def lists_raters(self) -> bool:
-        if "rater" not in self.roles or not any(is_an_address(c.heading) for c in self.columns) or self._states_marks():
+        if (
+            "rater" not in self.roles
+            or not any(is_an_address(c.heading) for c in self.columns)
+            or self._headed_as_marks
+        ):
             return False
         # A bare ID is the rater's own.
         if any(c.role == "candidate" and not re.match(r"id\b", heading_words(c.heading)) for c in self.columns):
@@ -121,7 +131,9 @@ class _Suspect:
 
     @cached_property
     def doubtful(self) -> list[Column]:
-        """The columns whose heading says nothing of a person, and whose values could be marks or grades."""
+        """The columns that are headed as marks, or that say nothing of a person and could hold marks or grades."""
+        if self._headed_as_marks:
+            return self._headed_as_marks
         unknown = {c: self._values(c) for c in self.columns if c.role in (None, "global", "weight")}
         unknown = {column: values for column, values in unknown.items() if not describes_a_person(column.heading)}
         worded = {column: values for column, values in unknown.items() if values.kind == "words"}
@@ -153,10 +165,11 @@ class _Suspect:
         headings = {name_key(column.heading) for column in self.doubtful}
         if len(headings & names_given("station", others)) > 1:
             return False
+        has_better = any(other.header.roles & {"global", "rater", "item"} for other in others)
         if self.is_called_a_list:
-            return True
+            return has_better or not self._headed_as_marks
         elsewhere = {name_key(column.heading) for other in others for column in other.header.columns}
         has_totals = any(advice_of(column.heading) == "summary" for column in self.doubtful)
         if headings & elsewhere or has_totals or "candidate" not in self.roles or "global" in self.roles:
             return False
-        return any(other.header.roles & {"global", "rater", "item"} for other in others)
+        return has_better

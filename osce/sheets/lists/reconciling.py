@@ -16,6 +16,7 @@ from osce.exam.words import listed
 from osce.findings import about_files, about_lists
 from osce.sheets.checks.entries import Entries, rows_of
 from osce.sheets.layout.unfold import Part
+from osce.sheets.lists.groups_in_marks import group_in_marks
 from osce.sheets.lists.list_sheet import ListSheet, bare
 from osce.sheets.lists.names_in_marks import names_in_marks
 from osce.sheets.lists.people import ALWAYS_KEPT, Facts, Person, as_table, is_same_name, read_people
@@ -34,9 +35,9 @@ def with_class_list(ratings: Ratings, entries: Entries, lists: list[ListSheet]) 
         return ratings
     former = [change.name for change in log.settings.renames if change.of == "candidate"]
     lists = _matching(lists, [*ratings.candidates, *former], log)
-    groups = _groups(lists, log)
+    groups, beside_marks = _groups(lists, entries)
     if not lists:
-        table = as_table(in_marks, ratings.candidates)
+        table = as_table(_with_groups(in_marks, beside_marks), ratings.candidates, groups)
         return ratings if table.empty else replace(ratings, class_list=table)
     people = read_people(lists, [*ratings.candidates, *former], groups, log)
     renamed = _follow_renames(people, ratings.candidates, log)
@@ -44,7 +45,14 @@ def with_class_list(ratings: Ratings, entries: Entries, lists: list[ListSheet]) 
     known = {spelling[key]: person.facts for key, person in people.items()}
     log.reading.class_list = _reconciled(ratings, entries, people, in_marks).model_copy(update={"renamed": renamed})
     ratings = _with_candidates(ratings, in_natural_order(spelling.values()))
-    return replace(ratings, class_list=as_table(known, ratings.candidates, groups))
+    return replace(ratings, class_list=as_table(_with_groups(known, beside_marks), ratings.candidates, groups))
+
+
+def _with_groups(known: dict[str, Facts], groups: dict[str, dict[str, str]]) -> dict[str, Facts]:
+    joined = dict(known)
+    for heading, texts in groups.items():
+        joined |= {candidate: joined.get(candidate, {}) | {heading: text} for candidate, text in texts.items()}
+    return joined
 
 
 def _matching(lists: list[ListSheet], candidates: list[str], log: Log) -> list[ListSheet]:
@@ -60,19 +68,23 @@ def _matching(lists: list[ListSheet], candidates: list[str], log: Log) -> list[L
     return [sheet for sheet in lists if sheet.candidate]
 
 
-def _groups(lists: list[ListSheet], log: Log) -> list[str]:
-    """The headings that the settings name, as the first list to have each spells it."""
-    found = []
+def _groups(lists: list[ListSheet], entries: Entries) -> tuple[list[str], dict[str, dict[str, str]]]:
+    """The headings that the settings name, as the files spell them, and the texts of those that only the marks have."""
+    log, found, beside_marks = entries.log, [], {}
     for wanted in log.settings.fairness.groups:
         columns = {sheet: column for sheet in lists if (column := sheet.named(wanted))}
         for sheet, column in columns.items():
             sheet.groups.append(column)
         found += [column.written for column in columns.values()][:1]
-        if not columns:
+        if not columns and (group := group_in_marks(entries, wanted)):
+            found.append(group[0])
+            beside_marks[group[0]] = group[1]
+        elif not columns:
             headings = listed(dict.fromkeys(column.written for sheet in lists for column in sheet.columns), 20)
             why = f"is not a heading of the class list, which has {headings}" if lists else "needs a class list"
             log.problems.append(Problem(code="bad_setting", message=f"The group “{wanted}” {why}."))
-    return [heading for heading in dict.fromkeys(found) if heading not in ("candidate", *ALWAYS_KEPT)]
+    groups = [heading for heading in dict.fromkeys(found) if heading not in ("candidate", *ALWAYS_KEPT)]
+    return groups, {heading: texts for heading, texts in beside_marks.items() if heading in groups}
 
 
 def _follow_renames(people: dict[str, Person], candidates: list[str], log: Log) -> dict[str, str]:

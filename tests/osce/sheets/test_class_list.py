@@ -269,3 +269,43 @@ def test_an_earlier_layout_makes_no_list_of_a_file_with_another_name():
 def test_a_list_alone_is_refused_and_not_shown():
     reading, (problem,) = both(listed())
     assert (problem.code, "Ruritanian" in reading.model_dump_json()) == ("no_marks", False)
+
+
+@pytest.mark.parametrize("heading", ["Score", "Total", "Written paper /100"])
+def test_a_list_with_another_exams_score_is_asked_about_and_not_shown(heading):
+    files = MARKS, listed(PEOPLE.assign(**{heading: range(50, 90)}))
+    reading, (problem,) = both(*files)
+    assert (problem.code, reading.sheets[1].personal) == ("list_or_marks", True)
+    assert not [text for text in PRIVATE if text in reading.model_dump_json()]
+    assert read(*files, **answered(problem)).stations == ["S1", "S2", "S3"]
+
+
+EXPORT = MARKS.merge(
+    PEOPLE[["Student number", "Ethnicity"]].set_axis(["candidate", "Ethnicity"], axis=1).assign(Needs="Dyslexia")
+)
+
+
+def test_personal_columns_beside_the_marks_are_not_shown_or_corrected():
+    reading, ratings = both(EXPORT)
+    assert (reading.sheets[0].private, ratings.class_list) == (True, None)
+    assert not [text for text in PRIVATE if text in reading.model_dump_json()]
+    fix = {"file": "marks.csv", "row": 2, "column": "ABCDEFGHIJ"[EXPORT.shape[1] - 2], "value": "Other", "reason": "x"}
+    reading, (refused,) = both(EXPORT, corrections=[fix])
+    assert (refused.code, "Ruritanian" in reading.model_dump_json()) == ("bad_correction", False)
+
+
+@pytest.mark.parametrize("lists", [[], [listed(PEOPLE[["Student number", "Surname"]])]])
+def test_a_group_can_stand_beside_the_marks(lists):
+    ratings = read(EXPORT, *lists, fairness={"groups": ["ethnicity"]})
+    assert ratings.class_list["Ethnicity"].tolist() == PEOPLE["Ethnicity"].tolist()
+    assert analyse(EXPORT, fairness={"groups": ["ethnicity"]}).candidates[0].name is None
+    slip = EXPORT.assign(Ethnicity=["Māori", *EXPORT["Ethnicity"][1:]])
+    (problem,) = problems(slip, *lists, fairness={"groups": ["Ethnicity"]})
+    assert (problem.code, "Māori" in problem.model_dump_json()) == ("two_groups", False)
+
+
+def test_an_item_with_a_personal_heading_is_marks():
+    table = MARKS[:40].rename(columns={"score": "Airway /20"}).drop(columns="max")
+    table["Disability /2"] = [0, 1, 2, 2] * 10
+    reading, ratings = both(table)
+    assert (set(ratings.scores["item"]), reading.sheets[0].private) == ({"Airway", "Disability"}, False)

@@ -9,6 +9,7 @@ from osce.findings.finding import Words, entry
 
 assumption = entry("assumption", "info")
 """Someone must confirm an assumption before the exam is signed."""
+grave_assumption = entry("assumption", "warning")
 note, warning = entry("input", "info"), entry("input", "warning")
 
 
@@ -215,15 +216,21 @@ def maximum_overridden(station: str, item: str, stated: float, used: float) -> W
     return Words(f"The files give {item} a maximum of {stated:g}, but the settings' {used:g} was used.", station)
 
 
-@warning
+@grave_assumption
 def flags_set_aside(places: list[str]) -> str:
     return f"The flags at {listed(places, 30)} will not reach the board, as their rows were left out or replaced."
 
 
-@warning
+@grave_assumption
 def flags_unread(sheet: str, heading: str) -> str:
     found = f"The column “{heading}” of {sheet} sounds like flags, but that sheet is not read for them."
     return f"{found} To bring them to the board, put them on a sheet with only the candidate, the station and the flag."
+
+
+@grave_assumption
+def remarks_unread(heading: str, places: list[str]) -> str:
+    found = f"Only a few rows have anything under “{heading}”, and it was not used: {listed(places, 6)}."
+    return f"{found} If these are concerns for the board, give that column the role of flags on the Marks page."
 
 
 @warning

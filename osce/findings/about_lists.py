@@ -2,26 +2,25 @@
 
 from osce.exam.problems import Place
 from osce.exam.words import counted, listed
+from osce.findings.about_files import grave_assumption
 from osce.findings.finding import Words, entry
 
-_to_confirm = entry("assumption", "warning")
 
-
-@_to_confirm
+@grave_assumption
 def listed_without_marks(count: int, who: str, cell: Place) -> Words:
     found = f"{counted(count, 'candidate')} on the class list {'has' if count == 1 else 'have'} no marks"
     advice = "Look for their marks under another number. If they had good cause, the board can defer them."
     return Words(f"{found}: {who}. That is recorded as an absence.", advice=advice, cell=cell)
 
 
-@_to_confirm
+@grave_assumption
 def not_on_the_list(count: int, who: str, cell: Place) -> Words:
     found = f"{counted(count, 'candidate')} with marks {'is' if count == 1 else 'are'} not on the class list: {who}."
     advice = "Check that each number was typed correctly, and that they were entitled to sit."
     return Words(f"{found} Their marks count.", advice=advice, cell=cell)
 
 
-@_to_confirm
+@grave_assumption
 def list_matches_nobody(sheet: str) -> Words:
     found = f"Nobody on the class list {sheet} is in the marks, so it was not used."
     return Words(f"{found} It may be another exam's, or number its candidates in another way.", sheet)
@@ -38,7 +37,7 @@ def blueprint_used(sheets: list[str], domains: list[str], left_out: list[str]) -
     return f"The blueprint in {listed(sheets)} gives the domains: {listed(domains, 20)}.{rest}"
 
 
-@_to_confirm
+@grave_assumption
 def not_in_the_marks(sheet: str, names: list[str]) -> Words:
     found = f"The blueprint in {sheet} names what the marks do not have: {listed(names, 30)}."
     return Words(found, sheet, advice="If one is only spelt otherwise than in the marks, correct its cell.")

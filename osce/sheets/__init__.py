@@ -43,8 +43,6 @@ def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading,
         rename(entries)
     corrections.record(entries)
     ratings = _ratings(entries, layout, sheets) if entries else None
-    if entries and ratings:
-        ratings = with_class_list(ratings, entries, layout.side.class_lists)
     corrections.keep_private(private_columns(layout))
     ask_about_columns(layout)
     describe_sheets(layout)
@@ -66,4 +64,5 @@ def _ratings(entries: Entries, layout: Layout, sheets: list[Sheet]) -> Ratings |
     survey(entries, scores, context)
     labels = layout.labels.of(scores, log)
     ratings = Ratings(scores, cells, grades, context, log.reading.scale, labels, log.reading.findings, blueprint)
-    return set_patients_apart(with_notes(ratings, entries, sheets), entries)
+    ratings = with_class_list(ratings, entries, lists := layout.side.class_lists)
+    return set_patients_apart(with_notes(ratings, entries, sheets, lists), entries)

@@ -1,6 +1,6 @@
 """The comments and flags, each with its rating and its cell. A flag is kept, or else someone is told that it is not."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from osce.exam.names import tidy
+from osce.exam.names import name_key, tidy
 from osce.exam.ratings import PERFORMANCE, RATING, Ratings
 from osce.findings import about_files
 from osce.sheets.cells.remarks import is_bare_yes, is_comment, is_flag, storable
@@ -16,7 +16,11 @@ from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import number
 from osce.sheets.checks.entries import Entries, rows_of
 from osce.sheets.layout.columns import Column
+from osce.sheets.layout.roles.notes import Raised, may_hold_remarks
 from osce.sheets.layout.tables import Table
+from osce.sheets.lists.headings import is_private
+from osce.sheets.lists.list_sheet import ListSheet
+from osce.sheets.log import Log
 
 WHOLE_EXAM = "For the whole exam: "
 """Starts a note that names no station. It is filed under the candidate's first."""
@@ -24,10 +28,11 @@ _SAYS = {"comment": is_comment, "flag": is_flag}
 _CELL = ["file", "sheet", "row", "position"]
 
 
-def with_notes(ratings: Ratings, entries: Entries, as_uploaded: list[Sheet]) -> Ratings:
+def with_notes(ratings: Ratings, entries: Entries, as_uploaded: list[Sheet], lists: list[ListSheet]) -> Ratings:
     """`as_uploaded` still has the rows that corrections have left out."""
     _warn_of_omitted_flags(entries, as_uploaded)
-    if not (parts := [*_in_columns(entries), *_in_rows(entries)]):
+    _warn_of_unread_remarks(entries)
+    if not (parts := [*_in_columns(entries), *_in_rows(entries), *_in_lists(lists, ratings, entries.log)]):
         return ratings
     notes = _placed(pd.concat(parts, ignore_index=True), ratings, entries)
     if notes.empty:
@@ -77,6 +82,28 @@ def _in_rows(entries: Entries) -> Iterator[pd.DataFrame]:
             texts = [_text(kind, text, item, False) for text, item in zip(written, own["item"], strict=True)]
             found = own[["row", "position"]].join(owners).assign(kind=kind, text=texts)
             yield _on_sheet(found[found["text"] != ""], int(str(n)), table)
+
+
+def _in_lists(lists: list[ListSheet], ratings: Ratings, log: Log) -> Iterator[pd.DataFrame]:
+    """The flags in class lists, which are about the whole exam."""
+    spelling = {name_key(candidate): candidate for candidate in ratings.candidates}
+    spelling |= {
+        name_key(was): now for was, now in (log.reading.class_list.renamed if log.reading.class_list else {}).items()
+    }
+    for found, column in ((each, column) for each in lists for column in each.columns if column.role == "flag"):
+        texts = {row: _text("flag", text, column.heading, False) for row, text in found.texts(column).items()}
+        owners, sheet = found.texts(found.candidate) if found.candidate else {}, found.sheet
+        flags = {
+            row: spelling.get(name_key(owners.get(row, "")))
+            for row, text in texts.items()
+            if text not in ("", column.written)
+        }
+        if lost := [sheet.place(row, column.position).place for row, owner in flags.items() if not owner]:
+            log.note(about_files.flags_set_aside(lost))
+        if rows := [(owner, row, texts[row]) for row, owner in flags.items() if owner]:
+            cells = pd.DataFrame(rows, columns=["candidate", "row", "text"])
+            cells = cells.assign(station="", rater="", kind="flag", position=column.position, names_station=False)
+            yield cells.assign(table=-1, file=sheet.file, sheet=sheet.name or "")
 
 
 def _on_sheet(cells: pd.DataFrame, n: int, table: Table) -> pd.DataFrame:
@@ -151,6 +178,18 @@ def _warn_of_omitted_flags(entries: Entries, as_uploaded: list[Sheet]) -> None:
             places += [column.sheet.place(row, column.position).place] * (is_flag(cells[row]) and not is_idle)
     if places:
         entries.log.note(about_files.flags_set_aside(places))
+
+
+def _warn_of_unread_remarks(entries: Entries) -> None:
+    """Offices head their flags in more ways than can be listed, but flags are always rare."""
+    places: dict[str, list[str]] = defaultdict(list)
+    for column in dict.fromkeys(column for table in entries.tables for column in table.spare):
+        is_unread = column.role == "ignore" and not (column.stated or column.is_a_group or is_private(column.heading))
+        if is_unread and may_hold_remarks(column) and Raised(column.values.counts).is_rare:
+            rows = column.values.rows[column.values.each(is_flag).astype(bool)]
+            places[column.heading] += [column.sheet.place(row, column.position).place for row in rows]
+    for heading, cells in places.items():
+        entries.log.note(about_files.remarks_unread(heading, cells))
 
 
 def _one_for_each(notes: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.header.finding import Header, as_block
 from osce.sheets.layout.headings import heading_words, is_whole_exam, role_of
+from osce.sheets.layout.roles.notes import sound_of, unread_flags
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import Log, setting
 
@@ -29,6 +30,10 @@ class Source:
     holds: Part | None = None
     """What its columns for each station hold, if not marks."""
 
+    @property
+    def is_named_for_flags(self) -> bool:
+        return sound_of(self.sheet.own_name) is not None
+
 
 def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
     sheet, header = source.sheet, source.header
@@ -38,12 +43,14 @@ def why_set_aside(source: Source, sources: list[Source], log: Log) -> str:
         return "has no marks"
     if not sheet.hidden:
         return ""
-    if _may_be_a_station(source, [other for other in sources if not other.sheet.hidden]):
+    has_flags = "candidate" in header.roles and (source.is_named_for_flags or unread_flags(header.columns, header.row))
+    what = "marks" if _has_numbers(header) else "flags" if has_flags else ""
+    if what and _may_be_wanted(source, [other for other in sources if not other.sheet.hidden]):
         answers = (
             setting("Use it", by_sheet={sheet.title: {"skip": False}}),
             setting("Set it aside", by_sheet={sheet.title: {"skip": True}}),
         )
-        message = "This sheet is hidden, but it has marks. Does it count?"
+        message = f"This sheet is hidden, but it has {what}. Does it count?"
         log.problems.append(sheet.problem("hidden_sheet", message, ask=Question(setting="sheet", answers=answers)))
     return "is hidden"
 
@@ -61,11 +68,14 @@ def _may_have_marks(source: Source) -> bool:
     return marked >= _ROWS_IN_A_MARK_SHEET or is_graded
 
 
-def _may_be_a_station(source: Source, visible: list[Source]) -> bool:
+def _has_numbers(header: Header) -> bool:
+    return header.is_known and any(c.role != "candidate" and c.values.kind == "numbers" for c in header.columns)
+
+
+def _may_be_wanted(source: Source, visible: list[Source]) -> bool:
     """Not if it is a copy of another sheet, or its name says no more than that it is an old one."""
-    sheet, header = source.sheet, source.header
-    has_marks = any(c.role != "candidate" and c.values.kind == "numbers" for c in header.columns if header.is_known)
-    if not has_marks or any(sheet.cells.equals(other.sheet.cells) for other in visible):
+    sheet = source.sheet
+    if any(sheet.cells.equals(other.sheet.cells) for other in visible):
         return False
     name = heading_words(sheet.own_name)
     rest = " ".join(_SUPERSEDED.sub("", name).split())

@@ -88,7 +88,7 @@ class Layout:
             if why := self.side.why_set_aside(source) or why_set_aside(source, self.sources, log):
                 self._put_aside(source.sheet, why)
         wanted = [source for source in others if source.sheet not in self.set_aside]
-        for source in (each for each in self.sources if not each.choice.skip and all(each is not s for s in wanted)):
+        for source in (each for each in others if each.sheet in self.set_aside and not each.choice.skip):
             warn_of_unread_flags(source.header.columns, source.header.row, log)
         find_what_sheets_hold([source for source in wanted if source.header.is_known])
         for source in wanted:
@@ -143,7 +143,8 @@ class Layout:
             return
         tables = self._tables(source, shared, body)
         if has_candidates and (tables or not shared.in_doubt):
-            settle_notes(header.columns, bool(shared.find("station") or tables) and source.holds in _WITH_COMMENTS)
+            has_comments = bool(shared.find("station") or tables) and source.holds in _WITH_COMMENTS
+            settle_notes(header.columns, has_comments, is_a_log=not tables and source.is_named_for_flags)
             tables = tables or ([] if is_alone else _notes_alone(shared, body))
         for table in tables:
             own = [*shared.all, *(column for column in table.columns.all if column.block)]

@@ -13,6 +13,7 @@ from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.headings import advice_of, heading_words, says_global
 from osce.sheets.layout.profile import Profile
+from osce.sheets.layout.roles.notes import unread_flags
 from osce.sheets.layout.sheet_kinds import Source
 from osce.sheets.lists.headings import describes_a_person, is_an_address, is_personal, list_role_of, says_class_list
 from osce.sheets.log import Log, setting
@@ -100,8 +101,10 @@ class _Suspect:
         ]
 
     def has_ratings(self) -> bool:
-        """A timetable counts too, as does a sheet of comments: each has a candidate on many rows."""
-        if "flag" in self.roles and not self.is_called_a_list:
+        """A timetable counts too, as does a sheet of comments or one that lists only those who were flagged."""
+        flags = unread_flags(self.columns, self.source.header.row).values()
+        lists_flags = self.source.is_named_for_flags or any(raised.share > 0.5 for raised in flags)
+        if lists_flags and not self.is_called_a_list:
             return True
         if marks := self._headed_as_marks:
             # Student records hold the scores of other exams, but no station, rater or global grade.

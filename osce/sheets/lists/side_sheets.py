@@ -5,6 +5,7 @@ from xlsxwriter.utility import xl_col_to_name
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.text import sample_only
 from osce.sheets.layout.columns import Column
+from osce.sheets.layout.roles.notes import ask_if_flags, unread_flags
 from osce.sheets.layout.sheet_kinds import Source
 from osce.sheets.lists.blueprint_sheet import BlueprintSheet
 from osce.sheets.lists.blueprints import find_blueprint
@@ -39,6 +40,11 @@ class SideSheets:
             self.class_lists.append(found)
             if found.is_in_doubt:
                 ask_what_it_is(found.source, log)
+                return
+            # In student records, "Flag" or "Concern" may as well be about fees or health.
+            for column in unread_flags(found.columns, found.source.header.row):
+                if not column.stated:
+                    ask_if_flags(column, "flag", "ignore")
 
     def __contains__(self, sheet: Sheet) -> bool:
         return any(each.source.sheet is sheet for some in (self.class_lists, self.blueprints) for each in some)
@@ -53,7 +59,9 @@ class SideSheets:
         return {
             (*sheet.key, xl_col_to_name(position))
             for sheet, found in self.personal.items()
-            for shown in [{c.position for c in found.columns if found.role_of(c) != "other" or c.role == "candidate"}]
+            for shown in [
+                {c.position for c in found.columns if found.role_of(c) != "other" or c.role in ("candidate", "flag")}
+            ]
             for position in range(sheet.cells.shape[1])
             if position not in shown
         }
@@ -73,7 +81,8 @@ class SideSheets:
 
 def _column(column: Column, found: ListSheet) -> ColumnSeen:
     role = found.role_of(column)
-    is_kept = role != "other" or column in found.groups
+    why = "It is kept as a group." if column in found.groups else "It holds flags." if column.role == "flag" else ""
+    is_kept = role != "other" or bool(why)
     return ColumnSeen(
         letter=xl_col_to_name(column.position),
         heading=column.written,
@@ -83,7 +92,7 @@ def _column(column: Column, found: ListSheet) -> ColumnSeen:
         role="candidate" if role == "candidate" else "ignore",
         in_list=role,
         kept=is_kept,
-        in_doubt=found.is_in_doubt,
-        why="It is kept as a group." if column in found.groups else "" if is_kept else "It is not kept.",
+        in_doubt=found.is_in_doubt or column.doubt is not None,
+        why=why if is_kept or column.doubt else "It is not kept.",
         examples=[],
     )

@@ -257,7 +257,22 @@ def test_flags_beside_names_are_never_passed_over():
     concern = {"Concern": ["Left a sharp out", *[""] * 39]}
     reading, _ = both(MARKS, listed(PEOPLE[["Student number", "Surname"]].assign(Station="S1", **concern)))
     assert reading.notes == {"flag": 1}
-    assert found(read(MARKS, listed(PEOPLE.assign(**concern))), "flags_unread")
+
+
+@pytest.mark.parametrize("columns", [list(PEOPLE), ["Student number", "Surname"]])
+def test_flags_in_a_list_are_asked_about_and_then_read_even_for_a_no_show(columns):
+    people = pd.concat([PEOPLE, NO_SHOW])[columns].assign(**{"FtP concern": ["Late", *[""] * 39, "Rude"]})
+    reading, (problem,) = both(MARKS, listed(people))
+    assert (problem.code, "Late" in reading.model_dump_json()) == ("flags_in_doubt", False)
+    assert read(MARKS, listed(people), **answered(problem, 1)).notes is None
+    ratings = read(MARKS, listed(people), **answered(problem))
+    assert ratings.notes[["candidate", "text", "row"]].to_numpy().tolist() == [
+        ["041000", "For the whole exam: Late", 2],
+        ["077001", "For the whole exam: Rude", 42],
+    ]
+    assert len(ratings.class_list) == 41
+    flags = [f for f in analyse(MARKS, listed(people), **answered(problem)).findings if "flagged" in f.message]
+    assert [flag.subject for flag in flags] == ["041000", "077001"]
 
 
 def test_an_earlier_layout_makes_no_list_of_a_file_with_another_name():

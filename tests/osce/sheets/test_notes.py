@@ -1,11 +1,15 @@
 """Comments, flags and a simulated patient's mark. All data are simulated."""
 
+import io
+
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from pytest import approx
 
 from app.store.packing import pack, unpack
+from osce.sheets import Upload
 from osce.sheets.comparing import changes_in_ratings
 from tests.osce.sheets.test_make_up import LONG, VARIED, WIDE, answered, reading, wide
 from tests.support import problems, read, upload, workbook
@@ -130,7 +134,7 @@ def test_flags_can_have_a_sheet_of_their_own():
     assert notes(WIDE, upload("Student,Concern\n0015,Late\n", "cards.csv"))[0][3] == "For the whole exam: Late"
     assert problems(WIDE, upload("Student,Station,Concern\n0015,S7,Rough\n", "cards.csv"))[0].code == "stray_flag"
     people = upload("Student,Surname,Cause for concern\n0015,Example,Late\n", "people.csv")
-    assert "flags_unread" in {finding.code for finding in reading(WIDE, people).findings}
+    assert (len(notes(WIDE, people)), reading(WIDE, people).class_list) == (1, None)
     assert len(notes(WIDE, upload("Student,Surname,Station,Concern\n0015,Example,S1,Late\n", "cards.csv"))) == 1
 
 
@@ -152,8 +156,35 @@ def test_a_lone_comment_with_a_number_in_it_is_kept(text):
     assert notes(WIDE.assign(Feedback=at([2], text))) == [["0002", "S1", "comment", text]]
 
 
-def test_the_offices_own_notes_are_not_for_the_candidate():
-    assert notes(WIDE.assign(**{"Office notes": at([2], "Fees unpaid")})) == []
+@pytest.mark.parametrize("heading", ["Office notes", "Mitigation notes", "Comments to exam team", "Feedback on SP"])
+def test_the_offices_own_notes_are_not_for_the_candidate(heading):
+    assert notes(WIDE.assign(**{heading: at([2], "Fees unpaid")})) == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "text"), [("Refer to board", "Yes"), ("Patient safety issue", "No oxygen"), ("Board comments", "Rude")]
+)
+def test_rare_entries_under_an_unknown_heading_must_be_confirmed(heading, text):
+    table = WIDE.assign(**{heading: at([2], text), "Tutor": "Dr Tutor"})
+    (finding,) = [finding for finding in read(table).findings if finding.code == "remarks_unread"]
+    assert (finding.topic, finding.fields) == ("assumption", {"heading": heading, "places": ["marks.csv, H4"]})
+    assert len(notes(table, sheets={"columns": {heading: "flag"}})) == 1
+
+
+@pytest.mark.parametrize("heading", ["What happened", "Comments"])
+def test_a_sheet_that_is_named_for_flags_is_asked_about(heading):
+    cards = upload(f"Student,Surname,Station,{heading}\n0015,Example,S1,Rough\n", "Yellow cards.csv")
+    (problem,) = problems(WIDE, cards)
+    assert notes(WIDE, cards, **answered(problem)) == [["0015", "S1", "flag", "Rough"]]
+
+
+def test_a_hidden_sheet_of_flags_is_asked_about():
+    rows = [["Student", "Station", "Concern"], ["0015", "S1", "Rough"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Marks=[list(WIDE), *WIDE.to_numpy().tolist()], Log=rows).content))
+    book["Log"].sheet_state = "hidden"
+    book.save(saved := io.BytesIO())
+    (problem,) = problems(file := Upload("marks.xlsx", saved.getvalue()))
+    assert notes(file, **answered(problem)) == [["0015", "S1", "flag", "Rough"]]
 
 
 def test_a_correction_changes_a_flag_and_the_history_says_so():

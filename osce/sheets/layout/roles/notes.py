@@ -4,6 +4,7 @@ A checklist has lines about concerns and red flags too, so the heading, the valu
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal
@@ -13,7 +14,7 @@ from osce.findings import about_files
 from osce.sheets.cells.remarks import is_bare_yes, is_flag
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.layout.headings import advice_of, cores, heading_words, is_an_instruction
+from osce.sheets.layout.headings import advice_of, cores, heading_words, is_an_instruction, role_of
 from osce.sheets.log import Log
 from osce.sheets.scales import place_of_mark_word
 
@@ -35,7 +36,10 @@ _FEEDBACK = re.compile(
     r"strengths?|weaknesses|(areas?|suggestions?|points?) (for|to) (improve(ment)?|develop(ment)?)"
     r"|what (went|was done) well|what (could|to) (be )?improved?"
 )
-_NOT_FOR_THE_CANDIDATE = re.compile(r"\b(office|admin|confidential|private|internal|staff|board|not|marking|item)\b")
+_NOT_FOR_THE_CANDIDATE = re.compile(
+    r"\b(office|admin|confidential|private|internal|staff|board|not|marking|item|only|team|moderat\w+|invigilat\w+"
+    r"|mitigat\w+|medical|circumstances|adjustments?|safety|(on|about) (the )?(station|exam|osce|sp|patient|actor))\b"
+)
 _EITHER = re.compile(r"(comment|note)s? ?(/|&|or\b)|(/|&|\bor) ?(comment|note)", re.IGNORECASE)
 _SAYS_FLAG = re.compile(r"((red|yellow|amber) (flag|card)|cause for concern|flagged)\b(?!s)")
 _RARE, _COMMON = 0.25, 0.5
@@ -105,10 +109,14 @@ def _is_plainly_flags(column: Column, columns: Columns) -> bool:
     return raised.is_yes_or_no and (not items or (are_set_off and raised.is_rare))
 
 
-def settle_notes(columns: list[Column], has_comments: bool) -> None:
-    """Once the items are chosen. Only an idle column becomes comments, so no mark is lost to them."""
+def settle_notes(columns: list[Column], has_comments: bool, is_a_log: bool) -> None:
+    """Once the items are chosen. Only an idle column becomes comments, so no mark is lost to them.
+
+    A log is a sheet with no marks and a name such as "Yellow cards". Any of its words may be the flags.
+    """
+    is_a_log = is_a_log and not any(column.role == "flag" for column in columns)
     for column in (column for column in columns if not column.stated and column.role in (None, "ignore", "marks")):
-        if sound_of(column.heading) and _may_be_flags(column):
+        if (sound_of(column.heading) and _may_be_flags(column)) or (is_a_log and may_hold_remarks(column)):
             _ask_if_flags(column)
         elif has_comments and column.role == "ignore" and _holds_comments(column):
             column.use("comment")
@@ -126,10 +134,23 @@ def _may_be_flags(column: Column) -> bool:
     return sound == "flag" or raised.is_yes_or_no or column.doubt is not None
 
 
+def may_hold_remarks(column: Column) -> bool:
+    """Whether it has words, under a heading that is not known for something else, such as a name or a room."""
+    is_unknown = advice_of(column.heading) in (None, "words") and not role_of(column.heading)
+    return is_unknown and column.values.kind in ("words", "text") and _raised(column).count > 0
+
+
+def unread_flags(columns: list[Column], header_row: int) -> dict[Column, Raised]:
+    """The columns that sound like flags and raise some, on a sheet whose rows have not been read."""
+    likely = (c for c in columns if c.role == "flag" or (c.role != "ignore" and sound_of(c.heading)))
+    found = {c: Raised(Counter(c.sheet.cells.loc[header_row + 1 :, c.position])) for c in likely if not c.maximum}
+    return {column: raised for column, raised in found.items() if raised.count}
+
+
 def warn_of_unread_flags(columns: list[Column], header_row: int, log: Log) -> None:
-    """On a sheet that is not read for marks, such as a class list. Its cells may be private, so none is quoted."""
-    for column in (c for c in columns if c.role != "ignore" and sound_of(c.heading) in ("flag", "flag or item")):
-        if any(map(is_flag, column.sheet.cells.loc[header_row + 1 :, column.position].unique())):
+    """On a sheet that is set aside. Its cells may be private, so none is quoted."""
+    for column in unread_flags(columns, header_row):
+        if sound_of(column.heading) != "perhaps":
             log.note(about_files.flags_unread(column.sheet.title, column.heading))
 
 
@@ -140,6 +161,10 @@ def _ask_if_flags(column: Column) -> None:
         roles.insert(1 if raised.is_rare else 0, "marks")
     else:
         roles.insert(1, "comment")
+    ask_if_flags(column, *roles)
+
+
+def ask_if_flags(column: Column, *roles: ColumnRole) -> None:
     why = f"Does “{column.heading}” hold flags for the board? Each cell that does not say no would be one."
     column.ask(why, *roles, code="flags_in_doubt")
 

@@ -38,7 +38,8 @@ def create_exam(
 ) -> Revision:
     """With `hold`, it stays a draft for someone to check, until `start`."""
     checked = check_files(uploads, settings)
-    exam = Exam(name=(tidy(name) or PurePath(uploads[0].name).stem)[:MAX_NAME_LENGTH], simulated=False)
+    largest = max(uploads, key=lambda upload: len(upload.content))
+    exam = Exam(name=(tidy(name) or PurePath(largest.name).stem)[:MAX_NAME_LENGTH], simulated=False)
     db.add(exam)
     db.flush()
     typed.keep(db, exam.id, who, "name", exam.name)

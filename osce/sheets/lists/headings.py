@@ -60,7 +60,7 @@ def is_personal(heading: str) -> bool:
 
 def is_private(heading: str) -> bool:
     """Whether only the exam office should see what is under it, unless that is marks, as for Disability in ABCDE."""
-    return bool(_PERSONAL.fullmatch(heading_words(heading)))
+    return bool(_PERSONAL.fullmatch(heading_words(heading)) or _PERSONAL.fullmatch(heading_words(heading.casefold())))
 
 
 def describes_a_person(heading: str) -> bool:

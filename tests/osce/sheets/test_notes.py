@@ -171,7 +171,7 @@ def test_rare_entries_under_an_unknown_heading_must_be_confirmed(heading, text):
     assert len(notes(table, sheets={"columns": {heading: "flag"}})) == 1
 
 
-@pytest.mark.parametrize("heading", ["What happened", "Comments"])
+@pytest.mark.parametrize("heading", ["What happened", "Description", "Comments"])
 def test_a_sheet_that_is_named_for_flags_is_asked_about(heading):
     cards = upload(f"Student,Surname,Station,{heading}\n0015,Example,S1,Rough\n", "Yellow cards.csv")
     (problem,) = problems(WIDE, cards)

@@ -136,7 +136,7 @@ def _may_be_flags(column: Column) -> bool:
 
 def may_hold_remarks(column: Column) -> bool:
     """Whether it has words, under a heading that is not known for something else, such as a name or a room."""
-    is_unknown = advice_of(column.heading) in (None, "words") and not role_of(column.heading)
+    is_unknown = advice_of(column.heading) in (None, "words") and role_of(column.heading) in (None, "label")
     return is_unknown and column.values.kind in ("words", "text") and _raised(column).count > 0
 
 

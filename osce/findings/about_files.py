@@ -238,9 +238,10 @@ def comments_set_aside(places: list[str]) -> str:
     return f"The comments at {listed(places, 30)} are beside no known candidate and station, and were not used."
 
 
-@warning
+@grave_assumption
 def outside_their_form(whose: str) -> str:
-    return f"These marks are at a station that the candidate's group was not due at: {whose}. Was a number mistyped?"
+    found = f"These marks are at a station that the candidate's group was not due at: {whose}."
+    return f"{found} They do not count in that candidate's result. If a number was mistyped, correct it."
 
 
 @warning

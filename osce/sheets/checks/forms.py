@@ -11,12 +11,13 @@ import pandas as pd
 
 from osce.exam.blueprint import Form
 from osce.exam.grouping import Indices
+from osce.exam.problems import Problem, Question
 from osce.exam.ratings import PERFORMANCE
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, Truths, whose
 from osce.sheets.checks.ratings.gaps import form_of_name
-from osce.sheets.log import confirmation
+from osce.sheets.log import confirmation, setting
 
 _GROUP = 5
 """So many candidates with just the same stations are no accident."""
@@ -32,8 +33,8 @@ def read_forms(entries: Entries, context: pd.DataFrame) -> list[Form]:
     taken = rated.groupby(PERFORMANCE).size().unstack(fill_value=0) > 0
     if taken.all(axis=1).any() or taken.empty or entries.log.settings.sheets.every_station_due:
         return []
-    absent = _absences(entries, taken)
-    if (found := _forms(taken.to_numpy(), absent, _company(rated, taken.index))) is None:
+    absent, company = _absences(entries, taken), _company(rated, taken.index)
+    if (found := _forms(taken.to_numpy(), absent, company)) is None:
         _note_variants_in_names(entries, taken)
         return []
     sets, member = found
@@ -41,6 +42,8 @@ def read_forms(entries: Entries, context: pd.DataFrame) -> list[Form]:
         Form(stations=list(taken.columns[due]), candidates=list(taken.index[member == n])) for n, due in enumerate(sets)
     ]
     _report(entries, forms, taken & ~sets[member])
+    if _may_be_a_resit(sets, member, company):
+        _ask_if_a_resit(entries, forms)
     return forms
 
 
@@ -117,6 +120,29 @@ def _report(entries: Entries, forms: list[Form], outside: pd.DataFrame) -> None:
         strays = pd.DataFrame({"candidate": outside.index[who], "station": outside.columns[where]})
         entries.log.note(about_files.outside_their_form(whose(strays, 30)))
     _ask_about_strangers(entries, forms)
+
+
+def _may_be_a_resit(sets: Truths, member: Indices, company: dict[str, Indices]) -> bool:
+    """Forms are equally long, and each station is on one or on all, unless the days or sites bear them out."""
+    is_regular = len(set(sets.sum(axis=1))) == 1 and np.isin(sets.sum(axis=0), (0, 1, len(sets))).all()
+    sittings = [company[name] for name in _SITTINGS if name in company]
+    return not (is_regular or (sittings and pd.Series(member).groupby(sittings).nunique().max() == 1))
+
+
+def _ask_if_a_resit(entries: Entries, forms: list[Form]) -> None:
+    sets = "; ".join(listed(form.stations, 8) for form in forms[:6])
+    if entries.log.is_confirmed(oddity := f"forms: {sets}"):
+        return
+    message = (
+        f"Groups of candidates have marks at different stations ({sets}), as in a resit of failed stations or "
+        "where a file is missing. Was each group due only at its own?"
+    )
+    answers = (
+        confirmation("Yes, judge each group on its own stations", oddity),
+        setting("No, everyone was due at every station", every_station_due=True),
+    )
+    question = Question(setting="ratings", answers=answers, ranked=False)
+    entries.log.problems.append(Problem(code="forms_in_doubt", message=message, question=question))
 
 
 def _ask_about_strangers(entries: Entries, forms: list[Form]) -> None:

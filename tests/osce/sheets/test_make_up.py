@@ -154,6 +154,21 @@ def test_forms_are_sets_that_groups_took_and_that_none_contains(sets, expected):
     assert forms(sitting(*sets)) == expected
 
 
+@pytest.mark.parametrize("sets", [([1, 2], [3, 4], [1, 3]), ([1, 2, 3, 4], [5, 6])])
+def test_uneven_groups_are_asked_about_unless_they_are_days(sets):
+    table = sitting(*sets)
+    (problem,) = problems(table)
+    yes, no = (answer.merged_into({}) for answer in problem.question.answers)
+    assert (problem.code, len(forms(table, **yes)), forms(table, **no)) == ("forms_in_doubt", len(sets), [])
+    assert len(forms(table.assign(day=1 + NUMBER[table.index] % len(sets)))) == len(sets)
+
+
+def test_marks_outside_a_form_must_be_confirmed():
+    table = pd.concat([sitting([1, 2, 3], [4, 5, 6]), SIX.query("candidate == '0000' and station == 'S4'")])
+    (finding,) = [finding for finding in read(table).findings if finding.code == "outside_their_form"]
+    assert (finding.topic, finding.fields) == ("assumption", {"whose": "0000 at S4"})
+
+
 def test_forms_are_assumed_until_the_office_says_that_everyone_was_due():
     table = sitting([1, 2, 3], [4, 5, 6])
     assert [f.topic for f in read(table).findings if f.code == "forms_assumed"] == ["assumption"]

@@ -182,6 +182,18 @@ def missed_second_stage(candidates: CandidateNames) -> str:
     )
 
 
+@entry("assumption", "warning")
+def not_recalled(candidates: CandidateNames) -> str:
+    found = f"There are marks from the second stage for {_whom(candidates)}, who did not need it."
+    return f"{found} They do not count in their results. If a number was mistyped, correct it."
+
+
+@entry("standard", "warning")
+def stage_not_marked(stations: list[PlaceName]) -> str:
+    found = f"Many candidates have no marks at {listed(stations)}, which the files put in the first stage."
+    return f"{found} If that is the second stage, choose “Second stage” beside its file on the Marks page."
+
+
 @entry("standard", "warning")
 def attempt_unknown(candidates: CandidateNames) -> str:
     return f"The class list gives no attempt for {_whom(candidates)}. Their marks are not capped."

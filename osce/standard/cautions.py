@@ -1,6 +1,7 @@
 """Looks for the numbers of a standard that are missing or should be doubted."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from osce.standard.cuts import FEWEST_FOR_A_VARIANT
 from osce.standard.idle_changes import idle_changes
 from osce.standard.judgement import Judgement
 from osce.standard.scores import Scores
+
+_MANY = 0.25
 
 
 def cautions(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[Finding]:
@@ -63,6 +66,13 @@ def _stages(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[F
         yield about_standard.second_stage_raised(raised.raised_by or 0, raised.raised_by_se or 0)
     if second.any() and (names := [row.candidate for row in judged.candidates if row.outcome == "recall"]):
         yield about_standard.missed_second_stage(names)
+    came_back = ~np.isnan(scores.marked[:, second]).all(axis=1)
+    rows = zip(judged.candidates, came_back, strict=True)
+    if judged.judge and (names := [row.candidate for row, came in rows if came and not row.on_both_stages]):
+        yield about_standard.not_recalled(names)
+    lacked = scores.absent[~scores.never_came].sum(axis=0) > _MANY * len(scores.candidates)
+    if lacked.any() and not second.any():
+        yield about_standard.stage_not_marked(list(compress(scores.stations, lacked)))
 
 
 def _without_cuts(standard: Standard, scores: Scores) -> Iterator[Finding]:

@@ -97,3 +97,15 @@ def test_the_second_stages_cuts_are_those_of_a_whole_cohort():
     wanted = np.mean([station.cut for station in whole.standard.stations[-4:]])
     assert np.mean([station.cut for station in second]) == approx(wanted, abs=0.5)
     assert np.mean([station.cut - station.raised_by for station in second]) < wanted - 1.5
+
+
+def test_second_stage_marks_of_someone_who_was_not_recalled_must_be_confirmed(first):
+    passed = next(row.candidate for row in first.candidates if row.decision == "pass")
+    result = analyse(with_second_stage(WHOLE, [passed, *recalled_in(first)]), rule=RULE)
+    (finding,) = [finding for finding in result.findings if finding.code == "not_recalled"]
+    assert (finding.topic, finding.fields) == ("assumption", {"candidates": [passed]})
+
+
+def test_a_second_stage_that_is_not_marked_as_one_is_noticed(first):
+    unmarked = with_second_stage(WHOLE, recalled_in(first)).drop(columns="stage")
+    assert "stage_not_marked" in codes(analyse(unmarked, rule=RULE)) - codes(first)

@@ -66,7 +66,7 @@ def _stages(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[F
         yield about_standard.second_stage_raised(raised.raised_by or 0, raised.raised_by_se or 0)
     if second.any() and (names := [row.candidate for row in judged.candidates if row.outcome == "recall"]):
         yield about_standard.missed_second_stage(names)
-    came_back = ~np.isnan(scores.marked[:, second]).all(axis=1)
+    came_back = np.asarray(~np.isnan(scores.marked[:, second]).all(axis=1))
     rows = zip(judged.candidates, came_back, strict=True)
     if judged.judge and (names := [row.candidate for row, came in rows if came and not row.on_both_stages]):
         yield about_standard.not_recalled(names)

@@ -11,6 +11,7 @@ from osce.exam.words import listed
 from osce.sheets.cells.values import is_no_mark, number
 from osce.sheets.checks.entries import Entries, Entry, each, first_of, first_of_each, ids_of, item_at, rows_of
 from osce.sheets.checks.note_rows import lift_notes
+from osce.sheets.checks.patients import is_the_patients
 from osce.sheets.layout.headings import hints_at_global, is_summary, is_whole_exam, role_of, says_global
 from osce.sheets.layout.unfold import Part
 
@@ -147,7 +148,7 @@ def _repeats_the_grade(item: Entry, marks: pd.DataFrame, ids: np.ndarray) -> boo
 
 def _looks_like_the_grade(item: Entry, items: pd.DataFrame) -> bool:
     """At a station with no grades: it is named like one, or it comes last on a scale of its own from 1."""
-    if item.lowest < 1:
+    if item.lowest < 1 or is_the_patients(item.item):
         return False
     station = items[items["station"] == item.station]
     if (others := station.drop(index=item.Index))["graded"].any():

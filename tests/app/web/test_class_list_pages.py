@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tests.app.web.forms import fields_of, send
-from tests.osce.sheets.test_class_list import MARKS, NO_SHOW, PEOPLE, PRIVATE, listed
+from tests.osce.sheets.test_class_list import EXPORT, MARKS, NO_SHOW, PEOPLE, PRIVATE, listed
 from tests.support import NO_MODEL, upload
 
 EXAM, CHECK = "/api/v1/exams/1", "/exams/1/check"
@@ -75,3 +75,13 @@ def test_only_the_office_has_the_file_even_once_it_is_set_aside_or_removed(clien
             (officer, f"{EXAM}/files/2"),
         ]
         assert [who.get(path).status_code for who, path in asked] == [200, 403, 403, 200]
+
+
+def test_marks_with_a_personal_column_are_the_offices_and_name_the_exam(client, work, person):
+    files = upload("Student,Name\n041000,Ada Example\n", "list.csv"), upload(EXPORT, "Finals.csv")
+    client.post("/api/v1/exams", data={"settings": NO_MODEL}, files=[("files", (f.name, f.content)) for f in files])
+    work("standard")
+    assert client.get(EXAM).json()["name"] == "Finals"
+    assert [who.get(f"{EXAM}/files/2").status_code for who in (person("member"), client)] == [403, 200]
+    page = client.get(CHECK).text
+    assert ('name="group-0"' in page, "Ruritanian" in page) == (True, False)

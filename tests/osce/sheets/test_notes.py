@@ -230,3 +230,8 @@ def test_two_raters_may_both_carry_the_patients_mark(differs):
     assert read(table).percentages("no_decision")["percent"].mean() == approx(
         table.filter(like="/4").mean(axis=None) * 25
     )
+
+
+def test_a_patients_rating_is_not_taken_for_the_grade_of_a_resit():
+    resit = WITH_PATIENT.drop(columns="global").assign(**{"SP rating /4": WITH_PATIENT["SP rating /4"].clip(1)})
+    assert len(read(resit).scores) == MARKS

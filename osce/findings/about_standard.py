@@ -8,6 +8,7 @@ from osce.findings.finding import Words, entry
 
 FEW_RATINGS = 50
 _NO_SCORE = "That is not counted as zero, so they have no exam score."
+_NAME_THE_VARIANT = "If a station had variants in an earlier exam, add a column headed Variant to take the right cut."
 _OPPOSED = "Alpha is below zero: the stations rank the candidates in opposite ways."
 _SEM_NEEDS = "Alpha and the SEM need two stations, and candidates with different scores who took them all."
 
@@ -41,6 +42,12 @@ def blank_items_settled(candidates: CandidateNames, as_zero: bool) -> str:
 def no_global_grades() -> str:
     found = "The files have no global grades, so no pass mark can be set."
     return f"{found} Add a column headed global, or give each station a cut."
+
+
+@entry("standard", "info", code="no_global_grades")
+def cuts_lacking(stations: list[PlaceName]) -> str:
+    found = f"The files have no global grades, and no cut was given for {listed(stations)}, so there is no pass mark."
+    return f"{found} Give a cut by hand. {_NAME_THE_VARIANT}"
 
 
 @entry("standard", "warning")
@@ -81,7 +88,8 @@ def borderline_high(borderline: Sentence, grades: list[Sentence]) -> str:
 
 @entry("standard", "warning")
 def cuts_not_borrowed(stations: list[PlaceName]) -> str:
-    return f"The earlier exam has no station named {listed(stations)}, so that cut comes from this sitting's own marks."
+    found = f"The earlier exam has no cut for {listed(stations)}, so it comes from this sitting's own marks."
+    return f"{found} {_NAME_THE_VARIANT}"
 
 
 @entry("standard", "warning")

@@ -38,7 +38,9 @@ def cautions(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[
             yield about_standard.missing_grades(ungraded)
         yield from _stations(judged.regressions, has_standard=judged.standard is not None)
     elif judged.standard is None:
-        yield about_standard.no_global_grades()
+        lacking = [station.label for station in judged.stations if station.cut is None]
+        has_some = 0 < len(lacking) < len(judged.stations)
+        yield about_standard.cuts_lacking(lacking) if has_some else about_standard.no_global_grades()
 
 
 def _gaps(scores: Scores, settings: Settings) -> Iterator[Finding]:

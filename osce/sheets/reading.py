@@ -26,13 +26,14 @@ class ColumnSeen(BaseModel):
     examples: list[str]
     why: str = Field(default="", description="How its values show it to be idle, or why it is asked about.")
     in_list: ListRole | None = Field(default=None, description="What it holds, if it is a class list's.")
+    facet: str | None = Field(default=None, description="What it is kept as, such as the site, though it has no marks.")
     kept: bool = Field(default=False, description="Whether a personal column is kept with the marks.")
     private: bool = Field(default=False, description="Whether it stands beside marks and is personal, as Ethnicity is.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def state(self) -> State:
-        is_idle = self.role == "ignore" and not self.kept
+        is_idle = self.role == "ignore" and not (self.kept or self.facet)
         return "asked" if self.in_doubt or self.role is None else "idle" if is_idle else "used"
 
 

@@ -33,6 +33,7 @@ def _from_idle_columns(facet: Facet, entries: Entries) -> "pd.Categorical[str] |
     texts, codes, rows = [""], np.zeros(len(entries.frame), np.int32), entries.frame["row"].to_numpy()
     for table, here in entries.frame.groupby("table").indices.items():
         if column := columns[int(str(table))]:
+            column.facet, column.why = facet.name, f"It holds no marks, and is kept as each rating's {facet.name}."
             codes[here] = len(texts) + column.values.codes[column.values.rows.get_indexer(pd.Index(rows[here]))]
             texts += map(_level, column.values.texts)
     return one_spelling(pd.Series(pd.Categorical(texts)[codes]))

@@ -52,6 +52,8 @@ class Column:
     doubt: Doubt | None = None
     is_asked: bool = False
     """Whether a question about the marks, rather than its own `doubt`, concerns it."""
+    facet: str | None = None
+    """The facet that it gives, if it is idle as far as marks go."""
     is_a_group: bool = False
     """Whether it stands beside the marks, and `fairness.groups` keeps it."""
     values: Profile = field(init=False, repr=False)

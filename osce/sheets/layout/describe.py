@@ -83,7 +83,9 @@ def describe_sheets(layout: Layout) -> None:
     log = layout.log
     log.reading.sheets = [_sheet(source, layout) for source in layout.sources]
     used = [seen for seen in log.reading.sheets if seen.state == "marks"]
-    if idle := [column.heading for seen in used for column in seen.columns if column.state == "idle"]:
+    if idle := [
+        column.heading for seen in used for column in seen.columns if column.state == "idle" and not column.facet
+    ]:
         log.note(about_files.columns_set_aside(list(dict.fromkeys(idle))))
 
 
@@ -125,6 +127,7 @@ def _column(column: Column, first_values: np.ndarray) -> ColumnSeen:
         in_doubt=column.doubt is not None or column.is_asked,
         why=column.doubt.why if column.doubt else column.why or unsettled,
         examples=[tidy(text)[:40] for text in first_values] if is_shown else [],
+        facet=column.facet,
         kept=column.is_a_group,
         private=private,
     )

@@ -47,7 +47,7 @@ def find_formula(column: Floats, parts: Floats, maxima: Floats, freely: bool) ->
 
     Unless it searches `freely`, it tries only plain sums, which two items are least likely to fit by chance.
     """
-    usable = np.flatnonzero(~np.isnan(column) & ~np.isnan(parts).all(axis=1))
+    usable = np.flatnonzero(np.isfinite(column) & ~np.isnan(parts).all(axis=1))
     if not len(usable) or not parts.shape[1]:
         return None, 0
     rows = usable[np.linspace(0, len(usable) - 1, min(len(usable), _ROWS_TO_SEARCH)).astype(int)]

@@ -29,6 +29,8 @@ class Posts:
     rating_score: Floats
     """A percentage, against each item's mean so that a blank item does not count as an easy or a hard one."""
     score_rating: Indices
+    ratings: pd.DataFrame
+    """The candidate, station and rater of each rating."""
     facets: dict[str, "pd.Categorical[str]"]
     """By facet, each rating's level. The `codes` count the `categories` from 0, and are -1 where it is not known."""
 
@@ -58,6 +60,7 @@ class Posts:
             rating_candidate=rating_candidate,
             rating_score=100 * np.bincount(rating, above) / np.bincount(rating, maxima),
             score_rating=rating,
+            ratings=ratings[RATING].reset_index(drop=True),
             facets={f.name: pd.Categorical(ratings[f.name]).remove_unused_categories() for f in facets_in(ratings)},
         )
 

@@ -1,0 +1,155 @@
+"""The model of ratings: a rating's marks and its grade, each as station + candidate + rater + noise.
+
+To ask about anything else, add a term and read off its effects:
+
+    site = Term.of("site", model.posts.facets["site"].codes)
+    posterior = model.with_terms(site).posterior
+    posterior.draws("site")[:, MARKS], posterior.residuals[:, MARKS]
+
+Rows are the ratings of `posts`. Marks are in percentage points of the rater's own items, and grades on their scale.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from osce.effects.links import Links
+from osce.effects.mixed import Posterior, Term, fit
+from osce.effects.mixed.integration import DRAWS
+from osce.effects.mixed.terms import product
+from osce.effects.posts import Posts
+from osce.exam.grouping import Floats, Indices, averaging, combinations, means_of
+from osce.exam.ratings import RATING
+
+MARKS, GRADES = 0, 1
+RATERS = ("rater", "post", "team", "unvarying")
+"""The terms that together are the raters' part."""
+_RATINGS_TO_SHOW_NOISE = 20
+_LEAST_NOISE, _MOST_NOISE = 0.5, 10
+
+
+@dataclass(frozen=True, eq=False)
+class RatingsModel:
+    links: Links
+    outcomes: Floats
+    """Ratings by marks and grades. There are only marks if no grades differ, and a missing grade is NaN."""
+    weights: Floats
+    terms: list[Term]
+    apart: NDArray[np.bool_]
+    """For each post, whether its marks hardly vary, so that it says nothing of how far raters usually differ."""
+    live: NDArray[np.bool_]
+    """For each rating, whether it is of a candidate and not of a video."""
+
+    @classmethod
+    def of(
+        cls,
+        links: Links,
+        grades: pd.DataFrame | None = None,
+        videos: tuple[str, ...] = (),
+        apart: NDArray[np.bool_] | None = None,
+        at_random: bool = False,
+    ) -> "RatingsModel":
+        """`grades` is `Ratings.grades`. `at_random` says that lots were drawn for who went to which raters."""
+        posts = links.posts
+        apart = np.zeros(len(posts), dtype=bool) if apart is None else apart
+        live = ~np.isin(posts.candidates, videos)[posts.rating_candidate]
+        weights = _weights(posts, ~apart[posts.rating_post])
+        terms = [
+            Term.of("station", posts.panel[posts.rating_post], "fixed"),
+            *_of_raters(links, apart, at_random),
+            *_of_candidates(links, live, weights, at_random),
+        ]
+        return cls(links, _outcomes(posts, grades), weights, terms, apart, live)
+
+    @property
+    def posts(self) -> Posts:
+        return self.links.posts
+
+    @property
+    def has_grades(self) -> bool:
+        return len(self.outcomes.T) > GRADES
+
+    def with_terms(self, *terms: Term) -> "RatingsModel":
+        """One with the name of a term that is already there takes its place."""
+        return replace(self, terms=list({term.name: term for term in (*self.terms, *terms)}.values()))
+
+    def unpooled(self) -> "RatingsModel":
+        """With no prior on the raters, so that its errors say how much the marks alone show."""
+        others = [term for term in self.terms if term.name not in RATERS]
+        return replace(self, terms=[*others, Term.of("post", self.posts.rating_post, "fixed")])
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return fit(self.outcomes, self.terms, self.weights)
+
+    def mean_part(self, group: Indices, *names: str) -> Floats:
+        """Draws of what these terms add to each group of ratings on average, as groups by outcomes by draws.
+
+        `group` numbers every rating's group from 0. A term that this exam has no need of adds nothing.
+        """
+        means = averaging(group)
+        total = np.zeros((means.shape[0], self.outcomes.shape[1], DRAWS))
+        for term in self.terms:
+            if term.name in names:
+                total += product(csr_array(means @ term.matrix), self.posterior.draws(term.name))
+        return total
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Draws of what each post adds to the same performance, from any origin. Only `links` can say what is known."""
+        return self.mean_part(self.posts.rating_post, *RATERS)
+
+
+def _outcomes(posts: Posts, grades: pd.DataFrame | None) -> Floats:
+    if grades is None or grades.empty:
+        return posts.rating_score[:, None]
+    given = posts.ratings.merge(grades[[*RATING, "grade"]], on=RATING, how="left")["grade"]
+    outcomes = np.column_stack([posts.rating_score, given.to_numpy(float)])
+    return outcomes if given.nunique() > 1 else outcomes[:, :GRADES]
+
+
+def _weights(posts: Posts, telling: NDArray[np.bool_]) -> Floats:
+    """Less for a station whose marks scatter more, as a short checklist's do, or its raters would seem to differ."""
+    panel = posts.panel[posts.rating_post]
+    left = posts.rating_score - means_of(posts.rating_score, posts.rating_post)[posts.rating_post]
+    left = left - means_of(left, posts.rating_candidate)[posts.rating_candidate]
+    squares, counts = np.bincount(panel, telling * left**2), np.bincount(panel, telling)
+    usual = max(squares.sum() / max(counts.sum(), 1), 1e-9)
+    relative = (squares / usual + _RATINGS_TO_SHOW_NOISE) / (counts + _RATINGS_TO_SHOW_NOISE)
+    return np.asarray(1 / np.clip(relative, _LEAST_NOISE, _MOST_NOISE)[panel])
+
+
+def _of_raters(links: Links, apart: NDArray[np.bool_], at_random: bool) -> list[Term]:
+    posts = links.posts
+
+    def term(name: str, level: Indices, among: NDArray[np.bool_]) -> Term:
+        renumbered = np.full(len(posts), -1)
+        renumbered[among] = np.unique(level[among], return_inverse=True)[1]
+        return Term.of(name, renumbered[posts.rating_post], "fixed" if name == "unvarying" else "random")
+
+    # A station's only rater cannot be told from the station.
+    each, pooled = np.arange(len(posts)), ~apart & (np.bincount(posts.panel)[posts.panel] > 1)
+    terms = [term("post", each, pooled), term("unvarying", each, apart)]
+    if len(set(posts.rater[pooled])) < pooled.sum():
+        terms.append(term("rater", posts.rater, pooled))
+    # Without this, pooling would hide a whole site's leniency among its raters.
+    teams, known_apart = links.team.max() + 1, 1 if at_random else links.cluster.max() + 1
+    if known_apart < teams < len(posts):
+        terms.append(term("team", links.team, pooled))
+    return [term for term in terms if term.levels]
+
+
+def _of_candidates(links: Links, live: NDArray[np.bool_], weights: Floats, at_random: bool) -> list[Term]:
+    """Each team's candidates have a level of their own, or an able circuit would make its raters seem lenient."""
+    posts = links.posts
+    cohort = 0 * posts.rating_candidate if at_random else links.of_candidates(links.team)[posts.rating_candidate]
+    cohort = np.unique(np.where(live, cohort, -1), return_inverse=True)[1]
+    terms = [Term.of("cohort", cohort, "fixed")] if cohort.any() else []
+    performance = combinations(posts.panel[posts.rating_post], posts.rating_candidate)[0]
+    if posts.rating_candidate.max() < performance.max() < len(performance) - 1:
+        terms.append(Term.of("performance", performance, "nested", weights**-0.5))
+    return [*terms, Term.of("candidate", posts.rating_candidate, "nested")]

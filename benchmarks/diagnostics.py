@@ -31,7 +31,7 @@ def measure(path):
     choice, sampler = choose(read(*on_disk(path)), "auto"), Sampler(1, Config().cache_dir, lambda _: None)
     with mock.patch.object(diagnostics, "rhat_and_ess", wraps=diagnostics.rhat_and_ess) as spy:
         fitted, whole = timed(fit_rater_model, choice, sampler)
-    batches, model = [call.args[0] for call in spy.call_args_list], fitted.fit.rater_model
+    batches, model = [call.args[0] for call in spy.call_args_list], fitted.rater_model
     (ours, our_time), (theirs, their_time) = (
         timed(lambda f: np.hstack([f(b) for b in batches]), f) for f in (diagnostics.rhat_and_ess, by_arviz)
     )

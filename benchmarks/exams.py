@@ -4,13 +4,14 @@ The spreads are in logits. As in published OSCEs, a candidate varies more from s
 overall, and raters differ about as much as candidates do.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, softmax
 
 ABILITY_SD, LUCK_SD, CONSISTENCY_SD, INTERACTION_SD = 0.3, 0.4, 0.15, 0.2
-GRADE_STARTS = (-1.05, -0.55, 0.15, 0.75)
+GRADE_STARTS, GRADE_NOISE = (-1.05, -0.55, 0.15, 0.75), 0.25
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,20 @@ class Exam:
     design: str = "mixed"
     """`mixed` regroups the candidates after every four stations, which links the raters. `circuits` never does."""
     seed: int = 1
+    own_grading: float = 0.6
+    """The SD of the part of severity in grades that owes nothing to that in marks, as a share of `severity_sd`."""
+    difficulty: float = -0.4
+    marked_by: int = 1
+    """How many raters in a row watch each performance."""
+    videos: int = 0
+    """How many performances at each station all its raters mark, only for linking."""
 
 
-def make_exam(**options):
-    """A row for each mark, and the truth. Its `unit` is the typical slope, which `pooled` takes as 1."""
+def make_exam(fair=False, **options):
+    """A row for each mark, and the truth. Its `unit` is the typical slope, which `pooled` takes as 1.
+
+    If it is `fair`, the same performances are marked and graded, with the same luck, by each station's average rater.
+    """
     exam = Exam(**options)
     rng = np.random.default_rng(exam.seed)
     names = np.array([f"C{n:05d}" for n in range(1, exam.candidates + 1)])
@@ -41,30 +52,70 @@ def make_exam(**options):
     slopes = rng.lognormal(-0.1, 0.3, (exam.stations, 1, exam.items)) * rng.lognormal(
         0, CONSISTENCY_SD, (*raters.shape, 1)
     )
-    tables = []
+    tables, stations = [], []
     for s in range(exam.stations):
         if exam.design == "mixed" and s and s % 4 == 0:
             circuit = rng.permutation(circuit)
-        marks, grades = _station(exam, rng, rng.normal(ability, LUCK_SD), circuit, severity[s], slopes[s])
-        ratings = {"candidate": names, "circuit": circuit + 1, "rater": raters[s, circuit], "global": grades}
-        table = pd.DataFrame(ratings).assign(station=f"S{s + 1:02d}", max=exam.categories - 1)
-        table = table.join(pd.DataFrame(marks, columns=[f"Q{i + 1}" for i in range(exam.items)]))
-        tables.append(table.melt([*ratings, "station", "max"], var_name="item", value_name="score"))
+        seen = _seen(exam, names, rng.normal(ability, LUCK_SD), circuit)
+        stations.append(station := Station.drawn(exam, rng, raters[s], severity[s], slopes[s]))
+        table = (station.average() if fair else station).marked(seen, rng)
+        tables.append(table.assign(station=f"S{s + 1:02d}", max=exam.categories - 1))
     truth = {"ability": dict(zip(names, ability, strict=True)), "unit": np.exp(np.log(slopes).mean())}
-    return pd.concat(tables, ignore_index=True), truth | {
-        "severity": dict(zip(raters.flat, severity.flat, strict=True))
-    }
+    truth |= {"severity": dict(zip(raters.flat, severity.flat, strict=True)), "stations": stations}
+    return pd.concat(tables, ignore_index=True), truth
 
 
-def _station(exam, rng, performance, circuit, severity, slopes):
-    """Marks by equation 4 of Uto et al., as candidates by items, and each candidate's global grade."""
-    difficulty = rng.normal(rng.normal(-0.4, 0.25), 0.6, exam.items)
-    location = rng.normal(difficulty + severity[:, None], INTERACTION_SD)
-    steps = rng.normal(0, 0.5, (exam.items, exam.categories - 1))
-    steps = steps + rng.normal(0, 0.2, (exam.circuits, 1, exam.categories - 1))
-    above = (performance[:, None] - location[circuit])[..., None] - (steps - steps.mean(axis=2, keepdims=True))[circuit]
-    logits = np.pad(np.cumsum(1.7 * slopes[circuit, :, None] * above, axis=2), ((0, 0), (0, 0), (1, 0)))
-    # A rater's severity in grades follows that in marks only in part.
-    in_grades = rng.normal(severity / 2, 0.6 * exam.severity_sd)
-    grades = 1 + np.searchsorted(GRADE_STARTS, rng.normal(performance - in_grades[circuit], 0.25))
-    return np.argmax(logits + rng.gumbel(size=logits.shape), axis=2), grades
+def _seen(exam, names, performance, circuit):
+    """A row for each rating, with the performance that was shown and the place of its rater at the station."""
+    live = pd.DataFrame({"candidate": names, "circuit": circuit + 1, "shown": performance})
+    rows = [live.assign(place=(circuit + n) % exam.circuits) for n in range(exam.marked_by)]
+    for n, shown in enumerate(np.linspace(-0.6, 0.6, exam.videos), 1):
+        places = np.arange(exam.circuits)
+        rows.append(pd.DataFrame({"candidate": f"Video {n}", "circuit": places + 1, "shown": shown, "place": places}))
+    return pd.concat(rows, ignore_index=True)
+
+
+@dataclass(frozen=True)
+class Station:
+    """Arrays have a row for each rater. Marks follow equation 4 of Uto et al."""
+
+    raters: np.ndarray
+    slopes: np.ndarray
+    location: np.ndarray
+    steps: np.ndarray
+    in_grades: np.ndarray
+
+    @classmethod
+    def drawn(cls, exam, rng, raters, severity, slopes):
+        difficulty = rng.normal(rng.normal(exam.difficulty, 0.25), 0.6, exam.items)
+        location = rng.normal(difficulty + severity[:, None], INTERACTION_SD)
+        steps = rng.normal(0, 0.5, (exam.items, exam.categories - 1))
+        steps = steps + rng.normal(0, 0.2, (exam.circuits, 1, exam.categories - 1))
+        # A rater's severity in grades follows that in marks only in part.
+        in_grades = rng.normal(severity / 2, exam.own_grading * exam.severity_sd)
+        return cls(raters, slopes, location, steps - steps.mean(axis=2, keepdims=True), in_grades)
+
+    def average(self):
+        """With every rater as severe as their average, in marks and in grades. Their other habits stay."""
+        location = self.location - self.location.mean(axis=1, keepdims=True) + self.location.mean()
+        return replace(self, location=location, in_grades=0 * self.in_grades + self.in_grades.mean())
+
+    def _logits(self, shown, place):
+        above = (shown[:, None] - self.location[place])[..., None] - self.steps[place]
+        return np.pad(np.cumsum(1.7 * self.slopes[place, :, None] * above, axis=2), ((0, 0), (0, 0), (1, 0)))
+
+    def marked(self, seen, rng):
+        shown, place = seen["shown"].to_numpy(), seen["place"].to_numpy()
+        grades = 1 + np.searchsorted(GRADE_STARTS, rng.normal(shown - self.in_grades[place], GRADE_NOISE))
+        logits = self._logits(shown, place)
+        marks = np.argmax(logits + rng.gumbel(size=logits.shape), axis=2)
+        ratings = seen[["candidate", "circuit"]].assign(rater=self.raters[place], **{"global": grades})
+        table = ratings.join(pd.DataFrame(marks, columns=[f"Q{i + 1}" for i in range(marks.shape[1])]))
+        return table.melt(list(ratings), var_name="item", value_name="score")
+
+    def expected(self, shown, place):
+        """For each performance, the percentage that this rater is expected to give, and the chance of each grade."""
+        chances = softmax(self._logits(shown, np.full(len(shown), place)), axis=2)
+        reached = ndtr((shown[:, None] - self.in_grades[place] - np.array(GRADE_STARTS)) / GRADE_NOISE)
+        grades = -np.diff(reached, prepend=1, append=0, axis=1)
+        return 100 * (chances @ np.linspace(0, 1, chances.shape[2])).mean(axis=1), grades

@@ -19,7 +19,6 @@ from app.store import database, jobs
 from app.store.tables import Job
 from app.web.pages.menu import TABS
 from benchmarks.study import print_headings, print_row
-from osce.irt.fitting import KEPT_DRAWS, Fitted
 from osce.results import Fit
 from tests.support import on_disk
 from tests.system.server import Server
@@ -34,17 +33,13 @@ def with_its_fit(server, folder, data):
     server.api.post(f"/exams/{exam}/cancel")
     server.result(exam)
     result = json.loads((folder / "result.json").read_text())
-    fit = Fit(
-        rater_model=result["rater_model"], findings=[f for f in result["findings"] if f["topic"] in ("rater", "item")]
-    )
-    shifts = np.random.default_rng(0).normal(
-        [[post.gap.points] for post in fit.rater_model.posts], 2, (len(fit.rater_model.posts), KEPT_DRAWS)
-    )
+    of_items = [f for f in result["findings"] if f["topic"] in ("rater", "item") and "gap" not in f.get("fields", {})]
+    fit = Fit(rater_model=result["rater_model"], findings=of_items)
     with database.sessions(Config(data_dir=data)).begin() as db:
         job = db.query(Job).filter_by(kind="fit").order_by(Job.id.desc()).first()
         jobs.retry(db, job.id)
         jobs.claim(db, job.id, "fit").finish(db)
-        save_fit(Fitted(fit, shifts), db, job)
+        save_fit(fit, db, job)
     return exam
 
 

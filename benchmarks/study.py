@@ -10,6 +10,8 @@ import pandas as pd
 import psutil
 
 from app.config import Config
+from osce import analysis
+from osce.exam.settings import Settings
 from osce.irt.choice import choose
 from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.inference import Sampler
@@ -24,7 +26,9 @@ def quietly(work, ratings, name="auto", seed=1):
 
 
 def fit(table, **model):
-    return quietly(fit_rater_model, read(table), **model).fit
+    """The whole result, with the rater model and the model of ratings."""
+    ratings, settings = read(table), Settings(model=model)
+    return analysis.whole_result(ratings, settings, lambda _: quietly(fit_rater_model, ratings, **model))
 
 
 def against_truth(scores, truth, model):

@@ -8,19 +8,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from osce.effects.adjustment import rater_effect
+from osce.effects.fitting import fit_ratings, model_of, modelled_posts
 from osce.effects.linking import check_linking, linking_findings, rater_groups
-from osce.effects.posts import Posts
 from osce.effects.raters import describe_raters, set_aside
 from osce.effects.unvarying import Unvarying
-from osce.exam.grouping import Floats
 from osce.exam.notes import notes_of
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Settings
-from osce.findings import about_candidates, about_raters
+from osce.findings import about_candidates
 from osce.findings.finding import Finding, worst_first
 from osce.irt.choice import FitKind, choice_for, choose, fits_wanted
 from osce.results import Counts, Fit, Result
@@ -33,21 +29,27 @@ from osce.standard.quality import quality, quality_findings
 from osce.standard.scores import Scores
 
 if TYPE_CHECKING:
-    from osce.irt.fitting import Fitted
     from osce.irt.sampling.sampler import Report
 
 
-def whole_result(ratings: Ratings, settings: Settings, fitted: Callable[[FitKind], "Fitted"]) -> Result:
+def whole_result(ratings: Ratings, settings: Settings, fitted: Callable[[FitKind], Fit]) -> Result:
     """Every step in turn. The worker takes the same steps as separate jobs, so that a pass mark never waits."""
-    result = analyse(ratings, settings)
-    for found in map(fitted, fits_wanted(ratings, settings)):
-        result = result.with_fit(found.fit).with_fit(adjustment(result, ratings, found.shifts))
+    result = analyse(ratings, settings).with_fit(model_ratings(ratings, settings))
+    for kind in fits_wanted(ratings, settings):
+        result = result.with_fit(fitted(kind))
     return result
 
 
-def fit(kind: FitKind, ratings: Ratings, settings: Settings, cache: Path, report: "Report") -> "Fitted":
+def model_ratings(ratings: Ratings, settings: Settings) -> Fit:
+    """Raters' severity, the exam without it, and how repeatable the decisions are. It needs no Stan."""
+    selected = select(ratings, settings)
+    counted = selected.counted()
+    return fit_ratings(model_of(selected, settings), Scores.of(counted, settings, ratings), counted, settings)
+
+
+def fit(kind: FitKind, ratings: Ratings, settings: Settings, cache: Path, report: "Report") -> Fit:
     """The rater model, or the comparison of the models. Stan is slow to load, so that waits until it is needed."""
-    from osce.irt.fitting import Fitted, fit_rater_model
+    from osce.irt.fitting import fit_rater_model
     from osce.irt.sampling.inference import Sampler
 
     choice, sampler = choice_for(kind, ratings, settings), Sampler(settings.model.seed, cache, report)
@@ -55,21 +57,20 @@ def fit(kind: FitKind, ratings: Ratings, settings: Settings, cache: Path, report
         return fit_rater_model(choice, sampler)
     from osce.irt.comparison import compare_models
 
-    return Fitted(compare_models(choice, sampler))
+    return compare_models(choice, sampler)
 
 
 def analyse(ratings: Ratings, settings: Settings) -> Result:
-    """Everything that needs no Stan. A fit is attached with `Result.with_fit`."""
+    """Everything that needs no model. A fit is attached with `Result.with_fit`."""
     selected = select(ratings, settings)
     counted, choice = selected.counted(), choose(selected, settings.model.name)
     scores = Scores.of(counted, settings, ratings)
     judged = set_standard(scores, counted, settings)
     measures = quality(counted, scores, cuts_of(judged.stations))
-    linked = choice.scores if len(choice.scores) else selected.rated_scores
-    posts = Posts.of(linked, selected.context) if len(linked) else None
+    unvarying = Unvarying(selected.rated_scores, selected.videos)
+    posts = modelled_posts(selected, unvarying)
     linking = check_linking(posts) if posts else None
     groups = dict(zip(posts.raters, (rater_groups(posts) + 1).tolist(), strict=True)) if posts else {}
-    unvarying = Unvarying(selected.rated_scores, selected.videos)
     findings = [
         *cautions(scores, judged, settings),
         *kept_standard_findings(scores, counted, settings, judged),
@@ -91,24 +92,12 @@ def analyse(ratings: Ratings, settings: Settings) -> Result:
         regressions=judged.regressions,
         quality=measures,
         candidates=judged.candidates,
-        raters=describe_raters(selected, scores.ratings, groups, unvarying.singled_out),
+        raters=describe_raters(selected, scores.as_marked.ratings, groups, unvarying.singled_out),
         set_aside=set_aside(ratings, selected),
         linking=linking,
         labels=ratings.labels,
         findings=worst_first(findings),
     )
-
-
-def adjustment(result: Result, ratings: Ratings, shifts: Floats | None) -> Fit:
-    """Whether raters decided anyone's result. It needs both the pass rule and a fit's `shifts`."""
-    if shifts is None or result.standard is None or result.standard.pass_mark is None or result.linking is None:
-        return Fit()
-    is_linked = result.linking.clusters == 1
-    can_be_shown = np.abs(shifts).max() >= 1e-9 if is_linked else result.settings.linking.allocated_at_random
-    if not can_be_shown:
-        return Fit(findings=[about_raters.no_rater_effect(is_linked)])
-    scores = Scores.of(select(ratings, result.settings).counted(), result.settings, ratings)
-    return Fit(rater_effect=rater_effect(scores, result, shifts))
 
 
 @cache

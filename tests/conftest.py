@@ -31,6 +31,7 @@ for name in ("OSCE_DATA_DIR", "OSCE_DATABASE_URL", "OSCE_BROKER_URL"):
 REMEMBERED = [
     (acceptance, "read_upload", remembering(acceptance.read_upload)),
     (analysis, "analyse", remembering(analysis.analyse)),
+    (analysis, "model_ratings", remembering(analysis.model_ratings)),
 ]
 
 

@@ -61,6 +61,13 @@ def analyse(*tables, **settings):
     return analysis.analyse(read(*tables, **settings), Settings(**settings))
 
 
+def modelled(*tables, **settings):
+    """With the model of ratings, which needs no Stan."""
+    return analyse(*tables, **settings).with_fit(
+        analysis.model_ratings(read(*tables, **settings), Settings(**settings))
+    )
+
+
 def problems(*tables, **settings):
     with pytest.raises(Refusal) as refusal:
         read(*tables, **settings)

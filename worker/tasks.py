@@ -9,14 +9,12 @@ from sqlalchemy.orm import Session
 
 from app.jobs.kinds import KINDS
 from app.store import exams
-from app.store.packing import pack_array, unpack_array
 from app.store.tables import Job, Revision
 from osce import analysis
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
-from osce.irt.fitting import Fitted
 from osce.irt.sampling.sampler import Report
-from osce.results import stored
+from osce.results import Fit, stored
 from worker.attempt import Save, Work
 
 
@@ -30,7 +28,16 @@ def set_standard(_cache: Path, ratings: Ratings, settings: Settings, _: Report) 
     def save(_: Session, job: Job) -> None:
         assert job.revision is not None
         exams.save_result(job.revision, result)
-        _adjust(job.revision)
+
+    return save
+
+
+def model_ratings(_cache: Path, ratings: Ratings, settings: Settings, _: Report) -> Save:
+    fit = analysis.model_ratings(ratings, settings)
+
+    def save(_: Session, job: Job) -> None:
+        assert job.revision is not None
+        job.revision.adjustment = stored.as_text(fit)
 
     return save
 
@@ -43,16 +50,10 @@ def compare(cache: Path, ratings: Ratings, settings: Settings, report: Report) -
     return partial(save_fit, analysis.fit("comparison", ratings, settings, cache, report))
 
 
-def save_fit(fitted: Fitted, db: Session, job: Job) -> None:
+def save_fit(fit: Fit, db: Session, job: Job) -> None:
     assert job.fit is not None
-    job.fit.result = stored.as_text(fitted.fit)
-    job.fit.shifts = None if fitted.shifts is None else pack_array(fitted.shifts)
+    job.fit.result = stored.as_text(fit)
+    # A revision that an earlier version queued has no model of ratings, and would be left with no severities.
     for revision in db.scalars(select(Revision).filter_by(fit_id=job.fit.id)):
-        _adjust(revision)
-
-
-def _adjust(revision: Revision) -> None:
-    """Done by whichever of the standard and the fit ends last. The exam's lock makes them end in turn."""
-    shifts = revision.fit.shifts if revision.fit else None
-    if shifts and (result := exams.result_of(revision)) and (ratings := exams.ratings_of(revision)):
-        revision.adjustment = stored.as_text(analysis.adjustment(result, ratings, unpack_array(shifts)))
+        if exams.ratings_job(revision) is None:
+            revision.jobs.append(Job(kind="ratings", exam_id=revision.exam_id))

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,14 +10,14 @@ import typer
 from pydantic import ValidationError
 
 from app.cli.console import REFUSED, ProgressLines, configured, give_up, say
+from osce.exam.changes import lacks_allowances, with_allowances
 from osce.exam.problems import Problem, Refusal
 from osce.exam.settings import MAX_SEED, ModelName, Settings, parse_settings
 
 if TYPE_CHECKING:
     from osce.exam.ratings import Ratings
     from osce.irt.choice import FitKind
-    from osce.irt.fitting import Fitted
-    from osce.results import Result
+    from osce.results import Fit, Result
     from osce.sheets import Upload
 
 commands = typer.Typer()
@@ -45,9 +46,13 @@ def analyse(
     with configured() as config:
         chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
         layout, chosen = chosen.export, chosen.model_copy(update={"export": None})
-        reading, ratings = check(uploads := told_apart(Upload(path.name, _read(path)) for path in files), chosen)
+        as_marked = chosen.model_copy(update={"changes": list(filterfalse(lacks_allowances, chosen.changes))})
+        reading, ratings = check(uploads := told_apart(Upload(path.name, _read(path)) for path in files), as_marked)
         if isinstance(ratings, list):
             raise Refusal(ratings)
+        if as_marked != chosen:
+            found = analysis.analyse(ratings, as_marked).with_fit(analysis.model_ratings(ratings, as_marked))
+            chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.allowances())})
         sitting = Sitting(analysis.analyse(ratings, chosen), ratings, reading) if layout else None
         # Before any fit, so that a layout which cannot be filled is refused at once.
         records = records_table(layout, sitting, uploads) if layout and sitting else None
@@ -77,10 +82,9 @@ def _write_documents(
         write_document(out / file, dossier, cache)
 
 
-def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings, cache: Path) -> "Fitted":
+def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings, cache: Path) -> "Fit":
     """If only Stan fails, there is still a result."""
     from osce import analysis
-    from osce.irt.fitting import Fitted
     from osce.irt.sampling.sampler import StanError
     from osce.results import Fit
 
@@ -89,7 +93,7 @@ def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings, cache: Path) -
     except StanError as error:
         failed = Fit.failed(str(error), comparison=kind == "comparison")
         say(failed.findings[0].message)
-        return Fitted(failed)
+        return failed
 
 
 @commands.command()

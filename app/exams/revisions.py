@@ -10,8 +10,9 @@ from pathlib import PurePath
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import exporting, trail, typed
+from app.exams import exporting, trail, typed, what_if
 from app.exams.checking import Checked, as_already_read, check_files
+from app.exams.view import View
 from app.jobs import scheduling
 from app.store import audit, exams, jobs
 from app.store.errors import NotNow
@@ -164,6 +165,7 @@ def adopt(db: Session, who: Actor, last: Revision, proposal: Proposal, reason: s
     if ratings is None or not last.jobs:
         raise NotNow("The marks must be checked and analysed first.")
     exams.check_seen(last, seen)
+    proposal = what_if.completed(View(last, pseudonymous=False), proposal)
     settings = parse_settings(proposal.applied_to(before, reason.strip() or NO_REASON_YET).model_dump_json())
     try_out(ratings, before, proposal)
     require(

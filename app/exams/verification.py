@@ -60,4 +60,4 @@ def _is_as_signed(revision: Revision, record: Record) -> bool:
         copies = (Settings.model_validate_json(revision.settings), result.standard, result.candidates)
     except (ValueError, zlib.error, TypeError):
         return False
-    return copies == (record.settings, record.standard, record.candidates)
+    return copies == (record.settings, record.standard.as_set, record.candidates)

@@ -6,7 +6,7 @@ from itertools import compress
 from app.exams.view import View
 from app.store.errors import NotNow
 from osce.exam.blueprint import Blueprint, variant_label
-from osce.exam.changes import BorrowCuts
+from osce.exam.changes import Allowance, BorrowCuts, lacks_allowances, with_allowances
 from osce.exam.proposal import NO_REASON_YET, Proposal
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
@@ -20,7 +20,14 @@ from osce.standard.scores import Scores
 def preview(view: View, proposal: Proposal) -> Difference:
     """Raises a `Refusal` if the proposal cannot apply."""
     now = view.decided()
-    return difference(now, deciding.try_out(view.ratings, now.settings, proposal))
+    return difference(now, deciding.try_out(view.ratings, now.settings, completed(view, proposal)))
+
+
+def completed(view: View, proposal: Proposal) -> Proposal:
+    """Where it takes severity off, with the figures that the view's result shows. No model is fitted here."""
+    if not any(map(lacks_allowances, proposal.add)):
+        return proposal
+    return proposal.model_copy(update={"add": with_allowances(proposal.add, view.analysed().allowances())})
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class Remaining:
     absentees: list[str]
     """Those whom a ruling on absence would touch. A blank item is not an absence."""
     has_blank_items: bool
+    allowances: list[Allowance]
+    """Those for raters' severity that are already made."""
 
     @classmethod
     def under(cls, settings: Settings, ratings: Ratings) -> "Remaining":
@@ -48,6 +57,7 @@ class Remaining:
             items=[(station, item) for station, item in marks.groupby(ITEM).size().index if item],
             raters={str(rater): list(own["station"]) for rater, own in posts.groupby("rater")},
             absentees=list(compress(scores.candidates, (scores.absent | scores.withdrawn).sum(axis=1))),
+            allowances=settings.allowances,
             has_blank_items=not scores.ratings["complete"].all(),
         )
 

@@ -30,6 +30,8 @@ def _marks(_: Session, job: Job) -> tuple[Ratings, Settings]:
 
 KINDS = {
     "standard": Kind("standard", _marks, "worker.tasks:set_standard"),
+    # It takes about a second, and so need not wait behind Stan.
+    "ratings": Kind("standard", _marks, "worker.tasks:model_ratings", "Comparing the raters"),
     # Whatever runs Stan takes every core, and so waits its turn in one queue.
     "fit": Kind("fit", _marks, "worker.tasks:fit_model"),
     "comparison": Kind("fit", _marks, "worker.tasks:compare"),

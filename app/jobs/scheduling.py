@@ -12,10 +12,10 @@ from osce.irt.choice import FitKind, ModelChoice, fits_wanted
 
 
 def queue_analysis(db: Session, revision: Revision, ratings: Ratings) -> None:
-    """Queue the standard and any fits that are not already stored. Stop the fits that only the last revision wanted."""
+    """Queue the standard, the model of ratings and any fits not yet stored. Stop the fits that are no longer wanted."""
     held = next((earlier.fits for earlier in reversed(revision.exam.revisions) if earlier.jobs), [])
     settings = parse_settings(revision.settings)
-    revision.jobs.append(Job(kind="standard", exam_id=revision.exam_id))
+    revision.jobs += [Job(kind=kind, exam_id=revision.exam_id) for kind in ("standard", "ratings")]
     for kind, choice in fits_wanted(ratings, settings).items():
         attach_fit(db, revision, kind, choice, settings.model.seed)
     # A fit that both revisions want stays as it is, even if it was cancelled. One that was signed for is left to end.

@@ -13,6 +13,7 @@ from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, Store
 from osce.exam.problems import Refusal
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings, parse_settings, valid_part
+from osce.findings.about_models import ratings_failed
 from osce.results import Fit, Result, stored
 from osce.sheets import Upload
 from osce.sheets.reading import Reading
@@ -163,9 +164,13 @@ def standard_job(revision: Revision) -> Job | None:
     return next((job for job in revision.jobs if job.kind == "standard"), None)
 
 
+def ratings_job(revision: Revision) -> Job | None:
+    return next((job for job in revision.jobs if job.kind == "ratings"), None)
+
+
 def jobs_of(revision: Revision) -> list[Job]:
-    """The standard's job and then those of the fits, which an earlier revision may have begun."""
-    return [job for job in (standard_job(revision), *(fit.job for fit in revision.fits)) if job]
+    """Its own jobs and then those of the fits, which an earlier revision may have begun."""
+    return [job for job in (standard_job(revision), ratings_job(revision), *(fit.job for fit in revision.fits)) if job]
 
 
 def status_of(revision: Revision) -> Status:
@@ -206,6 +211,8 @@ def fits_of(revision: Revision) -> list[Fit]:
             found.append(stored.from_text(Fit, fit.result))
         elif fit.job.error:
             found.append(Fit.failed(fit.job.error, comparison=fit is revision.comparison))
-    if revision.fit and revision.fit.job.state == "done" and revision.adjustment:
+    if revision.adjustment:
         found.append(stored.from_text(Fit, revision.adjustment))
+    elif (job := ratings_job(revision)) and job.error:
+        found.append(Fit(findings=[ratings_failed(job.error)]))
     return found

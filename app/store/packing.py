@@ -6,14 +6,12 @@ Each is an Arrow IPC file, compressed with Zstandard. Parquet would drop the cat
 import io
 import zipfile
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel
 
 from osce.exam.blueprint import Blueprint
 from osce.exam.facets import facets_in
-from osce.exam.grouping import Floats
 from osce.exam.ratings import MARK, GradeScale, ItemLabel, Ratings
 from osce.findings.finding import Finding
 
@@ -63,15 +61,6 @@ def unpack(packed: bytes) -> Ratings:
 def names_in(packed: bytes) -> dict[str, list[str]]:
     """The candidates, raters, stations, items and levels of personal facets, without unpacking any table."""
     return _Names.model_validate_json(zipfile.ZipFile(io.BytesIO(packed)).read(_HEADER)).names
-
-
-def pack_array(values: Floats) -> bytes:
-    """A matrix of draws, as a table with a list for each row."""
-    return _written(pa.record_batch({"draws": list(values.astype(np.float32))}))
-
-
-def unpack_array(packed: bytes) -> Floats:
-    return np.array(_frame(packed)["draws"].tolist(), dtype=float)
 
 
 def _written(table: pa.RecordBatch) -> bytes:

@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-JobKind = Literal["standard", "fit", "comparison"]
+JobKind = Literal["standard", "ratings", "fit", "comparison"]
 """The kinds of job that a revision has."""
 JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 Queue = Literal["standard", "fit"]
@@ -204,7 +204,7 @@ class Revision(Base):
     result: Mapped[str | None] = mapped_column(CompressedText, deferred=True)
     """Once the revision is signed, its sign-off's copy is shown instead."""
     adjustment: Mapped[str | None] = mapped_column(deferred=True)
-    """Whether raters decided anyone's result, which takes both the result and the fit."""
+    """What the model of ratings adds to the result: raters' severity, and whether it decided anyone's result."""
     # Copied from the result, so that listing exams need not open each one.
     candidates: Mapped[int | None]
     pass_mark: Mapped[float | None]
@@ -237,7 +237,6 @@ class StoredFit(Base):
     """A model's name, or "comparison" for them all."""
     seed: Mapped[int]
     result: Mapped[str | None] = mapped_column(deferred=True)
-    shifts: Mapped[bytes | None] = mapped_column(deferred=True)
 
     job: Mapped["Job"] = relationship(back_populates="fit")
 

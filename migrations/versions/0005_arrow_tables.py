@@ -1,4 +1,4 @@
-"""Ratings and the shifts of a fit are Arrow files, where they were NumPy's"""
+"""Ratings are Arrow files, where they were NumPy's, and a fit no longer keeps draws of its raters' shifts"""
 
 import io
 import json
@@ -26,7 +26,7 @@ def upgrade() -> None:
         if on_sqlite
         else "CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON marks FOR EACH ROW EXECUTE FUNCTION append_only()"
     )
-    _convert("fits", "shifts", _shifts)
+    op.drop_column("fits", "shifts")
 
 
 def _convert(table: str, column: str, convert: Callable[[bytes], bytes]) -> None:
@@ -58,10 +58,6 @@ def _ratings(npz: bytes) -> bytes:
 
 def _categorical(codes: np.ndarray, names: list[str]) -> pa.Array:
     return pa.DictionaryArray.from_arrays(codes, pa.array(names, pa.string()), mask=codes < 0)
-
-
-def _shifts(npy: bytes) -> bytes:
-    return _written(pa.record_batch({"draws": list(np.load(io.BytesIO(npy)))}))
 
 
 def _written(table: pa.RecordBatch) -> bytes:

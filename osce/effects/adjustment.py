@@ -1,82 +1,218 @@
-"""Did raters decide anyone's result? The exam is judged again with their severity taken off, draw by draw."""
+"""Did raters decide anyone's result? The exam is judged again with their severity taken off marks and grades."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from osce.exam.grouping import Floats, Indices, averaging
-from osce.results import Result
-from osce.results.standard import Adjusted, RaterEffect, StationCut
+from osce.effects.contrast import Z_95
+from osce.effects.model import GRADES, MARKS, RatingsModel
+from osce.exam.changes import Allowance, RemoveSeverity
+from osce.exam.grouping import Floats, Indices, averaging, codes, group_sums, times
+from osce.exam.proposal import NO_REASON_YET
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings
+from osce.results.standard import Adjusted, Cause, RaterEffect
+from osce.standard.allowances import allowed, gain, place_among
 from osce.standard.decisions import DECISIONS
-from osce.standard.judge import Judge
+from osce.standard.judge import PASS, Judge
+from osce.standard.judgement import Judgement, set_standard
 from osce.standard.pass_mark import judge_of
 from osce.standard.scores import Scores
 
 WORTH_LISTING = 0.05
+_DRAWS, _DRAWS_AT_ONCE = 200, 20
+_OWN_HABITS = ("rater", "post", "outlier")
+_MOST_CAUSES, _LEAST_CAUSE = 3, 0.05
 
 
-def rater_effect(scores: Scores, result: Result, shifts: Floats) -> RaterEffect:
-    """`shifts` has draws of how far each of the linking's posts marks above its panel."""
-    assert result.linking and result.standard
-    rows, standard, settings = scores.ratings.dropna(subset="percent"), result.standard, result.settings
-    posts = pd.MultiIndex.from_tuples([(post.station, post.rater) for post in result.linking.posts])
-    post = posts.get_indexer(pd.MultiIndex.from_frame(rows[["station", "rater"]]))
-    if result.linking.clusters > 1:
-        cluster = np.array([each.cluster - 1 for each in result.linking.posts])
-        shifts = (
-            shifts + _shared(rows[post >= 0], cluster[post[post >= 0]], cluster.max() + 1, shifts.shape[1])[cluster]
+class Adjustment:
+    def __init__(self, model: RatingsModel, scores: Scores) -> None:
+        """`scores` are as they were marked. A rating that the model did not see is left as it is."""
+        posts = model.posts
+        self.model, self._scores = model, scores
+        self._names = [(posts.station_of(p), posts.raters[rater]) for p, rater in enumerate(posts.rater)]
+        self.post = place_among(scores.ratings, self._names)
+        self._ratings = np.bincount(self.post[self.post >= 0], minlength=len(posts))
+
+    @cached_property
+    def draws(self) -> Floats:
+        """What would make each post its station's average rater, as posts by marks and grades by draws.
+
+        That average is over the ratings that count, so each station keeps its mean. A last row of zeros is for no post.
+        """
+        model, panel = self.model, self.model.posts.panel
+        weights = self._ratings * ~model.apart
+        totals = np.bincount(panel, weights)[panel]
+        levels = model.levels.reshape(len(panel), -1)
+        average = group_sums(weights[:, None] * levels, panel)[panel] / np.maximum(totals, 1)[:, None]
+        found = np.zeros((len(panel) + 1, 2, model.levels.shape[2]))
+        found[:-1, : model.levels.shape[1]] = ((average - levels) * (totals > 0)[:, None]).reshape(model.levels.shape)
+        return found
+
+    @cached_property
+    def allowances(self) -> list[Allowance]:
+        """Rounded, as a board would adopt them. Their order tells nothing of the raters' names."""
+        means = self.draws[:-1].mean(axis=2)
+        rows = zip(self._names, means[:, MARKS].round(2) + 0, means[:, GRADES].round(3) + 0, self._ratings, strict=True)
+        found = [Allowance(station=s, rater=r, marks=m, grades=g) for (s, r), m, g, n in rows if n and (m or g)]
+        order = {label: n for n, label in enumerate(self._scores.seating.labels)}
+        return sorted(found, key=lambda each: (order[each.station], each.marks, each.grades))
+
+    @property
+    def has_colleagues(self) -> bool:
+        """Whether any station's candidates had different raters, or more than one."""
+        return bool((np.bincount(self.model.posts.panel, self._ratings > 0) > 1).any())
+
+    def effect(self, actual: Judge, ratings: Ratings, settings: Settings) -> RaterEffect | None:
+        """Against the `actual` decisions. None if the adjusted marks give no pass mark."""
+        change = RemoveSeverity(action="remove_severity", allowances=self.allowances, reason=NO_REASON_YET)
+        adopted = settings.model_copy(update={"changes": [*settings.changes, change]})
+        judged = set_standard(self._scores.allowing_for(self.allowances), ratings, adopted)
+        if judged.judge is None:
+            return None
+        return _Judged(self, judged, judged.judge, adopted).against(actual, is_adopted=bool(settings.allowances))
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """The exam with the likeliest severities taken off."""
+
+    adjustment: Adjustment
+    judgement: Judgement
+    judge: Judge
+    settings: Settings
+
+    def against(self, actual: Judge, is_adopted: bool) -> RaterEffect:
+        before, after = actual.verdicts(), self.judge.verdicts()
+        drawn = [(judge.standard, judge.verdicts() != before) for judge in self._drawn()]
+        cuts, chance = np.array([cut for cut, _ in drawn]), np.mean([differs for _, differs in drawn], axis=0)
+        # Whose decision would differ if only the stations that they passed did.
+        by_stations = actual.verdicts(self.judge.stations_passed) != before
+        listed = [
+            Adjusted(
+                candidate=actual.scores.candidates[j],
+                decision=DECISIONS[before[j]],
+                score=_known(actual.sat.exam[j]),
+                adjusted_score=_known(self.judge.sat.exam[j]),
+                adjusted_decision=DECISIONS[after[j]],
+                probability=chance[j],
+                raters=self._causes(actual, j, 1 if before[j] != PASS else -1, by_stations[j]),
+            )
+            for j in np.lexsort((actual.sat.exam, -chance))
+            if chance[j] >= WORTH_LISTING or before[j] != after[j]
+        ]
+        cut, (error, with_raters) = self.judge.standard, self._errors(float(cuts.var()))
+        return RaterEffect(
+            cut=cut,
+            interval=None if error is None else (cut - Z_95 * error, cut + Z_95 * error),
+            se_with_raters=with_raters,
+            outcomes=self.judge.outcomes(),
+            candidates=listed,
+            allowances=self.adjustment.allowances,
+            adopted=is_adopted,
         )
-    # A rating that the model did not see is left as it is.
-    shifts = np.vstack([shifts, np.zeros(shifts.shape[1])]).T
-    station = rows["station"].cat.codes.to_numpy(np.intp)
-    percent, share = rows["own_percent"].to_numpy(), rows["share"].to_numpy()
-    pull = _pull_on_cuts(rows, standard.stations, result.regressions.scale.borderline if result.regressions else 0)
-    cuts, given = np.array([s.cut for s in standard.stations], dtype=float), scores.ratings["percent"].to_numpy()
-    of_domains = np.array([[d.cuts.get(s.label, np.nan) for d in standard.domains] for s in standard.stations])
 
-    def judged(shift: Floats) -> Judge:
-        # A rater's severity touches only their own items, and not those that a simulated patient marked.
-        change, percents = (np.clip(percent - shift[post], 0, 100) - percent) * share, given.copy()
-        percents[~np.isnan(given)] += change
-        moved = cuts + np.bincount(station, pull * change, len(cuts))
-        judge = judge_of(scores.with_percents(percents), moved, of_domains, settings, standard.error)
-        assert judge is not None
-        return judge
+    @cached_property
+    def _lines(self) -> "_Lines":
+        return _Lines(self.judge.scores, self.judgement)
 
-    as_marked, likeliest = judged(0 * shifts[0]), judged(shifts.mean(axis=0))
-    actual = as_marked.verdicts()
-    chance, verdicts = np.mean([judged(shift).verdicts() != actual for shift in shifts], axis=0), likeliest.verdicts()
-    flips = [
-        Adjusted(
-            candidate=scores.candidates[j],
-            decision=DECISIONS[actual[j]],
-            score=as_marked.sat.exam[j],
-            adjusted_score=likeliest.sat.exam[j],
-            adjusted_decision=DECISIONS[verdicts[j]],
-            probability=chance[j],
-        )
-        for j in np.argsort(-chance, kind="stable")
-        if chance[j] >= WORTH_LISTING or verdicts[j] != actual[j]
-    ]
-    return RaterEffect(cut=likeliest.standard, outcomes=likeliest.outcomes(), candidates=flips)
+    def _drawn(self) -> Iterator[Judge]:
+        """One for each draw of the severities. A domain moves with its station."""
+        scores, every, standard = self.judge.scores, self.adjustment.draws, self.judgement.standard
+        assert standard is not None
+        rated, given = scores.ratings, scores.as_marked.ratings
+        own, percents, grades = (rated[[column]].to_numpy() for column in ("own_percent", "percent", "grade"))
+        likeliest = allowed(given, self.adjustment.allowances)[GRADES][:, None]
+        # A draw and its mirror image are half of the draws apart, so these come in pairs.
+        chosen = np.arange(_DRAWS) * every.shape[2] // _DRAWS
+        for batch in np.split(chosen, _DRAWS // _DRAWS_AT_ONCE):
+            draws = every[..., batch][self.adjustment.post]
+            marked = given[["own_percent"]].to_numpy()
+            moves = np.nan_to_num((marked + gain(marked, draws[:, MARKS]) - own) * rated[["share"]].to_numpy())
+            lines = self._lines.cuts(percents + moves, grades + draws[:, GRADES] - likeliest)
+            lines, cells = lines - self._lines.cuts(percents, grades), scores.seating.means(rated, moves)
+            for n in range(len(batch)):
+                cuts, of_domains = self.judge.cuts + lines[:, n], self.judge.domain_cuts + lines[:, [n]]
+                moved = scores.with_marks(scores.marked + cells[..., n], scores.domains.marked + cells[..., [n]])
+                yield judge_of(moved, cuts, of_domains, self.settings, standard.error) or self.judge
+
+    def _errors(self, of_severities: float) -> tuple[float | None, float | None]:
+        """The standard's error with these stations' raters, and with others like them."""
+        weights, model = self.judge.scores.label_weights(self.judge.cuts), self.adjustment.model
+        if (of_candidates := self._lines.variance(weights)) is None:
+            return None, None
+        pulls, post = self._lines.pulls(weights), self.adjustment.post[self._lines.rows]
+        by_post = np.bincount(post[post >= 0], pulls[post >= 0], len(model.posts))
+        directions = np.column_stack([by_post, -by_post * model.slopes[model.posts.panel]])
+        # What a team shares is left out: only a few videos show it, so its variance is mostly the prior's.
+        of_raters = model.raters_variance(directions[None, :, : len(model.in_marks)], _OWN_HABITS).item()
+        return float(np.sqrt(of_candidates + of_severities)), float(np.sqrt(of_candidates + of_severities + of_raters))
+
+    @cached_property
+    def _cells(self) -> tuple[Indices, Indices, list[str]]:
+        rated = self.judge.scores.ratings
+        return *self.judge.scores.seating.cells(rated), rated["rater"].tolist()
+
+    def _causes(self, actual: Judge, candidate: int, direction: int, by_stations: bool) -> list[Cause]:
+        """The raters who did most to keep this candidate from the other decision, in points or `by_stations`."""
+        (row, column, raters), scores = self._cells, self.judge.sat
+        own = np.flatnonzero(row == candidate)
+        after, before = (judge.scores.ratings["percent"].to_numpy()[own] for judge in (self.judge, actual))
+        points = (after - before) * scores.own_weights[candidate, column[own]] / np.bincount(column[own])[column[own]]
+        turned = (self.judge.stations_passed != actual.stations_passed)[candidate, column[own]]
+        ranked = np.lexsort((-direction * points, ~(turned & by_stations)))
+        labels = scores.seating.taken[candidate, column[own]]
+        return [
+            Cause(rater=raters[own[n]], station=scores.seating.labels[labels[n]], points=points[n])
+            for n in ranked
+            if direction * points[n] >= _LEAST_CAUSE
+        ][:_MOST_CAUSES]
 
 
-def _pull_on_cuts(rows: pd.DataFrame, stations: list[StationCut], borderline: float) -> Floats:
-    """A cut is a weighted sum of its ratings' percentages, and the weights depend only on the grades."""
-    grades = rows.groupby("station")["grade"]
-    mean, n = grades.transform("mean"), grades.transform("count")
-    pull = 1 / n + (borderline - mean) * (rows["grade"] - mean) / (n * grades.transform("var", ddof=0))
-    regressed = rows["station"].isin([station.label for station in stations if station.source == "regression"])
-    return pull.where(regressed).fillna(0).to_numpy()
+class _Lines:
+    """The regressions behind the cuts, for many draws at once."""
+
+    def __init__(self, scores: Scores, judgement: Judgement) -> None:
+        rated, stations = scores.ratings, judgement.stations
+        label = codes(rated["station"])
+        regressed = np.array([station.source == "regression" and station.cut is not None for station in stations])
+        self.rows = np.flatnonzero(regressed[label] & rated[["percent", "grade"]].notna().all(axis=1).to_numpy())
+        self._label, self._mean = label[self.rows], averaging(label[self.rows], len(stations))
+        self._borderline = judgement.regressions.scale.borderline if judgement.regressions else 0
+        self._candidate = codes(rated["candidate"])[self.rows]
+        self._percents, self._grades = (rated[column].to_numpy()[self.rows] for column in ("percent", "grade"))
+
+    def cuts(self, percents: Floats, grades: Floats) -> Floats:
+        """Labels by draws, from ratings by draws. Zero where a cut is not regressed."""
+        percents, grades = percents[self.rows], grades[self.rows]
+        middle = times(self._mean, grades)
+        away = grades - middle[self._label]
+        slopes = times(self._mean, away * percents) / np.maximum(times(self._mean, away**2), 1e-12)
+        return np.asarray(times(self._mean, percents) + slopes * (self._borderline - middle))
+
+    @cached_property
+    def _terms(self) -> tuple[Floats, Floats, Floats]:
+        """For each rating: its weight in its cut, its leverage, and its residual."""
+        label, count = self._label, np.bincount(self._label)[self._label]
+        middle = times(self._mean, self._grades)[label]
+        away = self._grades - middle
+        scaled = away / times(self._mean, away**2)[label]
+        fitted = times(self._mean, self._percents)[label] + away * times(self._mean, scaled * self._percents)[label]
+        return (1 + scaled * (self._borderline - middle)) / count, (1 + scaled * away) / count, self._percents - fitted
+
+    def pulls(self, weights: Floats) -> Floats:
+        """How far the standard moves with each rating's percentage, given each label's weight in it."""
+        return np.asarray(self._terms[0] * weights[self._label])
+
+    def variance(self, weights: Floats) -> float | None:
+        """Of the standard, with other candidates. One candidate's residuals go together, so they are added first."""
+        if len(self.rows) == 0 or self._terms[1].max() > 1 - 1e-9:
+            return None
+        _, leverage, residuals = self._terms
+        return float((np.bincount(self._candidate, self.pulls(weights) * residuals / (1 - leverage)) ** 2).sum())
 
 
-def _shared(rows: pd.DataFrame, cluster: Indices, clusters: int, draws: int) -> Floats:
-    """Where candidates were allocated by lot, clusters differ only by their raters and by the luck of the draw."""
-    above = (rows["percent"] - rows.groupby("station")["percent"].transform("mean")).to_numpy()
-    by_candidate = pd.Series(above).groupby([cluster, rows["candidate"].cat.codes.to_numpy()]).mean()
-    group, values = by_candidate.index.get_level_values(0).to_numpy(), by_candidate.to_numpy()
-    means, sizes = averaging(group, clusters) @ values, np.bincount(group, minlength=clusters)
-    within = ((values - means[group]) ** 2).sum() / max(len(values) - clusters, 1)
-    luck = np.random.default_rng(0).normal(size=(clusters, draws)) * np.sqrt(within / np.maximum(sizes, 1))[:, None]
-    # The mean draw is then the estimate itself, and the exam's overall level is left alone.
-    luck -= luck.mean(axis=1, keepdims=True)
-    return np.asarray(means[:, None] + luck - luck.mean(axis=0))
+def _known(score: float) -> float | None:
+    return None if np.isnan(score) else score

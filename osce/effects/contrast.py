@@ -20,7 +20,6 @@ class Contrast:
     """Draws of their own value less their colleagues'."""
     robust: Floats
     """The same, against a yardstick that one odd colleague cannot move."""
-    corroborated: NDArray[np.bool_] | bool = True
 
     @cached_property
     def size(self) -> Floats:
@@ -38,7 +37,7 @@ class Contrast:
     @cached_property
     def credible(self) -> NDArray[np.bool_]:
         """At 99%, since many people are looked at and each flag is about one of them."""
-        return np.asarray((np.abs(self.size) > Z_99 * self.error) & self.corroborated)
+        return np.asarray(np.abs(self.size) > Z_99 * self.error)
 
     @cached_property
     def error(self) -> Floats:

@@ -6,12 +6,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from osce.effects.direct import Direct
+from osce.effects.links import MAX_POSTS, Links
 from osce.effects.posts import Posts
 from osce.exam.grouping import Indices, combinations, components
 from osce.findings import about_raters
 from osce.findings.finding import Finding
-from osce.irt.choice import MAX_POSTS
 from osce.results.linking import DoubleMarking, Linking, Post
 
 _MOST_TIES = 2000
@@ -23,7 +22,7 @@ def rater_groups(posts: Posts) -> Indices:
 
 def check_linking(posts: Posts) -> Linking:
     groups, seen = int(rater_groups(posts).max()) + 1, np.bincount(posts.rating_post)
-    cluster = Direct(posts).cluster if len(posts) <= MAX_POSTS else posts.group
+    cluster = Links(posts).cluster if len(posts) <= MAX_POSTS else posts.group
     return Linking(
         linked=groups == 1,
         groups=groups,

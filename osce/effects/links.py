@@ -14,6 +14,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 from osce.effects.posts import Posts
 from osce.exam.grouping import Floats, Indices, Sparse, averaging, combinations, membership
 
+MAX_POSTS = 3_000
 THIN_LINK = 0.02
 """The share of their ratings' information below which the candidates who join two sets of posts tell nothing."""
 LOOSE_LINK = 0.3

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import ndtri
 
 from osce.effects.links import Links
 from osce.effects.mixed import Posterior, Term, fit
@@ -26,10 +27,13 @@ from osce.exam.grouping import Floats, Indices, averaging, combinations, means_o
 from osce.exam.ratings import RATING
 
 MARKS, GRADES = 0, 1
-RATERS = ("rater", "post", "team", "unvarying")
+RATERS = ("rater", "post", "team", "outlier", "unvarying")
 """The terms that together are the raters' part."""
 _RATINGS_TO_SHOW_NOISE = 20
 _LEAST_NOISE, _MOST_NOISE = 0.5, 10
+_FEWEST_FOR_AN_OUTLIER, _SD_OVER_MAD = 20, 1.4826
+_FALSE_OUTLIERS = 0.04
+"""How many an exam is expected to have by chance, however many raters it has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +67,23 @@ class RatingsModel:
             *_of_raters(links, apart, at_random),
             *_of_candidates(links, live, weights, at_random),
         ]
-        return cls(links, _outcomes(posts, grades), weights, terms, apart, live)
+        return cls(links, _outcomes(posts, grades), weights, terms, apart, live)._allowing_for_outliers()
+
+    def _allowing_for_outliers(self) -> "RatingsModel":
+        """One very severe rater among many fair ones would be drawn far towards them, so they get another term."""
+        posts, term = self.posts, next((term for term in self.terms if term.name == "post"), None)
+        if term is None or term.levels < _FEWEST_FOR_AN_OUTLIER:
+            return self
+        pooled = np.unique(posts.rating_post[term.matrix.tocoo().row])
+        variances = {name: each[MARKS, MARKS] for name, each in self.posterior.covariances.items()}
+        error = (variances["noise"] + variances.get("performance", 0)) / (term.matrix.T @ self.weights)
+        # The estimate for a post with few ratings is nearer to zero, in this proportion.
+        sizes = np.abs(self.posterior.means("post")[:, MARKS]) * np.sqrt(variances["post"] + error)
+        sds = -ndtri(_FALSE_OUTLIERS / 2 / term.levels)
+        outliers = pooled[sizes > sds * _SD_OVER_MAD * max(np.median(sizes), 1e-6)]
+        level = np.full(len(posts), -1)
+        level[outliers] = np.arange(len(outliers))
+        return self.with_terms(Term.of("outlier", level[posts.rating_post])) if len(outliers) else self
 
     @property
     def posts(self) -> Posts:
@@ -102,6 +122,46 @@ class RatingsModel:
     def levels(self) -> Floats:
         """Draws of what each post adds to the same performance, from any origin. Only `links` can say what is known."""
         return self.mean_part(self.posts.rating_post, *RATERS)
+
+    @cached_property
+    def abilities(self) -> Floats:
+        """Each candidate's mean, in marks, from any origin."""
+        part = self.posterior.part(*(name for name in ("cohort", "candidate") if name in self.posterior.terms))
+        return means_of(part[:, MARKS], self.posts.rating_candidate)
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """For each panel, the marks that go with one more grade from the same rater. Zero where that is not known."""
+        posts = self.posts
+        if not self.has_grades:
+            return np.zeros(posts.panel.max() + 1)
+        table = pd.DataFrame(np.where(self.apart[posts.rating_post, None], np.nan, self.outcomes))
+        away = (table - table.dropna().groupby(pd.Series(posts.rating_post)).transform("mean")).fillna(0)
+        panel = posts.panel[posts.rating_post]
+        rise, run = (np.bincount(panel, away[outcome] * away[GRADES]) for outcome in (MARKS, GRADES))
+        return np.asarray(rise / np.where(run > 1e-9, run, np.inf))
+
+    @property
+    def in_marks(self) -> Floats:
+        """Picks the marks out of the outcomes."""
+        return np.asarray(np.eye(self.outcomes.shape[1])[MARKS])
+
+    @property
+    def severity_variance(self) -> float:
+        """Of the raters' part of a rating's marks."""
+        variances = {name: each[MARKS, MARKS] for name, each in self.posterior.covariances.items() if name in RATERS}
+        return float(
+            sum(each * self.posterior.terms[name].matrix.nnz for name, each in variances.items()) / len(self.live)
+        )
+
+    def raters_variance(self, sums: Floats, terms: tuple[str, ...] = RATERS) -> Floats:
+        """The variance of some weighted sums of `levels`, with other raters. They are sums by posts by outcomes."""
+        of_posts, found = averaging(self.posts.rating_post), np.zeros(len(sums))
+        for name, covariance in self.posterior.covariances.items():
+            if name in terms:
+                weights = product(csr_array((of_posts @ self.posterior.terms[name].matrix).T), sums.swapaxes(0, 1))
+                found += (weights @ covariance * weights).sum(axis=(0, 2))
+        return found
 
 
 def _outcomes(posts: Posts, grades: pd.DataFrame | None) -> Floats:

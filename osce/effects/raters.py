@@ -1,10 +1,22 @@
 """What each rater did, with no model."""
 
+from typing import NamedTuple
+
+import numpy as np
 import pandas as pd
 
 from osce.effects.unvarying import PostName
 from osce.exam.ratings import RATING, Ratings
-from osce.results import GradeMarks, Rater, SetAside
+from osce.results import GradeMarks, Rater, SetAside, VideoMarks
+
+
+class Given(NamedTuple):
+    """What a rater gave one candidate, on their own items."""
+
+    candidate: str
+    station: str
+    percent: float
+    grade: float | None
 
 
 def describe_raters(
@@ -13,6 +25,7 @@ def describe_raters(
     scores, by_grade = ratings.rated_scores, _by_grade(percentages, unvarying)
     stations = scores[["rater", "station"]].drop_duplicates().sort_values("station").astype({"station": object})
     names, is_video = stations.groupby("rater")["station"].agg(list), scores["candidate"].isin(ratings.videos)
+    by_video = _by_video(ratings, scores[is_video])
     videos = scores[is_video].groupby("rater")["candidate"].nunique().to_dict()
     sums = (
         scores[~is_video]
@@ -34,6 +47,7 @@ def describe_raters(
             mean_score=100 * given / available if count else None,
             group=groups.get(name),
             grades=by_grade.get(name, []),
+            video_marks=by_video.get(name, []),
             above_colleagues=_above_colleagues(by_grade.get(name, [])),
             unvarying_at=[station for station in names[name] if (station, name) in unvarying],
         )
@@ -60,6 +74,42 @@ def set_aside(ratings: Ratings, selected: Ratings) -> list[SetAside]:
         )
         for (rater, station), count, videos in counts.itertuples()
     ]
+
+
+def marked_by(counted: Ratings, rater: str) -> list[Given]:
+    rows = _own_marks(counted, counted.scores[counted.scores["rater"] == rater])[list(Given._fields)]
+    return [Given(*row) for row in rows.astype(object).where(rows.notna(), None).itertuples(index=False)]
+
+
+def _own_marks(ratings: Ratings, scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each rating among these scores, with the `percent` of the rater's own items, and the `grade`."""
+    totals = scores.groupby(RATING, as_index=False)[["score", "max"]].sum()
+    return totals.assign(percent=100 * totals["score"] / totals["max"]).merge(ratings.grades, on=RATING, how="left")
+
+
+def _by_video(ratings: Ratings, scores: pd.DataFrame) -> dict[str, list[VideoMarks]]:
+    """The weakest performance first. A simulated patient is set beside other patients, and a rater beside raters."""
+    found: dict[str, list[VideoMarks]] = {}
+    rated = _own_marks(ratings, scores).merge(ratings.context[[*RATING, "part"]], on=RATING)
+    videos = [rows for _, rows in rated.groupby(["station", "part", "candidate"])]
+    for rows in sorted(videos, key=lambda rows: (rows["station"].cat.codes.iloc[0], rows["percent"].mean())):
+        percents, grades = rows["percent"].to_numpy(), rows["grade"].to_numpy(float)
+        for n, (video, station, rater) in enumerate(rows[RATING].itertuples(index=False)):
+            theirs, graded = np.delete(percents, n), np.delete(grades, n)
+            graded = graded[~np.isnan(graded)]
+            marks = VideoMarks(
+                station=station,
+                video=video,
+                percent=percents[n],
+                grade=None if np.isnan(grades[n]) else grades[n],
+                colleagues=len(theirs),
+                mean=theirs.mean() if len(theirs) else None,
+                lowest=min(theirs, default=None),
+                highest=max(theirs, default=None),
+                mean_grade=graded.mean() if len(graded) else None,
+            )
+            found.setdefault(rater, []).append(marks)
+    return found
 
 
 def _above_colleagues(grades: list[GradeMarks]) -> float | None:

@@ -1,51 +1,50 @@
-"""How far each rater marks from colleagues, in percentage points, and who stands out for it."""
+"""How far each rater marks and grades from colleagues, by the model of ratings, and who stands out for it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from osce.effects.contrast import Z_95, Contrast
-from osce.effects.direct import Direct
+from osce.effects.contrast import Contrast
+from osce.effects.model import GRADES, MARKS, RatingsModel
 from osce.effects.yardstick import Comparison, Yardstick
 from osce.exam.grouping import Floats
 from osce.findings import about_raters
 from osce.findings.finding import Finding
+from osce.results.model import Gap, PostEstimate, RaterSeverity, Severities
+
+FEWEST_TO_BE_NAMED = 3
+"""Ratings. On fewer, a habit cannot be told from one odd mark."""
 
 
 class Severity:
-    def __init__(self, direct: Direct, levels: Floats, apart: NDArray[np.bool_]) -> None:
-        """`levels` has draws of the percentage that each post would give the same candidates, from any origin.
+    """In one outcome."""
 
-        No one is set against the posts that are `apart`.
-        """
-        self.direct, self.posts, self._levels = direct, direct.posts, levels
-        self.yardstick = yardstick = Yardstick(direct, apart)
-        self.shifts = direct.knowable @ levels
-        """Against the mean of their panel, themselves included."""
+    def __init__(self, yardstick: Yardstick, levels: Floats) -> None:
+        """`levels` has draws of what each post would give the same candidates, from any origin."""
+        self.yardstick, self.posts, self._levels = yardstick, yardstick.posts, levels
         robust = yardstick.robust(levels.mean(axis=1, dtype=float))
-        self.modelled_at_post = _contrast(yardstick.post_gaps, levels, robust)
-        self.modelled = _contrast(yardstick.rater_gaps, levels, yardstick.over_posts @ robust)
-        self.at_post = _checked(self.modelled_at_post, *direct.estimate(yardstick.post_gaps))
-        self.overall = _checked(self.modelled, *direct.estimate(yardstick.rater_gaps))
+        self.at_post = _contrast(yardstick.post_gaps, levels, robust)
+        self.overall = _contrast(yardstick.rater_gaps, levels, yardstick.over_posts @ robust)
 
     def findings(self) -> Iterator[Finding]:
         """Over all of a rater's stations or, failing that, at any one."""
-        for rater in range(len(self.posts.raters)):
+        seen = np.bincount(self.posts.rater[self.posts.rating_post])
+        for rater in np.flatnonzero(seen >= FEWEST_TO_BE_NAMED).tolist():
             own = self.yardstick.judged_posts(rater)
             if _stands_out(self.overall, rater):
                 yield self._finding(self.overall, rater, rater, own)
             elif len(own) > 1:
                 yield from (self._finding(self.at_post, p, rater, [p]) for p in own if _stands_out(self.at_post, p))
 
-    def cautions(self, pooled: bool) -> Iterator[Finding]:
+    def cautions(self) -> Iterator[Finding]:
         if alone := np.flatnonzero(np.isnan(self.overall.size)).tolist():
             some_unvarying = any(self.yardstick.of_rater(rater).left_out for rater in alone)
             yield about_raters.no_colleagues(self._names(alone), some_unvarying)
         seen = np.bincount(self.posts.rater[self.posts.rating_post])
         if few := np.flatnonzero(seen < about_raters.FEW_CANDIDATES).tolist():
-            yield about_raters.raters_with_few_candidates(self._names(few), len(seen), pooled)
+            yield about_raters.raters_with_few_candidates(self._names(few), len(seen), True)
 
     def _names(self, raters: list[int]) -> list[str]:
         return [self.posts.raters[rater] for rater in raters]
@@ -61,8 +60,7 @@ class Severity:
         is_wider = comparison.by_own_cluster and len(comparison.colleagues) != 1
         if not is_wider or (weights := self.yardstick.against_linked(own)) is None:
             return None
-        modelled = _contrast(weights[None], self._levels, np.zeros(1))
-        return _interval(_checked(modelled, *self.direct.estimate(weights[None])).gap)
+        return interval(weights @ self._levels)
 
     def _finding(self, level: Contrast, row: int, rater: int, own: list[int]) -> Finding:
         station = self.posts.station_of(row) if level is self.at_post else None
@@ -70,7 +68,7 @@ class Severity:
         gap = about_raters.Gap(
             station=station,
             points=level.size[row],
-            interval=_interval(level.gap[row]),
+            interval=interval(level.gap[row]),
             in_marks=self._in_marks(own, level.size[row]),
             colleagues=self._names(comparison.colleagues),
             linked=self._names(comparison.linked),
@@ -83,19 +81,72 @@ class Severity:
         return found(self.posts.raters[rater], gap)
 
 
-def _interval(draws: Floats) -> tuple[float, float]:
+class Habits:
+    """Each rater's severity in marks, their severity in grades, and their own idea of borderline."""
+
+    def __init__(self, model: RatingsModel) -> None:
+        self.model, self.posts, self.yardstick = model, model.posts, Yardstick(model.links, model.apart)
+        self.marks = Severity(self.yardstick, model.levels[:, MARKS])
+
+    def described(self) -> Severities:
+        sds = {name: np.sqrt(np.diag(each)) for name, each in self.model.posterior.covariances.items()}
+        return Severities(
+            raters=list(self._raters()),
+            posts=list(self._at_posts()),
+            spreads={name: sd[MARKS] for name, sd in sds.items()},
+            grade_spreads={name: sd[GRADES] for name, sd in sds.items() if self.model.has_grades},
+        )
+
+    def _raters(self) -> Iterator[RaterSeverity]:
+        marks, (grades, borderline) = _gaps(self.marks.overall.gap), map(_gaps, self._of_grades())
+        for r, name in enumerate(self.posts.raters):
+            yield RaterSeverity(
+                rater=name,
+                gap=marks[r],
+                grade_gap=grades[r],
+                borderline_gap=borderline[r],
+                own_share=self._own_shares[r] if marks[r] else None,
+                **self.yardstick.of_rater(r).counts,
+            )
+
+    def _at_posts(self) -> Iterator[PostEstimate]:
+        posts = self.posts
+        for p, gap in enumerate(_gaps(self.marks.at_post.gap)):
+            counts = self.yardstick.of_post(p).counts
+            yield PostEstimate(station=posts.station_of(p), rater=posts.raters[posts.rater[p]], gap=gap, **counts)
+
+    def _of_grades(self) -> tuple[Floats, Floats]:
+        """Draws of each rater's gap in grades, and in the marks that they give with the same grade."""
+        model, gaps = self.model, self.yardstick.rater_gaps
+        if not model.has_grades:
+            return (none := np.full((len(gaps), 1), np.nan)), none
+        grades, slopes = model.levels[:, GRADES], model.slopes[self.posts.panel, None]
+        # The model can guess the grades of one who gave none, but a guess is not put to a person.
+        graded = np.bincount(self.posts.rating_post, ~np.isnan(model.outcomes[:, GRADES])) > 0
+        is_shown = gaps.any(axis=1) & (self.yardstick.over_posts @ ~(graded & (slopes[:, 0] > 0)) == 0)
+        unknown = np.where(is_shown, 0, np.nan)[:, None]
+        return gaps @ grades + unknown, gaps @ (model.levels[:, MARKS] - slopes * grades) + unknown
+
+    @cached_property
+    def _own_shares(self) -> Floats:
+        """One less the variance of each gap, over what it would be with no marks of their own."""
+        prior = self.model.raters_variance(self.yardstick.rater_gaps[..., None] * self.model.in_marks)
+        has_no_prior = np.bincount(self.posts.rater, self.model.apart) > 0
+        return np.where(has_no_prior, 1, np.clip(1 - self.marks.overall.error**2 / np.maximum(prior, 1e-12), 0, 1))
+
+
+def interval(draws: Floats) -> tuple[float, float]:
     return float(np.quantile(draws, 0.025)), float(np.quantile(draws, 0.975))
+
+
+def _gaps(draws: Floats) -> list[Gap | None]:
+    rows = zip(draws.mean(axis=1).tolist(), np.quantile(draws, [0.025, 0.975], axis=1).T.tolist(), strict=True)
+    return [None if pd.isna(points) else Gap(points=points, interval=ends) for points, ends in rows]
 
 
 def _contrast(weights: Floats, levels: Floats, robust: Floats) -> Contrast:
     gap = np.where(weights.any(axis=1, keepdims=True), weights @ levels, np.nan)
     return Contrast(gap.mean(axis=1), gap, robust)
-
-
-def _checked(modelled: Contrast, direct: Floats, error: Floats) -> Contrast:
-    """No surer than the marks alone allow: a model may lean on its priors, or take marks as independent."""
-    corroborated = np.sign(modelled.size) * direct > Z_95 * error
-    return replace(modelled.widened(np.maximum(1, error / np.maximum(modelled.error, 1e-9))), corroborated=corroborated)
 
 
 def _stands_out(level: Contrast, row: int) -> bool:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from osce.effects.direct import Direct, can_be_judged, mean_over_posts
+from osce.effects.links import Links, can_be_judged, mean_over_posts
 from osce.exam.grouping import Floats, Indices, combinations
 
 _ROUNDING = 1e-8
@@ -27,10 +28,20 @@ class Comparison:
     left_out: list[int]
     """The other raters of the same items whose marks hardly vary."""
 
+    @property
+    def counts(self) -> dict[str, Any]:
+        """As a result has them."""
+        return {
+            "colleagues": len(self.colleagues),
+            "linked_colleagues": len(self.linked),
+            "colleagues_left_out": len(self.left_out),
+            "by_own_cluster": self.by_own_cluster,
+        }
+
 
 @dataclass(frozen=True)
 class _Knowable:
-    """`Direct.knowable`, once some posts have each an effect of their own, and so tell nothing of the others."""
+    """`Links.knowable`, once some posts have each an effect of their own, and so tell nothing of the others."""
 
     whole: Floats
     lost: Floats
@@ -52,14 +63,14 @@ class _Knowable:
 
 
 class Yardstick:
-    def __init__(self, direct: Direct, apart: NDArray[np.bool_]) -> None:
+    def __init__(self, links: Links, apart: NDArray[np.bool_]) -> None:
         """The posts that are `apart` are set against the rest, but no one is set against them."""
-        self.direct, self.posts, self.apart = direct, direct.posts, apart
-        self._peers, odd = combinations(self.posts.panel, direct.cluster)[0], np.flatnonzero(apart)
-        self._views = [(np.flatnonzero(~apart), _Knowable.without(direct.knowable, odd))]
+        self.links, self.posts, self.apart = links, links.posts, apart
+        self._peers, odd = combinations(self.posts.panel, links.cluster)[0], np.flatnonzero(apart)
+        self._views = [(np.flatnonzero(~apart), _Knowable.without(links.knowable, odd))]
         for post in odd[np.isin(self.posts.panel[odd], self.posts.panel[~apart])]:
-            self._views.append((np.array([post]), _Knowable.without(direct.knowable, odd[odd != post])))
-        knowable = np.zeros_like(direct.knowable)
+            self._views.append((np.array([post]), _Knowable.without(links.knowable, odd[odd != post])))
+        knowable = np.zeros_like(links.knowable)
         for rows, view in self._views:
             knowable[rows] = view.rows(rows)
         raters = np.bincount(self.posts.panel, ~apart)[self.posts.panel] + apart

@@ -174,6 +174,30 @@ class MovePassMark(_Change):
         return f"The pass mark is moved {'up' if self.errors > 0 else 'down'} by {self.size}.{held}"
 
 
+class Allowance(BaseModel):
+    """What is added to each rating by one rater at one station. It is above zero for a severe rater."""
+
+    model_config = _Change.model_config
+
+    station: PlaceName
+    rater: RaterName
+    marks: float = Field(ge=-100, le=100, description="In percentage points of the rater's own items.")
+    grades: float = Field(default=0, ge=-1000, le=1000, description="On the regression's axis.")
+
+
+class RemoveSeverity(_Change):
+    """It holds its own figures, so that no later mark, and no later version of the model, can move them."""
+
+    action: Literal["remove_severity"]
+    allowances: list[Allowance] | None = Field(
+        default=None, max_length=10_000, description="A what-if, or `osce analyse`, fills them in from `rater_effect`."
+    )
+
+    def __str__(self) -> str:
+        raters = counted(len({each.rater for each in self.allowances or ()}), "rater")
+        return f"The severity or leniency of {raters} is taken off their marks and grades, before cuts are derived."
+
+
 Change = Annotated[
     DropStation
     | DropItem
@@ -187,6 +211,7 @@ Change = Annotated[
     | Discount
     | DeriveAgain
     | Borderline
+    | RemoveSeverity
     | MovePassMark,
     Field(discriminator="action"),
 ]
@@ -196,3 +221,12 @@ def bearing_on_cuts(changes: list[Change]) -> list[dict[str, object]]:
     """Those that alter how the standard is derived, without their reasons. A ruling on a candidate never does."""
     others = Absence | Ruling | Discount | MovePassMark | DeriveAgain
     return [change.model_dump(exclude={"reason", "prorate"}) for change in changes if not isinstance(change, others)]
+
+
+def lacks_allowances(change: Change) -> bool:
+    return isinstance(change, RemoveSeverity) and change.allowances is None
+
+
+def with_allowances(changes: list[Change], allowances: list[Allowance]) -> list[Change]:
+    """Fills in each removal of severity that has no figures of its own."""
+    return [c.model_copy(update={"allowances": allowances}) if lacks_allowances(c) else c for c in changes]

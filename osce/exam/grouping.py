@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import block_diag, coo_array, csr_array, diags_array, hstack
 from scipy.sparse.csgraph import connected_components
@@ -11,6 +12,10 @@ from scipy.sparse.csgraph import connected_components
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Sparse = csr_array[np.float64, tuple[int, int]]
+
+
+def codes(categorical: pd.Series) -> Indices:
+    return np.asarray(categorical.cat.codes, dtype=np.intp)
 
 
 def membership(group: Indices, groups: int | None = None) -> Sparse:

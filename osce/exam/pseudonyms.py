@@ -18,7 +18,7 @@ from osce.exam.settings import Settings
 from osce.findings.finding import Finding
 from osce.results import Result
 from osce.results.linking import Linking
-from osce.results.model import RaterModel
+from osce.results.model import RaterModel, Severities
 
 Shown = Callable[[Literal["reason", "flag"], str], str]
 """Gives what may be seen of something that a person wrote."""
@@ -173,17 +173,23 @@ class Pseudonyms:
         result.candidates.sort(key=lambda row: row.candidate)
         result.raters.sort(key=lambda row: row.rater)
         result.set_aside.sort(key=lambda row: row.rater)
+        if result.severity:
+            _sort_raters(result.severity)
         if result.rater_model:
             _sort_estimates(result.rater_model)
         linking = result.linking and _sorted_posts(result.linking)
         return result.model_copy(update=apart | {"findings": findings, "linking": linking})
 
 
+def _sort_raters(model: Severities | RaterModel) -> None:
+    model.raters.sort(key=lambda row: row.rater)
+    model.posts.sort(key=lambda row: (row.station, row.rater))
+
+
 def _sort_estimates(model: RaterModel) -> None:
     order = {(item.station, item.item): n for n, item in enumerate(model.items)}
     model.candidates.sort(key=lambda row: row.candidate)
-    model.raters.sort(key=lambda row: row.rater)
-    model.posts.sort(key=lambda row: (row.station, row.rater))
+    _sort_raters(model)
     model.pairs.sort(key=lambda row: (order[row.station, row.item], row.rater))
 
 

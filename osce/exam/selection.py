@@ -15,6 +15,7 @@ from osce.exam.changes import (
     DropItem,
     DropRater,
     DropStation,
+    RemoveSeverity,
     Ruling,
     SetCut,
     ShareCut,
@@ -72,6 +73,15 @@ class _Names:
             self.faults.append(f"The station “{station}” is not in the files, which have {listed(self.stations)}.")
         return found
 
+    def check_posts(self, posts: list[tuple[str, str]]) -> None:
+        """Each is a station's label and a rater, and may be named once."""
+        present = self.scores[["station", "rater"]].drop_duplicates().itertuples(index=False)
+        left = {(name_key(station), name_key(rater)) for station, rater in present}
+        for station, rater in posts:
+            if (key := (name_key(station), name_key(rater))) not in left:
+                self.faults.append(f"The rater “{rater}” at {station} is not in the files, or has two allowances.")
+            left.discard(key)
+
     def find(self, kind: str, name: str, labels: Sequence[str] = ()) -> str | None:
         column = self.scores[kind]
         known = column[self.scores["station"].isin(labels)].unique() if labels else column.cat.categories
@@ -111,6 +121,10 @@ def _check_names(change: Change, names: _Names) -> None:
                 and not (is_a_pair and len(set(map(names.blueprint.station_of, taking + giving))) == 1)
             ):
                 names.faults.append(f"{change.station} and {change.source} are not two variants of one station.")
+        case RemoveSeverity(allowances=None):
+            names.faults.append("Taking severity off needs each rater's allowance. Adopt it from a what-if.")
+        case RemoveSeverity():
+            names.check_posts([(each.station, each.rater) for each in change.allowances or ()])
         case Discount():
             names.labels(change.station)
             names.find("candidate", change.candidate)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field, ValidationError
 
-from osce.exam.changes import Change, DeriveAgain, bearing_on_cuts
+from osce.exam.changes import Allowance, Change, DeriveAgain, RemoveSeverity, bearing_on_cuts
 from osce.exam.export import Export
 from osce.exam.mentions import PlaceName, mentions
 from osce.exam.problems import Place
@@ -228,6 +228,11 @@ class Settings(Section):
         """Once a standard that was derived again has been signed, there is no earlier one to go back to."""
         is_signed = self.signed_standard is not None and change in self.signed_standard.changes
         return not (isinstance(change, DeriveAgain) and is_signed)
+
+    @property
+    def allowances(self) -> list[Allowance]:
+        """For raters' severity, if the board has taken it off. A later change replaces an earlier."""
+        return next((c.allowances or [] for c in reversed(self.changes) if isinstance(c, RemoveSeverity)), [])
 
     @property
     def for_reading(self) -> tuple[object, ...]:

@@ -23,6 +23,7 @@ _WHY_IDLE = {
     "blank": f"Candidate {{candidate}} missed no station, but has a blank item at {{blank_at}}. {_BLANKS}",
     "not_theirs": "Candidate {candidate} was not due to take {station}.",
     "never_signed": "No standard has been signed, so it is derived from the marks anyway.",
+    "no_severity": "No rater's marks would move.",
     "present": "Candidate {candidate} missed no station.",
 }
 

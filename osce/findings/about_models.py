@@ -47,6 +47,16 @@ def no_rater_model(obstacle: Obstacle, items_unused: Obstacle | None) -> str:
     return f"{first}There is no rater model: {obstacle.in_words()}."
 
 
+@entry("adjustment", "info", code="no_rater_effect")
+def no_model_of_ratings(obstacle: Obstacle) -> str:
+    return f"Raters' severity cannot be estimated, since {obstacle.in_words('the model of ratings')}."
+
+
+@entry("adjustment", "warning", code="fit_failed")
+def ratings_failed(why: Sentence) -> str:
+    return f"Raters' severity could not be estimated. {why}"
+
+
 @entry("model", "info", "The rater model is of station totals")
 def model_of_totals(items_unused: Obstacle) -> str:
     return (

@@ -231,3 +231,8 @@ def no_rater_effect(linked: bool) -> str:
     if not linked:
         why = "the raters are not firmly linked. If circuits were drawn by lot, say so in the settings"
     return f"Whether raters decided anyone's result cannot be shown, since {why}."
+
+
+@entry("adjustment", "info", code="no_rater_effect")
+def no_adjusted_standard() -> str:
+    return "Whether raters decided anyone's result cannot be shown, since the adjusted marks give no pass mark."

@@ -23,7 +23,7 @@ def average(design: Design, seed: int) -> RaterModel:
         Ability(
             candidate=name, ability=mean, sd=sd, low=max(0, mean - t * sd), high=min(100, mean + t * sd), group=g + 1
         )
-        for name, mean, sd, g in zip(design.candidates, means, errors, design.direct.candidate_cluster, strict=True)
+        for name, mean, sd, g in zip(design.candidates, means, errors, design.links.candidate_cluster, strict=True)
     ]
     no_sampling: dict[str, object] = {
         "rhat_max": None,

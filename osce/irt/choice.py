@@ -7,6 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
+from osce.effects.links import MAX_POSTS
 from osce.effects.unvarying import Unvarying
 from osce.exam.names import in_natural_order
 from osce.exam.ratings import ITEM, RATING, Ratings
@@ -20,8 +21,7 @@ from osce.irt.programs.terms import TERMS
 
 FitKind = Literal["fit", "comparison"]
 MAX_PAIRS = 50_000
-MAX_POSTS = 3_000
-FIT_VERSION = 2
+FIT_VERSION = 3
 """Raise it when the same scores and terms would get other estimates or findings, so that no stored fit is reused."""
 
 
@@ -82,7 +82,6 @@ def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
         model = "pooled" if stations > 1 else "interaction"
     else:
         model = "totals" if name in ("auto", "none") or (name == "pooled" and items.empty) else name
-    # With no noise at one station, the model of totals would take everyone's ability to be the same, and not converge.
     blank = Unvarying(rated, ratings.videos).blank_stations if model == "totals" else set()
     scores = rated[~rated["station"].isin(blank)] if model == "totals" else items
     obstacle = _obstacle(model, rated, scores) or (None if model == "totals" else fault)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from osce.effects.direct import Direct
+from osce.effects.links import Links
 from osce.effects.posts import Posts
 from osce.exam.grouping import Floats, Indices, combinations, components
 
@@ -89,8 +89,8 @@ class Design:
         return self.posts.raters
 
     @cached_property
-    def direct(self) -> Direct:
-        return Direct(self.posts)
+    def links(self) -> Links:
+        return Links(self.posts)
 
     @cached_property
     def candidate(self) -> Indices:
@@ -107,7 +107,7 @@ class Design:
     @cached_property
     def pair_peers(self) -> Indices:
         """The same for the pairs of one item in one cluster."""
-        return combinations(self.pair_item, self.direct.cluster[self.pair_post])[0]
+        return combinations(self.pair_item, self.links.cluster[self.pair_post])[0]
 
     @cached_property
     def pair_scores(self) -> Indices:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from osce.effects.posts import Posts
 from osce.findings.about_sampling import Parameter
 from osce.irt.design import Design
 
@@ -23,13 +22,3 @@ def of_items(design: Design, name: str, row: int) -> Parameter:
         row = np.repeat(np.arange(len(design.items)), design.item_steps)[row]
     station, item = design.items[row]
     return Parameter(kind=kind, station=station, item=item)
-
-
-def of_totals(posts: Posts, name: str, row: int) -> Parameter:
-    """The parameter in one row of the array of `TotalsDraws` that has this name."""
-    if name == "ability":
-        return Parameter(kind=name, candidate=posts.candidates[row])
-    if name == "severity":
-        return Parameter(kind=name, rater=posts.raters[posts.rater[row]], station=posts.station_of(row))
-    noises = (Parameter(kind="noise", station=station) for station in posts.stations)
-    return [Parameter(kind="ability_spread"), Parameter(kind="severity_spread"), *noises][row]

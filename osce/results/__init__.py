@@ -5,16 +5,18 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from osce.exam.blueprint import Blueprint
-from osce.exam.mentions import PlaceName, RaterName
+from osce.exam.changes import Allowance
+from osce.exam.mentions import CandidateName, PlaceName, RaterName
+from osce.exam.problems import require
 from osce.exam.ratings import ItemLabel
 from osce.exam.settings import Settings
 from osce.findings import about_models
 from osce.findings.finding import Finding, worst_first
 from osce.results.comparison import Compared
 from osce.results.linking import Linking
-from osce.results.model import RaterModel
+from osce.results.model import RaterModel, Severities
 from osce.results.part import Part
-from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Standard
+from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Repeatability, Standard
 from osce.standard.rule_words import rule_clauses
 
 
@@ -36,6 +38,20 @@ class GradeMarks(Part):
     colleagues: float | None = Field(description="The same, for the station's other raters whose marks vary.")
 
 
+class VideoMarks(Part):
+    """The percentage and grade that a rater gave a linking video, beside those of its other raters."""
+
+    station: PlaceName
+    video: CandidateName
+    percent: float
+    grade: float | None
+    colleagues: int
+    mean: float | None = Field(description="Of colleagues' percentages, as are `lowest` and `highest`.")
+    lowest: float | None
+    highest: float | None
+    mean_grade: float | None
+
+
 class Rater(Part):
     """What a rater did, with no model."""
 
@@ -49,6 +65,7 @@ class Rater(Part):
     )
     group: int | None = Field(description="Raters can be compared only within one linked group, from 1.")
     grades: list[GradeMarks]
+    video_marks: list[VideoMarks] = []
     above_colleagues: float | None = Field(description="Their marks less colleagues' for the same grade, on average.")
     unvarying_at: list[PlaceName] = Field(
         default=[], description="The stations where their marks hardly vary, so that no one is compared with them."
@@ -67,10 +84,12 @@ class SetAside(Part):
 
 
 class Fit(Part):
-    """What Stan adds to a result: a model, its effect on the decisions, or a comparison. Each is stored apart."""
+    """What a model adds to a result: that of ratings, that of items, or a comparison. Each is stored apart."""
 
-    rater_model: RaterModel | None = None
+    severity: Severities | None = None
     rater_effect: RaterEffect | None = None
+    repeatability: Repeatability | None = None
+    rater_model: RaterModel | None = None
     comparison: list[Compared] = []
     findings: list[Finding] = []
 
@@ -96,6 +115,7 @@ class Result(Part):
     set_aside: list[SetAside] = Field(default=[], description="A rater with no marks left is only here.")
     linking: Linking | None = Field(description="Null where the files name no rater.")
     labels: list[ItemLabel]
+    severity: Severities | None = Field(default=None, description="From the model of ratings, which needs no Stan.")
     rater_model: RaterModel | None = None
     rater_effect: RaterEffect | None = None
     comparison: list[Compared] = []
@@ -111,9 +131,22 @@ class Result(Part):
         derived = self.standard.minimum.stations if self.standard and self.standard.minimum else None
         return rule_clauses(self.settings, self.stations, self.blueprint, derived)
 
+    def allowances(self) -> list[Allowance]:
+        """Those that would take raters' severity off. Raises a `Refusal` that says why, if there are none."""
+        why = "".join(f" {finding.message}" for finding in self.findings if finding.topic == "adjustment")
+        found = self.rater_effect.allowances if self.rater_effect else []
+        require((found, f"There are no estimates of severity to take off.{why}"))
+        return found
+
     def with_fit(self, fit: Fit) -> "Result":
+        severity, model, standard = self.severity or fit.severity, fit.rater_model or self.rater_model, self.standard
+        # A signed standard keeps the figures that it was signed with.
+        if standard and standard.consistency is None and fit.repeatability:
+            standard = standard.model_copy(update=dict(fit.repeatability))
         added = {
-            "rater_model": fit.rater_model or self.rater_model,
+            "standard": standard,
+            "severity": severity,
+            "rater_model": model.with_gaps(severity) if model and severity else model,
             "rater_effect": fit.rater_effect or self.rater_effect,
             "comparison": fit.comparison or self.comparison,
             "findings": worst_first([*self.findings, *fit.findings]),

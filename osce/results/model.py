@@ -68,16 +68,17 @@ class ScaleUse(Part):
     step_intervals: list[Interval]
 
 
-class RaterEstimate(Part):
-    """The model of totals has no consistency, steps, scales or fit."""
+class RaterSeverity(Part):
+    """How one rater stands against colleagues, by the model of ratings. A gap is null where it cannot be known."""
 
     rater: RaterName
-    severity: float | None = Field(
-        description="Under `pooled` and `totals`, against the station's raters; null where the design cannot show it. "
-        "Under the paper's models it includes the difficulty of the rater's items."
+    gap: Gap | None = None
+    grade_gap: Gap | None = Field(default=None, description="The same for their global grades, in grades.")
+    borderline_gap: Gap | None = Field(
+        default=None,
+        description="Their own idea of borderline: the marks that they give a candidate whom they grade borderline, "
+        "less the marks that colleagues give one whom they grade so.",
     )
-    severity_interval: Interval | None
-    gap: Gap | None = Field(description="Null where the design cannot show it.")
     colleagues: int = Field(description="How many other raters of the same items the gap is against.")
     linked_colleagues: int | None = Field(
         default=None,
@@ -88,7 +89,17 @@ class RaterEstimate(Part):
         description="Whether the gap is also against colleagues who are not firmly linked, and so rests on how "
         "their candidates differ at their other stations."
     )
-    own_share: float | None = Field(description="How far a pooled severity rests on their own marks, 0 to 1.")
+    own_share: float | None = Field(default=None, description="How far the gap rests on their own marks, 0 to 1.")
+
+
+class RaterEstimate(RaterSeverity):
+    """With the rater model's own parameters. The model of totals has no consistency, steps, scales or fit."""
+
+    severity: float | None = Field(
+        description="Under `pooled` and `totals`, against the station's raters; null where the design cannot show it. "
+        "Under the paper's models it includes the difficulty of the rater's items."
+    )
+    severity_interval: Interval | None
     consistency: float | None = Field(default=None, description="Null for a rater whose marks hardly vary.")
     consistency_interval: Interval | None = None
     steps: list[float] = Field(default=[], description="For the scale that they used most.")
@@ -104,7 +115,17 @@ class PostEstimate(Part):
     gap: Gap | None
     colleagues: int | None = None
     linked_colleagues: int | None = None
+    colleagues_left_out: int = 0
     by_own_cluster: bool | None = None
+
+
+class Severities(Part):
+    """What the model of ratings says of the raters."""
+
+    raters: list[RaterSeverity]
+    posts: list[PostEstimate]
+    spreads: dict[str, float] = Field(default={}, description="The SD of each term in marks, in percentage points.")
+    grade_spreads: dict[str, float] = Field(default={}, description="The same in grades.")
 
 
 class ItemEstimate(Part):
@@ -169,3 +190,9 @@ class RaterModel(Part):
     posts: list[PostEstimate] = []
     items: list[ItemEstimate] = []
     pairs: list[PairEstimate] = []
+
+    def with_gaps(self, severity: Severities) -> "RaterModel":
+        """With the gaps of the model of ratings, so that a rater has the same one everywhere."""
+        found = {rater.rater: dict(rater) for rater in severity.raters}
+        raters = [rater.model_copy(update=found.get(rater.rater)) for rater in self.raters]
+        return self.model_copy(update={"raters": raters, "posts": severity.posts}) if raters else self

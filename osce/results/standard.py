@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from osce.exam.mentions import CandidateName, PlaceName, Private, Sentence
+from osce.exam.changes import Allowance
+from osce.exam.mentions import CandidateName, PlaceName, Private, RaterName, Sentence
 from osce.exam.ratings import GradeScale
 from osce.exam.regulations import PassingLine
 from osce.results.part import Part
@@ -142,6 +143,10 @@ class Standard(Part):
     at_high: Outcomes | None = Field(default=None, description="With the standard at its high end.")
     alpha: float | None = Field(description="Cronbach's alpha over stations.")
     sem: float | None = Field(description="The standard error of a candidate's score.")
+    consistency: float | None = Field(
+        default=None, description="The share of decisions that a parallel exam would repeat. It comes with `severity`."
+    )
+    accuracy: float | None = Field(default=None, description="The share that the true scores would repeat. Likewise.")
     stations: list[StationCut]
     weights: list[float] = Field(default=[], description="Each of those stations' share of the standard.")
     forms: list[FormStandard] = Field(default=[], description="Empty if there is only one.")
@@ -155,6 +160,11 @@ class Standard(Part):
         """The one that allows for raters or, where there is none, the RMSE."""
         return self.rmse if self.se_with_raters is None else self.se_with_raters
 
+    @property
+    def as_set(self) -> "Standard":
+        """Without what the model of ratings adds later."""
+        return self.model_copy(update=dict.fromkeys(Repeatability.model_fields))
+
 
 class Candidate(Part):
     candidate: CandidateName
@@ -162,6 +172,9 @@ class Candidate(Part):
     attempt: int | None = None
     score: float | None
     stations: list[float | None] = Field(description="The score that counts at each of the result's `stations`.")
+    added_for_raters: dict[PlaceName, float] = Field(
+        default={}, description="By station, the points in that score which the board added by taking severity off."
+    )
     variants: dict[PlaceName, PlaceName] = Field(default={}, description="By station, the label of their variant.")
     not_due: list[PlaceName] = Field(
         default=[], description="Stations of another day, or of a stage they did not need."
@@ -230,18 +243,42 @@ class Quality(Part):
     generalisability: Generalisability | None
 
 
+class Repeatability(Part):
+    consistency: float
+    accuracy: float
+
+
+class Cause(Part):
+    rater: RaterName
+    station: PlaceName
+    points: float = Field(description="How far the exam score moves when this rater's severity is taken off.")
+
+
 class Adjusted(Part):
     candidate: CandidateName
     decision: Decision
-    score: float
-    adjusted_score: float
+    score: float | None
+    adjusted_score: float | None
     adjusted_decision: Decision
     probability: float = Field(description="That the decision would differ.")
+    raters: list[Cause] = Field(
+        default=[], description="Those who did most to keep them from the other decision. Empty if only the cuts did."
+    )
 
 
 class RaterEffect(Part):
-    """The exam with raters' severity taken off and the cuts derived again. It changes no decision."""
+    """The exam with raters' severity taken off marks and grades, and the cuts derived again. It changes no decision."""
 
     cut: float
+    interval: tuple[float, float] | None = Field(
+        default=None, description="95%, for the standard that each station's average rater sets on such candidates."
+    )
+    se_with_raters: float | None = Field(
+        default=None, description="The standard's error with other raters too, from the variances of all stations."
+    )
     outcomes: Outcomes
     candidates: list[Adjusted] = Field(description="Those whose decision may differ, the likeliest first.")
+    allowances: list[Allowance] = Field(default=[], description="What the change `remove_severity` would adopt.")
+    adopted: bool = Field(
+        default=False, description="Whether the decisions that it is set against already allow for it."
+    )

@@ -85,7 +85,14 @@ def _from_format_1(values: Values) -> Values:
     return values | {"findings": [_fields_of(finding, values, afresh) | finding for finding in values["findings"]]}
 
 
-_UPGRADES: list[Callable[[Values], Values]] = [_from_format_1]
+def _from_format_2(values: Values) -> Values:
+    """There was no model of ratings, so raters' gaps were those of the rater model."""
+    if (model := values.get("rater_model")) and model.get("raters"):
+        return values | {"severity": {"raters": model["raters"], "posts": model["posts"]}}
+    return values
+
+
+_UPGRADES: list[Callable[[Values], Values]] = [_from_format_1, _from_format_2]
 """Each takes the values of one format to the next. To change what is stored, add one."""
 _FORMAT = len(_UPGRADES) + 1
 _MARKER = f'{{"format":{_FORMAT},'

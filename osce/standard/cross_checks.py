@@ -55,7 +55,9 @@ def _by_station(
     cut: Callable[[pd.DataFrame, GradeScale], float | None],
     lacking: str,
 ) -> CrossCheck:
-    points = judge.scores.ratings.dropna(subset=["percent", "grade"]).groupby("station", observed=False)
+    # Groups go by the grades as they were given, since an adjusted grade is in no group.
+    rated = judge.scores.ratings.assign(grade=judge.scores.as_marked.ratings["grade"])
+    points = rated.dropna(subset=["percent", "grade"]).groupby("station", observed=False)
     cuts = {name: cut(rows, scale) for name, rows in points}
     if without := [name for name, found in cuts.items() if found is None]:
         return CrossCheck(method=method, cut=None, outcomes=None, why_not=f"{lacking} at {listed(without, 4)}.")

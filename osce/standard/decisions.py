@@ -60,6 +60,7 @@ def _scored(scores: Scores, class_list: pd.DataFrame | None) -> list[Fields]:
     """What is known of each candidate before any rule is applied."""
     seating, listed = scores.seating, _listed(class_list)
     with_variants = np.flatnonzero(np.bincount(seating.station_of) > 1).tolist()
+    added = np.where(scores.counts, scores.marked - scores.as_marked.marked, np.nan)
     rows = zip(
         scores.counted.tolist(), scores.due.tolist(), seating.taken.tolist(), scores.by_domain().tolist(), strict=True
     )
@@ -69,6 +70,7 @@ def _scored(scores: Scores, class_list: pd.DataFrame | None) -> list[Fields]:
             "candidate": scores.candidates[j],
             "score": _number(scores.exam[j]),
             "stations": list(map(_number, counted)),
+            "added_for_raters": _by_name(seating.stations, added[j].tolist()) if scores.before_allowances else {},
             "variants": {}
             if scores.never_came[j] and not scores.zeroed[j].any()
             else {seating.stations[s]: seating.labels[taken[s]] for s in with_variants if due[s]},

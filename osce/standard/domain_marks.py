@@ -11,6 +11,7 @@ from osce.exam.grouping import Floats, Indices, Sparse, times
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING, Ratings
 from osce.exam.regulations import BlankItems
+from osce.standard.allowances import gain
 from osce.standard.seating import Seating
 
 
@@ -25,13 +26,14 @@ class DomainMarks:
     """For each rating. NaN where it has no marks for the domain."""
     marked: Floats
     """For each candidate at each station, the mean over raters."""
+    own_shares: Floats
+    """For each rating, the share of the domain's marks that are the rater's own to give."""
 
     @classmethod
     def of(cls, ratings: Ratings, rated: pd.DataFrame, seating: Seating, blank_items: BlankItems) -> "DomainMarks":
         if not (names := ratings.blueprint.domain_names):
-            return cls(
-                [], np.empty((len(seating.labels), 0)), np.empty((len(rated), 0)), np.empty((*seating.taken.shape, 0))
-            )
+            none = np.empty((len(rated), 0))
+            return cls([], np.empty((len(seating.labels), 0)), none, np.empty((*seating.taken.shape, 0)), none)
         scores, (item, maxima, tests) = ratings.scores, _items(ratings)
         label = maxima.index.codes[0]  # type: ignore[attr-defined]
         out_of = times(_summed(label, np.arange(len(maxima)), maxima.to_numpy(), len(seating.labels)), tests)
@@ -40,15 +42,23 @@ class DomainMarks:
             _with_other_parts(by_rating.size().index, rated, ratings),
             by_rating.ngroup().to_numpy().astype(np.intp),
         )
-        given, available = (
-            times(joined, times(_summed(rating, item, scores[name].to_numpy(), by_rating.ngroups), tests))
-            for name in ("score", "max")
+        marks, most = (
+            times(_summed(rating, item, scores[name].to_numpy(), by_rating.ngroups), tests) for name in ("score", "max")
         )
+        given, available = times(joined, marks), times(joined, most)
+        own = most[by_rating.size().index.get_indexer(pd.MultiIndex.from_frame(rated[RATING]))]
+        own_shares = own / np.where(available > 0, available, 1)
         if blank_items == "zero":
             available = out_of[rated["station"].cat.codes.to_numpy()]
         percents = 100 * given / np.where((available > 0) & rated[["percent"]].notna().to_numpy(), available, np.nan)
         whole = ratings.station_maxima().to_numpy()[:, None]
-        return cls(names, out_of / np.where(whole > 0, whole, 1), percents, _over_raters(percents, rated, seating))
+        shares = out_of / np.where(whole > 0, whole, 1)
+        return cls(names, shares, percents, _over_raters(percents, rated, seating), own_shares)
+
+    def allowing_for(self, marks: Floats, rated: pd.DataFrame, seating: Seating) -> "DomainMarks":
+        """With each rating's allowance for its rater's severity, in points of the rater's own items."""
+        percents = self.percents + gain(self.percents, marks[:, None] * self.own_shares)
+        return replace(self, percents=percents, marked=_over_raters(percents, rated, seating)) if self.names else self
 
 
 def with_domain_weights(ratings: Ratings, weights: Mapping[str, float]) -> Ratings:

@@ -16,6 +16,7 @@ from osce.exam.changes import (
     DropRater,
     DropStation,
     MovePassMark,
+    RemoveSeverity,
     Ruling,
     SetCut,
     SetDomainCut,
@@ -47,6 +48,8 @@ def _has_no_object(change: Change, settings: Settings, scores: Scores, rows: dic
             seating, j = scores.seating, rows[name_key(change.candidate)]
             own = np.array(seating.blueprint.are_called(seating.labels, change.station))[seating.taken[j]]
             return None if (own & scores.due[j]).any() else Idle(why="not_theirs")
+        case RemoveSeverity() if not change.allowances:
+            return Idle(why="no_severity")
         case DeriveAgain() if settings.signed_standard is None:
             return Idle(why="never_signed")
     return None
@@ -89,7 +92,7 @@ def _is_overruled(earlier: Change, later: Change) -> bool:
             return _same(earlier.domain, later.domain)
         case (Borderline(), Borderline()) | (BorrowCuts(), SetCut()) | (SetCut() | BorrowCuts(), BorrowCuts()):
             return True
-        case (SetCut(), ShareCut()) | (ShareCut(), SetCut()):
+        case (SetCut(), ShareCut()) | (ShareCut(), SetCut()) | (RemoveSeverity(), RemoveSeverity()):
             return True
     return False
 

@@ -132,6 +132,8 @@ def _what_counts(settings: Settings) -> Iterator[str]:
     dropped += [f"item {c.item} at {c.station}" for c in changes if isinstance(c, DropItem)]
     if dropped:
         yield f"The board has left out {listed(dict.fromkeys(dropped), 12)}."
+    if settings.allowances:
+        yield "Each rater's marks and grades are adjusted for how severe or lenient the board found them to be."
     for_everyone = [c for c in changes if isinstance(c, Absence) and c.candidate is None]
     if for_everyone and for_everyone[-1].action == "zero":
         yield "A station that was missed counts as zero, unless the board ruled otherwise for that candidate."

@@ -1,14 +1,17 @@
 """Each candidate's score at each station and in the exam."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from osce.exam.changes import Allowance
 from osce.exam.grouping import Floats
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
+from osce.standard.allowances import allowed, gain
 from osce.standard.domain_marks import DomainMarks, with_domain_weights
 from osce.standard.reliability import by_form
 from osce.standard.rulings import Rulings
@@ -32,6 +35,7 @@ class Scores:
     sizes: Floats
     """For each label, how much it counts against the others."""
     domains: DomainMarks
+    before_allowances: "Scores | None" = None
 
     @classmethod
     def of(cls, ratings: Ratings, settings: Settings, before_changes: Ratings) -> "Scores":
@@ -47,7 +51,8 @@ class Scores:
             seating = replace(seating, second=np.zeros_like(seating.second))
         rulings = Rulings.of(settings, seating, due & ~given, before_changes)
         domains = DomainMarks.of(ratings, rated, seating, settings.standard.blank_items)
-        return cls(rated, seating, rulings, marked, unfinished, due, _sizes(ratings, settings), domains)
+        found = cls(rated, seating, rulings, marked, unfinished, due, _sizes(ratings, settings), domains)
+        return found.allowing_for(settings.allowances) if settings.allowances else found
 
     @property
     def candidates(self) -> list[str]:
@@ -57,10 +62,27 @@ class Scores:
     def stations(self) -> list[str]:
         return self.seating.stations
 
-    def with_percents(self, percents: Floats) -> "Scores":
-        """As if each row of `ratings` had been given this percent."""
-        marked = np.where(np.isnan(self.marked), np.nan, self.seating.means(self.ratings, percents))
-        return replace(self, marked=marked)
+    @property
+    def as_marked(self) -> "Scores":
+        """Before any allowance for raters' severity."""
+        return self.before_allowances or self
+
+    def allowing_for(self, allowances: Sequence[Allowance]) -> "Scores":
+        """A rater's allowance touches only their own items, and not those that a simulated patient marked."""
+        rated, (marks, grades) = self.ratings, allowed(self.ratings, allowances)
+        own = gain(rated["own_percent"].to_numpy(), marks)
+        rated = rated.assign(
+            own_percent=rated["own_percent"] + own,
+            percent=rated["percent"] + own * rated["share"],
+            grade=rated["grade"] + grades,
+        )
+        marked = np.where(np.isnan(self.marked), np.nan, self.seating.means(rated, rated["percent"].to_numpy()))
+        domains = self.domains.allowing_for(marks, rated, self.seating)
+        return replace(self, ratings=rated, marked=marked, domains=domains, before_allowances=self)
+
+    def with_marks(self, marked: Floats, in_domains: Floats) -> "Scores":
+        """As if these were the station scores, and those in each domain. The `ratings` stay as they are."""
+        return replace(self, marked=marked, domains=replace(self.domains, marked=in_domains))
 
     @cached_property
     def first_stage(self) -> "Scores":

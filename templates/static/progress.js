@@ -5,7 +5,7 @@ addEventListener("pageshow", () => (leaving = false));
 
 // Follows a job until it ends, then shows what it made.
 export function follow(panel) {
-  const interval = panel.dataset.job === "standard" ? 250 : 1000;
+  const interval = ["standard", "ratings"].includes(panel.dataset.job) ? 250 : 1000;
   const bar = panel.querySelector("progress");
   const say = (text) => panel.querySelector("[data-stage]")?.replaceChildren(text);
 

@@ -103,14 +103,16 @@ def post(client):
 
 @pytest.fixture
 def work(sessions, cache):
-    """Run the queued jobs of one kind, as a worker would."""
+    """Run the queued jobs of one kind, as a worker would. The model of ratings follows the standard, unless `alone`."""
 
-    def work(kind, task=None):
+    def work(kind, task=None, alone=False):
         task = task or tasks.by_kind(cache)[kind]
         with sessions() as db:
             queued = db.scalars(select(Job.id).filter_by(kind=kind, state="queued")).all()
         for job_id in queued:
             attempt(sessions, job_id, kind, task)
+        if kind == "standard" and not alone:
+            work("ratings")
         return len(queued)
 
     return work

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from osce.results import Result
-from tests.support import analyse, item_marks, totals
+from tests.support import analyse, item_marks, modelled, totals
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def test_json_is_the_result_alone_and_settings_come_from_toml(osce, tmp_path):
     (tmp_path / "rule.toml").write_text("[rule]\nsem_added = 1.0\n")
     ran = osce("analyse", "totals.csv", "--settings", "rule.toml", "--json", "--model", "none")
     assert ran.exit_code == 0
-    assert Result.model_validate_json(ran.stdout) == analyse(totals(), rule={"sem_added": 1}, model={"name": "none"})
+    assert Result.model_validate_json(ran.stdout) == modelled(totals(), rule={"sem_added": 1}, model={"name": "none"})
 
 
 def test_once_a_command_has_ended_the_databases_own_file_holds_everything(tmp_path):

@@ -48,7 +48,7 @@ def test_the_services_are_healthy_and_log_json_that_joins_a_request_to_its_job(c
     # A job's end is logged only once its result can be seen.
     eventually(lambda: "Job done." in [line["message"] for line in cluster.logged()])
     logged = cluster.logged()
-    (job,) = [
+    job, _ = [
         line["job_id"]
         for line in logged
         if line.get("request_id") == answer.headers["x-request-id"] and "job_id" in line

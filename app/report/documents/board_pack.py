@@ -8,7 +8,7 @@ from app.report.blocks.kinds import Block, Bullets, Concern, Headlines, Notes, S
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
 from app.report.pages import verdict
-from app.report.pages.borderline import close_decisions, in_doubt, raters_part, raters_verdict
+from app.report.pages.borderline import close_decisions, in_doubt
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.certainty import cross_checks, precision
 from app.report.pages.domains import blueprint_table, domain_table, worth_reporting
@@ -19,6 +19,7 @@ from app.report.pages.overview import distribution, headlines
 from app.report.pages.quality import generalisability, station_quality
 from app.report.pages.raters import rater_table
 from app.report.pages.standard import station_lines, station_table
+from app.report.pages.without_raters import raters_part, raters_verdict
 from osce.exam.words import counted
 from osce.results import Result
 
@@ -36,7 +37,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
         "Findings": list(_findings(result)),
         "What the committee said and decided": list(provenance.what_was_said(dossier)),
         "Each revision, and why it was made": list(provenance.each_revision(dossier)),
-        "Raters": [rater_table(result, result.raters)] if result.raters else [],
+        "Raters": [rater_table(result, result.raters, brief=True)] if result.raters else [],
         "Every candidate": [candidate_table(result.candidates, result, reasons=False, reported=True)],
         "The record": [provenance.record_table(dossier, brief=True), Notes(about(result, "assumption", "input"))],
     }
@@ -64,6 +65,8 @@ def _in_brief(result: Result) -> Iterator[str]:
             f"Its reliability (alpha) is {decimal(standard.alpha)}, "
             f"and the SEM of a score is {decimal(standard.sem, 1)} points."
         )
+    if standard and standard.consistency is not None:
+        yield verdict.repeatability(standard)
     if standard and standard.at_low:
         yield (
             f"{counted(len(in_doubt(result, 'standard')), 'decision')} could differ if the standard "
@@ -95,8 +98,8 @@ def _decisions(result: Result) -> Iterator[Block]:
     rows, nobody = not_passed(result), "Nobody else." if result.standard.undecided else "Everyone has passed."
     yield Section("Who has not passed", [candidate_table(rows, result) if rows else Text(nobody)])
     yield from close_decisions(result, result.standard)
-    if result.rater_effect or about(result, "adjustment"):
-        yield Section("Did raters decide anyone's result?", list(raters_part(result)))
+    if result.rater_effect or about(result, "adjustment") or result.settings.allowances:
+        yield Section("Did raters decide anyone's result?", list(raters_part(result, brief=True)))
 
 
 def _standard(result: Result) -> Iterator[Block]:
@@ -126,8 +129,8 @@ def _findings(result: Result) -> Iterator[Block]:
     yield Notes(about(result, "linking", "model"))
     found = concerns(result, reviewed(result), _MOST_OF_A_KIND, linked=False)
     yield from (concern if concern.level != "info" else _briefly(concern) for concern in found)
-    if not verdict.severities(result):
-        yield Text("There are no estimates from the rater model, so raters have not been judged.")
+    if result.severity is None:
+        yield Text("There are no estimates of severity, so raters have not been judged.")
     elif not found:
         yield Text("Nothing stands out.")
 

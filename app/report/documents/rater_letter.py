@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from app.report.blocks.formats import coded, marks, percent
+from app.report.blocks.formats import about, marks, percent
 from app.report.blocks.kinds import Block, Bullets, Figure, Section, Text
 from app.report.pages import places, verdict
-from app.report.pages.grading import marks_by_grade
+from app.report.pages.grading import grading_in_words, marks_by_grade
 from app.report.pages.rater import whom_they_marked
-from app.report.pages.raters import compared_with, estimate_of, shares_chart
+from app.report.pages.rater_marks import video_table
+from app.report.pages.raters import compared_with, estimate_of, severity_of, shares_chart
 from osce.exam.words import called, listed
 from osce.findings.about_raters import FEW_CANDIDATES, TO_THE_RATER
 from osce.findings.finding import Finding
 from osce.results import Rater, Result, SetAside
-from osce.results.model import PostEstimate, RaterEstimate
+from osce.results.model import PostEstimate, RaterSeverity
 
 _ONE_COLLEAGUE = "the one colleague you could be compared with"
 
@@ -26,19 +27,21 @@ def letters(result: Result) -> Iterator[tuple[str, Iterator[Block]]]:
 
 
 def rater_letter(result: Result, rater: Rater) -> Iterator[Block]:
-    estimate = estimate_of(result, rater.rater)
+    severity, estimate = severity_of(result, rater.rater), estimate_of(result, rater.rater)
     found = [finding for finding in result.findings if finding.topic == "rater" and finding.subject == rater.rater]
     dropped = [row for row in result.set_aside if row.rater == rater.rater]
     yield Text(f"Dear {called('Rater', rater.rater)},")
     yield Text(f"Thank you for examining. {_work(rater, name_stations=len(result.stations) > 1 or bool(dropped))}")
     if dropped:
         yield Text(f"{' '.join(map(_set_aside, dropped))} Marks that were set aside are left out of this letter.")
-    level = _level(result, rater, estimate, found) if estimate else [_why_not_compared(result)]
+    level = _level(result, rater, severity, found) if severity else [_why_not_compared(result)]
     yield Section("Your marks beside colleagues'", list(map(Text, level)))
     if found:
         suggestions = dict.fromkeys(_suggestion(result, rater, finding) for finding in found)
         yield Section("For next time", [Bullets(list(suggestions))])
     in_a_group = _in_a_group(result, rater)
+    if seen := [row for row in rater.video_marks if row.colleagues > 1]:
+        yield Section("The videos that you marked", [video_table(result, seen, "Your", with_range=False)])
     if in_a_group and (grades := list(marks_by_grade(result, rater, "You", "your"))):
         yield Section("Your marks and your global grades", grades)
     for use in estimate.scales[:2] if estimate else ():
@@ -91,12 +94,12 @@ def _in_a_group(result: Result, rater: Rater) -> bool:
 
 
 def _why_not_compared(result: Result) -> str:
-    if result.settings.model.name in ("none", "averaging"):
-        state = "was not run for this exam"
-    elif coded(result, "fit_failed", "not_converged"):
+    if any(finding.code == "fit_failed" for finding in about(result, "adjustment")):
         state = "could not be completed for this exam"
-    elif coded(result, "no_rater_model") or verdict.severities(result):
+    elif result.severity or about(result, "adjustment"):
         state = "could not be run on your marks"
+    elif verdict.is_from_first_release(result):
+        state = "was not run for this exam"
     else:
         state = "had not finished when this letter was written"
     return (
@@ -105,7 +108,7 @@ def _why_not_compared(result: Result) -> str:
     )
 
 
-def _level(result: Result, rater: Rater, estimate: RaterEstimate, found: list[Finding]) -> Iterator[str]:
+def _level(result: Result, rater: Rater, estimate: RaterSeverity, found: list[Finding]) -> Iterator[str]:
     flags = [finding for finding in found if finding.code in ("rater_severe", "rater_lenient")]
     for flag in flags:
         points, against = (flag.size or 0) * (-1 if flag.code == "rater_severe" else 1), compared_with(result, flag)
@@ -118,6 +121,8 @@ def _level(result: Result, rater: Rater, estimate: RaterEstimate, found: list[Fi
         yield _unflagged(estimate)
     if not flags and estimate.gap is None:
         return
+    if estimate.colleagues > 1:
+        yield from grading_in_words(estimate, "You")
     if any(each.by_own_cluster for each in [compared_with(result, flag) for flag in flags] or [estimate]):
         yield (
             "Not all of your station's raters shared enough candidates with you, so we allowed for how each group of "
@@ -131,14 +136,14 @@ def _others(count: int | None) -> str:
     return _ONE_COLLEAGUE if count == 1 else "colleagues"
 
 
-def _difference(points: float, against: RaterEstimate | PostEstimate, station: str | None = None) -> str:
+def _difference(points: float, against: RaterSeverity | PostEstimate, station: str | None = None) -> str:
     return (
         f"Allowing for whom you saw, you gave about {abs(points):.0f} {'fewer' if points < 0 else 'more'} marks in "
         f"every 100{f' at {station}' if station else ''} than {_others(against.colleagues)} would have."
     )
 
 
-def _unflagged(estimate: RaterEstimate) -> str:
+def _unflagged(estimate: RaterSeverity) -> str:
     if (gap := estimate.gap) is None:
         return (
             "This time there was no colleague with whom you could fairly be compared, so the marks cannot show "

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import decimal, span
 from app.report.pages import verdict
+from app.report.pages.without_raters import raters_verdict
 from osce.results import Result
 from osce.results.comparison import Compared
-from osce.results.model import RaterModel
+from osce.results.model import Severities
 from osce.standard.rule_words import further_clauses
 
 
@@ -15,7 +16,9 @@ def summary(result: Result) -> str:
     answer = verdict.answer(result)
     parts = [_wrapped(f"{answer.text} {answer.detail}"), _wrapped(" ".join(further_clauses(result.settings)))]
     if result.standard:
-        parts.append(_wrapped(verdict.sensitivity(result.standard)))
+        parts.append(
+            _wrapped(f"{verdict.sensitivity(result.standard)} {verdict.repeatability(result.standard)}".strip())
+        )
         stations = [
             [s.label, *map(decimal, (s.cut, s.se, s.slope, s.r2)), str(s.failures)] for s in result.standard.stations
         ]
@@ -27,8 +30,10 @@ def summary(result: Result) -> str:
         parts.append(
             "\n".join(f"{row.candidate}: {row.outcome or row.decision}. {' '.join(row.reasons)}" for row in not_passed)
         )
-    if model := verdict.severities(result):
-        parts.append(_raters(model))
+    if result.severity:
+        parts.append(_raters(result, result.severity))
+    if result.rater_effect:
+        parts.append(_wrapped(raters_verdict(result.rater_effect)))
     if result.comparison:
         parts.append(_comparison(result.comparison))
     parts.append("\n".join(_findings(result)))
@@ -45,18 +50,20 @@ def _findings(result: Result) -> Iterator[str]:
         yield _wrapped(f"[{finding.level}] {finding.message} {advice}", "  ")
 
 
-def _raters(model: RaterModel) -> str:
-    rows = [
-        [
-            rater.rater,
-            f"{decimal(rater.gap.points, 1, True)} ({span(rater.gap.interval, 1)})" if rater.gap else decimal(None),
-            decimal(rater.severity),
-            decimal(rater.consistency),
-        ]
-        for rater in model.raters
-    ]
+def _raters(result: Result, severity: Severities) -> str:
+    rows = [["Rater", "Points against colleagues", "Grades against colleagues"]]
+    for rater in severity.raters:
+        gaps = ((rater.gap, 1), (rater.grade_gap, 2))
+        said = (
+            f"{decimal(gap.points, n, True)} ({span(gap.interval, n)})" if gap else decimal(None) for gap, n in gaps
+        )
+        rows.append([rater.rater, *said])
+    if (model := verdict.estimates(result)) is None:
+        return _columns(rows)
+    consistency = {rater.rater: rater.consistency for rater in model.raters}
+    rows = [[*rows[0], "Consistency"], *([*row, decimal(consistency.get(row[0]))] for row in rows[1:])]
     checks = f"The rater model converged: R-hat {decimal(model.rhat_max, 3)}, ESS {decimal(model.ess_min, 0)}."
-    return f"{checks}\n{_columns([['Rater', 'Points against colleagues', 'Severity', 'Consistency'], *rows])}"
+    return f"{checks}\n{_columns(rows)}"
 
 
 def _comparison(models: list[Compared]) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from app.report.blocks.formats import about
 from app.report.blocks.kinds import Block, Bullets, Headlines, Link, Section, Text
 from app.report.pages import verdict
-from app.report.pages.borderline import close_decisions, raters_part
+from app.report.pages.borderline import close_decisions
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.forms import recall_list
 from app.report.pages.overview import headlines
+from app.report.pages.without_raters import raters_part
 from osce.results import Result
 from osce.standard.rule_words import further_clauses
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from app.report.blocks.formats import DECISIONS, about, decimal, decision_cell, number_cell, percent, share, span
-from app.report.blocks.kinds import Answer, Block, Cell, Column, Link, Notes, Section, Table, Text
+from app.report.blocks.formats import decimal, decision_cell, number_cell, span
+from app.report.blocks.kinds import Answer, Block, Column, Section, Table, Text
 from app.report.pages import places, verdict
+from app.report.pages.without_raters import raters_part
 from osce.exam.words import counted
 from osce.results import Result
-from osce.results.standard import Candidate, Doubt, RaterEffect, Standard
+from osce.results.standard import Candidate, Doubt, Standard
 
 
 def borderline(result: Result) -> Iterator[Block]:
@@ -20,6 +21,9 @@ def borderline(result: Result) -> Iterator[Block]:
     else:
         yield Answer("The standard has no error to judge close decisions by.")
     yield from close_decisions(result, standard)
+    if said := verdict.repeatability(standard):
+        note = "These are simulated from this exam's own variances, through the whole pass rule."
+        yield Section("Would another exam agree?", [Text(f"{said} {note}")], "consistency")
     yield Section("Did raters decide anyone's result?", list(raters_part(result)), "raters")
 
 
@@ -59,41 +63,3 @@ def _table(result: Result, doubt: Doubt) -> Iterator[Table]:
             (Column("Decision"), [decision_cell(row.decision, row.outcome) for row in rows]),
         ]
         yield Table.by_columns(f"within-{doubt.replace('_', '-')}-error", table)
-
-
-def raters_part(result: Result) -> Iterator[Block]:
-    if (effect := result.rater_effect) is None:
-        if reasons := about(result, "adjustment"):
-            yield Notes(reasons)
-            yield Text("", Link("See the linking", "linking"))
-        else:
-            yield verdict.no_estimates(result, "Scores with severity taken off")
-        return
-    yield Text(f"{raters_verdict(effect)} This informs the board, and changes no decision.")
-    if rows := effect.candidates:
-        table = [
-            (Column("Candidate"), places.candidate_cells(result, [row.candidate for row in rows])),
-            (Column("Score (%)", True), [number_cell(row.score, 1) for row in rows]),
-            (Column("Decision"), [Cell(DECISIONS[row.decision], tone=row.decision) for row in rows]),
-            (Column("Adjusted score (%)", True), [number_cell(row.adjusted_score, 1) for row in rows]),
-            (Column("Would be"), [Cell(DECISIONS[row.adjusted_decision], tone=row.adjusted_decision) for row in rows]),
-            (Column("Chance that it differs", True), [Cell(_chance(row.probability), row.probability) for row in rows]),
-        ]
-        note = (
-            "Everyone with a chance of 5% or more. Regressed cuts are derived again from the adjusted marks and the "
-            "grades as given, so they rise where severe raters also grade low. Adjusting can make marks less accurate."
-        )
-        yield Table.by_columns("severity-removed", table, note=note)
-
-
-def raters_verdict(effect: RaterEffect) -> str:
-    flipped = [row.decision for row in effect.candidates if row.decision != row.adjusted_decision]
-    opening = f"With raters' severity taken off, the pass mark would be {percent(effect.outcomes.pass_mark)}"
-    if not flipped:
-        return f"{opening}, and most likely no decision would change."
-    up, down = flipped.count("fail"), flipped.count("pass")
-    return f"{opening}: {up or 'none'} who failed would pass, and {down or 'none'} who passed would fail."
-
-
-def _chance(probability: float) -> str:
-    return "over 99%" if probability > 0.99 else share(probability, 0)

@@ -21,7 +21,7 @@ def candidates(result: Result) -> Iterator[Block]:
         yield Notes(about(result, "linking"))
     notes = ["Margin is the score less the candidate's pass mark."] if result.standard else []
     if abilities:
-        source = "rater model's estimate, allowing for raters" if verdict.severities(result) else "mean mark"
+        source = "rater model's estimate, allowing for raters" if verdict.abilities(result) else "mean mark"
         notes.append(f"Ability is the {source}, with its 95% interval. It decides nothing.")
         yield Notes(coded(result, "intervals_widened"))
     yield replace(

@@ -26,14 +26,15 @@ def findings(result: Result) -> Iterator[Block]:
     if found:
         headline = f"{counted(len(found), 'finding')}, of which {serious or 'none'} could bear on this exam's results."
         yield Answer(headline, "No finding changes a decision by itself.")
-    elif verdict.severities(result):
-        yield Answer("Nothing stands out.", "A rater is named only where the evidence is both strong and large.")
+    elif result.severity:
+        subject = "Nothing" if verdict.abilities(result) else "No station or rater"
+        yield Answer(f"{subject} stands out.", "A rater is named only where the evidence is both strong and large.")
     elif result.standard:
         yield Answer("No station stands out.", "Raters and items have not been judged.")
-    yield Notes(about(result, "linking", "model") if verdict.severities(result) else [])
+    yield Notes(about(result, "linking", "model") if result.severity else [])
     yield from concerns(result, found)
-    if not verdict.severities(result):
-        yield verdict.no_estimates(result, "Findings about raters and items")
+    if not verdict.abilities(result):
+        yield verdict.no_estimates(result, "Findings about items, and about how raters use them,")
     if found:
         yield Section("As a table", [findings_table(found)], folded=True)
 

@@ -1,12 +1,33 @@
 """The marks that a rater gives with each global grade, beside colleagues'."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from app.report.blocks.charts import BLUE, GREY, Axis, Chart, Line
 from app.report.blocks.kinds import Block, Figure, Panels, Text
+from osce.effects.contrast import Z_95, Z_99
 from osce.results import GradeMarks, Rater, Result
+from osce.results.model import Gap, RaterSeverity
 
-_NOTABLE_POINTS = 5
+_NOTABLE_POINTS, _NOTABLE_GRADES = 5, 0.3
+
+
+def grading_in_words(severity: RaterSeverity, who: Literal["They", "You"]) -> Iterator[str]:
+    """Their severity in grades and their idea of borderline, each only if it is both clear and large."""
+    if (gap := severity.grade_gap) and _is_clear(gap, _NOTABLE_GRADES):
+        side = "lower" if gap.points < 0 else "higher"
+        yield f"{who} give global grades about {abs(gap.points):.1f} {side} than colleagues would give the same people."
+    if (gap := severity.borderline_gap) and _is_clear(gap, _NOTABLE_POINTS):
+        yield (
+            f"A candidate whom {who.lower()} grade borderline has about {abs(gap.points):.0f} "
+            f"{'fewer' if gap.points < 0 else 'more'} marks in every 100 than one whom colleagues grade borderline."
+        )
+
+
+def _is_clear(gap: Gap, notable: float) -> bool:
+    """At 99%, as any finding about a person is."""
+    error = (gap.interval[1] - gap.interval[0]) / (2 * Z_95)
+    return abs(gap.points) >= max(notable, Z_99 * error)
 
 
 def marks_by_grade(result: Result, rater: Rater, who: str, whose: str) -> Iterator[Block]:

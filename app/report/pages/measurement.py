@@ -20,13 +20,13 @@ _WIDTHS = (0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 5, 10)
 
 def measurement(result: Result, station: int | None) -> Iterator[Block]:
     if (model := verdict.estimates(result)) is None:
-        if totals := verdict.severities(result):
+        if totals := verdict.abilities(result):
             yield Answer("Abilities are estimated from station totals.", "They are in percentage points from the mean.")
             yield Notes(verdict.model_notes(result))
             yield _abilities(totals)
         else:
             yield verdict.no_estimates(result, "Abilities, their error and the checks on the fit")
-        if result.rater_model and result.rater_model.draws:
+        if result.rater_model and "cmdstan" in result.rater_model.software:
             yield model_checks(result.rater_model)
         return
     yield from _summary(model)

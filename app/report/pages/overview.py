@@ -9,11 +9,11 @@ from app.report.blocks.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, R
 from app.report.blocks.formats import OUTCOMES, about, coded, decimal, percent, share, span, tally
 from app.report.blocks.kinds import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.pages import verdict
-from app.report.pages.borderline import raters_verdict
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.findings import concerns, reviewed
 from app.report.pages.flags import flags_part
 from app.report.pages.forms import recall_list
+from app.report.pages.without_raters import raters_verdict
 from osce.exam.words import called, counted
 from osce.results import Result
 
@@ -101,8 +101,8 @@ def _not_passing(result: Result) -> Iterator[Block]:
 
 
 def _model_summary(result: Result) -> Iterator[Block]:
-    if (model := verdict.severities(result)) is None:
-        yield verdict.no_estimates(result, "Rater feedback, item curves and abilities")
+    if (model := result.severity) is None:
+        yield verdict.no_severities(result, "Estimates of raters' severity")
         yield Notes([*about(result, "linking"), *coded(result, "model_of_totals")])
         return
     gaps = sorted((rater.gap.points, rater.rater) for rater in model.raters if rater.gap)
@@ -117,7 +117,10 @@ def _model_summary(result: Result) -> Iterator[Block]:
     else:
         vary = " whose marks vary" if any(rater.colleagues_left_out for rater in model.raters) else ""
         text = f"No rater has a linked colleague on the same items{vary}, so severity cannot be compared."
-    yield Text(f"{text} The rater model informs the board; it changes no decision.", Link("See the raters", "raters"))
+    text += "" if result.settings.allowances else " This informs the board; it changes no decision."
+    yield Text(text, Link("See the raters", "raters"))
     if result.rater_effect:
         yield Text(raters_verdict(result.rater_effect), Link("See who", "borderline#raters"))
+    if coded(result, "not_converged", "fit_failed"):
+        yield verdict.no_estimates(result, "Item curves and abilities")
     yield Notes([*about(result, "linking"), *verdict.model_notes(result)])

@@ -57,6 +57,9 @@ def station_scores(result: Result, candidate: Candidate) -> Table:
         (Column("Station"), [Cell(s.label) for s in rows]),
         (Column("Score (%)", True), list(map(number_cell, (s.score for s in rows), places))),
     ]
+    if added := candidate.added_for_raters:
+        cells = [number_cell(added.get(result.blueprint.station_of(s.label)), signed=True) for s in rows]
+        table.append((Column("Of which, added for raters", True), cells))
     if candidate.stations_passed is not None:
         table.append((Column("Cut (%)", True), list(map(number_cell, (s.cut for s in rows), places))))
         is_weighted = settings.standard.weighting == "sum_of_marks" or settings.standard.station_weights

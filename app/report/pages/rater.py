@@ -1,42 +1,48 @@
 """One rater's page, for a reader with no statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from app.report.blocks.formats import about, coded, decimal, marks, percent, share, span, tally
 from app.report.blocks.kinds import Answer, Block, Figure, Headline, Headlines, Link, Notes, Section, Text
 from app.report.pages import places, verdict
 from app.report.pages.findings import concerns
-from app.report.pages.grading import marks_by_grade
-from app.report.pages.raters import GAP_AXIS, estimate_of, has_slopes, interval_chart, shares_chart
+from app.report.pages.grading import grading_in_words, marks_by_grade
+from app.report.pages.rater_marks import their_candidates, videos
+from app.report.pages.raters import GAP_AXIS, estimate_of, has_slopes, interval_chart, severity_of, shares_chart
+from osce.effects.raters import Given
 from osce.exam.words import called, counted, listed
 from osce.findings.about_raters import NOTABLE_POINTS, ONLY_TWO
 from osce.findings.finding import Finding
 from osce.irt.models import MODELS
 from osce.results import Rater, Result
-from osce.results.model import RaterEstimate, RaterModel, ScaleUse
+from osce.results.model import RaterEstimate, RaterModel, RaterSeverity, ScaleUse
 
 _NOTABLE_SHARE = 0.1
+_MOSTLY_THEIR_OWN = 0.8
 
 
-def rater_page(result: Result, rater: Rater) -> Iterator[Block]:
+def rater_page(result: Result, rater: Rater, given: Sequence[Given] = ()) -> Iterator[Block]:
     model, estimate, name = result.rater_model, estimate_of(result, rater.rater), called("Rater", rater.rater)
     found = [finding for finding in about(result, "rater") if finding.subject == rater.rater]
-    slopes, workload = has_slopes(result), _workload(result, rater)
-    if estimate is None:
+    slopes, workload, severity = has_slopes(result), _workload(result, rater), severity_of(result, rater.rater)
+    if severity is None:
         mean = "" if rater.mean_score is None else f"Their mean mark was {percent(rater.mean_score, 1)}."
         yield Answer(f"{name} gave {workload}.", mean)
-        left_out = coded(result, "stations_not_modelled") if verdict.severities(result) else []
-        yield Notes(left_out) if left_out else verdict.no_estimates(result, "Estimates of severity")
+        left_out = Text("Nearly everyone got the same marks there, so they cannot show whether a rater is severe.")
+        yield left_out if result.severity else verdict.no_severities(result, "Estimates of severity")
     else:
         yield Answer(
-            _severity(name, estimate, found), f"This rests on {workload}. {' '.join(_how_sure(rater, estimate))}"
+            _severity(name, severity, found), f"This rests on {workload}. {' '.join(_how_sure(rater, severity))}"
         )
-        yield Headlines(list(_headlines(rater, estimate, slopes)))
+        yield Headlines(list(_headlines(rater, severity, estimate if slopes else None)))
+        yield from map(Text, grading_in_words(severity, "They"))
     if dropped := [row.station for row in result.set_aside if row.rater == rater.rater]:
         yield Text(f"The board set aside marks that they gave at {listed(dropped)}. Those are not counted here.")
     yield Notes([*about(result, "linking"), *coded(result, "model_of_totals")])
     if found:
         yield Section("Worth a look", concerns(result, found, linked=False))
+    yield from videos(result, rater)
+    yield from their_candidates(result, rater, given)
     yield from _grades(result, rater)
     if model is None or estimate is None or not model.items:
         return
@@ -62,7 +68,7 @@ def _grades(result: Result, rater: Rater) -> Iterator[Block]:
         yield Section("Marks for each global grade", blocks, "grades")
 
 
-def _severity(name: str, estimate: RaterEstimate, found: list[Finding]) -> str:
+def _severity(name: str, estimate: RaterSeverity, found: list[Finding]) -> str:
     flags = [finding for finding in found if finding.code in ("rater_severe", "rater_lenient")]
     if stations := [finding.station for finding in flags if finding.station]:
         return f"{name} marks differently from colleagues at {listed(stations)}."
@@ -81,7 +87,7 @@ def _severity(name: str, estimate: RaterEstimate, found: list[Finding]) -> str:
     return f"{name} marks slightly {side} than {others}, by too little to matter."
 
 
-def _how_sure(rater: Rater, estimate: RaterEstimate) -> Iterator[str]:
+def _how_sure(rater: Rater, estimate: RaterSeverity) -> Iterator[str]:
     others = counted(estimate.colleagues, "colleague")
     if estimate.gap is None:
         vary = " and whose marks vary" if estimate.colleagues_left_out else ""
@@ -98,21 +104,24 @@ def _how_sure(rater: Rater, estimate: RaterEstimate) -> Iterator[str]:
     else:
         yield f"Points are percentage points, against what {others} would give the same candidates on the same items."
         yield "Only colleagues who are linked through shared candidates count."
+    if estimate.own_share is not None and estimate.own_share < _MOSTLY_THEIR_OWN:
+        yield f"It rests {share(estimate.own_share, 0)} on their own marks, and otherwise on the typical rater."
     if left_out := estimate.colleagues_left_out:
         yield f"The comparison leaves out {counted(left_out, 'rater')} whose marks hardly vary."
     if estimate.colleagues == 1 and not rater.unvarying_at:
         yield ONLY_TWO
 
 
-def _headlines(rater: Rater, estimate: RaterEstimate, slopes: bool) -> Iterator[Headline]:
-    if gap := estimate.gap:
-        yield Headline(
-            "Against colleagues", f"{decimal(gap.points, 1, True)} points", f"likely {span(gap.interval, 1)}"
-        )
-    if estimate.own_share is not None:
-        rest = "the rest is the typical rater"
-        yield Headline("Rests on their own marks", share(estimate.own_share, 0), rest)
-    if slopes and estimate.consistency_interval:
+def _headlines(rater: Rater, severity: RaterSeverity, estimate: RaterEstimate | None) -> Iterator[Headline]:
+    gaps = (
+        ("Against colleagues", severity.gap, 1, "points"),
+        ("In global grades", severity.grade_gap, 2, "grades"),
+        ("Their borderline", severity.borderline_gap, 1, "points"),
+    )
+    for label, gap, digits, unit in gaps:
+        if gap:
+            yield Headline(label, f"{decimal(gap.points, digits, True)} {unit}", f"likely {span(gap.interval, digits)}")
+    if estimate and estimate.consistency_interval:
         yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
     if rater.mean_score is not None:
         yield Headline("Mean mark", percent(rater.mean_score, 1), counted(rater.candidates, "candidate"))
@@ -123,7 +132,7 @@ def _consistency(estimate: RaterEstimate, found: list[Finding]) -> str:
     if estimate.consistency is None:
         return f"{meaning} These marks vary too little to show it, so no figure is given."
     # A fit that an earlier version stored does not count the linked colleagues.
-    if estimate.gap is None or (estimate.by_own_cluster and not estimate.linked_colleagues):
+    if not estimate.colleagues or (estimate.by_own_cluster and not estimate.linked_colleagues):
         return f"{meaning} With no linked colleague to compare, it mostly reflects the station and its candidates."
     if any(finding.code == "rater_inconsistent" for finding in found):
         return f"{meaning} These marks do so less than most, so similar candidates may get different marks."

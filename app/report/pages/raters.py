@@ -26,7 +26,7 @@ from osce.exam.words import counted, listed
 from osce.findings.finding import Finding
 from osce.irt.models import MODELS
 from osce.results import Rater, Result
-from osce.results.model import Interval, PostEstimate, RaterEstimate, RaterModel, ScaleUse
+from osce.results.model import Interval, PostEstimate, RaterEstimate, RaterModel, RaterSeverity, ScaleUse
 
 _MOST_AT_ONCE = 30
 _UNLINKED = "Raters who are not linked are compared by allowing for how their candidates differ at other stations."
@@ -43,23 +43,26 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
     if not result.raters:
         yield Empty("No raters are named", "Add a column headed rater to the files to see how each one marked.")
         return
-    estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
-    yield _answer(result, list(estimates.values()))
+    severities, estimates = _by_name(result)
+    yield _answer(result, list(severities.values()))
     notes = coded(result, "model_of_totals", "stations_not_modelled", "raters_with_few_candidates")
     yield Notes([*about(result, "linking"), *notes])
     rows, picker = _at_station(result, station)
     yield from picker
+    compared = [(row.label, severities[row.rater.rater]) for row in rows if row.rater.rater in severities]
     modelled = [(row.label, estimates[row.rater.rater]) for row in rows if row.rater.rater in estimates]
     model = verdict.estimates(result)
-    if modelled:
-        yield Panels([*_severity(modelled), *(_consistency(modelled) if has_slopes(result) else [])])
-        yield Panels(list(_scale_use(modelled)))
-    elif not estimates:
-        yield verdict.no_estimates(result, "Severity, consistency and use of the scale")
+    figures = [*_severity(compared), *_grading(compared)] or list(_with_difficulty(modelled))
+    yield Panels([*figures, *(_consistency(modelled) if has_slopes(result) else [])])
+    yield Panels(list(_scale_use(modelled)))
+    if not severities:
+        yield verdict.no_severities(result, "Estimates of severity")
     yield Section("Each rater", [rater_table(result, [row.rater for row in rows])])
     shown = {row.rater.rater for row in rows}
     if found := [finding for finding in about(result, "rater") if finding.subject in shown]:
         yield Section("Raters to talk to", concerns(result, found))
+    if severities and not estimates:
+        yield verdict.no_estimates(result, "Consistency and use of the scale")
     if model and modelled:
         yield Section("The model's parameters", [_parameters(model, [rater for _, rater in modelled])], folded=True)
 
@@ -68,20 +71,30 @@ def has_slopes(result: Result) -> bool:
     return (model := verdict.estimates(result)) is not None and MODELS[model.model].slopes and len(model.raters) > 1
 
 
+def _by_name(result: Result) -> tuple[dict[str, RaterSeverity], dict[str, RaterEstimate]]:
+    """From the model of ratings, and from the rater model."""
+    severities = {rater.rater: rater for rater in result.severity.raters} if result.severity else {}
+    return severities, {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
+
+
+def severity_of(result: Result, rater: str | None) -> RaterSeverity | None:
+    return _by_name(result)[0].get(rater or "")
+
+
 def estimate_of(result: Result, rater: str | None) -> RaterEstimate | None:
-    return next((row for row in result.rater_model.raters if row.rater == rater), None) if result.rater_model else None
+    return _by_name(result)[1].get(rater or "")
 
 
-def compared_with(result: Result, finding: Finding) -> RaterEstimate | PostEstimate:
-    """What says whom a fit's finding set its rater against: at its station, if it has one."""
-    estimate = estimate_of(result, finding.subject)
-    assert result.rater_model is not None and estimate is not None
+def compared_with(result: Result, finding: Finding) -> RaterSeverity | PostEstimate:
+    """What says whom a model's finding set its rater against: at its station, if it has one."""
+    overall = severity_of(result, finding.subject) or estimate_of(result, finding.subject)
+    assert overall is not None
     # Posts that an earlier version stored do not say.
-    posts = (post for post in result.rater_model.posts if post.colleagues is not None)
-    return next((post for post in posts if (post.rater, post.station) == (finding.subject, finding.station)), estimate)
+    posts = (post for post in (result.severity.posts if result.severity else ()) if post.colleagues is not None)
+    return next((post for post in posts if (post.rater, post.station) == (finding.subject, finding.station)), overall)
 
 
-def _answer(result: Result, estimates: list[RaterEstimate]) -> Answer:
+def _answer(result: Result, estimates: list[RaterSeverity]) -> Answer:
     linked = result.linking is not None and result.linking.linked and result.counts.raters > 1
     details = ["The raters are linked through shared candidates."] if linked and not about(result, "linking") else []
     if not estimates:
@@ -137,7 +150,7 @@ def interval_chart(rows: Sequence[tuple[str, float, Interval]], axis: str, centr
     return Chart(Axis(axis, (min(ends) - room, max(ends) + room)), Axis.of_rows(names), layers, rows_height(len(rows)))  # type: ignore[arg-type]
 
 
-def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
+def _severity(modelled: list[tuple[str, RaterSeverity]]) -> Iterator[Figure]:
     if gaps := [(label, rater.gap.points, rater.gap.interval) for label, rater in modelled if rater.gap]:
         caption = (
             "Marks given, less what colleagues would give the same candidates, in percentage points. "
@@ -148,7 +161,15 @@ def _severity(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
         if alone := len(modelled) - len(gaps):
             caption += f" Not shown: {counted(alone, 'rater')} with no colleague to be compared with."
         yield Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1), caption)
-        return
+
+
+def _grading(compared: list[tuple[str, RaterSeverity]]) -> Iterator[Figure]:
+    if gaps := [(label, r.grade_gap.points, r.grade_gap.interval) for label, r in compared if r.grade_gap]:
+        caption = "Global grades given, less what colleagues would give the same candidates. Lines are 95% intervals."
+        yield Figure("Severity in grades", interval_chart(gaps, "Lower grades ← grades → higher grades", 0, 2), caption)
+
+
+def _with_difficulty(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
     rows = [(label, r.severity or 0, r.severity_interval) for label, r in modelled if r.severity_interval]
     caption = (
         "Not a ranking of raters: each figure includes the difficulty of the rater's items, and the strength "
@@ -199,28 +220,43 @@ def shares_chart(scale: Sequence[float], rows: Sequence[tuple[str, list[float]]]
     )
 
 
-def rater_table(result: Result, people: list[Rater]) -> Table:
+def rater_table(result: Result, people: list[Rater], brief: bool = False) -> Table:
+    """The `brief` one fits on paper."""
     numbers = places.rater_numbers(result)
-    estimates = {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
+    severities, estimates = _by_name(result)
     table = [(Column("Rater"), [Cell(rater.rater, path=f"raters/{numbers[rater.rater]}") for rater in people])]
     if result.counts.stations > 1:
         table.append((Column("Station"), [Cell(listed(rater.stations, 3)) for rater in people]))
     if result.linking and not result.linking.linked:
         table.append((Column("Group", True), [number_cell(rater.group, 0) for rater in people]))
     table.append((Column("Candidates", True), [number_cell(rater.candidates, 0) for rater in people]))
-    if videos := any(rater.videos for rater in people):
+    if (videos := any(rater.videos for rater in people)) and not brief:
         table.append((Column("Linking videos", True), [number_cell(rater.videos, 0) for rater in people]))
     table.append((Column("Mean mark (%)", True), [number_cell(rater.mean_score, 1) for rater in people]))
     note = f"A mean mark {'leaves out the videos, and ' if videos else ''}also reflects whom the rater saw."
-    if estimates:
-        found = [estimates.get(rater.rater) for rater in people]
-        gaps = [estimate_cell(e.gap.points, e.gap.interval, 1, True) if e and e.gap else Cell(MISSING) for e in found]
-        consistency = [estimate_cell(e.consistency, e.consistency_interval) if e else Cell(MISSING) for e in found]
-        table.append((Column("Against colleagues (points)", True), gaps))
-        if has_slopes(result):
-            table.append((Column("Consistency", True), consistency))
+    if severities:
+        table += _gap_columns([severities.get(rater.rater) for rater in people], brief)
+        if not brief and any(rater.borderline_gap for rater in severities.values()):
+            note += " Their borderline is the mark that goes with their grade of borderline, against colleagues'."
         note += " Ranges are 95% intervals."
+    if has_slopes(result):
+        found = [estimates.get(rater.rater) for rater in people]
+        consistency = [estimate_cell(e.consistency, e.consistency_interval) if e else Cell(MISSING) for e in found]
+        table.append((Column("Consistency", True), consistency))
     return Table.by_columns("raters", table, note=note)
+
+
+def _gap_columns(found: list[RaterSeverity | None], brief: bool) -> Iterator[tuple[Column, list[Cell]]]:
+    kinds = (
+        ("Against colleagues (points)", "gap", 1),
+        ("In grades", "grade_gap", 2),
+        ("Their borderline (points)", "borderline_gap", 1),
+    )
+    for heading, field, digits in kinds[:1] if brief else kinds:
+        gaps = [getattr(each, field, None) for each in found]
+        if any(gaps) or field == "gap":
+            cells = [estimate_cell(gap.points, gap.interval, digits, True) if gap else Cell(MISSING) for gap in gaps]
+            yield Column(heading, True), cells
 
 
 def _parameters(model: RaterModel, estimates: list[RaterEstimate]) -> Table:

@@ -111,14 +111,41 @@ def sensitivity(standard: Standard) -> str:
     )
 
 
+def repeatability(standard: Standard) -> str:
+    if standard.consistency is None:
+        return ""
+    return (
+        f"Another exam like this one would repeat about {share(standard.consistency, 0)} of the decisions "
+        f"(consistency), and about {share(standard.accuracy, 0)} match the candidates' true ability (accuracy)."
+    )
+
+
 def estimates(result: Result) -> RaterModel | None:
     """The rater model, if it has estimates for raters and items."""
     return result.rater_model if result.rater_model and result.rater_model.items else None
 
 
-def severities(result: Result) -> RaterModel | None:
-    """The rater model, if it has estimates for raters. The model of totals has them too."""
+def abilities(result: Result) -> RaterModel | None:
+    """The rater model, if its abilities allow for raters. Those of the model of totals do too."""
     return result.rater_model if result.rater_model and result.rater_model.raters else None
+
+
+def is_from_first_release(result: Result) -> bool:
+    """It had no model of ratings, so its raters have a severity only if Stan gave them one."""
+    return result.software["osce-board"] == "0.1.0"
+
+
+def no_severities(result: Result, what: str) -> Empty:
+    """Why `what`, which needs the model of ratings, is not here."""
+    if not result.raters:
+        return Empty("No raters are named", f"{what} need a column headed rater in the files.")
+    if reasons := about(result, "adjustment"):
+        return Empty("No estimates of severity", reasons[0].message)
+    if result.severity and (result.standard is None or result.standard.pass_mark is None):
+        return Empty("There is no pass mark", f"{what} need one.")
+    if is_from_first_release(result):
+        return Empty("Not worked out for this revision", f"{what} will appear if the exam is analysed again.")
+    return Empty("No estimates yet", f"{what} will appear here in a moment.")
 
 
 def no_estimates(result: Result, what: str, of_items: bool = False) -> Empty:

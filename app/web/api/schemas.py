@@ -47,6 +47,7 @@ class JobProgress(BaseModel):
 
 class ExamProgress(BaseModel):
     standard: JobProgress | None
+    ratings: JobProgress | None = Field(description="The model of ratings, which follows the standard at once.")
     fit: JobProgress | None = Field(description="Null where no rater model is to be fitted.")
     comparison: JobProgress | None = Field(description="Null unless the models are to be compared.")
 
@@ -96,6 +97,7 @@ class Exam(BaseModel):
             status=exams.status_of(revision),
             progress=ExamProgress(
                 standard=JobProgress.of(exams.standard_job(revision)),
+                ratings=JobProgress.of(exams.ratings_job(revision)),
                 fit=JobProgress.of(revision.fit.job if revision.fit else None),
                 comparison=JobProgress.of(revision.comparison.job if revision.comparison else None),
             ),

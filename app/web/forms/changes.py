@@ -118,5 +118,10 @@ class Choices:
         return {row.candidate: as_listed(row) for row in self.result.candidates if row.candidate in absent}
 
     @property
+    def can_remove_severity(self) -> bool:
+        effect = self.result.rater_effect
+        return bool(effect and effect.allowances and effect.allowances != self.left.allowances)
+
+    @property
     def grades(self) -> list[str]:
         return [grade.label for grade in self.result.regressions.scale.grades] if self.result.regressions else []

@@ -16,6 +16,7 @@ from app.store import exams
 from app.store.errors import Missing
 from app.web.dependencies import Db, Guest, Shown
 from app.web.pages.frame import exam_page, waiting
+from osce.effects.raters import marked_by
 from osce.exam.notes import notes_of
 from osce.exam.selection import select
 from osce.results import Result
@@ -60,7 +61,11 @@ def trace_page(request: Request, db: Db, view: Shown, visitor: Guest, number: in
 
 
 def rater_detail_page(request: Request, view: Shown, number: int) -> Response:
-    return _report(request, view, lambda found: rater_page(found, _numbered(found.raters, number)), "All raters")
+    def blocks(result: Result) -> Iterable[Block]:
+        rater = _numbered(result.raters, number)
+        return rater_page(result, rater, marked_by(select(view.ratings, result.settings).counted(), rater.rater))
+
+    return _report(request, view, blocks, "All raters")
 
 
 def comparison_page(request: Request, view: Shown) -> Response:

@@ -83,6 +83,7 @@ def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, Vie
         values["add"].append(what_if.cuts_of(source).model_dump())
     else:
         values["add"].append(change_of(typed, view.analysed().candidates))
+    values = what_if.completed(view, _proposal(json.dumps(values))).model_dump(mode="json")
     if typed.get("new_minimum"):
         values["minimum_stations"] = number_or_text(typed["new_minimum"])
         return _proposal(json.dumps(values))

@@ -18,15 +18,17 @@ MOST_LEVELS = 200
 SCALE_PRIOR = 0.5
 """The SD of the prior on a term's scale, on outcomes whose variance is 1."""
 _WARM_UP, _FOR_EACH_SWEEP = 20, 2
+_FREEDOM_OF_THE_PRIOR = 3
 
 
-def integrated(solution: Solution, rng: np.random.Generator, are_known: bool) -> tuple[Floats, Covariances]:
+def integrated(solution: Solution, freedom: float | None, rng: np.random.Generator) -> tuple[Floats, Covariances]:
     """Draws of the crossed terms, as levels by outcomes by draws, and the median covariances of those sampled.
 
+    `freedom` is how well the noise is known, in degrees of freedom. With none, all the variances are taken as known.
     The second half of the draws mirrors the first about the means given the variances, so their mean has little noise.
     """
     equations, factor = solution.equations, solution.factor
-    few = [] if are_known else _with_few_levels(equations.crossed)
+    few = [] if freedom is None else _with_few_levels(equations.crossed)
     whitened = factor.T @ solution.effects.ravel()
     centres, deviations = np.tile(whitened[:, None], DRAWS // 2), rng.normal(size=(len(factor), DRAWS // 2))
     sampled: Covariances = {}
@@ -36,9 +38,9 @@ def integrated(solution: Solution, rng: np.random.Generator, are_known: bool) ->
         chain = _Chain(few, solution.covariances, corner @ corner.T, corner @ whitened[last])
         means, scatter, sampled = chain.run(rng)
         centres[last], deviations[last] = corner.T @ means, corner.T @ scatter
-    if not are_known:
+    if freedom is not None:
         # The noise is itself an estimate, which turns the normal into Student's distribution.
-        freedom = _freedom(solution)
+        freedom += _FREEDOM_OF_THE_PRIOR
         deviations *= np.sqrt(freedom / rng.chisquare(freedom, DRAWS // 2))
     both = np.hstack([centres + deviations, centres - deviations])
     draws = solve_triangular(factor, both, lower=True, trans="T", overwrite_b=True, check_finite=False)
@@ -48,14 +50,6 @@ def integrated(solution: Solution, rng: np.random.Generator, are_known: bool) ->
 def _with_few_levels(crossed: list[Term]) -> list[Term]:
     random = [term for term in crossed if term.kind == "random"]
     return [term for at, term in enumerate(random) if sum(later.levels for later in random[at:]) <= MOST_LEVELS]
-
-
-def _freedom(solution: Solution) -> int:
-    """The ratings less the candidates and the fixed effects, with a few more for the prior."""
-    terms = solution.equations.terms
-    outermost = [term.levels for term in terms if term.kind == "nested"][-1:]
-    ratings, fixed = len(solution.equations.outcomes), sum(term.levels for term in terms if term.kind == "fixed")
-    return max(ratings - fixed - sum(levels for levels in outermost if levels < ratings), 0) + 3
 
 
 class _Chain:

@@ -40,24 +40,26 @@ def fit(
     weighted = [replace(term, matrix=csr_array(diags_array(root) @ term.matrix)) for term in terms if term.levels]
     equations = Equations(centred / unit * root[:, None], weighted)
     if covariances is None:
-        return Posterior(centred, terms, likeliest(equations, prior), unit, are_known=False)
+        return Posterior(centred, terms, unit, *likeliest(equations, prior))
     known = {name: covariance / np.outer(unit, unit) for name, covariance in covariances.items()}
-    return Posterior(centred, terms, Solution(equations, known), unit, are_known=True)
+    return Posterior(centred, terms, unit, Solution(equations, known), None)
 
 
 class Posterior:
     """Everything is in the outcomes' own units. Effects are levels by outcomes, and their draws have a third axis."""
 
-    def __init__(self, centred: Floats, terms: list[Term], solution: Solution, unit: Floats, are_known: bool) -> None:
+    def __init__(
+        self, centred: Floats, terms: list[Term], unit: Floats, solution: Solution, freedom: float | None
+    ) -> None:
         self.terms = {term.name: term for term in terms}
         self._centred, self._solution, self._unit = centred, solution, unit
         self._equations = solution.equations
         self._nested = {term.name: term.matrix for term in solution.equations.terms if term.kind == "nested"}
-        self._are_known = are_known
+        self._freedom = freedom
 
     @cached_property
     def _sampled(self) -> tuple[Floats, Covariances]:
-        return integrated(self._solution, np.random.default_rng(_SEED), self._are_known)
+        return integrated(self._solution, self._freedom, np.random.default_rng(_SEED))
 
     @cached_property
     def _means(self) -> Floats:

@@ -1,7 +1,8 @@
 """The likeliest variances: restricted maximum likelihood (REML), with a weak prior that keeps them off zero.
 
 Each step is Newton's with the average information (Gilmour et al. 1995), so a large exam needs only two or three.
-The prior is a Wishart (Chung et al. 2015), on outcomes whose variance is 1.
+The prior is a Wishart (Chung et al. 2015), on outcomes whose variance is 1. The noise also gets a little more
+scatter than the ratings have, since in a tiny exam the effects could otherwise explain every mark.
 """
 
 import numpy as np
@@ -11,8 +12,6 @@ from osce.effects.mixed.equations import Equations, Solution
 from osce.effects.mixed.terms import NOISE, Covariances
 from osce.exam.grouping import Floats
 
-LEAST_NOISE = 1e-4
-"""Added to the noise, so that marks which the model fits exactly do not divide by zero."""
 WEAK_PRIOR = 0.5
 _LEAST_START = 1e-3
 _MOST_STEPS, _MOST_HALVINGS = 60, 30
@@ -20,14 +19,15 @@ _CLOSE_ENOUGH = 0.04
 """The gain in deviance, for each unit of the prior's weight, that is not worth another step."""
 
 
-def likeliest(equations: Equations, prior: float = WEAK_PRIOR) -> Solution:
-    """As the weight of the `prior` goes to zero, this becomes plain REML."""
+def likeliest(equations: Equations, prior: float = WEAK_PRIOR) -> tuple[Solution, float]:
+    """With Satterthwaite's degrees of freedom for the first outcome's noise. As `prior` goes to zero, it is REML."""
     start = _by_analysis_of_variance(equations)
     space = _Space(list(start), equations.width)
     point = space.point(start)
     solution = Solution(equations, space.covariances(point))
     for _ in range(_MOST_STEPS):
-        step, gain = space.best_step(point, *_slope_and_curvature(solution, space), prior)
+        slope, curvature = _slope_and_curvature(solution, space)
+        step, gain = space.best_step(point, slope, curvature, prior)
         before = solution.deviance + space.penalty(point, prior)
         for _ in range(_MOST_HALVINGS):
             solution = Solution(equations, space.covariances(point + step))
@@ -39,7 +39,8 @@ def likeliest(equations: Equations, prior: float = WEAK_PRIOR) -> Solution:
         # Where the step gained what was foreseen, the deviance is quadratic and its least value has been reached.
         if shortfall >= 0 or min(gain, 4 * abs(gain + shortfall)) < _CLOSE_ENOUGH * prior:
             break
-    return solution
+    doubt = np.linalg.inv(curvature + prior * space.penalty_derivatives(point)[1])
+    return solution, float(point[0] ** 2 / doubt[0, 0])
 
 
 def _by_analysis_of_variance(equations: Equations) -> Covariances:
@@ -66,11 +67,11 @@ def _positive(covariance: Floats) -> Floats:
 
 
 class _Space:
-    """The covariances as one vector of their different entries."""
+    """The covariances as one vector of their different entries. The noise comes first."""
 
     def __init__(self, names: list[str], width: int) -> None:
-        self.names, self._entries, self._identity = names, np.triu_indices(width), np.eye(width)
-        one_sided = self._identity[self._entries[0], :, None] * self._identity[self._entries[1], None, :]
+        self.names, self._entries = names, np.triu_indices(width)
+        one_sided = np.eye(width)[self._entries[0], :, None] * np.eye(width)[self._entries[1], None, :]
         self.basis = np.maximum(one_sided, one_sided.mT)
 
     def point(self, covariances: Covariances) -> Floats:
@@ -80,13 +81,12 @@ class _Space:
         return np.tensordot(point.reshape(len(self.names), -1), self.basis, 1)
 
     def covariances(self, point: Floats) -> Covariances:
-        found = dict(zip(self.names, self._matrices(point), strict=True))
-        return found | {NOISE: found[NOISE] + LEAST_NOISE * self._identity}
+        return dict(zip(self.names, self._matrices(point), strict=True))
 
     def penalty(self, point: Floats, prior: float) -> float:
         """Minus twice the log prior, which is infinite for what is not a covariance."""
         sizes = np.linalg.eigvalsh(self._matrices(point))
-        return float(prior * (sizes - np.log(sizes)).sum()) if sizes.min() > 0 else np.inf
+        return float(prior * ((sizes - np.log(sizes)).sum() + (1 / sizes[0]).sum())) if sizes.min() > 0 else np.inf
 
     def best_step(self, point: Floats, slope: Floats, curvature: Floats, prior: float) -> tuple[Floats, float]:
         """To the least value of a quadratic deviance plus the exact penalty, with the gain that this foresees."""
@@ -98,7 +98,7 @@ class _Space:
         # A stronger prior first keeps the path away from the edge, along which Newton's method would crawl.
         for weight in np.geomspace(max(prior, 10), prior, 1 + int(np.log10(max(10 / prior, 1)))):
             for _ in range(_MOST_STEPS):
-                own_slope, own_curvature = self._penalty_derivatives(point + step)
+                own_slope, own_curvature = self.penalty_derivatives(point + step)
                 downhill = -(slope + curvature @ step + weight * own_slope)
                 move, before = np.linalg.solve(curvature + weight * own_curvature, downhill), value(step, weight)
                 if downhill @ move < 1e-6 * weight:
@@ -107,10 +107,13 @@ class _Space:
                 step = step + next((each for each in moves if value(step + each, weight) < before), 0)
         return step, value(0 * step, prior) - value(step, prior)
 
-    def _penalty_derivatives(self, point: Floats) -> tuple[Floats, Floats]:
-        turned = np.linalg.inv(self._matrices(point))[:, None] @ self.basis
-        slope = np.trace(self.basis - turned, axis1=2, axis2=3).ravel()
-        return slope, block_diag(*np.einsum("taij,tbji->tab", turned, turned))
+    def penalty_derivatives(self, point: Floats) -> tuple[Floats, Floats]:
+        inverses = np.linalg.inv(self._matrices(point))
+        turned = inverses[:, None] @ self.basis
+        slope, curvature = np.trace(self.basis - turned, axis1=2, axis2=3), np.einsum("taij,tbji->tab", turned, turned)
+        slope[0] -= np.einsum("aij,ji->a", turned[0], inverses[0])
+        curvature[0] += 2 * np.einsum("aij,bjk,ki->ab", turned[0], turned[0], inverses[0])
+        return slope.ravel(), block_diag(*curvature)
 
 
 def _slope_and_curvature(solution: Solution, space: _Space) -> tuple[Floats, Floats]:

@@ -11,7 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from osce.effects.contrast import Contrast
+from osce.effects.model import MARKS, RatingsModel
 from osce.effects.severity import Severity
+from osce.effects.yardstick import Yardstick
 from osce.exam.grouping import Floats, Indices, group_means, group_sums
 from osce.irt.curves import category_probabilities
 from osce.irt.design import Design
@@ -62,14 +64,16 @@ def _cohort(ability: Floats) -> Floats:
 class Colleagues:
     """In percentage points of the marks available, except for `log_consistency`. By rater, unless named otherwise."""
 
-    def __init__(self, design: Design, draws: Draws, marking: Marking, severity: Severity) -> None:
+    def __init__(self, design: Design, draws: Draws, marking: Marking, yardstick: Yardstick) -> None:
         maxima, ones = design.pair_maxima, np.ones(len(design.pair_item))
-        counts = ~severity.yardstick.apart[design.pair_post]
+        counts = ~yardstick.apart[design.pair_post]
         level, spread, rise = (
             _by_pair(design, 100 * each / maxima[:, None], counts) for each in vars(marking).values()
         )
-        # These rest on the same ratings as severity, and so need the same allowance.
-        widening = severity.overall.error / np.maximum(severity.modelled.error, 1e-9)
+        # No surer than the ratings alone allow: a model of items may lean on its priors, or take marks as independent.
+        modelled = Severity(yardstick, marking.post_levels(design))
+        plain = Severity(yardstick, RatingsModel.of(design.links).unpooled().levels[:, MARKS])
+        widening = np.maximum(1, plain.overall.error / np.maximum(modelled.overall.error, 1e-9))
         self.spread, self.rise = (
             _pooled(pairs, maxima, design.pair_rater).widened(widening) for pairs in (spread, rise)
         )
@@ -77,7 +81,7 @@ class Colleagues:
         self.log_consistency = _pooled(consistency, ones, design.pair_rater).widened(widening)
 
         # The further doubt about a post is shared by its items, and so cancels between them.
-        doubt = (severity.at_post.error**2 - severity.modelled_at_post.error**2)[design.pair_post]
+        doubt = (plain.at_post.error**2 - modelled.at_post.error**2)[design.pair_post]
         self.pair_level = level.widened(np.sqrt(1 + np.maximum(doubt, 0) / np.maximum(level.error**2, 1e-12)))
         habit = _pooled(level, maxima, design.pair_post)
         self.pair_beyond_habit = Contrast(

@@ -42,7 +42,7 @@ def separation(design: Design, draws: Draws, design_effect: float | None) -> Sep
     # Marks that move together leave candidates and raters less sure than the model thinks. Items share the movement.
     inflation = max(1, design_effect or 1)
     return Separation(
-        candidates=separation_reliability(draws.ability, design.direct.candidate_cluster, inflation),
+        candidates=separation_reliability(draws.ability, design.links.candidate_cluster, inflation),
         raters=separation_reliability(draws.severity, colleagues, inflation),
         items=separation_reliability(draws.difficulty, item_group),
     )

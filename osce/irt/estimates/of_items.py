@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osce.effects.severity import Severity
 from osce.effects.unvarying import Unvarying, among
+from osce.effects.yardstick import Yardstick
 from osce.exam.grouping import Floats, group_sums, means_of
 from osce.irt.curves import D, ability_grid, category_probabilities, fisher_information, standard_error
 from osce.irt.design import Design
@@ -38,8 +38,8 @@ class Estimates:
         self._predictions = Predictions.of(design, draws.affordable(design), seed)
         kept = draws.thinned(1000 if len(design.pair_item) < _MANY_PAIRS else 400)
         self.marking = Marking.of(design, kept)
-        self.severity = Severity(design.direct, self.marking.post_levels(design), among(posts, unvarying.no_yardstick))
-        self.colleagues = Colleagues(design, kept, self.marking, self.severity)
+        self.yardstick = Yardstick(design.links, among(posts, unvarying.no_yardstick))
+        self.colleagues = Colleagues(design, kept, self.marking, self.yardstick)
 
     def fields(self) -> dict[str, Any]:
         """Of a `RaterModel`."""
@@ -140,7 +140,6 @@ class Estimates:
         design, draws = self.design, self._draws
         consistency, scales = Summary.of(np.exp(draws.log_consistency)), self._scale_uses()
         fits = mean_squares(self._predictions, design.pair_rater[design.pair])
-        spread = draws.spreads[spread_names(terms_of(self.design)).index("severity")] if len(draws.spreads) else None
         return [
             rater.model_copy(
                 update={
@@ -151,7 +150,7 @@ class Estimates:
                     "fit": fits[r],
                 }
             )
-            for r, rater in enumerate(summary.raters(self.severity, draws.severity, spread))
+            for r, rater in enumerate(summary.raters(self.yardstick, draws.severity, len(draws.spreads) > 0))
         ]
 
     def _scale_uses(self) -> list[list[ScaleUse]]:

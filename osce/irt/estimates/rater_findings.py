@@ -26,7 +26,7 @@ def rater_findings(estimates: Estimates, raters: list[RaterEstimate]) -> Iterato
     item_marks[estimates.singled_out[estimates.design.pair_post]] = 0
     for index, estimate in enumerate(raters):
         if not np.isnan(estimates.colleagues.spread.size[index]):
-            linked = estimates.severity.yardstick.of_rater(index).linked
+            linked = estimates.yardstick.of_rater(index).linked
             rater = _Rater(estimates, index, estimate, [raters[other] for other in linked])
             if not estimates.uninformative[index]:
                 yield from filter(None, (rater.inconsistency(), rater.restricted_range()))
@@ -74,7 +74,7 @@ class _Rater:
 
     def out_of_line(self, marks: Floats) -> Iterator[Finding]:
         """`marks` has the gap of each pair that is out of line, and is zero for the rest."""
-        for post in self.estimates.severity.yardstick.judged_posts(self.index):
+        for post in self.estimates.yardstick.judged_posts(self.index):
             own = np.flatnonzero(self.estimates.design.pair_post == post).tolist()
             for sign in (-1, 1):
                 if pairs := sorted((p for p in own if sign * marks[p] > 0), key=lambda p: -abs(marks[p])):
@@ -87,7 +87,7 @@ class _Rater:
             among_stations=len(posts.stations) > 1,
             gaps=[(design.items[design.pair_item[pair]][1], gap) for pair, gap in zip(pairs, marks, strict=True)],
             available=posts.available[post],
-            peers=[posts.raters[other] for other in self.estimates.severity.yardstick.of_post(post).linked],
+            peers=[posts.raters[other] for other in self.estimates.yardstick.of_post(post).linked],
         )
         found = about_raters.rater_severe_on_items if marks[0] < 0 else about_raters.rater_lenient_on_items
         return found(self.estimate.rater, on)

@@ -1,13 +1,15 @@
 """Posterior means and 95% intervals, with the names attached, for what every model has."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from osce.effects.direct import Direct
-from osce.effects.severity import Severity
+from osce.effects.links import Links
+from osce.effects.yardstick import Yardstick
 from osce.exam.grouping import Floats
-from osce.results.model import Ability, Gap, Interval, PostEstimate, RaterEstimate
+from osce.irt.curves import ability_density
+from osce.results.model import Ability, Gap, Interval, RaterEstimate
 
 
 @dataclass(frozen=True)
@@ -30,51 +32,31 @@ class Summary:
         return None if np.isnan(self.means[index]) else Gap(points=self.means[index], interval=self.intervals[index])
 
 
-def abilities(direct: Direct, draws: Floats) -> list[Ability]:
-    ability, sd, cluster = Summary.of(draws), draws.std(axis=1, ddof=1).tolist(), direct.candidate_cluster
-    rows = zip(direct.posts.candidates, ability.means, sd, ability.intervals, cluster, strict=True)
+def abilities(links: Links, draws: Floats) -> list[Ability]:
+    ability, sd, cluster = Summary.of(draws), draws.std(axis=1, ddof=1).tolist(), links.candidate_cluster
+    rows = zip(links.posts.candidates, ability.means, sd, ability.intervals, cluster, strict=True)
     return [
         Ability(candidate=name, ability=mean, sd=sd, low=low, high=high, group=group + 1)
         for name, mean, sd, (low, high), group in rows
     ]
 
 
-def raters(severity: Severity, draws: Floats, spread: Floats | None) -> list[RaterEstimate]:
-    """With a `spread`, the draws are pooled contrasts, which a rater who is not judged does not have."""
-    direct, found, gap = severity.direct, Summary.of(draws), Summary.of(severity.overall.gap)
-    own_share = np.full(len(draws), np.nan)
-    if spread is not None:
-        contrasts = ((direct.over_posts @ direct.knowable) ** 2).sum(axis=1)
-        own_share = np.clip(1 - draws.var(axis=1) / np.maximum(np.mean(spread**2) * contrasts, 1e-12), 0, 1)
-    known = (direct.over_posts.sum(axis=1) > 0) | (spread is None)
-    comparisons = map(severity.yardstick.of_rater, range(len(draws)))
+def of_candidates(candidates: list[Ability]) -> dict[str, Any]:
+    """Those fields of a `RaterModel`."""
+    ability = np.array([row.ability for row in candidates])
+    ends = ability.min(), ability.max()
+    return {"candidates": candidates, "ability_range": ends, "ability_density": ability_density(ability)}
+
+
+def raters(yardstick: Yardstick, draws: Floats, is_pooled: bool) -> list[RaterEstimate]:
+    """If it `is_pooled`, the draws of severity are contrasts, which a rater who is not judged does not have."""
+    found, known = Summary.of(draws), (yardstick.links.over_posts.sum(axis=1) > 0) | (not is_pooled)
     return [
         RaterEstimate(
             rater=name,
+            **yardstick.of_rater(r).counts,
             severity=found.means[r] if known[r] else None,
             severity_interval=found.intervals[r] if known[r] else None,
-            gap=gap.gap(r),
-            colleagues=len(comparison.colleagues),
-            linked_colleagues=len(comparison.linked),
-            colleagues_left_out=len(comparison.left_out),
-            by_own_cluster=comparison.by_own_cluster,
-            own_share=own_share[r] if known[r] and spread is not None else None,
         )
-        for r, (name, comparison) in enumerate(zip(direct.posts.raters, comparisons, strict=True))
-    ]
-
-
-def posts(severity: Severity) -> list[PostEstimate]:
-    where, gap = severity.posts, Summary.of(severity.at_post.gap)
-    comparisons = map(severity.yardstick.of_post, range(len(where)))
-    return [
-        PostEstimate(
-            station=where.station_of(p),
-            rater=where.raters[rater],
-            gap=gap.gap(p),
-            colleagues=len(comparison.colleagues),
-            linked_colleagues=len(comparison.linked),
-            by_own_cluster=comparison.by_own_cluster,
-        )
-        for p, (rater, comparison) in enumerate(zip(where.rater, comparisons, strict=True))
+        for r, name in enumerate(yardstick.posts.raters)
     ]

@@ -41,7 +41,7 @@ class Pooled:
         self.design, self.temperature, self.terms, posts = design, temperature, terms, design.posts
         # With one station, a performance cannot be told from an ability.
         self._kept = slice(None if len(posts.stations) > 1 else 0)
-        self._cluster = design.direct.candidate_cluster
+        self._cluster = design.links.candidate_cluster
         self._logit_item = np.repeat(np.arange(len(design.items)), design.item_steps)
         self._item_basis = zero_sum_runs(design.item_steps)
         self._station_performances = np.bincount(posts.performance_station)
@@ -229,13 +229,13 @@ class Pooled:
 
     def draws(self, sampled: dict[str, Floats]) -> Draws:
         """The origin is the mean ability. Severity is only what can be known of it, which may be nothing."""
-        design, direct, effects = self.design, self.design.direct, self.effects(sampled)
+        design, links, effects = self.design, self.design.links, self.effects(sampled)
         pooled, terms = effects["pooled"], self.pools.by_name(effects["pooled"])
         origin = terms["ability"].mean(axis=0)
         location = (effects["difficulty"] - origin)[design.pair_item] + self._locations @ pooled
         return Draws(
             ability=terms["ability"] - origin,
-            severity=direct.over_posts @ direct.knowable @ terms["severity"][design.posts.rater],
+            severity=links.over_posts @ links.knowable @ terms["severity"][design.posts.rater],
             difficulty=group_means(location, design.pair_item),
             location=location,
             log_discrimination=effects["log_discrimination"],

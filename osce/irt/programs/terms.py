@@ -47,7 +47,7 @@ def _panels(design: Design) -> Indices:
 
 def _unseen_severity(design: Design) -> Sparse:
     posts = design.posts
-    cluster = design.direct.candidate_cluster[posts.rating_candidate]
+    cluster = design.links.candidate_cluster[posts.rating_candidate]
     return unseen_severity(_panels(design), averaging(cluster) @ membership(posts.rater[posts.rating_post]))
 
 
@@ -57,8 +57,8 @@ TERMS = (
         "ability",
         "rating",
         lambda design: membership(design.posts.rating_candidate),
-        unseen=lambda design: levels(design.direct.candidate_cluster),
-        centred_in=lambda design: design.direct.candidate_cluster,
+        unseen=lambda design: levels(design.links.candidate_cluster),
+        centred_in=lambda design: design.links.candidate_cluster,
     ),
     Term("severity", "post", lambda design: membership(design.posts.rater), unseen=_unseen_severity),
     Term(

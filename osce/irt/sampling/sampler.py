@@ -23,7 +23,7 @@ JOB, DATA, METRIC, OUTCOME, FAILURE = "job.json", "data.json", "metric.json", "o
 STAGE = "Stage: "
 SCRATCH = "osce-fit-"
 DISK_FULL = "Stan's draws could not all be written. Make room for scratch files, or set TMPDIR to a larger disk."
-PROGRAMS = ("pooled", "paper", "totals")
+PROGRAMS = ("pooled", "paper")
 _ITERATION = re.compile(r"Chain \[(\d+)\] Iteration:\s*(\d+) / (\d+)")
 
 

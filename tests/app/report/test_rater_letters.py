@@ -16,6 +16,7 @@ from app.report.pages.items import items
 from app.report.pages.overview import overview
 from app.report.pages.rater import rater_page
 from app.report.pages.raters import rater_table, raters
+from osce.findings.about_models import ratings_failed
 from osce.irt import choice
 from osce.results import Fit, Result
 from tests.support import analyse, codes, item_marks, pdf_text, read, totals
@@ -33,15 +34,14 @@ def letter(result, name):
 
 
 @pytest.mark.parametrize(
-    ("model", "fit", "in_letter", "on_page"),
+    ("fit", "in_letter", "on_page"),
     [
-        (OFF, Fit(), "was not run", "switched off"),
-        ({}, Fit(), "had not finished", "No estimates yet"),
-        ({}, Fit.failed("The disk is full."), "could not be completed", "The disk is full."),
+        (Fit(), "had not finished", "No estimates yet"),
+        (Fit(findings=[ratings_failed("The disk is full.")]), "could not be completed", "The disk is full."),
     ],
 )
-def test_with_no_estimates_marks_by_grade_are_not_passed_off_as_severity(model, fit, in_letter, on_page):
-    result = analyse(SEVERE, model=model).with_fit(fit)
+def test_with_no_estimates_marks_by_grade_are_not_passed_off_as_severity(fit, in_letter, on_page):
+    result = analyse(SEVERE).with_fit(fit)
     text, page = letter(result, "R00"), said(rater_page(result, result.raters[0]))
     assert (in_letter in text, on_page in page, "cannot show" in text) == (True, True, False)
     for each in (text, page):

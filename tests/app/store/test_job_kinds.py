@@ -62,7 +62,7 @@ def test_a_job_goes_with_its_exam_only_if_it_has_one(client, sessions, add_tally
     add_tally(exam_id=1)
     of_no_exam, _ = add_tally()
     with sessions() as db:
-        assert db.scalars(select(Job.exam_id).order_by(Job.id)).all() == [1, 1, None]
+        assert db.scalars(select(Job.exam_id).order_by(Job.id)).all() == [1, 1, 1, None]
     client.delete("/api/v1/exams/1").raise_for_status()
     with sessions() as db:
         assert db.scalars(select(Job.id)).all() == [of_no_exam]

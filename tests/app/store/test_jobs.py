@@ -71,4 +71,4 @@ def test_a_message_that_may_be_lost_is_sent_again(db):
     assert jobs.take_unsent(db) == []
     long_ago(db, "sent_at")
     jobs.requeue_lost(db, timedelta(seconds=30))
-    assert jobs.take_unsent(db) == [(1, "standard")]
+    assert jobs.take_unsent(db) == [(1, "standard"), (2, "ratings")]

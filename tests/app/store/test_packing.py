@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 
 from app.config import Config
 from app.store import database
-from app.store.packing import names_in, pack, pack_array, unpack, unpack_array
+from app.store.packing import names_in, pack, unpack
 from tests.support import item_marks, ragged_marks, read, totals
 
 STORED = sorted((Path(__file__).parent / "stored").glob("0.1.0.sqlite3.gz"))
@@ -53,12 +53,6 @@ def test_names_are_listed_without_a_table_being_read(monkeypatch):
     assert (names["rater"], names["patient"], "site" in names) == (["Dr A", "Dr B"], ["SP1"], False)
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 5), (7, 200)])
-def test_draws_come_back_in_single_precision(shape):
-    draws = np.random.default_rng(0).normal(size=shape)
-    np.testing.assert_array_equal(unpack_array(pack_array(draws)), draws.astype(np.float32).astype(float), strict=True)
-
-
 @pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name)
 def test_what_numpy_stored_is_converted_value_for_value_and_is_guarded_again(stored, tmp_path):
     config = Config(data_dir=tmp_path / "old")
@@ -68,13 +62,10 @@ def test_what_numpy_stored_is_converted_value_for_value_and_is_guarded_again(sto
         with database.changing_schema(config) as connection:
             database.upgrade(connection, version)
         with closing(sqlite3.connect(path)) as connection:
-            queries = ("SELECT ratings FROM marks ORDER BY id", "SELECT shifts FROM fits ORDER BY id")
-            return [[blob for (blob,) in connection.execute(query) if blob] for query in queries]
+            return [blob for (blob,) in connection.execute("SELECT ratings FROM marks ORDER BY id") if blob]
 
-    (old_marks, old_shifts), (marks, shifts) = upgraded_to("0004"), upgraded_to("0005")
-    assert marks and shifts
-    for old, new in zip(old_shifts, shifts, strict=True):
-        np.testing.assert_array_equal(unpack_array(new), np.load(io.BytesIO(old)))
+    old_marks, marks = upgraded_to("0004"), upgraded_to("0005")
+    assert marks
     for old, new in zip(old_marks, marks, strict=True):
         arrays, ratings = dict(np.load(io.BytesIO(old))), unpack(new)
         header = arrays.pop("header").tobytes()

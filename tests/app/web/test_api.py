@@ -5,7 +5,7 @@ import pytest
 from app.logs import WithoutValues
 from osce.irt.sampling.sampler import StanError
 from osce.results import Result
-from tests.support import NO_MODEL, analyse, item_marks, totals
+from tests.support import NO_MODEL, analyse, item_marks, modelled, totals
 
 EXAM = "/api/v1/exams/1"
 
@@ -16,7 +16,7 @@ def test_an_upload_is_queued_and_then_gives_the_same_result_as_the_library(clien
     assert client.get(f"{EXAM}/result").status_code == 409
     work("standard")
     assert [(exam["name"], exam["status"]) for exam in client.get("/api/v1/exams").json()] == [("Finals", "done")]
-    assert Result(**client.get(f"{EXAM}/result").json()) == analyse(
+    assert Result(**client.get(f"{EXAM}/result").json()) == modelled(
         totals(), rule={"sem_added": 1}, model={"name": "none"}
     )
 

@@ -47,7 +47,7 @@ def test_a_what_ifs_flips_are_those_of_adopting_it(client, post, work, seed, cha
         (old["candidate"], old["decision"], new["decision"]) for old, new in pairs if old["decision"] != new["decision"]
     ]
     assert [(flip["candidate"], flip["before"], flip["after"]) for flip in previewed["flips"]] == flips
-    assert previewed["after"] == after["standard"]
+    assert previewed["after"] == after["standard"] | {"consistency": None, "accuracy": None}
     assert client.get(f"{exam}/difference?before=1&after=2").json()["flips"] == previewed["flips"]
 
 

@@ -23,7 +23,7 @@ EXAMS = {
     ),
 }
 # The exams that are fitted, and the pages that wait for that. Only the first has findings before its fit.
-FITTED = {"totals": OF_THE_MODEL, "no grades": {*OF_THE_MODEL, "/findings"}, "no cut": {*OF_THE_MODEL, "/findings"}}
+FITTED = {"totals": OF_THE_MODEL, "no grades": OF_THE_MODEL, "no cut": OF_THE_MODEL}
 
 
 @pytest.mark.parametrize("exam", [pytest.param(e, marks=pytest.mark.slow) if e in FITTED else e for e in EXAMS])

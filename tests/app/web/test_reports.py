@@ -66,11 +66,11 @@ def test_a_comparison_can_fail_be_retried_and_be_cancelled_apart_from_the_fit(cl
     assert client.post(f"{EXAM}/compare").status_code == 202
     work("standard")
     work("comparison", fail)
-    assert states() == ["done", "queued", "failed"]
+    assert states() == ["done", "done", "queued", "failed"]
     assert "The disk is full." in client.get("/exams/1/comparison").text
     assert client.post(f"{EXAM}/compare").json()["revision"] == 2
     client.post(f"{EXAM}/cancel", params={"job": "comparison"})
-    assert states() == ["done", "queued", "cancelled"]
+    assert states() == ["done", "done", "queued", "cancelled"]
 
 
 def test_totals_have_nothing_to_compare(client, post):

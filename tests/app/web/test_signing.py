@@ -219,7 +219,7 @@ def test_a_deleted_exams_messages_reach_no_later_job(client, sessions, post):
     old = job_ids()
     client.delete(EXAM)
     post(totals())
-    assert len(job_ids()) == 2
+    assert len(job_ids()) == 3
     assert not old & job_ids()
 
 

@@ -5,10 +5,13 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from osce.effects.direct import Direct
+from osce.effects.links import Links
+from osce.effects.model import RatingsModel
 from osce.effects.posts import Posts
-from osce.effects.severity import Severity
-from osce.irt.estimates import summary
+from osce.effects.severity import Habits, Severity
+from osce.effects.yardstick import Yardstick
+from osce.irt.estimates.summary import Summary
+from osce.results.model import RaterSeverity
 from tests.offices import random_plan, written
 from tests.support import analyse, read
 
@@ -48,8 +51,11 @@ def judged(marks, shifts, apart=()):
     names = [posts.raters[rater] for rater in posts.rater]
     levels = np.add.outer([float(shifts.get(name, 0)) for name in names], np.zeros(200))
     levels += np.random.default_rng(0).normal(0, 1e-3, levels.shape)
-    severity = Severity(Direct(posts), levels, np.isin(names, apart))
-    raters = summary.raters(severity, np.zeros((len(posts.raters), 2)), None)
+    severity = Severity(Yardstick(Links(posts), np.isin(names, apart)), levels)
+    raters = [
+        RaterSeverity(rater=name, gap=Summary.of(severity.overall.gap).gap(r), **severity.yardstick.of_rater(r).counts)
+        for r, name in enumerate(posts.raters)
+    ]
     return {rater.rater: rater for rater in raters}, {finding.subject: finding for finding in severity.findings()}
 
 
@@ -78,7 +84,8 @@ def test_two_equally_severe_partners_are_not_said_to_differ(design):
     shifts = {"A0a": -20, "A0b": -20}
     message = judged(marks_of(DESIGNS[design], shifts), shifts)[1]["A0a"].message
     assert "lower than the 3 other raters" in message
-    assert "Against only A0b, with whom they are linked, their marks are likely between 1 point lower and 1" in message
+    assert "Against only A0b, with whom they are linked, their marks are likely between " in message
+    assert message.count("0 points") == 2
     assert "only two" not in message
 
 
@@ -94,11 +101,13 @@ def test_a_finding_at_one_station_counts_the_colleagues_there():
     posts = Posts.of(read(marks).scores)
     levels = np.random.default_rng(0).normal(0, 0.01, (len(posts), 200))
     levels[0] -= 12
-    severity = Severity(Direct(posts), levels, np.zeros(len(posts), bool))
+    severity = Severity(Yardstick(Links(posts), np.zeros(len(posts), bool)), levels)
     (finding,) = [finding for finding in severity.findings() if finding.subject == "X"]
     assert "lower at A than Y would" in finding.message
     assert "only two raters" in finding.message
-    assert [post.colleagues for post in summary.posts(severity) if post.rater == "X"] == [1, 2, 2, 2]
+    assert [
+        post.colleagues for post in Habits(RatingsModel.of(Links(posts))).described().posts if post.rater == "X"
+    ] == [1, 2, 2, 2]
 
 
 @pytest.mark.parametrize("design", ["mixed", "double marked circuits"])

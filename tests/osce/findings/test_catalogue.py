@@ -50,6 +50,7 @@ def test_no_text_in_a_result_or_a_finding_escapes_the_pseudonyms_unless_it_is_li
         *("Result.software", "RaterModel.software", "RaterModel.model", "RaterModel.spreads", "Compared.model"),
         *("preferred_model.best", "preferred_model.second", "models_not_converged.models", "no_wbic.models"),
         *("no_accuracy.models", "Grade.label", "GradeScale.borderline_label", "Borderline.grade", "Parameter.kind"),
+        *("Severities.spreads", "Severities.grade_spreads"),
         # A label that names someone is left out.
         "ItemLabel.label",
     }

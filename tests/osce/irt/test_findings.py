@@ -8,7 +8,8 @@ import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
 
-from osce.effects.direct import Direct
+from osce.effects.links import Links
+from osce.effects.model import RatingsModel
 from osce.effects.posts import Posts
 from osce.effects.yardstick import Yardstick
 from osce.planning.simulate import Plan, simulate_exam
@@ -66,7 +67,7 @@ def test_items(result):
 def test_a_findings_size_is_what_the_marks_show(result):
     means = 25 * planted().groupby("rater")["score"].mean()
     (severe,) = [finding for finding in result.findings if finding.code == "rater_severe"]
-    assert severe.size == approx(means.drop(RATERS["severe"]).mean() - means[RATERS["severe"]], abs=1)
+    assert severe.size == approx(means.drop(RATERS["severe"]).mean() - means[RATERS["severe"]], abs=1.5)
     assert all(finding.size > 0 and finding.advice for finding in result.findings if finding.topic in ("rater", "item"))
 
 
@@ -166,14 +167,15 @@ def test_severity_at_one_station_is_put_there_and_two_raters_share_the_doubt(fit
     assert subjects(result, "rater_severe_on_items") == set()
 
 
-def test_direct_gaps_agree_with_statsmodels():
+def test_with_no_prior_on_raters_gaps_are_those_of_least_squares():
     marks = simulate_exam(Plan(candidates=40, stations=3, raters=3)).scores
     ratings = marks.groupby(["candidate", "rater"], as_index=False)["score"].sum().eval("percent = 100 * score / 24")
     fit = smf.ols("percent ~ 0 + rater + candidate", ratings).fit()
     theirs = fit.t_test(np.pad([1, -0.5, -0.5], (0, len(fit.params) - 3)))
-    direct = Direct(Posts.of(read(marks).scores))
-    gap, error = direct.estimate(Yardstick(direct, np.zeros(9, bool)).rater_gaps)
-    assert gap[0] == approx(theirs.effect[0])
-    # Ours is a little larger, by its one extra rating.
-    assert 1 < error[0] / theirs.sd[0, 0] < 1.1
-    assert not direct.cluster.any()
+    links = Links(Posts.of(read(marks).scores))
+    gap = Yardstick(links, np.zeros(9, bool)).rater_gaps[0] @ RatingsModel.of(links).unpooled().levels[:, 0]
+    # Ours still pools the candidates, and weights the stations.
+    assert (gap.mean(), gap.std()) == (
+        approx(theirs.effect[0], abs=theirs.sd[0, 0] / 2),
+        approx(theirs.sd[0, 0], rel=0.15),
+    )

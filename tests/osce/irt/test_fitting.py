@@ -22,7 +22,7 @@ SMALL = item_marks(candidates=12, items=3)
 
 
 def fit_with(marks, *options):
-    return fit_rater_model(choose(read(marks), "auto"), Sampler(1, *options)).fit
+    return fit_rater_model(choose(read(marks), "auto"), Sampler(1, *options))
 
 
 def test_a_seed_gives_the_same_fit_and_another_seed_does_not(fitted):

@@ -11,13 +11,12 @@ from osce.irt import choice
 from osce.irt.design import Design
 from osce.irt.programs.pooled import Pooled
 from osce.irt.programs.terms import TERMS, Term
-from osce.irt.programs.totals import Totals
 from osce.irt.sampling.diagnostics import convergence
 from tests import support
 from tests.support import item_marks, ragged_marks, read
 
 DESIGN = support.design(ragged_marks())
-POOLED, TOTALS = Pooled(DESIGN), Totals(DESIGN.direct)
+POOLED = Pooled(DESIGN)
 
 
 def well_mixed():
@@ -25,40 +24,35 @@ def well_mixed():
 
 
 @pytest.mark.parametrize(
-    ("program", "name", "row", "parameter", "words"),
+    ("name", "row", "parameter", "words"),
     [
-        (POOLED, "ability", 3, Parameter(kind="ability", candidate="03"), "the ability of candidate 03"),
-        (POOLED, "severity", 1, Parameter(kind="severity", rater="R2"), "the severity of R2"),
-        (POOLED, "log_consistency", 5, Parameter(kind="consistency", rater="R6"), "the consistency of R6"),
+        ("ability", 3, Parameter(kind="ability", candidate="03"), "the ability of candidate 03"),
+        ("severity", 1, Parameter(kind="severity", rater="R2"), "the severity of R2"),
+        ("log_consistency", 5, Parameter(kind="consistency", rater="R6"), "the consistency of R6"),
         (
-            POOLED,
             "difficulty",
             2,
             Parameter(kind="difficulty", station="A", item="Q3"),
             "the difficulty of item Q3 at A",
         ),
         (
-            POOLED,
             "location",
             3,
             Parameter(kind="severity", rater="R2", station="A", item="Q1"),
             "the severity of R2 on item Q1 at A",
         ),
         # At A, the items have 1, 3 and 3 steps. R1 uses two scales, of 1 and 3 steps.
-        (POOLED, "item_step", 7, Parameter(kind="item_step", station="B", item="Q1"), "a step of item Q1 at B"),
-        (POOLED, "rater_step", 3, Parameter(kind="rater_step", rater="R1"), "a step of R1"),
-        (POOLED, "rater_step", 4, Parameter(kind="rater_step", rater="R2"), "a step of R2"),
-        (POOLED, "spreads", 2, Parameter(kind="severity_spread"), "the spread of severity"),
-        (TOTALS, "ability", 3, Parameter(kind="ability", candidate="03"), "the ability of candidate 03"),
-        (TOTALS, "severity", 3, Parameter(kind="severity", rater="R2", station="B"), "the severity of R2 at B"),
-        (TOTALS, "spreads", 4, Parameter(kind="noise", station="C"), "the noise at C"),
+        ("item_step", 7, Parameter(kind="item_step", station="B", item="Q1"), "a step of item Q1 at B"),
+        ("rater_step", 3, Parameter(kind="rater_step", rater="R1"), "a step of R1"),
+        ("rater_step", 4, Parameter(kind="rater_step", rater="R2"), "a step of R2"),
+        ("spreads", 2, Parameter(kind="severity_spread"), "the spread of severity"),
     ],
 )
-def test_a_fault_names_its_parameter(program, name, row, parameter, words):
+def test_a_fault_names_its_parameter(name, row, parameter, words):
     draws = well_mixed()[:8]
     draws[0] = 0  # A parameter that is fixed is not checked, but still has its row.
     draws[row, :1000] += 1
-    checks = convergence({"other": well_mixed()[:2], name: draws}, 4, 0, program.parameter)
+    checks = convergence({"other": well_mixed()[:2], name: draws}, 4, 0, POOLED.parameter)
     assert checks.worst == parameter
     assert f" for {words} (it must be under" in checks.faults[0]
 

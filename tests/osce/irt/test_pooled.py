@@ -1,4 +1,4 @@
-"""The programs for a whole exam, without sampling, against their models written plainly and uncentred."""
+"""The program for a whole exam, without sampling, against its model written plainly and uncentred."""
 
 import os
 from unittest import mock
@@ -12,16 +12,13 @@ from pytest import approx
 from scipy import stats
 from scipy.special import logsumexp
 
-from osce.effects.direct import Direct
-from osce.effects.posts import Posts
 from osce.exam.grouping import group_means, membership, zero_sum_runs
 from osce.irt.programs.pooled import Pooled
 from osce.irt.programs.pooling import levels
 from osce.irt.programs.terms import TERMS, Term
-from osce.irt.programs.totals import Totals
 from osce.irt.sampling.toolchain import compiled
 from tests import support
-from tests.support import item_marks, ragged_marks, read, totals
+from tests.support import item_marks, ragged_marks, totals
 
 EXAMS = {
     "ragged": ragged_marks(),
@@ -33,7 +30,7 @@ EXAMS = {
 @pytest.fixture(scope="module")
 def stan(cache):
     with mock.patch.dict(os.environ):
-        yield {name: cmdstanpy.CmdStanModel(exe_file=compiled(name, cache, print)) for name in ("pooled", "totals")}
+        yield cmdstanpy.CmdStanModel(exe_file=compiled("pooled", cache, print))
 
 
 def normal(values, sd):
@@ -124,7 +121,7 @@ def test_the_draws_that_are_reported_hold_a_new_term():
 
 def check_against_the_plain_density(stan, design, terms, further):
     """`further` gives what any terms beyond the usual ones add to each score's ability."""
-    coordinates, cluster = Pooled(design, terms=terms), design.direct.candidate_cluster
+    coordinates, cluster = Pooled(design, terms=terms), design.links.candidate_cluster
     data = coordinates.stan_data()
     case = pooled_case(data)
     sizes = case.sizes
@@ -166,7 +163,7 @@ def check_against_the_plain_density(stan, design, terms, further):
         return np.concatenate(effects(point).drop(["ability", "consistency"]).tolist())
 
     def by_stan(point):
-        return stan["pooled"].log_prob(case.named(point), data, sig_figs=18).iloc[0]
+        return stan.log_prob(case.named(point), data, sig_figs=18).iloc[0]
 
     constants = [by_stan(point).iloc[0] - plain(effects(point)) - log_volume(flat, point) for point in case.points()]
     assert constants == approx([constants[0]] * 3, abs=1e-5)
@@ -181,53 +178,11 @@ def check_against_the_plain_density(stan, design, terms, further):
     assert by_stan(point).iloc[1:] @ move == approx(slope, rel=1e-5)
 
 
-@pytest.mark.parametrize("marks", [ragged_marks(), totals(candidates=6)], ids=["ragged", "single marking"])
-def test_the_model_of_totals_is_a_plain_multivariate_normal(stan, marks):
-    direct = Direct(posts := Posts.of(read(marks).scores))
-    coordinates, cluster = Totals(direct), direct.candidate_cluster
-    data, station = coordinates.stan_data(), posts.station[posts.rating_post]
-    sizes = {"spread_raw": 2, "noise": data["S"], "raters_share": 1, "raw": data["J"] + data["Q"]}
-    case = Case(sizes | {"cluster_level": data["G"] - 1, "level": data["S"]}, ["noise"], ["cluster_level"])
-    assert len(coordinates.variances()) == sum(case.sizes.values())
-
-    def named(point):
-        found = case.named(point)
-        return found | {"raters_share": 0.02 + 0.98 / (1 + np.exp(-found["raters_share"][0]))}
-
-    def effects(point):
-        p, pools = named(point), coordinates.pools
-        spread, raw = half_normal(p["spread_raw"], 1), pools.by_name(p["raw"])
-        within, severity = pools.by_name(pools.effects(p["raw"][:, None], spread[:, None])[:, 0]).values()
-        shared = group_means(severity[posts.rating_post, None], cluster[posts.rating_candidate])[:, 0]
-        found = {"severity": severity, "within": with_their_mean(within, raw["ability"], spread[0], cluster)}
-        found |= {"cluster_mean": p["cluster_level"] + shared - shared.mean(), "share": [p["raters_share"]]}
-        found |= {"mean": p["level"] + group_means(severity[:, None], posts.station)[:, 0]}
-        return found | {"spread": spread, "noise": p["noise"]}
-
-    def plain(e):
-        ability = e["within"] - group_means(e["within"][:, None], cluster)[cluster, 0] + e["cluster_mean"][cluster]
-        expected = e["mean"][station] + ability[posts.rating_candidate] - e["severity"][posts.rating_post]
-        (share,), together = e["share"], np.equal.outer(posts.rating_performance, posts.rating_performance)
-        covariance = e["noise"][station] ** 2 * ((1 - share) * together + share * np.eye(len(station)))
-        total = stats.multivariate_normal.logpdf(posts.rating_score / posts.rating_score.std(), expected, covariance)
-        total += normal(e["within"], e["spread"][0]) + normal(e["severity"], e["spread"][1])
-        total += normal(e["spread"], 1) + normal(e["cluster_mean"], 1) + stats.beta.logpdf(share, 2, 2)
-        return total + stats.lognorm.logpdf(e["noise"], 0.75, scale=np.exp(-0.5)).sum()
-
-    constants = [
-        stan["totals"].log_prob(named(point), data, sig_figs=18).iloc[0, 0]
-        - plain(effects(point))
-        - log_volume(lambda at: np.concatenate(list(effects(at).values())), point)
-        for point in case.points()
-    ]
-    assert constants == approx([constants[0]] * 3, abs=1e-5)
-
-
 def test_circuits_of_unequal_size_hide_only_what_their_raters_share():
     """Any other direction is one that the scores do see, and scaling it by the spread makes Stan diverge."""
     marks = pd.concat([totals(raters=1, candidates=n).assign(circuit=n) for n in (8, 10)]).iloc[1:]
     marks[["candidate", "rater"]] = marks[["candidate", "rater"]].add(marks["circuit"].astype(str), axis=0)
-    pools = Totals(Direct(Posts.of(read(marks).scores))).pools
+    pools = Pooled(support.design(marks.assign(item="Q1", score=marks["score"] % 3, max=2))).pools
     unseen = pools.by_name(pools.unseen.toarray().T)["severity"].T
     unseen = unseen[unseen.any(axis=1)]
     stations, circuits = 3, 2

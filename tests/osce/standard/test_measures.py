@@ -7,8 +7,7 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.anova import anova_lm
 
-from osce import analysis
-from tests.support import analyse, codes, item_marks, read, totals
+from tests.support import analyse, codes, item_marks, totals
 
 MARKS = totals(stations=4).assign(percent=lambda marks: 100 * marks["score"] / marks["max"])
 
@@ -116,28 +115,6 @@ def test_contrasting_groups_with_unequal_spreads_cross_where_the_densities_do():
     cut = exam(first).standard.cross_checks[1].cut
     below, above = first.loc[first["global"] < 2, "percent"], first.loc[first["global"] > 2, "percent"]
     assert stats.norm.pdf(cut, below.mean(), below.std()) == approx(stats.norm.pdf(cut, above.mean(), above.std()))
-
-
-def test_taking_severity_off_is_the_same_as_analysing_the_adjusted_marks():
-    settings = {"rule": {"sem_added": 1, "minimum_stations": 2}}
-    marks = MARKS.drop(columns="percent")
-    result = analyse(marks, **settings)
-    shifts = np.random.default_rng(0).normal(0, 6, len(result.linking.posts))
-    effect = analysis.adjustment(result, read(marks), np.column_stack([shifts, shifts])).rater_effect
-    by_rater = dict(zip([post.rater for post in result.linking.posts], shifts, strict=True))
-    again = analyse(
-        marks.assign(score=(MARKS["percent"] - marks["rater"].map(by_rater)).clip(0, 100).round(9), max=100), **settings
-    )
-    assert (effect.outcomes.pass_mark, effect.outcomes.passed) == (
-        approx(again.standard.pass_mark),
-        again.standard.passed,
-    )
-    flipped = {
-        new.candidate
-        for old, new in zip(result.candidates, again.candidates, strict=True)
-        if old.decision != new.decision
-    }
-    assert {row.candidate for row in effect.candidates if row.probability == 1} == flipped != set()
 
 
 def test_more_raters_than_a_byte_can_number():

@@ -1,0 +1,19 @@
+# Fits each outcome of the ratings in a CSV file, and writes what it found as CSV. benchmarks/beside_lme4.py runs it.
+suppressMessages(library(lme4))
+ratings <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)
+found <- lapply(c("percent", "grade"), function(outcome) {
+  model <- reformulate(c("station", "(1 | rater)", "(1 | candidate)"), outcome)
+  # Without the derivatives, which only check convergence, lme4 is at its fastest.
+  control <- lmerControl(calc.derivs = FALSE)
+  lmer(model, head(ratings[order(ratings$candidate), ], 800), control = control)  # loads what it needs
+  seconds <- system.time(fit <- lmer(model, ratings, control = control))
+  variances <- as.data.frame(VarCorr(fit))
+  raters <- ranef(fit, condVar = FALSE)$rater
+  data.frame(
+    outcome,
+    name = c("seconds", variances$grp, rownames(raters)),
+    value = c(seconds[["user.self"]] + seconds[["sys.self"]], variances$vcov, raters[, 1])
+  )
+})
+message("lme4 ", packageVersion("lme4"))
+write.csv(do.call(rbind, found), row.names = FALSE)

@@ -1,0 +1,67 @@
+"""All that the model of ratings adds to a result. It needs no Stan, and no decision depends on it."""
+
+import numpy as np
+
+from osce.effects.adjustment import Adjustment
+from osce.effects.links import MAX_POSTS, Links
+from osce.effects.model import RatingsModel
+from osce.effects.posts import Posts
+from osce.effects.repeatability import repeatability
+from osce.effects.severity import Habits
+from osce.effects.unvarying import Unvarying, among
+from osce.exam.ratings import Ratings
+from osce.exam.settings import Settings
+from osce.findings import about_models, about_raters
+from osce.findings.about_models import Obstacle
+from osce.findings.finding import Finding
+from osce.results import Fit
+from osce.results.standard import RaterEffect
+from osce.standard.domain_marks import with_domain_weights
+from osce.standard.judge import Judge
+from osce.standard.judgement import set_standard
+from osce.standard.scores import Scores
+
+
+def modelled_posts(selected: Ratings, unvarying: Unvarying) -> Posts | None:
+    """Those of the named raters. A station where everyone gets the same marks links nobody, and is left out."""
+    rated = selected.rated_scores
+    telling = rated[~rated["station"].isin(unvarying.blank_stations)]
+    return Posts.of(telling if len(telling) else rated, selected.context) if len(rated) else None
+
+
+def model_of(selected: Ratings, settings: Settings) -> RatingsModel | None:
+    """Where no rater is named, each station counts as having one. None if there are too many to model."""
+    unvarying = Unvarying(selected.rated_scores, selected.videos)
+    weighted = with_domain_weights(selected, settings.standard.domain_weights)
+    posts = modelled_posts(weighted, unvarying) or Posts.of(weighted.scores, weighted.context)
+    if len(posts) > MAX_POSTS:
+        return None
+    apart, at_random = among(posts, unvarying.no_yardstick), settings.linking.allocated_at_random
+    return RatingsModel.of(Links(posts), selected.grades, tuple(selected.videos), apart, at_random)
+
+
+def fit_ratings(model: RatingsModel | None, scores: Scores, counted: Ratings, settings: Settings) -> Fit:
+    if model is None:
+        return Fit(findings=[about_models.no_model_of_ratings(Obstacle(why="too_many_posts", count=MAX_POSTS))])
+    judged, is_adopted = set_standard(scores, counted, settings), bool(settings.allowances)
+    repeats = judged.judge and repeatability(model, judged.judge, judged.stations, is_adopted)
+    if model.posts.raters == [""]:
+        return Fit(repeatability=repeats)
+    habits = Habits(model)
+    findings, effect = [*habits.marks.cautions(), *habits.marks.findings()], None
+    if judged.judge:
+        effect, why_not = _effect(model, judged.judge, counted, settings)
+        findings += why_not
+    return Fit(severity=habits.described(), rater_effect=effect, repeatability=repeats, findings=findings)
+
+
+def _effect(
+    model: RatingsModel, actual: Judge, counted: Ratings, settings: Settings
+) -> tuple[RaterEffect | None, list[Finding]]:
+    adjustment = Adjustment(model, actual.scores.as_marked)
+    if not adjustment.has_colleagues:
+        return None, [about_raters.no_rater_effect(True)]
+    if np.ptp(model.links.cluster) and not settings.linking.allocated_at_random:
+        return None, [about_raters.no_rater_effect(False)]
+    effect = adjustment.effect(actual, counted, settings)
+    return effect, [] if effect else [about_raters.no_adjusted_standard()]

@@ -17,6 +17,8 @@ from osce.standard.deciding import decide
 from tests.support import read
 
 BORDERLINE = 2
+FIRST_SEED = 1000
+"""Lower seeds were used in choosing the width of the standard's interval, and so cannot test it."""
 CORRELATED = {"own_grading": 0.5 * np.sqrt(0.76**-2 - 1)}
 UNLINKED = {"design": "circuits", "circuit_sd": 0.3}
 CASES = {
@@ -135,7 +137,7 @@ def shown(table, column, form):
 def main(exams=20):
     """The first case is the usual exam, and gets five times as many."""
     tables = {
-        name: pd.DataFrame([trial(seed, **case) for seed in range(exams * (1 if case else 5))])
+        name: pd.DataFrame([trial(seed, **case) for seed in range(FIRST_SEED, FIRST_SEED + exams * (1 if case else 5))])
         for name, case in CASES.items()
     }
     print_headings("exam", "bias as marked", "adjusted", "wrong decisions as marked", "adjusted", "by true severities")

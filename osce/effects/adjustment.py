@@ -23,6 +23,9 @@ from osce.standard.scores import Scores
 
 WORTH_LISTING = 0.05
 _DRAWS, _DRAWS_AT_ONCE = 200, 20
+_DOUBT_OF_THE_MOVE = 0.3
+"""Severity is not quite the same at every level of performance. In simulations that adds about this share of the
+standard's move to its error."""
 _OWN_HABITS = ("rater", "post", "outlier")
 _MOST_CAUSES, _LEAST_CAUSE = 3, 0.05
 
@@ -103,7 +106,8 @@ class _Judged:
             for j in np.lexsort((actual.sat.exam, -chance))
             if chance[j] >= WORTH_LISTING or before[j] != after[j]
         ]
-        cut, (error, with_raters) = self.judge.standard, self._errors(float(cuts.var()))
+        cut = self.judge.standard
+        error, with_raters = self._errors(float(cuts.var()) + (_DOUBT_OF_THE_MOVE * self._move()) ** 2)
         return RaterEffect(
             cut=cut,
             interval=None if error is None else (cut - Z_95 * error, cut + Z_95 * error),
@@ -137,6 +141,15 @@ class _Judged:
                 cuts, of_domains = self.judge.cuts + lines[:, n], self.judge.domain_cuts + lines[:, [n]]
                 moved = scores.with_marks(scores.marked + cells[..., n], scores.domains.marked + cells[..., [n]])
                 yield judge_of(moved, cuts, of_domains, self.settings, standard.error) or self.judge
+
+    def _move(self) -> float:
+        """How far taking severity off moves the regressed part of the standard."""
+        scores = self.judge.scores
+        after, before = (
+            self._lines.cuts(each.ratings[["percent"]].to_numpy(), each.ratings[["grade"]].to_numpy())[:, 0]
+            for each in (scores, scores.as_marked)
+        )
+        return float((after - before) @ scores.label_weights(self.judge.cuts))
 
     def _errors(self, of_severities: float) -> tuple[float | None, float | None]:
         """The standard's error with these stations' raters, and with others like them."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 from scipy.special import ndtr, softmax
 
 ABILITY_SD, LUCK_SD, CONSISTENCY_SD, INTERACTION_SD = 0.3, 0.4, 0.15, 0.2
@@ -35,6 +36,83 @@ class Exam:
     """How many raters in a row watch each performance."""
     videos: int = 0
     """How many performances at each station all its raters mark, only for linking."""
+    day: "Day | None" = None
+
+
+@dataclass(frozen=True)
+class Day:
+    """Gives the candidates an order and a group, the items a domain, and some raters a habit."""
+
+    odd_raters: int = 0
+    """How many have each habit."""
+    drift: float = 35
+    """From their first candidate to their last, in percentage points. It moves their grades too, as does a gap."""
+    group_gap: float = 22
+    share_in_group: float = 0.5
+    group_ability: float = 0
+    group_spread: float = 1
+    """How much more the group's performances vary from station to station."""
+    trend: float = 0
+    """In ability, from the first candidate of the day to the last."""
+    shared_drift: float = 0
+    """Of every rater, in logits."""
+    same_order: bool = True
+    """Whether those who come late to one station come late to all."""
+    rater_spread: float = 0
+    """The SD of the log of how widely each rater spreads the same performances."""
+    domains: int = 4
+    domain_sd: float = 0.4
+    """Of a performance, from domain to domain. A rater with halo sees none of it, and follows their first marks."""
+
+
+class _Circumstances:
+    """Those of one exam with a `Day`. They have their own random numbers, so the exam's other draws stay the same."""
+
+    def __init__(self, exam, names, raters):
+        self.exam, self.day, self.rng = exam, exam.day, np.random.default_rng([exam.seed, 1])
+        self.in_group = pd.Series(self.rng.random(len(names)) < self.day.share_in_group, names)
+        self.arrival = pd.Series(self.rng.random(len(names)), names)
+        chosen = self.rng.permutation(raters.ravel())[: 3 * self.day.odd_raters].reshape(3, -1)
+        self.habits = dict(zip(("drift", "group_gap", "halo"), map(set, chosen.tolist()), strict=True))
+        self.ability = (self.day.group_ability * self.in_group + self.day.trend * (self.arrival - 0.5)).to_numpy()
+
+    def marked(self, station, seen, rng):
+        day, draw, rater = self.day, self.rng, pd.Series(station.raters[seen["place"]])
+        arrival = seen["candidate"].map(self.arrival)
+        order = (arrival if day.same_order else 0 * arrival + draw.random(len(seen))).groupby(rater).rank()
+        late = ((order - 1) / (order.groupby(rater).transform("max") - 1) - 0.5).fillna(0)
+        group = seen["candidate"].map(self.in_group.astype(float)).fillna(0)
+        shown = seen["shown"] + group * draw.normal(0, LUCK_SD * np.sqrt(day.group_spread**2 - 1), len(seen))
+        shown = (
+            shown * draw.lognormal(0, day.rater_spread, len(station.raters))[seen["place"]] + day.shared_drift * late
+        )
+        for habit, along in (("drift", late), ("group_gap", group - day.share_in_group)):
+            for place in np.flatnonzero(np.isin(station.raters, list(self.habits[habit]))):
+                own, points = (seen["place"] == place).to_numpy(), getattr(day, habit)
+                shown = shown - own * along * _worth(
+                    station, place, shown[own].to_numpy(), along[own].to_numpy(), points
+                )
+        domain, has_halo = np.arange(self.exam.items) % day.domains, rater.isin(self.habits["halo"]).to_numpy()
+        by_item = (draw.normal(0, day.domain_sd, (len(seen), day.domains)) * ~has_halo[:, None])[:, domain]
+        table = station.marked(seen.assign(shown=shown), rng, by_item)
+        marks = table["score"].to_numpy().reshape(self.exam.items, -1)
+        copied = has_halo & (draw.random(marks.shape) < 0.5)
+        marks = np.where(copied, marks[np.arange(self.exam.items) - domain], marks)
+        columns = {
+            "order": np.tile(order, self.exam.items),
+            "domain": np.repeat([f"D{d + 1}" for d in domain], len(seen)),
+        }
+        return table.assign(score=marks.ravel(), **columns).astype({"order": "Int64"})
+
+
+def _worth(station, place, shown, along, points):
+    """The slope in logits that lowers this rater's expected marks by so many points, or as near as they can go."""
+
+    def short(logits):
+        moved = station.expected(shown - logits * along, place)[0] - station.expected(shown, place)[0]
+        return np.polyfit(along, moved, 1)[0] + points
+
+    return brentq(short, 0, 5) if short(5) < 0 < points else 5 * bool(points)
 
 
 def make_exam(fair=False, **options):
@@ -52,16 +130,19 @@ def make_exam(fair=False, **options):
     slopes = rng.lognormal(-0.1, 0.3, (exam.stations, 1, exam.items)) * rng.lognormal(
         0, CONSISTENCY_SD, (*raters.shape, 1)
     )
-    tables, stations = [], []
+    tables, stations, day = [], [], exam.day and _Circumstances(exam, names, raters)
+    ability = ability + day.ability if day else ability
     for s in range(exam.stations):
         if exam.design == "mixed" and s and s % 4 == 0:
             circuit = rng.permutation(circuit)
         seen = _seen(exam, names, rng.normal(ability, LUCK_SD), circuit)
         stations.append(station := Station.drawn(exam, rng, raters[s], severity[s], slopes[s]))
-        table = (station.average() if fair else station).marked(seen, rng)
+        marking = station.average() if fair else station
+        table = day.marked(marking, seen, rng) if day else marking.marked(seen, rng)
         tables.append(table.assign(station=f"S{s + 1:02d}", max=exam.categories - 1))
     truth = {"ability": dict(zip(names, ability, strict=True)), "unit": np.exp(np.log(slopes).mean())}
     truth |= {"severity": dict(zip(raters.flat, severity.flat, strict=True)), "stations": stations}
+    truth |= {"habits": day.habits, "in_group": day.in_group} if day else {}
     return pd.concat(tables, ignore_index=True), truth
 
 
@@ -100,14 +181,14 @@ class Station:
         location = self.location - self.location.mean(axis=1, keepdims=True) + self.location.mean()
         return replace(self, location=location, in_grades=0 * self.in_grades + self.in_grades.mean())
 
-    def _logits(self, shown, place):
-        above = (shown[:, None] - self.location[place])[..., None] - self.steps[place]
+    def _logits(self, shown, place, by_item=0):
+        above = (shown[:, None] + by_item - self.location[place])[..., None] - self.steps[place]
         return np.pad(np.cumsum(1.7 * self.slopes[place, :, None] * above, axis=2), ((0, 0), (0, 0), (1, 0)))
 
-    def marked(self, seen, rng):
+    def marked(self, seen, rng, by_item=0):
         shown, place = seen["shown"].to_numpy(), seen["place"].to_numpy()
         grades = 1 + np.searchsorted(GRADE_STARTS, rng.normal(shown - self.in_grades[place], GRADE_NOISE))
-        logits = self._logits(shown, place)
+        logits = self._logits(shown, place, by_item)
         marks = np.argmax(logits + rng.gumbel(size=logits.shape), axis=2)
         ratings = seen[["candidate", "circuit"]].assign(rater=self.raters[place], **{"global": grades})
         table = ratings.join(pd.DataFrame(marks, columns=[f"Q{i + 1}" for i in range(marks.shape[1])]))

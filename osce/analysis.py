@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from osce.effects.fairness import with_fairness
 from osce.effects.fitting import fit_ratings, model_of, modelled_posts
 from osce.effects.linking import check_linking, linking_findings, rater_groups
 from osce.effects.raters import describe_raters, set_aside
@@ -41,10 +42,11 @@ def whole_result(ratings: Ratings, settings: Settings, fitted: Callable[[FitKind
 
 
 def model_ratings(ratings: Ratings, settings: Settings) -> Fit:
-    """Raters' severity, the exam without it, and how repeatable the decisions are. It needs no Stan."""
+    """Raters' severity, the exam without it, how repeatable the decisions are, and fairness. It needs no Stan."""
     selected = select(ratings, settings)
     counted = selected.counted()
-    return fit_ratings(model_of(selected, settings), Scores.of(counted, settings, ratings), counted, settings)
+    model, scores = model_of(selected, settings), Scores.of(counted, settings, ratings)
+    return with_fairness(fit_ratings(model, scores, counted, settings), model, scores, counted, settings)
 
 
 def fit(kind: FitKind, ratings: Ratings, settings: Settings, cache: Path, report: "Report") -> Fit:

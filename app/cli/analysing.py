@@ -76,7 +76,10 @@ def _write_documents(
 
     say(f"Writing the documents to {out}")
     dossier = Dossier(
-        name, result, {upload.name: upload.sha256 for upload in uploads}, comments=notes_of(ratings, "comment")
+        name,
+        result.beyond_the_office(),
+        {upload.name: upload.sha256 for upload in uploads},
+        comments=notes_of(ratings, "comment"),
     )
     for file in DOCUMENTS:
         write_document(out / file, dossier, cache)

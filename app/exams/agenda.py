@@ -101,7 +101,7 @@ def count_outcomes(db: Session, revision: tables.Revision) -> int:
 def _items(view: View) -> dict[str, Item]:
     items, words = {GENERAL: Item(key=GENERAL, title="The exam as a whole", findings=[])}, _words_of_flags(view)
     for finding in view.analysed().findings:
-        if finding.topic not in ("board", "comparison"):
+        if finding.topic not in ("board", "comparison", "fairness"):
             # What is said of the files is withheld under pseudonyms, so only its kind can identify it.
             about = [] if finding.topic in ("input", "assumption") else [finding.subject or "", finding.station or ""]
             identity = _for_any_reader(view, finding, about)

@@ -25,6 +25,7 @@ def of_author(db: Session, exam_id: int, who: Actor, with_flags: bool) -> Sequen
     """The newest comes first. Raters' flags are for any of the exam's officers to share, whoever uploaded them."""
     own, is_flag = TypedText.user_id == who.user_id, TypedText.kind == "flag"
     query = select(TypedText).filter_by(exam_id=exam_id).where(or_(own, is_flag) if with_flags else own & ~is_flag)
+    query = query.where(TypedText.kind != "released")
     return db.scalars(query.order_by(TypedText.created_at.desc(), TypedText.id.desc())).all()
 
 

@@ -22,7 +22,7 @@ from osce.standard.difference import Decided
 Kept = TypeVar("Kept")
 
 
-@cached(LRUCache(maxsize=16), key=lambda key, _: key, condition=threading.Condition())
+@cached(LRUCache(maxsize=24), key=lambda key, _: key, condition=threading.Condition())
 def _remembered(key: tuple[object, ...], make: Callable[[], Any]) -> Any:
     """A board opens one exam many times over, and what is stored of a revision is only ever added to."""
     return make()
@@ -92,9 +92,23 @@ class View:
 
     @property
     def result(self) -> Result | None:
-        """The result so far: the standard is there before the fit is."""
+        """The result so far: the standard is there before the fit is. It has nothing that is the office's alone."""
+        return self._kept(("result", self._progress, self._masking, self.released), self._result)
+
+    @property
+    def whole_result(self) -> Result | None:
+        """Only for an officer. It has names, and each rater's gap between groups whether or not that is released."""
+        return self._kept(("whole result", self._progress), self._whole_result)
+
+    @cached_property
+    def released(self) -> frozenset[str]:
+        """The keys of the findings that an officer has released to every reader."""
+        return frozenset(text for kind, _, text in self._shared if kind == "released")
+
+    @property
+    def _progress(self) -> object:
         states = tuple((job.id, job.state, job.error) for job in exams.jobs_of(self.revision))
-        return self._kept(("result", states, bool(self.revision.sign_off), self._masking), self._result)
+        return states, bool(self.revision.sign_off)
 
     @property
     def _masking(self) -> object:
@@ -103,11 +117,17 @@ class View:
             return None
         return len(self.revision.exam.revisions), frozenset(key for key in self._shared if key[0] in ("reason", "flag"))
 
-    def _result(self) -> Result | None:
+    def _whole_result(self) -> Result | None:
         if (result := exams.result_of(self.revision)) is None:
             return None
         for fit in exams.fits_of(self.revision):
             result = result.with_fit(fit)
+        return result
+
+    def _result(self) -> Result | None:
+        if (whole := self.whole_result) is None:
+            return None
+        result = whole.beyond_the_office(self.released)
         if not self.pseudonymous:
             return result
         assert self.pseudonyms is not None

@@ -28,6 +28,8 @@ Action = Literal[
     "changed export",
     "shared text",
     "hid text",
+    "released finding",
+    "withheld finding",
     "gave role",
     "took role",
     "deleted exam",

@@ -30,7 +30,8 @@ CredentialKind = Literal["session", "token", "setup", "link"]
 UserKind = Literal["administrator", "office", "reviewer"]
 ExamRole = Literal["officer", "member", "examiner"]
 RemarkKind = Literal["comment", "outcome"]
-TextKind = Literal["remark", "reason", "statement", "name", "flag"]
+TextKind = Literal["remark", "reason", "statement", "name", "flag", "released"]
+"""The text of one that is `released` is the key of a finding."""
 
 
 def now() -> datetime:

@@ -19,7 +19,7 @@ from app.web import access, downloads, errors, exports, middleware
 from app.web.api import changes, exams, export, people, review
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
-from app.web.pages import board, check, jobs, menu, removal, roles, settings, sign_in, uploads, what_if
+from app.web.pages import board, check, fairness, jobs, menu, removal, roles, settings, sign_in, uploads, what_if
 from app.web.pages import export as export_page
 from app.web.pages import people as people_pages
 from app.web.printer import Printer
@@ -48,6 +48,7 @@ _PAGES = (
     settings,
     jobs,
     what_if,
+    fairness,
     board,
     removal,
     export_page,

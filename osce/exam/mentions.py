@@ -8,7 +8,7 @@ from pydantic import BaseModel, PlainSerializer, SerializationInfo, WrapSerializ
 WITHHELD = "[withheld under pseudonyms]"
 Kind = Literal[
     "candidate", "rater", "candidates", "raters", "place", "sentence", "reason", "flag", "other_exam",
-    "other_cuts",
+    "other_cuts", "level",
 ]  # fmt: skip
 Masks = Mapping[Kind, Callable[[Any], Any]]
 """For each kind of mention, what a reader is shown in its place."""
@@ -31,6 +31,8 @@ CandidateNames = Annotated[list[str], mentions("candidates", list[str])]
 RaterNames = Annotated[list[str], mentions("raters", list[str])]
 PlaceName = Annotated[str, mentions("place")]
 """A station or an item, which may be named after someone, as a sheet is after its rater."""
+LevelName = Annotated[str, mentions("level")]
+"""A site, a circuit, a group or the like, which may be named after someone."""
 Sentence = Annotated[str, mentions("sentence")]
 """The program's own words, which name no person but may name a station or an item."""
 FlagText = Annotated[str, mentions("flag")]

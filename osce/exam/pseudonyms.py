@@ -9,7 +9,7 @@ from typing import Literal
 
 import pandas as pd
 
-from osce.exam.facets import Facet, facets_in
+from osce.exam.facets import FACETS, Facet, facets_in
 from osce.exam.known_names import KnownNames
 from osce.exam.mentions import WITHHELD, Masks, Model, masked
 from osce.exam.names import in_natural_order, name_key
@@ -17,12 +17,14 @@ from osce.exam.ratings import MARK, RATING, ItemLabel, Ratings
 from osce.exam.settings import Settings
 from osce.findings.finding import Finding
 from osce.results import Result
+from osce.results.fairness import Effect
 from osce.results.linking import Linking
 from osce.results.model import RaterModel, Severities
 
 Shown = Callable[[Literal["reason", "flag"], str], str]
 """Gives what may be seen of something that a person wrote."""
 _PEOPLE = ("candidate", "rater")
+_FACETS = {facet.name for facet in FACETS}
 _PLACES = {
     "domain": "Domain ",
     "variant": "Variant ",
@@ -102,6 +104,21 @@ class Pseudonyms:
         )
         return {self._place(s) if name_key(s) in here else f"Other station #{n}": cut for n, (s, cut) in numbered}
 
+    def _level(self, name: str) -> str:
+        is_named = name not in _FACETS and self._known.is_in_label(name)
+        return _aliases(self._secret, "Named", [name])[name] if is_named else name
+
+    def _effects(self, effects: list[Effect]) -> list[Effect]:
+        """Each person, such as a simulated patient, has the pseudonym that the masked ratings give them."""
+        found = list(map(self.renamed, effects))
+        for facet in (facet.name for facet in FACETS if facet.personal):
+            at = [n for n, row in enumerate(effects) if (row.kind, row.facet) == ("facet", facet)]
+            aliases = _aliases(self._secret, facet.capitalize(), (effects[n].level for n in at))
+            rows = [found[n].model_copy(update={"level": aliases[effects[n].level]}) for n in at]
+            for n, row in zip(at, sorted(rows, key=lambda row: row.level), strict=True):
+                found[n] = row
+        return found
+
     def _masks(self, shown: Shown = lambda *_: WITHHELD) -> Masks:
         """A list is sorted, since its order would be that of the names."""
         return {
@@ -115,6 +132,7 @@ class Pseudonyms:
             "flag": partial(shown, "flag"),
             "other_exam": lambda _: "an earlier exam",
             "other_cuts": self._other_cuts,
+            "level": self._level,
         }
 
     def renamed(self, model: Model) -> Model:
@@ -169,12 +187,15 @@ class Pseudonyms:
         """Its figures are the stored ones. People are put in the order of their pseudonyms, not of their names."""
         apart = {"settings": self.settings(result.settings, shown), "labels": self._labels(result.labels)}
         findings = self._findings(result.findings, self._masks(shown))
+        apart["effects"], result = self._effects(result.effects), result.model_copy(update={"effects": []})
         result = self.renamed(result.model_copy(update={"settings": Settings(), "labels": [], "findings": []}))
         result.candidates.sort(key=lambda row: row.candidate)
         result.raters.sort(key=lambda row: row.rater)
         result.set_aside.sort(key=lambda row: row.rater)
         if result.severity:
             _sort_raters(result.severity)
+        if result.fairness:
+            result.fairness.raters.sort(key=lambda row: (row.habit, row.rater))
         if result.rater_model:
             _sort_estimates(result.rater_model)
         linking = result.linking and _sorted_posts(result.linking)

@@ -29,6 +29,12 @@ TO_THE_RATER = {
     "rater_lenient_on_items": f"On {{items}} you gave more marks than {{others}}. {_READ_DIFFERENTLY}",
     "rater_unvarying": "You gave nearly every candidate the same marks{where}, so they could not tell stronger "
     "candidates from weaker ones. Every mark on the scale is there to be given, whenever a performance fits it.",
+    "rater_drift": "Beside other raters', your marks moved between your first candidates and your last. Reading the "
+    "descriptors again at each break helps to hold one standard all day.",
+    "rater_group_gap": "Your marks differed between groups of candidates by more than other raters' did. That can "
+    "happen by chance, and it does not show bias. The exam office would be glad to look at it with you, in private.",
+    "rater_halo": "You gave a candidate much the same marks in every domain, more so than other raters did. Marking "
+    "each domain on its own evidence, before you settle on an overall view, usually helps.",
 }
 """What a rater's own letter suggests, for each finding about them."""
 

@@ -1,5 +1,6 @@
 """Everything that an analysis found. Pages and exports format this; the API and the CLI return it."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from pydantic import Field, computed_field
@@ -11,8 +12,10 @@ from osce.exam.problems import require
 from osce.exam.ratings import ItemLabel
 from osce.exam.settings import Settings
 from osce.findings import about_models
+from osce.findings.about_fairness import release_key
 from osce.findings.finding import Finding, worst_first
 from osce.results.comparison import Compared
+from osce.results.fairness import Effect, Fairness
 from osce.results.linking import Linking
 from osce.results.model import RaterModel, Severities
 from osce.results.part import Part
@@ -89,6 +92,8 @@ class Fit(Part):
     severity: Severities | None = None
     rater_effect: RaterEffect | None = None
     repeatability: Repeatability | None = None
+    effects: list[Effect] = []
+    fairness: Fairness | None = None
     rater_model: RaterModel | None = None
     comparison: list[Compared] = []
     findings: list[Finding] = []
@@ -118,6 +123,8 @@ class Result(Part):
     severity: Severities | None = Field(default=None, description="From the model of ratings, which needs no Stan.")
     rater_model: RaterModel | None = None
     rater_effect: RaterEffect | None = None
+    effects: list[Effect] = Field(default=[], description="Of sites, days and other facets, of groups, and of order.")
+    fairness: Fairness | None = Field(default=None, description="Null with no facets, order, groups or domains.")
     comparison: list[Compared] = []
     findings: list[Finding]
 
@@ -138,6 +145,15 @@ class Result(Part):
         require((found, f"There are no estimates of severity to take off.{why}"))
         return found
 
+    def beyond_the_office(self, released: Collection[str] = ()) -> "Result":
+        """Without any rater's own gap between groups, except the findings whose `release_key` is among these."""
+        if self.fairness is None:
+            return self
+        findings = [f for f in self.findings if (key := release_key(f)) is None or key in released]
+        raters = [row for row in self.fairness.raters if row.habit != "group_gap"]
+        fairness = self.fairness.model_copy(update={"raters": raters})
+        return self.model_copy(update={"findings": findings, "fairness": fairness})
+
     def with_fit(self, fit: Fit) -> "Result":
         severity, model, standard = self.severity or fit.severity, fit.rater_model or self.rater_model, self.standard
         # A signed standard keeps the figures that it was signed with.
@@ -148,6 +164,8 @@ class Result(Part):
             "severity": severity,
             "rater_model": model.with_gaps(severity) if model and severity else model,
             "rater_effect": fit.rater_effect or self.rater_effect,
+            "effects": fit.effects or self.effects,
+            "fairness": fit.fairness or self.fairness,
             "comparison": fit.comparison or self.comparison,
             "findings": worst_first([*self.findings, *fit.findings]),
         }

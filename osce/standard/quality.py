@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from osce.exam.facets import levels_of
 from osce.exam.grouping import Floats, means_of
 from osce.exam.ratings import ITEM, RATING, Ratings
 from osce.findings import about_stations
@@ -22,6 +23,7 @@ _FEWEST_FOR_QUARTILES = 10
 def quality(ratings: Ratings, scores: Scores, cuts: Floats) -> Quality:
     """Where some variant has no cut, variants are levelled by their means."""
     seating, by_label, first = scores.seating, scores.ratings.dropna(subset="percent"), scores.first_stage
+    by_label = by_label.assign(circuit=levels_of(by_label, "circuit"))
     if np.isnan(cuts).any():
         cuts = by_label.groupby("station", observed=False)["percent"].mean().to_numpy()
     stations = [

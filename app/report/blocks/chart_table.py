@@ -22,13 +22,15 @@ def chart_table(figure: Figure, name: str) -> Table:
 
 
 def _value(axis: Axis, value: float | None) -> Cell:
+    # Points that share a row are drawn a little apart.
+    value = round(value) if value is not None and axis == Axis.of_rows(list((axis.ticks or {}).values())) else value
     return Cell(axis.ticks[value]) if axis.ticks and value in axis.ticks else number_cell(value)
 
 
 def _rows(layer: Layer) -> Iterator[_Row]:
     match layer:
         case Points():
-            yield from (("", x, y, words) for x, y, words in zip(layer.x, layer.y, layer.hover, strict=True))
+            yield from ((layer.name, x, y, words) for x, y, words in zip(layer.x, layer.y, layer.hover, strict=True))
         case Bars():
             for at, length, words in zip(layer.at, layer.lengths, layer.hover, strict=True):
                 yield (layer.name, length, at, words) if layer.horizontal else (layer.name, at, length, words)

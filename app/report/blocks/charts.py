@@ -57,6 +57,8 @@ class Points:
     label_sides: Sequence[Literal["left", "right"]] | None = None
     x_intervals: Sequence[tuple[float, float]] | None = None
     name: str = ""
+    interval_width: float = 5
+    """On paper, in points."""
 
 
 @dataclass(frozen=True)

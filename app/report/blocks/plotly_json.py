@@ -34,7 +34,7 @@ def figure(chart: Chart) -> Json:
 
 def _text(text: str) -> str:
     """Plotly reads HTML tags in labels."""
-    return html.escape(text, quote=False)
+    return html.escape(text, quote=False).replace("\n", "<br>")
 
 
 def _texts(texts: Iterable[str]) -> list[str]:
@@ -122,7 +122,8 @@ def _points(points: Points) -> Json:
         "mode": "markers+text" if points.labels else "markers",
         "x": list(points.x),
         "y": list(points.y),
-        "showlegend": False,
+        "name": _text(points.name),
+        "showlegend": bool(points.name),
         "cliponaxis": False,
         "marker": {"color": points.colour, "size": list(points.sizes) if points.sizes else 9},
         "textposition": [f"middle {side}" for side in points.label_sides] if points.label_sides else "top center",

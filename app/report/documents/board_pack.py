@@ -12,6 +12,7 @@ from app.report.pages.borderline import close_decisions, in_doubt
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.certainty import cross_checks, precision
 from app.report.pages.domains import blueprint_table, domain_table, worth_reporting
+from app.report.pages.fairness import fairness
 from app.report.pages.findings import concerns, reviewed
 from app.report.pages.flags import flags_part
 from app.report.pages.forms import own_pass_marks, recall_list
@@ -35,6 +36,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
         "Domains": list(_domains(result)),
         "Quality": list(_quality(result)),
         "Findings": list(_findings(result)),
+        "Fairness": list(fairness(result, on_paper=True)) if result.fairness else [],
         "What the committee said and decided": list(provenance.what_was_said(dossier)),
         "Each revision, and why it was made": list(provenance.each_revision(dossier)),
         "Raters": [rater_table(result, result.raters, brief=True)] if result.raters else [],
@@ -43,7 +45,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
     }
     for title, blocks in parts.items():
         if blocks:
-            yield Section(title, blocks, new_page=title in ("Decisions", "The standard", "Every candidate"))
+            yield Section(title, blocks, new_page=title in ("Decisions", "The standard", "Fairness", "Every candidate"))
 
 
 def _summary(dossier: Dossier) -> Iterator[Block]:

@@ -16,6 +16,7 @@ from app.report.pages.candidates import candidate_table
 from app.report.pages.certainty import cross_checks, precision
 from app.report.pages.difference import flips_table
 from app.report.pages.domains import blueprint_table, cuts_table, domain_scores, domain_table
+from app.report.pages.fairness import effects_table
 from app.report.pages.findings import findings_table
 from app.report.pages.flags import comments_table, flags_table
 from app.report.pages.forms import forms_table, stages_table
@@ -65,6 +66,7 @@ def _sheets(dossier: Dossier) -> Iterator[tuple[str, Table]]:
     yield "Quality", station_quality(result)
     yield "Items", item_quality(result)
     yield "Raters", rater_table(result, result.raters)
+    yield "Fairness", effects_table(result.effects, "fairness")
     yield "Findings", findings_table(result.findings)
     yield "Flags", flags_table(result)
     yield "Comments", comments_table(dossier.comments)

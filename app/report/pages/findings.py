@@ -1,6 +1,6 @@
 """What was found about stations, raters and items: grouped by kind, with what matters most first."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from app.report.blocks.formats import about, number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Concern, Instance, Link, Notes, Section, Table
@@ -9,6 +9,10 @@ from osce.exam.words import counted
 from osce.findings.finding import Finding
 from osce.results import Result
 
+OF_FAIRNESS = (
+    *("raters_differ_by_facet", "facet_gap", "exam_drift", "group_gap", "station_group_gap"),
+    *("rater_drift", "rater_group_gap", "rater_halo"),
+)
 _RATER_ANCHORS = {
     "rater_restricted_range": "#scale",
     "rater_severe_on_items": "#items",
@@ -17,7 +21,7 @@ _RATER_ANCHORS = {
 
 
 def reviewed(result: Result) -> list[Finding]:
-    return about(result, "station", "rater", "item")
+    return about(result, "station", "rater", "item", "gap")
 
 
 def findings(result: Result) -> Iterator[Block]:
@@ -39,7 +43,13 @@ def findings(result: Result) -> Iterator[Block]:
         yield Section("As a table", [findings_table(found)], folded=True)
 
 
-def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bool = True) -> list[Concern]:
+def concerns(
+    result: Result,
+    found: Iterable[Finding],
+    most: int = 5,
+    linked: bool = True,
+    link: Callable[[Finding], Link] | None = None,
+) -> list[Concern]:
     """One for each kind of finding. They come ranked, so a kind takes the place of its worst."""
     kinds: dict[str, list[Finding]] = {}
     for finding in found:
@@ -49,9 +59,8 @@ def concerns(result: Result, found: Iterable[Finding], most: int = 5, linked: bo
 
     def instance(finding: Finding) -> Instance:
         named = (labels.get((finding.station or "", item)) for item in finding.items)
-        return Instance(
-            finding.message, list(filter(None, named)), picture(result, finding, raters) if linked else None
-        )
+        leads_to = link(finding) if link else picture(result, finding, raters) if linked else None
+        return Instance(finding.message, list(filter(None, named)), leads_to)
 
     return [
         Concern(
@@ -72,6 +81,8 @@ def picture(result: Result, finding: Finding, raters: dict[str, int]) -> Link:
     subject, model = finding.subject or "", result.rater_model
     if finding.code in ("station_circuits_differ", "station_lowers_alpha", "station_marks_hardly_vary"):
         return Link("See the stations' quality", "quality")
+    if finding.code in OF_FAIRNESS:
+        return Link("See the exam's fairness", "fairness#findings")
     if finding.topic == "station":
         return Link("See the line", f"standard#{places.station_anchor(result, subject)}")
     if finding.topic == "rater":

@@ -13,7 +13,7 @@ from app.store import exams
 from app.store.errors import Missing, NotNow
 from app.store.tables import JobKind, Revision
 from app.web.api.schemas import Body, Exam, Refused, StoredReading
-from app.web.dependencies import Commit, Db, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
+from app.web.dependencies import Commit, Db, Guest, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
 from app.web.routes import Router
 from osce.exam.notes import Note, NoteKind, notes_of
 from osce.exam.problems import require
@@ -83,9 +83,10 @@ def get_scores(view: Shown, candidate: str) -> list[TracedScore]:
 
 
 @router.get("/{exam_id}/result", needs="read")
-def get_result(view: Shown) -> Result:
+def get_result(view: Shown, visitor: Guest) -> Result:
     """The result so far: the standard is there while the fit still runs."""
-    return view.analysed()
+    result = view.analysed()
+    return (view.whole_result or result) if "change" in visitor.rights else result
 
 
 @router.get("/{exam_id}/notes", needs="read_names")

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import Request
 from pydantic import BaseModel, Field
 
-from app.exams import agenda, removal, sharing, signing, verification
+from app.exams import agenda, releasing, removal, sharing, signing, verification
 from app.exams.view import View
 from app.store import exams
 from app.store.errors import NotNow
@@ -35,6 +35,10 @@ class Sharing(Body):
     names: list[str] = Field(default=[], description="To share it, send back its `names`, to show that you saw them.")
 
 
+class Release(Body):
+    released: bool
+
+
 class DocumentProgress(BaseModel):
     name: str
     revision: int | None
@@ -59,6 +63,18 @@ def get_agenda(db: Db, who: Who, view: Shown) -> Agenda:
     return Agenda(
         revision=view.revision.number, obstacles=signing.obstacles(db, view), items=agenda.agenda(db, view, who)
     )
+
+
+@router.get("/releases", needs="change")
+def list_releases(view: Shown) -> list[releasing.Held]:
+    """The findings about one rater's gap between groups. Only officers see one until it is released."""
+    return releasing.held(view)
+
+
+@router.put("/releases/{key}", needs="change", status_code=204)
+def release(db: Db, who: Who, view: Shown, key: str, choice: Release) -> None:
+    releasing.release(db, who, view, key, choice.released)
+    db.commit()
 
 
 @router.post("/comments", needs="comment", status_code=204)

@@ -8,6 +8,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import object_session
 
+from app.exams import releasing
 from app.exams.rereading import read_differently
 from app.exams.view import View
 from app.report.blocks import csv_file
@@ -101,6 +102,9 @@ def exam_page(
         "draft": latest if latest != exam.in_force and exam.in_force else None,
         "may_change": may_change,
         "read_differently": read_differently(view.revision) if is_current and "confirm" in visitor.rights else [],
+        "unreleased": sum(not each.released for each in releasing.held(view))
+        if may_change and template in ("report.html", "fairness.html")
+        else 0,
         "href": href,
         "tab": tab.address,
         "title": tab.title,

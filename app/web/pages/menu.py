@@ -5,6 +5,7 @@ from app.report.pages import (
     candidates,
     curves,
     domains,
+    fairness,
     findings,
     items,
     linking,
@@ -15,6 +16,7 @@ from app.report.pages import (
     standard,
 )
 from app.web.pages import board, check, export, history, removal, roles, settings, what_if
+from app.web.pages.fairness import fairness_page
 from app.web.pages.frame import Page
 from app.web.pages.reports import comparison_page, rater_detail_page, report, trace_page
 from app.web.routes import Router
@@ -35,6 +37,7 @@ MENU = {
         Page("findings", "Findings", "read", report(findings.findings)),
         Page("raters", "Raters", "read", report(raters.raters), {"raters/{number}": rater_detail_page}),
         Page("linking", "Linking", "read", report(linking.linking)),
+        Page("fairness", "Fairness", "read", fairness_page, applies=fairness.has_fairness),
         Page("items", "Items", "read", report(items.items)),
         Page("curves", "Curves", "read", report(curves.curves)),
         Page("measurement", "Measurement", "read", report(measurement.measurement)),

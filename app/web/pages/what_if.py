@@ -28,13 +28,26 @@ router = Router(prefix="/exams/{exam_id}")
 
 
 def what_if_page(
-    request: Request, db: Db, who: Who, view: Shown, candidate: int | None = None, action: str = ""
+    request: Request,
+    db: Db,
+    who: Who,
+    view: Shown,
+    candidate: int | None = None,
+    action: str = "",
+    rater: int = 0,
+    station: int = 0,
 ) -> Response:
-    """With a candidate's number in the result, the ruling on them is open. With an action, its form is."""
+    """With a candidate's number in the result, the ruling on them is open. With an action, its form is.
+
+    A rater's or a station's number has them chosen in that form.
+    """
     if response := waiting(request, view):
         return response
     if candidate is None:
-        return _page(request, db, who, view, Proposal(), {"action": action})
+        raters = {n: row.rater for n, row in enumerate(view.analysed().raters, 1)}
+        stations = dict(enumerate(view.analysed().stations, 1))
+        typed = {"action": action, "rater": raters.get(rater, ""), "station": stations.get(station, "")}
+        return _page(request, db, who, view, Proposal(), typed)
     if not 1 <= candidate <= len(candidates := view.analysed().candidates):
         raise Missing("This exam has no such person.")
     row = candidates[candidate - 1]

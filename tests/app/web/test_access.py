@@ -12,7 +12,7 @@ from tests.support import NO_MODEL, totals
 OPEN = "GET /healthz|/sign-in|/(setup|join)/{secret}|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
 ON_AN_EXAM = {
     "change": "(GET|POST) /(check|settings|delete)|(GET|POST|PUT) /export.*"
-    "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name",
+    "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name|\\w+ /releases.*",
     "decide": "POST /(outcomes|sign-offs?)",
     "confirm": "POST /confirmations",
     "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|notes|verification)"

@@ -8,7 +8,7 @@ from app.store.tables import Revision
 from osce.effects.posts import Posts
 from osce.exam.facets import FACETS, Facet
 from osce.sheets.layout.headings import advice_of
-from tests.support import NO_MODEL, totals
+from tests.support import NO_MODEL, modelled, totals
 
 
 @pytest.fixture
@@ -36,3 +36,12 @@ def test_a_new_facet_is_read_stored_masked_and_coded(new_facets, post, sessions)
     assert posts.facets["No. in day"].codes.tolist() == (posts.rating_candidate % 4).tolist()
     mentors = Posts.of(masked.scores, masked.context).facets["mentor"].value_counts()
     assert (sorted(mentors), {"Quill", "Zephyr"} & set(mentors.index)) == ([30, 90], set())
+
+
+def test_a_new_facet_has_effects(new_facets):
+    marks = totals()
+    result = modelled(marks.assign(Mentor=(marks["candidate"] < "0010").map({True: "Quill", False: "Zephyr"})))
+    assert [(row.facet, row.level, row.candidates, row.observed < 0) for row in result.effects] == [
+        ("mentor", "Quill", 10, True),
+        ("mentor", "Zephyr", 30, False),
+    ]

@@ -1,0 +1,30 @@
+"""The Fairness page, with the part that only the exam office sees."""
+
+from typing import Annotated
+
+from fastapi import Form, Request, Response
+
+from app.exams import releasing
+from app.report.pages.fairness import fairness, for_the_office, what_if
+from app.web.dependencies import Db, Guest, Shown, Text, Who
+from app.web.pages.frame import exam_page, to_tab, waiting
+from app.web.routes import Router
+
+router = Router(prefix="/exams/{exam_id}")
+
+
+def fairness_page(request: Request, view: Shown, visitor: Guest) -> Response:
+    if response := waiting(request, view):
+        return response
+    blocks, held = list(fairness(result := view.analysed())), []
+    if "change" in visitor.rights and view.whole_result:
+        blocks += for_the_office(view.whole_result)
+        held = [(each, what_if(result, each.finding)) for each in releasing.held(view)]
+    return exam_page(request, view, "fairness.html", blocks, held=held)
+
+
+@router.post("/releases", needs="change")
+def release(db: Db, who: Who, view: Shown, key: Text, released: Annotated[bool, Form()]) -> Response:
+    releasing.release(db, who, view, key, released)
+    db.commit()
+    return to_tab(view.revision.exam_id, "fairness#office")

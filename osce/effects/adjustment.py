@@ -107,7 +107,9 @@ class _Judged:
             if chance[j] >= WORTH_LISTING or before[j] != after[j]
         ]
         cut = self.judge.standard
-        error, with_raters = self._errors(float(cuts.var()) + (_DOUBT_OF_THE_MOVE * self._move()) ** 2)
+        error, with_raters = self._errors(
+            float(cuts.var()) + ((_DOUBT_OF_THE_MOVE + self._squeeze()) * self._move()) ** 2
+        )
         return RaterEffect(
             cut=cut,
             interval=None if error is None else (cut - Z_95 * error, cut + Z_95 * error),
@@ -141,6 +143,12 @@ class _Judged:
                 cuts, of_domains = self.judge.cuts + lines[:, n], self.judge.domain_cuts + lines[:, [n]]
                 moved = scores.with_marks(scores.marked + cells[..., n], scores.domains.marked + cells[..., [n]])
                 yield judge_of(moved, cuts, of_domains, self.settings, standard.error) or self.judge
+
+    def _squeeze(self) -> float:
+        """Near a ceiling raters have less room to differ over the usual candidate than over one at the standard."""
+        shares = np.clip([self.judge.standard, self.judge.scores.ratings["percent"].mean()], 1, 99) / 100
+        at_standard, at_mean = shares * (1 - shares)
+        return float(abs(at_standard / at_mean - 1))
 
     def _move(self) -> float:
         """How far taking severity off moves the regressed part of the standard."""

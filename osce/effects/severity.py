@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from osce.effects.contrast import Contrast
+from osce.effects.contrast import Z_99, Contrast
 from osce.effects.model import GRADES, MARKS, RatingsModel
 from osce.effects.yardstick import Comparison, Yardstick
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, Indices
 from osce.findings import about_raters
 from osce.findings.finding import Finding
 from osce.results.model import Gap, PostEstimate, RaterSeverity, Severities
@@ -34,9 +34,31 @@ class Severity:
         for rater in np.flatnonzero(seen >= FEWEST_TO_BE_NAMED).tolist():
             own = self.yardstick.judged_posts(rater)
             if _stands_out(self.overall, rater):
-                yield self._finding(self.overall, rater, rater, own)
+                yield from self._of_circuits(own) or [self._finding(self.overall, rater, rater, own)]
             elif len(own) > 1:
-                yield from (self._finding(self.at_post, p, rater, [p]) for p in own if _stands_out(self.at_post, p))
+                for p in (p for p in own if _stands_out(self.at_post, p)):
+                    yield from self._of_circuits([p]) or [self._finding(self.at_post, p, rater, [p])]
+
+    def _of_circuits(self, own: list[int]) -> list[Finding]:
+        """A gap that linked colleagues share, against just one other circuit, may as well be that circuit's."""
+        sides, weights = [self.yardstick.two_sides(post) for post in own], self.yardstick.against_linked(own)
+        if weights is None or any(each is None for each in sides):
+            return []
+        from_linked = weights @ self._levels
+        if abs(from_linked.mean()) > Z_99 * from_linked.std():
+            return []
+        return [self._between(*each) for each in sides if each]
+
+    def _between(self, first: Indices, second: Indices, weights: Floats) -> Finding:
+        draws, raters = (
+            weights @ self._levels,
+            [self._names(self.posts.rater[side].tolist()) for side in (first, second)],
+        )
+        sign = 1 if draws.mean() > 0 else -1
+        higher, lower = raters[::sign]
+        return about_raters.circuits_raters_differ(
+            self.posts.station_of(first[0]), lower, higher, sign * draws.mean(), interval(sign * draws)
+        )
 
     def cautions(self) -> Iterator[Finding]:
         if alone := np.flatnonzero(np.isnan(self.overall.size)).tolist():

@@ -134,6 +134,18 @@ class Yardstick:
             weights[others] -= share / others.sum()
         return weights
 
+    def two_sides(self, post: int) -> tuple[Indices, Indices, Floats] | None:
+        """If its panel has just two clusters: each one's posts, and what takes the first's gap from the second."""
+        here, cluster = np.flatnonzero((self.posts.panel == self.posts.panel[post]) & ~self.apart), self.links.cluster
+        if self.apart[post] or len(set(cluster[here])) != 2:
+            return None
+        is_first, contrast = cluster[here] == cluster[here[0]], np.zeros(len(self.posts))
+        contrast[here] = np.where(is_first, 1 / is_first.sum(), -1 / (~is_first).sum())
+        known = self._views[0][1].times(contrast)
+        if contrast @ known < _ROUNDING:
+            return None
+        return here[is_first], here[~is_first], known * (contrast @ contrast) / (contrast @ known)
+
 
 def _tidied(weights: Floats) -> Floats:
     return np.where(np.abs(weights) > _ROUNDING, weights, 0)

@@ -242,3 +242,16 @@ def no_rater_effect(linked: bool) -> str:
 @entry("adjustment", "info", code="no_rater_effect")
 def no_adjusted_standard() -> str:
     return "Whether raters decided anyone's result cannot be shown, since the adjusted marks give no pass mark."
+
+
+@entry("station", "warning", "One circuit's raters differ from the other's")
+def circuits_raters_differ(
+    station: PlaceName, lower: RaterNames, higher: RaterNames, points: float, interval: tuple[float, float]
+) -> Words:
+    message = (
+        f"At {station}, the marks of {listed(lower)} are about {points:.0f} percentage points below those of "
+        f"{listed(higher)}, beyond how their candidates differ at other stations (likely {interval[0]:.0f} to "
+        f"{interval[1]:.0f}). The marks cannot show which circuit's raters are out of line, so nobody is singled out."
+    )
+    advice = "Look at those who narrowly passed or failed there. Next time, have all its raters mark the same videos."
+    return Words(message, station, points, advice=advice)

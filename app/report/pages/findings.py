@@ -83,6 +83,8 @@ def picture(result: Result, finding: Finding, raters: dict[str, int]) -> Link:
         return Link("See the stations' quality", "quality")
     if finding.code in OF_FAIRNESS:
         return Link("See the exam's fairness", "fairness#findings")
+    if finding.code == "circuits_raters_differ":
+        return Link("See the raters", "raters")
     if finding.topic == "station":
         return Link("See the line", f"standard#{places.station_anchor(result, subject)}")
     if finding.topic == "rater":

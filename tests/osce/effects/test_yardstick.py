@@ -80,13 +80,21 @@ def test_a_lone_severe_raters_gap_is_their_severity(design):
 
 
 @pytest.mark.parametrize("design", ["double marked circuits", "thinly linked"])
-def test_two_equally_severe_partners_are_not_said_to_differ(design):
+def test_of_two_circuits_whose_own_raters_agree_nobody_is_singled_out(design):
+    """The marks would be the same if the other pair were lenient, and the station harder."""
     shifts = {"A0a": -20, "A0b": -20}
-    message = judged(marks_of(DESIGNS[design], shifts), shifts)[1]["A0a"].message
-    assert "lower than the 3 other raters" in message
-    assert "Against only A0b, with whom they are linked, their marks are likely between " in message
-    assert message.count("0 points") == 2
-    assert "only two" not in message
+    (finding,) = judged(marks_of(DESIGNS[design], shifts), shifts)[1].values()
+    assert (finding.code, finding.subject, finding.size) == ("circuits_raters_differ", "A", approx(20, abs=0.01))
+    assert (finding.fields["lower"], finding.fields["higher"]) == (["A0a", "A0b"], ["A1a", "A1b"])
+
+
+def test_of_three_circuits_two_equally_severe_partners_are_named_and_not_said_to_differ():
+    shifts, marks = {"A0a": -20, "A0b": -20}, marks_of(lambda station, j: [f"{station}{j % 3}{x}" for x in "ab"], {})
+    found = judged(marks, shifts)[1]
+    assert set(found) == {"A0a", "A0b"}
+    assert "lower than the 5 other raters" in found["A0a"].message
+    assert "Against only A0b, with whom they are linked, their marks are likely between " in found["A0a"].message
+    assert "only two" not in found["A0a"].message
 
 
 def test_a_rater_who_is_all_of_their_circuit_has_no_gap():

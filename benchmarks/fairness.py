@@ -16,7 +16,7 @@ from osce.effects.fitting import model_of
 from osce.exam.selection import select
 from osce.exam.settings import Settings
 from osce.results import Fit
-from osce.standard.scores import Scores
+from osce.standard.scoring.scores import Scores
 from tests.support import read, upload
 
 HABITS = ("drift", "group_gap", "halo")

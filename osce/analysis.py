@@ -22,12 +22,12 @@ from osce.findings.finding import Finding, worst_first
 from osce.irt.choice import FitKind, choice_for, choose, fits_wanted
 from osce.results import Counts, Fit, Result
 from osce.standard.appeals import kept_standard_findings
-from osce.standard.cautions import cautions
-from osce.standard.cuts import cuts_of
+from osce.standard.checks.cautions import cautions
+from osce.standard.checks.line_findings import station_findings
+from osce.standard.checks.quality import quality, quality_findings
+from osce.standard.cuts.stations import cuts_of
 from osce.standard.judgement import set_standard
-from osce.standard.line_findings import station_findings
-from osce.standard.quality import quality, quality_findings
-from osce.standard.scores import Scores
+from osce.standard.scoring.scores import Scores
 
 if TYPE_CHECKING:
     from osce.irt.sampling.sampler import Report

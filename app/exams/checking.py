@@ -16,7 +16,7 @@ from osce.findings.finding import Finding
 from osce.sheets import Upload
 from osce.sheets.acceptance import check
 from osce.sheets.reading import Reading
-from osce.standard.additions import sized_moves
+from osce.standard.rule.additions import sized_moves
 
 
 class TooLarge(Refusal):

@@ -14,7 +14,7 @@ from osce.exam.settings import Settings
 from osce.results.standard import Standard
 from osce.standard import deciding
 from osce.standard.difference import Difference, difference
-from osce.standard.scores import Scores
+from osce.standard.scoring.scores import Scores
 
 
 def preview(view: View, proposal: Proposal) -> Difference:

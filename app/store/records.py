@@ -11,7 +11,7 @@ from app.store.tables import Revision, SignOff
 from osce.exam.settings import Settings
 from osce.results import Result, stored
 from osce.results.standard import Candidate, Standard
-from osce.standard.additions import with_moves_as_signed
+from osce.standard.rule.additions import with_moves_as_signed
 
 State = Literal["draft", "signed", "replaced"]
 

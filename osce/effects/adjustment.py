@@ -14,12 +14,12 @@ from osce.exam.proposal import NO_REASON_YET
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
 from osce.results.standard import Adjusted, Cause, RaterEffect
-from osce.standard.allowances import allowed, gain, place_among
-from osce.standard.decisions import DECISIONS
-from osce.standard.judge import PASS, Judge
 from osce.standard.judgement import Judgement, set_standard
-from osce.standard.pass_mark import judge_of
-from osce.standard.scores import Scores
+from osce.standard.rule.decisions import DECISIONS
+from osce.standard.rule.judge import PASS, Judge
+from osce.standard.rule.pass_mark import judge_of
+from osce.standard.scoring.allowances import allowed, gain, place_among
+from osce.standard.scoring.scores import Scores
 
 WORTH_LISTING = 0.05
 _DRAWS, _DRAWS_AT_ONCE = 200, 20

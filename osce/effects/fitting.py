@@ -16,10 +16,10 @@ from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
 from osce.results import Fit
 from osce.results.standard import RaterEffect
-from osce.standard.domain_marks import with_domain_weights
-from osce.standard.judge import Judge
 from osce.standard.judgement import set_standard
-from osce.standard.scores import Scores
+from osce.standard.rule.judge import Judge
+from osce.standard.scoring.domain_marks import with_domain_weights
+from osce.standard.scoring.scores import Scores
 
 
 def modelled_posts(selected: Ratings, unvarying: Unvarying) -> Posts | None:

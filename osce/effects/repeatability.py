@@ -10,8 +10,8 @@ import numpy as np
 from osce.effects.model import MARKS, RatingsModel
 from osce.exam.grouping import Floats, Indices
 from osce.results.standard import Regression, Repeatability
-from osce.standard.judge import UNDECIDED, Judge
-from osce.standard.scores import Scores
+from osce.standard.rule.judge import UNDECIDED, Judge
+from osce.standard.scoring.scores import Scores
 
 FEWEST_CANDIDATES = 5
 _CANDIDATES_SIMULATED, _FEWEST_EXAMS, _MOST_EXAMS = 15_000, 8, 100

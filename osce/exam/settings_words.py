@@ -3,7 +3,13 @@
 from osce.exam.settings import Settings
 from osce.exam.words import counted
 from osce.sheets.choices import layout_choices
-from osce.standard.rule_words import DERIVED, recall_sentences, reporting_sentences, rounding_sentence, weight_sentences
+from osce.standard.wording.rule_words import (
+    DERIVED,
+    recall_sentences,
+    reporting_sentences,
+    rounding_sentence,
+    weight_sentences,
+)
 
 _BLANK_ITEMS = {"zero": "counts as zero", "prorate": "is left out, and its station is scored on the rest"}
 

@@ -20,7 +20,7 @@ from osce.results.linking import Linking
 from osce.results.model import RaterModel, Severities
 from osce.results.part import Part
 from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Repeatability, Standard
-from osce.standard.rule_words import rule_clauses
+from osce.standard.wording.rule_words import rule_clauses
 
 
 class Counts(Part):

@@ -8,8 +8,8 @@ from osce.findings import about_board
 from osce.findings.finding import Finding
 from osce.results.standard import Standard
 from osce.standard.judgement import Judgement, set_standard
-from osce.standard.rounding import TIE
-from osce.standard.scores import Scores
+from osce.standard.rule.rounding import TIE
+from osce.standard.scoring.scores import Scores
 
 _WORTH_OF_MARKS = {"maxima", "values", "weights", "blanks"}
 

@@ -6,10 +6,10 @@ from osce.exam.proposal import Proposal
 from osce.exam.ratings import Ratings
 from osce.exam.selection import select
 from osce.exam.settings import Settings
+from osce.standard.checks.idle_changes import idle_changes
 from osce.standard.difference import Decided
-from osce.standard.idle_changes import idle_changes
 from osce.standard.judgement import set_standard
-from osce.standard.scores import Scores
+from osce.standard.scoring.scores import Scores
 
 _SIGNED_SINCE = "The standard that was derived again has since been signed, so that cannot be undone."
 

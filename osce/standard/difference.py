@@ -12,7 +12,7 @@ from osce.exam.settings import Settings
 from osce.exam.settings_words import rule_in_words, settings_in_words
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Outcome, Standard
-from osce.standard.rounding import TIE
+from osce.standard.rule.rounding import TIE
 
 _BOTH_SIDES = ("outcome", "band", "score")
 

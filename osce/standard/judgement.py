@@ -21,15 +21,15 @@ from osce.results.standard import (
     Standard,
     StationCut,
 )
-from osce.standard.cross_checks import cross_checks
-from osce.standard.cuts import Z_95, Errors, coinciding, cuts_of, station_cuts
-from osce.standard.decisions import decide, doubts, undecided
-from osce.standard.domains import describe_domains, domain_cuts
-from osce.standard.judge import Judge
-from osce.standard.minimum import expected_share
-from osce.standard.pass_mark import Reliability, judge_of, line_of
-from osce.standard.rounding import rounded_mark
-from osce.standard.scores import Scores
+from osce.standard.checks.cross_checks import cross_checks
+from osce.standard.cuts.domains import describe_domains, domain_cuts
+from osce.standard.cuts.stations import Z_95, Errors, coinciding, cuts_of, station_cuts
+from osce.standard.rule.decisions import decide, doubts, undecided
+from osce.standard.rule.judge import Judge
+from osce.standard.rule.minimum import expected_share
+from osce.standard.rule.pass_mark import Reliability, judge_of, line_of
+from osce.standard.rule.rounding import rounded_mark
+from osce.standard.scoring.scores import Scores
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,20 @@ from app.report.blocks.formats import about, coded, decimal, tally
 from app.report.blocks.kinds import Block, Bullets, Concern, Headlines, Notes, Section, Text
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
-from app.report.pages import verdict
 from app.report.pages.borderline import close_decisions, in_doubt
 from app.report.pages.candidates import candidate_table, not_passed
-from app.report.pages.certainty import cross_checks, precision
 from app.report.pages.domains import blueprint_table, domain_table, worth_reporting
 from app.report.pages.fairness import fairness
 from app.report.pages.findings import concerns, reviewed
-from app.report.pages.flags import flags_part
-from app.report.pages.forms import own_pass_marks, recall_list
 from app.report.pages.overview import distribution, headlines
 from app.report.pages.quality import generalisability, station_quality
 from app.report.pages.raters import rater_table
+from app.report.pages.sections import verdict
+from app.report.pages.sections.certainty import cross_checks, precision
+from app.report.pages.sections.flags import flags_part
+from app.report.pages.sections.forms import own_pass_marks, recall_list
+from app.report.pages.sections.without_raters import raters_part, raters_verdict
 from app.report.pages.standard import station_lines, station_table
-from app.report.pages.without_raters import raters_part, raters_verdict
 from osce.exam.words import counted
 from osce.results import Result
 

@@ -19,7 +19,7 @@ from app.report.blocks.kinds import (
     Text,
 )
 from app.report.pages.domains import worth_reporting
-from app.report.pages.own_marks import (
+from app.report.pages.sections.own_marks import (
     OwnStation,
     domain_scores,
     own_stations,
@@ -31,8 +31,8 @@ from osce.exam.notes import Note
 from osce.exam.words import listed
 from osce.results import Result
 from osce.results.standard import Candidate
-from osce.standard.additions import additions
-from osce.standard.printed_figures import against_pass_mark, own_pass_mark_sum, places_for_exam
+from osce.standard.rule.additions import additions
+from osce.standard.wording.printed_figures import against_pass_mark, own_pass_mark_sum, places_for_exam
 
 _VERDICTS = {
     "pass": "You have passed.",

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from app.report.blocks.formats import day, moment
 from app.report.blocks.kinds import Block, Bullets, Cell, Column, Section, Table, Text
 from app.report.documents.dossier import Dossier, Minute, Replaced
-from app.report.pages import verdict
-from app.report.pages.difference import flips_table
+from app.report.pages.sections import verdict
+from app.report.pages.sections.difference import flips_table
 from osce.exam.settings_words import settings_in_words
 from osce.exam.words import counted
 

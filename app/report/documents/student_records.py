@@ -15,8 +15,8 @@ from osce.results.sitting import Sitting
 from osce.results.standard import Candidate
 from osce.sheets import Upload
 from osce.sheets.lists.columns import read_columns
-from osce.standard.reported import on_its_side, printed_mark
-from osce.standard.rounding import rounded, rounded_score
+from osce.standard.rule.reported import on_its_side, printed_mark
+from osce.standard.rule.rounding import rounded, rounded_score
 
 FILES = ("student-records.csv", "student-records.xlsx")
 _WITHOUT_MARKS = ("absent", "deferred", "void", "withheld")

@@ -4,12 +4,12 @@ import textwrap
 from collections.abc import Iterator
 
 from app.report.blocks.formats import decimal, span
-from app.report.pages import verdict
-from app.report.pages.without_raters import raters_verdict
+from app.report.pages.sections import verdict
+from app.report.pages.sections.without_raters import raters_verdict
 from osce.results import Result
 from osce.results.comparison import Compared
 from osce.results.model import Severities
-from osce.standard.rule_words import further_clauses
+from osce.standard.wording.rule_words import further_clauses
 
 
 def summary(result: Result) -> str:

@@ -11,19 +11,19 @@ from app.report.blocks.formats import number_cell
 from app.report.blocks.kinds import Cell, Column, Table, flattened
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
-from app.report.pages import places
 from app.report.pages.candidates import candidate_table
-from app.report.pages.certainty import cross_checks, precision
-from app.report.pages.difference import flips_table
 from app.report.pages.domains import blueprint_table, cuts_table, domain_scores, domain_table
 from app.report.pages.fairness import effects_table
 from app.report.pages.findings import findings_table
-from app.report.pages.flags import comments_table, flags_table
-from app.report.pages.forms import forms_table, stages_table
 from app.report.pages.quality import item_quality, station_quality
 from app.report.pages.raters import rater_table
+from app.report.pages.sections import places
+from app.report.pages.sections.certainty import cross_checks, precision
+from app.report.pages.sections.difference import flips_table
+from app.report.pages.sections.flags import comments_table, flags_table
+from app.report.pages.sections.forms import forms_table, stages_table
+from app.report.pages.sections.without_raters import raters_part
 from app.report.pages.standard import station_table
-from app.report.pages.without_raters import raters_part
 from osce.results import Result
 from osce.results.model import Ability
 from osce.results.standard import Standard

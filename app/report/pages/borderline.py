@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import decimal, decision_cell, number_cell, span
 from app.report.blocks.kinds import Answer, Block, Column, Section, Table, Text
-from app.report.pages import places, verdict
-from app.report.pages.without_raters import raters_part
+from app.report.pages.sections import places, verdict
+from app.report.pages.sections.without_raters import raters_part
 from osce.exam.words import counted
 from osce.results import Result
 from osce.results.standard import Candidate, Doubt, Standard

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from app.report.blocks.charts import RED, Axis, Band, Chart, Layer, Line, Points, distinct_colour, distinct_dash
 from app.report.blocks.formats import about, share
 from app.report.blocks.kinds import Answer, Block, Figure, Notes, Panels, Picker, Section, Text
-from app.report.pages import places, verdict
+from app.report.pages.sections import places, verdict
 from osce.exam.words import called, counted
 from osce.irt.curves import Curves, pair_curves
 from osce.results import Result

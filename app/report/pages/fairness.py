@@ -7,9 +7,9 @@ from itertools import groupby
 from app.report.blocks.charts import AMBER, BLUE, Axis, Chart, Layer, Points
 from app.report.blocks.formats import MISSING, about, coded, decimal, estimate_cell, number_cell, span
 from app.report.blocks.kinds import Answer, Block, Bullets, Cell, Column, Empty, Figure, Link, Section, Table, Text
-from app.report.pages import places, verdict
 from app.report.pages.findings import OF_FAIRNESS, concerns
 from app.report.pages.raters import interval_chart
+from app.report.pages.sections import places, verdict
 from osce.exam.words import counted, listed
 from osce.findings.about_fairness import HABITS, Ends, Habit, facet_in_words
 from osce.findings.finding import Finding

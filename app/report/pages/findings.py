@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from app.report.blocks.formats import about, number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Concern, Instance, Link, Notes, Section, Table
-from app.report.pages import places, verdict
+from app.report.pages.sections import places, verdict
 from osce.exam.words import counted
 from osce.findings.finding import Finding
 from osce.results import Result

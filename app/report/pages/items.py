@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from app.report.blocks.charts import Axis, Chart, Points
 from app.report.blocks.formats import about, decimal, estimate_cell, marks, number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Notes, Picker, Section, Table
-from app.report.pages import places, verdict
 from app.report.pages.findings import concerns
-from app.report.pages.interactions import interactions
+from app.report.pages.sections import places, verdict
+from app.report.pages.sections.interactions import interactions
 from osce.irt.models import MODELS
 from osce.results import Result
 from osce.results.model import ItemEstimate, RaterModel

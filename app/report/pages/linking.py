@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from app.report.blocks.charts import BLUE, Axis, Chart, Layer, Line, Points, distinct_colour
 from app.report.blocks.formats import about, number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Link, Notes, Section, Table, Text
-from app.report.pages import places
+from app.report.pages.sections import places
 from osce.exam.words import called, counted, listed
 from osce.results import Result
 from osce.results.linking import Linking

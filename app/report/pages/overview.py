@@ -8,12 +8,12 @@ from dataclasses import replace
 from app.report.blocks.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
 from app.report.blocks.formats import OUTCOMES, about, coded, decimal, percent, share, span, tally
 from app.report.blocks.kinds import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
-from app.report.pages import verdict
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.findings import concerns, reviewed
-from app.report.pages.flags import flags_part
-from app.report.pages.forms import recall_list
-from app.report.pages.without_raters import raters_verdict
+from app.report.pages.sections import verdict
+from app.report.pages.sections.flags import flags_part
+from app.report.pages.sections.forms import recall_list
+from app.report.pages.sections.without_raters import raters_verdict
 from osce.exam.words import called, counted
 from osce.results import Result
 

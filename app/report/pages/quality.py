@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from app.report.blocks.charts import BLUE, INK, Axis, Chart, Line, Rule
 from app.report.blocks.formats import decimal, number_cell, share
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Panels, Picker, Section, Table, Text
-from app.report.pages import places
+from app.report.pages.sections import places
 from osce.exam.words import counted
 from osce.results import Result
 from osce.results.standard import Generalisability
-from osce.standard.reliability import WANTED_RELIABILITY
+from osce.standard.cuts.reliability import WANTED_RELIABILITY
 
 _ACCEPTABLE_ALPHA = 0.7
 

@@ -19,8 +19,8 @@ from app.report.blocks.kinds import (
     Section,
     Table,
 )
-from app.report.pages import places, verdict
 from app.report.pages.findings import concerns
+from app.report.pages.sections import places, verdict
 from osce.exam.names import in_natural_order
 from osce.exam.words import counted, listed
 from osce.findings.finding import Finding

@@ -9,10 +9,10 @@ from typing import Literal
 from app.report.blocks.charts import BLUE, RED, Axis, Chart, Layer, Line, Points, Rule
 from app.report.blocks.formats import about, coded, decimal, number_cell, percent
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Notes, Panels, Section, Table, Text
-from app.report.pages import places, verdict
-from app.report.pages.certainty import cross_checks, precision
 from app.report.pages.findings import concerns
-from app.report.pages.forms import own_pass_marks
+from app.report.pages.sections import places, verdict
+from app.report.pages.sections.certainty import cross_checks, precision
+from app.report.pages.sections.forms import own_pass_marks
 from osce.exam.ratings import GradeScale
 from osce.exam.words import counted
 from osce.findings.finding import worst_first

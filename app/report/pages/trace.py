@@ -18,8 +18,8 @@ from app.report.blocks.kinds import (
     Table,
     Text,
 )
-from app.report.pages import verdict
-from app.report.pages.own_marks import domain_scores, reported_headline, station_scores
+from app.report.pages.sections import verdict
+from app.report.pages.sections.own_marks import domain_scores, reported_headline, station_scores
 from osce.exam.names import name_key
 from osce.exam.notes import Note
 from osce.exam.problems import Place

@@ -10,7 +10,7 @@ from osce.exam.settings import Settings
 from osce.exam.words import listed
 from osce.results import Result
 from osce.sheets.reading import Reading
-from osce.standard.rule_words import rule_clauses
+from osce.standard.wording.rule_words import rule_clauses
 
 _SPARE_BANDS = 3
 _MOST_STATIONS = 40

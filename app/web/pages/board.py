@@ -13,10 +13,10 @@ from app.exams.private_files import is_private
 from app.exams.view import View
 from app.report.blocks.formats import decision_cell
 from app.report.blocks.kinds import Cell
-from app.report.pages import places, verdict
-from app.report.pages.agenda import decisions_part, standard_part
-from app.report.pages.difference import difference
 from app.report.pages.findings import picture, reviewed
+from app.report.pages.sections import places, verdict
+from app.report.pages.sections.agenda import decisions_part, standard_part
+from app.report.pages.sections.difference import difference
 from app.store import exams, records
 from app.web.dependencies import Configured, Db, Guest, InForce, Shown, Text, Was, Who, check_unchanged
 from app.web.pages.frame import exam_page, to_tab, waiting

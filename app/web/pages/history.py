@@ -6,7 +6,7 @@ from app.exams import what_if
 from app.exams.view import View
 from app.report.blocks.formats import moment
 from app.report.blocks.kinds import Cell, Column, Table
-from app.report.pages.difference import difference
+from app.report.pages.sections.difference import difference
 from app.store import exams
 from app.web.api.schemas import Event, RevisionInfo
 from app.web.dependencies import Db, Number, Shown

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from app.accounts.credentials import Actor
 from app.exams import revisions, what_if
 from app.exams.view import View
-from app.report.pages.difference import difference
+from app.report.pages.sections.difference import difference
 from app.store import exams
 from app.store.errors import Missing
 from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, readable

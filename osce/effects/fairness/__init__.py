@@ -17,7 +17,7 @@ from osce.findings.finding import Finding
 from osce.results import Fit
 from osce.results.fairness import Fairness
 from osce.standard.judgement import set_standard
-from osce.standard.scores import Scores
+from osce.standard.scoring.scores import Scores
 
 
 def with_fairness(fit: Fit, model: RatingsModel | None, scores: Scores, counted: Ratings, settings: Settings) -> Fit:

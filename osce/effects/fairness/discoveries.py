@@ -8,7 +8,7 @@ from scipy.special import ndtri, stdtrit
 from osce.effects.fairness.observed import Estimates
 from osce.exam.grouping import Floats
 from osce.findings.about_fairness import Habit
-from osce.standard.seating import Truths
+from osce.standard.scoring.seating import Truths
 
 _ALLOWED: dict[Habit, float] = {"drift": 0.06, "group_gap": 0.03, "halo": 0.01}
 """Together, the share of an exam's findings about habits that may be due to chance, on average: one in ten.

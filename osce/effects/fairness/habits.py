@@ -18,8 +18,8 @@ from osce.findings import about_fairness
 from osce.findings.about_fairness import NOTABLE_HABIT, Habit
 from osce.findings.finding import Finding
 from osce.results.fairness import RaterHabit, Search
-from osce.standard.scores import Scores
-from osce.standard.seating import Truths
+from osce.standard.scoring.scores import Scores
+from osce.standard.scoring.seating import Truths
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from osce.effects.fairness.observed import Estimates
 from osce.effects.fairness.slopes import FEWEST_RATINGS
 from osce.effects.model import RatingsModel
 from osce.exam.grouping import Floats, Indices
-from osce.standard.allowances import place_among
-from osce.standard.scores import Scores
-from osce.standard.seating import Truths
+from osce.standard.scoring.allowances import place_among
+from osce.standard.scoring.scores import Scores
+from osce.standard.scoring.seating import Truths
 
 _ROOM_AT_THE_ENDS = 0.02
 _SD_OVER_MAD = 1.4826

@@ -108,7 +108,7 @@ def test_a_signed_move_of_the_pass_mark_keeps_its_size(client, post, work, sign,
 
     move = {"action": "move_pass_mark", "errors": -2, "reason": "Benefit of the doubt"}
     with monkeypatch.context() as earlier_version:
-        earlier_version.setattr("osce.standard.cuts.jackknife_variance", lambda *_: 100)
+        earlier_version.setattr("osce.standard.cuts.stations.jackknife_variance", lambda *_: 100)
         client.post(f"{EXAM}/changes", json={"add": [move], "reason": "Agreed", "revision": 1})
         size, error = moved()
         sign()
@@ -148,7 +148,7 @@ def test_the_documents_of_a_signed_revision_keep_the_name_that_it_was_signed_und
 
 def test_verification_finds_a_program_that_now_decides_otherwise(client, sign, monkeypatch):
     sign()
-    monkeypatch.setattr("osce.standard.rounding.TIE", 5)
+    monkeypatch.setattr("osce.standard.rule.rounding.TIE", 5)
     assert "was signed as fail, and comes out as pass" in client.get(f"{EXAM}/verification").text
 
 

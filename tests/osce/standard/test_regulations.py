@@ -16,8 +16,8 @@ from osce.exam.proposal import Proposal
 from osce.exam.settings import Settings, parse_settings
 from osce.sheets import acceptance
 from osce.standard.appeals import with_signed_standard
+from osce.standard.cuts.reliability import predicted_by_total
 from osce.standard.deciding import decide, try_out
-from osce.standard.reliability import predicted_by_total
 from tests.finals import Spreadsheet, alpha_and_sem, change, class_list, finals, line_at
 from tests.support import analyse, codes, read, upload
 

@@ -7,7 +7,7 @@ from pytest import approx
 
 from osce.exam.regulations import Reporting
 from osce.results.standard import Candidate
-from osce.standard.reported import band_of, printed_mark, reported_mark
+from osce.standard.rule.reported import band_of, printed_mark, reported_mark
 
 AS_50 = {"pass_mark_as": 50}
 

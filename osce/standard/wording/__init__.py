@@ -1,0 +1,1 @@
+"""The rule and each decision, in sentences and printed figures."""

@@ -1,15 +1,14 @@
-"""How near a second stage's cuts come to those from a whole cohort, on simulated exams.
+"""How near a second stage's cuts come to a whole cohort's: `python -m benchmarks.two_stages [EXAMS]`.
 
-    python benchmarks/two_stages.py [EXAMS]
-
-Everyone is simulated at both stages. The second stage is then taken from those who would not have been recalled.
+Everyone is simulated at both stages. The second stage is then taken away from those who would not have been recalled.
 """
 
 import sys
 
 import numpy as np
-from exams import make_exam
 
+from benchmarks.exams import make_exam
+from benchmarks.study import print_headings, print_row
 from osce.exam.settings import Settings
 from osce.sheets import Upload
 from osce.sheets.acceptance import accept
@@ -39,9 +38,10 @@ def one_exam(seed, candidates, first, second, recall_sems):
     return len(recalled) / candidates, error, error - raised
 
 
-def main(exams=100):
-    print("| candidates | stations | recalled | bias, corrected | uncorrected | SD between exams | within 0.5 points |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+def main(exams=200):
+    print_headings(
+        "candidates", "stations", "recalled", "bias, corrected", "uncorrected", "SD, corrected", "uncorrected"
+    )
     for design in DESIGNS:
         recalled, corrected, plain = np.array([one_exam(seed, **design) for seed in range(exams)]).T
         cells = [
@@ -51,9 +51,9 @@ def main(exams=100):
             f"{corrected.mean():+.2f} ± {corrected.std() / exams**0.5:.2f}",
             f"{plain.mean():+.2f}",
             f"{corrected.std():.2f}",
-            f"{(np.abs(corrected) <= 0.5).mean():.0%}",
+            f"{plain.std():.2f}",
         ]
-        print(f"| {' | '.join(map(str, cells))} |")
+        print_row(*cells)
 
 
 if __name__ == "__main__":

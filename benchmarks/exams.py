@@ -36,6 +36,12 @@ class Exam:
     """How many raters in a row watch each performance."""
     videos: int = 0
     """How many performances at each station all its raters mark, only for linking."""
+    correlations: tuple[tuple[float, ...], ...] = ()
+    """Of the abilities in some domains. With none, there is one ability."""
+    domains_by: str = "item"
+    """Each `item` of a station, or each whole `station`, tests the next domain in turn."""
+    domain_luck_sd: float = 0
+    """How far a performance in one domain strays from the rest of that performance."""
     day: "Day | None" = None
 
 
@@ -132,18 +138,51 @@ def make_exam(fair=False, **options):
     )
     tables, stations, day = [], [], exam.day and _Circumstances(exam, names, raters)
     ability = ability + day.ability if day else ability
+    domains = _Domains(exam, names, ability)
     for s in range(exam.stations):
         if exam.design == "mixed" and s and s % 4 == 0:
             circuit = rng.permutation(circuit)
         seen = _seen(exam, names, rng.normal(ability, LUCK_SD), circuit)
         stations.append(station := Station.drawn(exam, rng, raters[s], severity[s], slopes[s]))
         marking = station.average() if fair else station
-        table = day.marked(marking, seen, rng) if day else marking.marked(seen, rng)
-        tables.append(table.assign(station=f"S{s + 1:02d}", max=exam.categories - 1))
+        table = day.marked(marking, seen, rng) if day else marking.marked(seen, rng, domains.above(s, seen))
+        tables.append(domains.named(s, table).assign(station=f"S{s + 1:02d}", max=exam.categories - 1))
     truth = {"ability": dict(zip(names, ability, strict=True)), "unit": np.exp(np.log(slopes).mean())}
     truth |= {"severity": dict(zip(raters.flat, severity.flat, strict=True)), "stations": stations}
     truth |= {"habits": day.habits, "in_group": day.in_group} if day else {}
+    truth["domains"] = domains.profiles.add(ability, axis=0)
     return pd.concat(tables, ignore_index=True), truth
+
+
+class _Domains:
+    """Abilities with the exam's correlations and one SD, whose mean is the overall ability."""
+
+    def __init__(self, exam, names, ability):
+        self.exam, self.rng, count = exam, np.random.default_rng([exam.seed, 1]), len(exam.correlations)
+        self.profiles = pd.DataFrame(index=names)
+        if count:
+            covariance = np.array(exam.correlations) * ABILITY_SD**2 / np.mean(exam.correlations)
+            drawn = self.rng.multivariate_normal(np.zeros(count), covariance, len(names))
+            # Each candidate's draw is moved to the given mean, along the regression on that mean.
+            drawn += np.outer(ability - drawn.mean(axis=1), covariance.mean(axis=0) / covariance.mean())
+            self.profiles = pd.DataFrame(drawn - ability[:, None], names, [f"D{d + 1}" for d in range(count)])
+
+    def _tested(self, station):
+        items = np.arange(self.exam.items)
+        turn = station * self.exam.items + items if self.exam.domains_by == "item" else station + 0 * items
+        return self.profiles.columns[turn % self.profiles.shape[1]]
+
+    def above(self, station, seen):
+        """Ratings by items: how far the ability that each sees is above the performance."""
+        if self.profiles.empty:
+            return 0
+        shown = self.profiles + self.rng.normal(0, self.exam.domain_luck_sd, self.profiles.shape)
+        return shown.reindex(seen["candidate"], fill_value=0)[self._tested(station)].to_numpy()
+
+    def named(self, station, table):
+        if self.profiles.empty:
+            return table
+        return table.assign(domain=table["item"].map({f"Q{i}": d for i, d in enumerate(self._tested(station), 1)}))
 
 
 def _seen(exam, names, performance, circuit):

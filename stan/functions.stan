@@ -11,6 +11,17 @@
 real partial_credit_log_lik(data tuple(array[,] int, array[] int, vector, vector) scores,
                             data tuple(vector, array[] int, array[] int) sums, vector effects);
 
+/**
+ * The same, where a score's ability also has its candidate's profile times its pair's loadings. `profiles` has a row
+ * for each candidate, `loadings` a column for each pair, and `candidate` gives each ability's candidate, from 0.
+ */
+real profiled_log_lik(data tuple(array[,] int, array[] int, vector, vector) scores,
+                      data tuple(vector, array[] int, array[] int) sums, vector effects,
+                      data array[] int candidate, data matrix loadings, matrix profiles);
+
+/** x * a */
+matrix product(matrix x, matrix a);
+
 /** sparse * x */
 vector times(data tuple(vector, array[] int, array[] int) sparse, vector x);
 

@@ -8,6 +8,7 @@
 functions {
   #include functions.stan
   #include pooling.stan
+  #include profiles.stan
 }
 data {
   #include scores.stan
@@ -20,9 +21,16 @@ data {
   array[M] int of_ratings;
   vector[S] station_performances;
 
+  int<lower=0> E, R, U;  // contrasts between domains, ratings that have them, and profiles' values that move a whole rating
+  array[R] int rating_candidate;
+  matrix[E, C] loadings;
+  array[U] int of_profiles;
+
   // These are rough, and used only in the centring.
   real<lower=0> on_performance;  // what the scores say about one performance
   vector[K] luck_share;          // how much of the performances' variance adds to each term's error variance
+  matrix[E, E] on_profile;       // what the scores say about one candidate's contrasts
+  matrix[J, E] evidence;         // the slope of the log likelihood in those contrasts, where they are zero
 
   array[2] int n_means, n_post_items, n_cluster_posts, n_unseen_form, n_form_parts, n_item_basis;
   tuple(vector[n_means[1]], array[n_means[1]] int, array[n_means[2]] int) means;
@@ -40,12 +48,23 @@ parameters {
   vector[S] station_mean;
   vector[I + V] item_logit;
   sum_to_zero_vector[I] log_slope;
+  vector[E > 0] domain_spread_raw;
+  vector[E] shape_diagonal, tilt;
+  vector[(E * (E - 1)) %/% 2] shape_below;
+  array[E] sum_to_zero_vector[J] profile_raw;
 }
 model {
   vector[K + 1] spread = spreads_lp(spread_raw, 0.5);
   real luck = spread[K + 1];
   vector[N] effect = pooled_lp(raw, head(spread, K), error_variance + luck_share * square(luck), term_size, unseen_term, unseen);
   effect[centred] -= times(group_means, effect[centred])[centred_group];
+
+  matrix[J, E] profiles;
+  if (E > 0) {
+    matrix[E, E] root = spreads_lp(domain_spread_raw, 0.5)[1] * shape_lp(shape_diagonal, shape_below);
+    profiles = profiles_lp(profile_raw, head(effect, J) / spread[1], tilt, root, on_profile, evidence);
+    tilt ~ normal(0, 0.5);
+  }
 
   // What the terms add, on average, to each item, post and cluster. The order is that of Pooled._means.
   vector[2 * I + V + 2 * Q + G] added = times(means, effect);
@@ -66,8 +85,9 @@ model {
   real narrow = inv_sqrt(inv_square(luck) + on_performance), trust = square(narrow) * on_performance;
   vector[Q] unit = exp(-times(post_items, log_discrimination) - to_post_slope);
   vector[S] level = times(unseen_form, form_raw);
+  vector[M + U] predicted = append_row(effect[of_ratings], to_vector(profiles)[of_profiles]);
   vector[P] form = plus_transposed([narrow]', {P}, form_raw, form_parts,
-    append_row((luck - narrow) * level, trust * append_row(append_row(unit, harshness), effect[of_ratings])));
+    append_row((luck - narrow) * level, trust * append_row(append_row(unit, harshness), predicted)));
   if (P > 0) target += -0.5 * dot_self(form) / square(luck) + (P - S) * log(narrow / luck);
 
   // The scores fix how often each mark is given. With a gentle slope, that takes thresholds far apart.
@@ -82,5 +102,10 @@ model {
   item_step ~ std_normal();
 
   vector[2 * I + V] of_items = append_row(append_row(difficulty, item_step), log_discrimination);
-  target += temperature * partial_credit_log_lik(scores, sums, append_row(append_row(of_items, effect), form));
+  if (E > 0) {
+    target += temperature * profiled_log_lik(scores, sums, append_row(append_row(of_items, effect), form),
+                                             rating_candidate, loadings, profiles);
+  } else {
+    target += temperature * partial_credit_log_lik(scores, sums, append_row(append_row(of_items, effect), form));
+  }
 }

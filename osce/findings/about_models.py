@@ -100,9 +100,13 @@ def comparison_failed(why: Sentence) -> str:
     return f"The models could not be compared. {why}"
 
 
+def is_beyond_noise(lead: float, error: float) -> bool:
+    return lead > max(LEAST_DIFFERENCE, 2 * error)
+
+
 @entry("comparison", "info")
 def preferred_model(best: str, second: str, lead: float, error: float) -> Words:
-    verdict = "is beyond noise" if lead > max(LEAST_DIFFERENCE, 2 * error) else "is within noise, so either would do"
+    verdict = "is beyond noise" if is_beyond_noise(lead, error) else "is within noise, so either would do"
     evidence = f"Its lead over {second} ({lead:.0f} in LOO, with a standard error of {error:.0f}) {verdict}."
     return Words(f"Prefer {best}: it predicts unseen scores best. {evidence}", best)
 

@@ -18,6 +18,7 @@ class Parameter(BaseModel, frozen=True):
     rater: RaterName | None = None
     station: PlaceName | None = None
     item: PlaceName | None = None
+    domains: list[PlaceName] = []
 
     def in_words(self) -> str:
         if self.kind.endswith("_spread"):
@@ -25,7 +26,8 @@ class Parameter(BaseModel, frozen=True):
         what = "a step" if self.kind.endswith("_step") else f"the {self.kind.replace('_', ' ')}"
         person = f"candidate {self.candidate}" if self.candidate else self.rater and called("rater", self.rater)
         whose = " on ".join(filter(None, (person, self.item and f"item {self.item}")))
-        return what + (f" of {whose}" if whose else "") + (f" at {self.station}" if self.station else "")
+        where = f" at {self.station}" if self.station else f" in {listed(self.domains)}" if self.domains else ""
+        return what + (f" of {whose}" if whose else "") + where
 
 
 class Convergence(BaseModel, frozen=True):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pandas as pd
@@ -17,6 +17,7 @@ from osce.findings import about_models
 from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
 from osce.irt.design import MAX_CATEGORIES, scales_of
+from osce.irt.domains import Domains
 from osce.irt.programs.terms import TERMS
 
 FitKind = Literal["fit", "comparison"]
@@ -38,12 +39,13 @@ class ModelChoice:
     """Why totals stand in, where there are item marks and totals were not asked for."""
     blank_stations: Sequence[str] = ()
     """Left out of the model of totals, since nearly everyone got the same marks there."""
+    domains: Domains = field(default_factory=Domains)
 
     def digest(self) -> str:
         """A key for all that a fit depends on but its seed. The layout of the files does not change it."""
         # Whatever the model, the terms count: a comparison fits `pooled` too.
         terms = [(term.name, term.adds_to, term.centred_in is not None) for term in TERMS]
-        model = repr((FIT_VERSION, self.model, terms, self.videos))
+        model = repr((FIT_VERSION, self.model, terms, self.videos)) + self.domains.key
         facets = [term.facet for term in TERMS if term.facet in self.context]
         scores = self.scores.merge(self.context[[*RATING, *facets]], on=RATING, how="left") if facets else self.scores
         rows = pd.util.hash_pandas_object(scores, index=False).to_numpy()
@@ -57,6 +59,8 @@ class ModelChoice:
             return
         if self.items_unused:
             yield about_models.model_of_totals(self.items_unused)
+        if self.model == "pooled":
+            yield from self.domains.findings()
         accounted_for = {*self.scores["station"].unique(), *blank}
         if left_out := [name for name in stations if name not in accounted_for]:
             yield about_models.stations_not_modelled(left_out, of_totals=self.model == "totals")
@@ -87,7 +91,10 @@ def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
     obstacle = _obstacle(model, rated, scores) or (None if model == "totals" else fault)
     stands_in = model == "totals" and name in ("auto", "pooled") and len(rated) > 0
     unused = _items_unused(ratings, fault) if stands_in else None
-    return ModelChoice(model, scores, ratings.context, list(ratings.videos), obstacle, unused, in_natural_order(blank))
+    domains = Domains.of(items, ratings.blueprint.domains, ratings.videos)
+    return ModelChoice(
+        model, scores, ratings.context, list(ratings.videos), obstacle, unused, in_natural_order(blank), domains
+    )
 
 
 def _items_unused(ratings: Ratings, fault: Obstacle | None) -> Obstacle | None:

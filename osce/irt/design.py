@@ -8,7 +8,8 @@ import pandas as pd
 
 from osce.effects.links import Links
 from osce.effects.posts import Posts
-from osce.exam.grouping import Floats, Indices, combinations, components
+from osce.exam.grouping import Floats, Indices, combinations, components, zero_sum_runs
+from osce.irt.domains import Domains
 
 MAX_CATEGORIES = 30
 Marks = tuple[float, ...]
@@ -46,9 +47,10 @@ class Design:
     pair_post: Indices
     pair: Indices
     category: Indices
+    domains: Domains
 
     @classmethod
-    def of(cls, scores: pd.DataFrame, context: pd.DataFrame | None = None) -> "Design":
+    def of(cls, scores: pd.DataFrame, context: pd.DataFrame | None = None, domains: Domains | None = None) -> "Design":
         """From rows of `Ratings.scores`, with the facets in `Ratings.context`."""
         station, rater, name = (pd.factorize(scores[column], sort=True)[0] for column in ("station", "rater", "item"))
         item, item_station, _ = combinations(station, name)
@@ -78,6 +80,7 @@ class Design:
             pair_post=post[first_of_pair],
             pair=np.cumsum(first_of_pair) - 1,
             category=category,
+            domains=domains or Domains(),
         )
 
     @property
@@ -112,6 +115,24 @@ class Design:
     @cached_property
     def pair_scores(self) -> Indices:
         return np.bincount(self.pair)
+
+    @cached_property
+    def item_weights(self) -> Floats:
+        """How much of the exam each item is: its steps, times how often it was marked."""
+        return np.asarray(np.bincount(self.pair_item, self.pair_scores) * self.item_steps)
+
+    @cached_property
+    def loadings(self) -> Floats:
+        """Items by contrasts between domains: what a candidate's profile adds to the ability that an item sees.
+
+        An item in several domains sees their mean. Over the exam a profile adds nothing, so ability keeps its meaning.
+        """
+        if not self.domains.names:
+            return np.empty((len(self.items), 0))
+        tests = self.domains.tests(self.items)
+        shares = tests / np.maximum(tests.sum(axis=1, keepdims=True), 1)
+        weights, contrasts = self.item_weights @ shares, zero_sum_runs(np.array([tests.shape[1]])).toarray()
+        return np.asarray(shares @ (contrasts - weights @ contrasts / weights.sum()))
 
     def marks(self, pair: int) -> Floats:
         return np.array(self.scales[self.item_scale[self.pair_item[pair]]])

@@ -1,12 +1,16 @@
 """Fit the chosen rater model, then report it or withhold it."""
 
+from dataclasses import replace
+
 from osce.effects.unvarying import Unvarying
 from osce.findings import about_models
+from osce.findings.about_abilities import abilities_not_converged
 from osce.findings.about_sampling import not_converged
 from osce.irt.averaging import average
 from osce.irt.choice import ModelChoice
 from osce.irt.design import Design
-from osce.irt.estimates import summary
+from osce.irt.domains import Domains
+from osce.irt.estimates import by_domain, summary
 from osce.irt.estimates.item_findings import item_findings
 from osce.irt.estimates.of_items import Estimates
 from osce.irt.estimates.rater_findings import rater_findings
@@ -22,7 +26,7 @@ def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fit:
     """Its raters have no gaps yet. `Result.with_fit` gives them those of the model of ratings."""
     if choice.model == "totals":
         return Fit(rater_model=of_totals(choice, sampler.seed))
-    design = Design.of(choice.scores, choice.context)
+    design = Design.of(choice.scores, choice.context, choice.domains)
     if choice.model == "averaging":
         model = average(design, sampler.seed)
         model = RaterModel.model_validate(dict(model) | {"candidates": _sitting(model.candidates, choice)})
@@ -30,18 +34,27 @@ def fit_rater_model(choice: ModelChoice, sampler: Sampler) -> Fit:
     posterior = sampler.posterior(coordinates_of(design, choice.model))
     checked = posterior.checks.model_dump(exclude={"worst"}) | {"converged": not posterior.checks.faults}
     checked |= {"software": posterior.software, "model": choice.model, "seed": sampler.seed}
+    if posterior.checks.faults and len(posterior.draws.profile):
+        return _with_one_ability(choice, sampler)
     if posterior.checks.faults:
         return Fit(rater_model=RaterModel(**checked), findings=[not_converged(posterior.checks)])
 
     sampler.report(Progress("Summarising"))
     estimates = Estimates(design, posterior.draws, choice.model, sampler.seed, Unvarying(choice.scores, choice.videos))
-    candidates = _sitting(summary.abilities(design.links, posterior.draws.ability), choice)
+    candidates = _sitting(by_domain.abilities(design, posterior.draws), choice)
     model = RaterModel(**checked, **estimates.fields(), **summary.of_candidates(candidates))
     findings = [
         *rater_findings(estimates, model.raters),
         *item_findings(design, model.items, estimates.marking, estimates.telling_counts),
     ]
     return with_widened_intervals(Fit(rater_model=model, findings=findings))
+
+
+def _with_one_ability(choice: ModelChoice, sampler: Sampler) -> Fit:
+    """Having domains must not cost an exam its estimates of raters and items."""
+    fit = fit_rater_model(replace(choice, domains=Domains()), sampler)
+    said = [abilities_not_converged()] if fit.rater_model and fit.rater_model.converged else []
+    return fit.model_copy(update={"findings": [*fit.findings, *said]})
 
 
 def _sitting(candidates: list[Ability], choice: ModelChoice) -> list[Ability]:

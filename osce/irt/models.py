@@ -17,6 +17,9 @@ class Model:
     """Whose effects fix the scale, where raters and items each have one."""
 
 
+ONE_ABILITY = "pooled-one-ability"
+"""`pooled` with the domains ignored. Only a comparison fits it."""
+
 MODELS = {
     "pooled": Model("A whole OSCE, with raters pooled"),
     "interaction": Model("Rater and item interaction"),

@@ -1,5 +1,7 @@
 """Which parameter a row of draws belongs to, so that a check can say where it failed."""
 
+from itertools import combinations
+
 import numpy as np
 
 from osce.findings.about_sampling import Parameter
@@ -11,6 +13,11 @@ def of_items(design: Design, name: str, row: int) -> Parameter:
     kind = name.removeprefix("log_")
     if name == "ability":
         return Parameter(kind=kind, candidate=design.candidates[row])
+    if name == "domain_ability":
+        domain, candidate = divmod(row, len(design.candidates))
+        return Parameter(kind="ability", candidate=design.candidates[candidate], domains=[design.domains.names[domain]])
+    if name == "domain_correlation":
+        return Parameter(kind="correlation", domains=list(list(combinations(design.domains.names, 2))[row]))
     if name in ("severity", "log_consistency"):
         return Parameter(kind=kind, rater=design.raters[row])
     if name == "rater_step":

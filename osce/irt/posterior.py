@@ -1,10 +1,10 @@
 """Draws of the paper's parameters, in one shape for every model of items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, Indices
 from osce.irt.curves import D
 from osce.irt.design import Design
 
@@ -14,6 +14,10 @@ _AFFORDABLE = 30_000_000
 def evenly(draws: Floats, most: int) -> Floats:
     count = draws.shape[1]
     return draws if count <= most else np.take(draws, np.arange(most) * count // most, axis=1)
+
+
+def _none() -> Floats:
+    return np.empty((0, 1))
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,11 @@ class Draws:
     """Of each candidate at each station. It is empty where the scores see ability itself."""
     spreads: Floats
     """The SDs that `pooled` estimates."""
+    profile: Floats = field(default_factory=_none)
+    """Each contrast between domains, of each candidate. Like the two below, it is empty where there is one ability."""
+    domain_ability: Floats = field(default_factory=_none)
+    """In each domain, of each candidate."""
+    domain_correlation: Floats = field(default_factory=_none)
 
     @property
     def count(self) -> int:
@@ -52,8 +61,13 @@ class Draws:
     def thinned(self, most: int) -> "Draws":
         return Draws(**{name: evenly(values, most) for name, values in vars(self).items()})
 
-    def performances(self, design: Design) -> Floats:
-        return self.performance if len(self.performance) else self.ability[design.posts.performance_candidate]
+    def seen(self, design: Design, item: int, performances: Indices) -> Floats:
+        """The ability that an item sees in each of these performances."""
+        candidate = design.posts.performance_candidate[performances]
+        seen = self.performance[performances] if len(self.performance) else self.ability[candidate]
+        for contrast, loading in enumerate(design.loadings[item].tolist() if len(self.profile) else ()):
+            seen += loading * self.profile[contrast * len(self.ability) + candidate]
+        return seen
 
     def curve(self, design: Design, pair: int) -> tuple[Floats, Floats]:
         """A pair's slope and thresholds, shaped to broadcast against abilities by draws."""

@@ -22,7 +22,7 @@ class Compared(Part):
     waic: float | None = None
     wbic: float | None = None
     loo: float | None = None
-    loo_difference: float | None = Field(default=None, description="From the lowest.")
+    loo_difference: float | None = Field(default=None, description="From the lowest of the models that can be chosen.")
     loo_difference_se: float | None = None
     pareto_k_max: float | None = None
     pareto_k_high: int | None = Field(default=None, description="Scores whose part in LOO cannot be trusted.")

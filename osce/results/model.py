@@ -7,6 +7,31 @@ from osce.results.part import Part
 
 Interval = tuple[float, float]
 """The ends of a 95% credible interval."""
+ALIKE = 0.95
+"""Two abilities that correlate so closely are one, for any use that a board has."""
+
+
+class DomainAbility(Part):
+    """On the scale of the overall ability. The candidates' mean is zero in each domain."""
+
+    domain: PlaceName
+    ability: float
+    sd: float
+    low: float
+    high: float
+
+
+class DomainCorrelation(Part):
+    """Between the true abilities in two domains, so it is not lowered by the error of their estimates."""
+
+    domains: tuple[PlaceName, PlaceName]
+    correlation: float
+    interval: Interval
+
+    @property
+    def tells_apart(self) -> bool:
+        """Whether the marks show that the two are different abilities."""
+        return self.interval[1] < ALIKE
 
 
 class Ability(Part):
@@ -16,6 +41,7 @@ class Ability(Part):
     low: float
     high: float
     group: int = Field(description="Abilities can be compared only within one cluster, from 1.")
+    domains: list[DomainAbility] = Field(default=[], description="Under `pooled`, those in which they have marks.")
 
 
 class Gap(Part):
@@ -181,6 +207,7 @@ class RaterModel(Part):
         "Null where they are the model's own.",
     )
     spreads: dict[str, float] = Field(default={}, description="The SDs that `pooled` and `totals` estimate.")
+    domain_correlations: list[DomainCorrelation] = Field(default=[], description="Under `pooled`, for each pair.")
     separation: Separation | None = None
     ability_density: Curve | None = None
     test_error: Curve | None = Field(default=None, description="The standard error of ability, from a whole exam.")

@@ -20,6 +20,7 @@ from app.report.pages.raters import rater_table
 from app.report.pages.sections import places
 from app.report.pages.sections.certainty import cross_checks, precision
 from app.report.pages.sections.difference import flips_table
+from app.report.pages.sections.domain_abilities import ability_table, has_abilities
 from app.report.pages.sections.flags import comments_table, flags_table
 from app.report.pages.sections.forms import forms_table, stages_table
 from app.report.pages.sections.without_raters import raters_part
@@ -59,6 +60,8 @@ def _sheets(dossier: Dossier) -> Iterator[tuple[str, Table]]:
     yield "Cuts", station_table(result)
     if result.blueprint.domains:
         yield "Domain scores", domain_scores(result)
+    if has_abilities(result):
+        yield "Domain abilities", ability_table(result)
     if result.standard:
         yield from _parts_of_the_standard(result, result.standard)
         blocks = flattened([*precision(result.standard), *cross_checks(result.standard), *raters_part(result)])

@@ -6,7 +6,7 @@ from app.report.blocks.formats import MISSING, about, coded, decimal, number_cel
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Link, Notes, Panels, Table, Text
 from app.report.pages.raters import interval_chart
 from osce.exam.words import counted
-from osce.irt.models import MODELS
+from osce.irt.models import MODELS, ONE_ABILITY
 from osce.results import Result
 from osce.results.comparison import Accuracy, Compared
 
@@ -27,12 +27,14 @@ def comparison(result: Result, asked: bool) -> Iterator[Block]:
 
 def _compared(result: Result) -> Iterator[Block]:
     rows, preferred = result.comparison, coded(result, "preferred_model")
-    yield Answer(preferred[0].message if preferred else "Too few models converged to prefer one.")
-    yield Notes([finding for finding in about(result, "comparison") if finding not in preferred])
+    several = coded(result, "several_abilities")
+    answer = preferred[0].message if preferred else "Too few models converged to prefer one."
+    yield Answer(answer, several[0].message if several else "")
+    yield Notes([finding for finding in about(result, "comparison") if finding not in preferred + several])
     used = result.rater_model.model if result.rater_model else result.settings.model.name
     yield Text(f"This exam's pages use {used}.", Link("Change the model", "settings#model"))
     yield Panels(list(_figures(rows)))
-    yield _criteria([row for row in rows if row.model in MODELS])
+    yield _criteria([row for row in rows if row.model in (*MODELS, ONE_ABILITY)])
     if measured := [row for row in rows if row.accuracies]:
         yield _accuracy(measured)
 
@@ -51,9 +53,12 @@ def _figures(rows: list[Compared]) -> Iterator[Figure]:
 
 
 def _criteria(rows: list[Compared]) -> Table:
+    titles = {name: model.title for name, model in MODELS.items()}
+    if any(row.model == ONE_ABILITY for row in rows):
+        titles |= {"pooled": "A whole OSCE, with an ability for each domain", ONE_ABILITY: "The same, with one ability"}
     table = [
         (Column("Model"), [Cell(r.model) for r in rows]),
-        (Column("Is"), [Cell(MODELS[r.model].title) for r in rows]),
+        (Column("Is"), [Cell(titles[r.model]) for r in rows]),
     ]
     for heading, field, places in (
         ("WAIC", "waic", 1),

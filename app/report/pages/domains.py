@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import MISSING, number_cell, share
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Section, Table
-from app.report.pages.sections import places, verdict
+from app.report.pages.sections import domain_abilities, places, verdict
 from osce.exam.names import name_key
 from osce.exam.words import counted, listed
 from osce.results import Result
@@ -27,6 +27,7 @@ def domains(result: Result) -> Iterator[Block]:
         yield domain_table(result, result.standard.domains)
         yield Section("Which stations test each domain", [blueprint_table(result), cuts_table(result)])
     yield Section("Each candidate's domain scores", [domain_scores(result)], folded=True)
+    yield from domain_abilities.abilities_section(result)
 
 
 def _answer(result: Result, found: list[Domain]) -> Answer:

@@ -8,7 +8,7 @@ from textwrap import shorten
 from app.report.blocks.charts import AMBER, GREEN, PALE, RED, Axis, Band, Bars, Chart, Layer, Line, Points, Rule
 from app.report.blocks.formats import about, decimal, span
 from app.report.blocks.kinds import Answer, Block, Figure, Headline, Headlines, Notes, Panels, Picker, Section
-from app.report.pages.sections import places, verdict
+from app.report.pages.sections import domain_abilities, places, verdict
 from app.report.pages.sections.model_checks import fit_tables, model_checks
 from osce.exam.words import called, counted, listed
 from osce.results import Result
@@ -31,6 +31,7 @@ def measurement(result: Result, station: int | None) -> Iterator[Block]:
         return
     yield from _summary(model)
     yield Notes([*about(result, "linking"), *verdict.model_notes(result)])
+    yield from domain_abilities.summary(result)
     yield Panels([_abilities(model), _test_error(model)])
     stations = places.choice("station", places.stations(model), station)
     items = list(places.items_at(model, stations).values())

@@ -19,6 +19,7 @@ from app.report.blocks.kinds import (
     Text,
 )
 from app.report.pages.sections import verdict
+from app.report.pages.sections.domain_abilities import own_abilities
 from app.report.pages.sections.own_marks import domain_scores, reported_headline, station_scores
 from osce.exam.names import name_key
 from osce.exam.notes import Note
@@ -68,7 +69,7 @@ def trace(
     )
     yield Section("Station scores", [station_scores(result, candidate)])
     if candidate.domains:
-        yield Section("Domains", [domain_scores(result, candidate)])
+        yield Section("Domains", [domain_scores(result, candidate), *own_abilities(result, candidate)])
     if comments:
         rows = [[Cell(c.station), Cell(c.rater), Cell(c.text), _source(c.cell, sheets)] for c in comments]
         yield Section(

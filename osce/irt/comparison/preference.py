@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from osce.findings import about_models
 from osce.findings.finding import Finding
+from osce.irt.models import ONE_ABILITY
 from osce.results.comparison import Compared
 
 
 def comparison_findings(rows: list[Compared], scores: int) -> Iterator[Finding]:
     ranked = sorted((row for row in rows if row.loo is not None), key=lambda row: row.loo or 0)
-    if len(ranked) > 1:
-        best, second = ranked[:2]
+    if len(choices := [row for row in ranked if row.model != ONE_ABILITY]) > 1:
+        best, second = choices[:2]
         lead, error = second.loo_difference or 0, second.loo_difference_se or 0
         yield about_models.preferred_model(best.model, second.model, lead, error)
     if failed := [row.model for row in rows if not row.converged]:

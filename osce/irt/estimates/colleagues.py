@@ -36,12 +36,11 @@ class Marking:
 
     @classmethod
     def of(cls, design: Design, draws: Draws) -> "Marking":
-        posts, seen = design.posts, draws.performances(design)
-        cohorts = [_cohort(seen[posts.performance_station == station]) for station in range(len(posts.stations))]
+        cohorts = _cohorts(design, draws)
         level, spread, rise = np.empty((3, *draws.location.shape))
-        for pair, station in enumerate(posts.station[design.pair_post]):
-            marks, quarter = design.marks(pair).astype(seen.dtype), max(1, len(cohorts[station]) // 4)
-            chances = category_probabilities(cohorts[station], *draws.curve(design, pair))
+        for pair, item in enumerate(design.pair_item):
+            marks, quarter = design.marks(pair).astype(cohorts[item].dtype), max(1, len(cohorts[item]) // 4)
+            chances = category_probabilities(cohorts[item], *draws.curve(design, pair))
             expected = np.einsum("k,kjd->jd", marks, chances)
             level[pair] = expected.mean(axis=0)
             spread[pair] = np.sqrt(np.maximum(marks**2 @ chances.mean(axis=1) - level[pair] ** 2, 0))
@@ -52,6 +51,15 @@ class Marking:
         """In percentage points, against each item's mean, since posts need not have marked all the same items."""
         above = self.level - group_means(self.level, design.pair_item)[design.pair_item]
         return 100 * group_sums(above, design.pair_post) / design.posts.available[:, None]
+
+
+def _cohorts(design: Design, draws: Draws) -> list[Floats]:
+    """For each item. Those of one station and the same domains see the same one."""
+    kinds = np.column_stack([design.item_station, design.loadings])
+    _, firsts, kind = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
+    takers = (np.flatnonzero(design.posts.performance_station == station) for station in design.item_station[firsts])
+    cohorts = [_cohort(draws.seen(design, item, at)) for item, at in zip(firsts, takers, strict=True)]
+    return [cohorts[each] for each in kind]
 
 
 def _cohort(ability: Floats) -> Floats:

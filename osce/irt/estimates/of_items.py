@@ -11,7 +11,7 @@ from osce.effects.yardstick import Yardstick
 from osce.exam.grouping import Floats, group_sums, means_of
 from osce.irt.curves import D, ability_grid, category_probabilities, fisher_information, standard_error
 from osce.irt.design import Design
-from osce.irt.estimates import summary
+from osce.irt.estimates import by_domain, summary
 from osce.irt.estimates.colleagues import Colleagues, Marking
 from osce.irt.estimates.fit_statistics import design_effect, mean_squares, separation, surprises
 from osce.irt.estimates.predictions import Predictions
@@ -54,6 +54,7 @@ class Estimates:
             "ppp": self._predictions.ppp,
             "design_effect": effect,
             "spreads": spreads,
+            "domain_correlations": by_domain.correlations(design, draws),
             "separation": separation(design, draws.thinned(1000), effect),
             "test_error": self._test_error(ability_grid(self._means.ability), spreads.get("performance", 0)),
             "unexpected": surprises(design, self._predictions),
@@ -108,7 +109,7 @@ class Estimates:
         ]
 
     def _pairs(self) -> list[PairEstimate]:
-        design, seen = self.design, self._means.performances(self.design)[:, 0]
+        design = self.design
         location, gap = Summary.of(self._draws.location), Summary.of(self.colleagues.pair_level.gap)
         return [
             PairEstimate(
@@ -119,7 +120,7 @@ class Estimates:
                 severity_interval=location.intervals[c],
                 gap=gap.gap(c),
                 slope=self._slope(c) if self.uninformative[design.pair_rater[c]] else None,
-                **self._observed(c, seen),
+                **self._observed(c),
             )
             for c in np.lexsort((design.pair_rater, design.pair_item)).tolist()
         ]
@@ -127,10 +128,11 @@ class Estimates:
     def _slope(self, pair: int) -> float:
         return float(self._means.curve(self.design, pair)[0][0] / D)
 
-    def _observed(self, pair: int, seen: Floats) -> dict[str, Any]:
+    def _observed(self, pair: int) -> dict[str, Any]:
         design = self.design
         scores, categories = design.pair_score_slices[pair], design.pair_steps[pair] + 1
-        ability, given = seen[design.performance[scores]], design.category[scores]
+        ability = self._means.seen(design, design.pair_item[pair], design.performance[scores])[:, 0]
+        given = design.category[scores]
         bands = min(max(len(given) // _SCORES_IN_A_BAND, 1), _MOST_BANDS)
         band = np.argsort(np.argsort(ability)) * bands // len(given)
         counts = np.bincount(band * categories + given, minlength=bands * categories).reshape(bands, categories)

@@ -26,12 +26,11 @@ class Chunk:
 
 def chunks(design: Design, draws: Draws) -> Iterator[Chunk]:
     """A few scores at a time: every score's likelihood in every draw would not fit in memory."""
-    seen = draws.performances(design)
     for pair, run in enumerate(design.pair_score_slices):
         curve = draws.curve(design, pair)
         for start in range(run.start, run.stop, _CHUNK):
             scores = slice(start, min(start + _CHUNK, run.stop))
-            logs = log_probabilities(seen[design.performance[scores]], *curve)
+            logs = log_probabilities(draws.seen(design, design.pair_item[pair], design.performance[scores]), *curve)
             yield Chunk(pair, scores, logs, logs[design.category[scores], np.arange(logs.shape[1])])
 
 

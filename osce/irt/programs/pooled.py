@@ -14,7 +14,6 @@ from osce.exam.grouping import (
     for_stan,
     group_means,
     group_sums,
-    means_of,
     membership,
     times,
     zero_sum_runs,
@@ -26,6 +25,8 @@ from osce.irt.parameters import of_items
 from osce.irt.posterior import Draws
 from osce.irt.programs.blocks import score_data
 from osce.irt.programs.pooling import Pool, Pools, centred, levels, spreads, width
+from osce.irt.programs.profiles import Profiles
+from osce.irt.programs.rough import Rough
 from osce.irt.programs.terms import Place, Term, spread_names, terms_of
 
 _SPREAD_SCALE = 0.5
@@ -49,8 +50,10 @@ class Pooled:
         self._performance_means = averaging(posts.rating_performance)[self._kept]
         self._post_items = averaging(design.pair_post) @ membership(design.pair_item)
         self._cluster_posts = averaging(self._cluster[posts.rating_candidate]) @ membership(posts.rating_post)
+        self._rough = Rough.of(design)
         self._matrices = {term: term.matrix(design) for term in terms}
         self.pools = Pools({term.name: self._pool(term) for term in terms})
+        self.profiles = Profiles(design, self._rough, temperature, self._on_performance)
 
     def _pool(self, term: Term) -> Pool:
         matrix = self._matrices[term]
@@ -62,7 +65,7 @@ class Pooled:
     @cached_property
     def _information(self) -> dict[Place, Floats]:
         """Fisher information on each row, if every slope were 1. It need be right only to a factor of two or so."""
-        design, on_location = self.design, D**2 * self._rough[1]
+        design, on_location = self.design, D**2 * self._rough.variance
         rows: dict[Place, tuple[float, Any]] = {
             "rating": (on_location, np.bincount(design.posts.score_rating)),
             "post": (on_location, np.bincount(design.pair_post[design.pair])),
@@ -115,25 +118,19 @@ class Pooled:
         }
 
     @cached_property
-    def _rough(self) -> tuple[Floats, float]:
-        """Each rating's logit above its station's mean, and the variance of a mark given the performance."""
-        design, rating = self.design, self.design.posts.score_rating
-        item = design.pair_item[design.pair]
-        above, within = (design.category - means_of(design.category, group)[group] for group in (item, design.pair))
-        within -= means_of(within, rating)[rating]
-        freedom = len(rating) - len(design.posts.rating_post) - len(design.pair_item) + len(design.posts)
-        variance = max(float(within @ within) / freedom if freedom > 0 else 0.7 * above.var(), 0.02)
-        return means_of(above, rating) / (D * variance), variance
-
-    @cached_property
     def _of_ratings(self) -> Indices:
         return np.unique(self._adding("rating").indices).astype(np.intp)
+
+    @cached_property
+    def _of_profiles(self) -> Indices:
+        return np.unique(self.profiles.on_ratings().indices).astype(np.intp)
 
     @cached_property
     def _form_parts(self) -> Sparse:
         """For each performance: its station's level, its posts' marks and harshness, less its ratings' effects."""
         post = membership(self.design.posts.rating_post)
-        parts = (diags_array(self._rough[0]) @ post, post, -self._adding("rating")[:, self._of_ratings])
+        predicted = (self._adding("rating")[:, self._of_ratings], self.profiles.on_ratings()[:, self._of_profiles])
+        parts = (diags_array(self._rough.logit) @ post, post, -hstack(predicted))
         return csr_array(vstack([self._unseen_form, *((self._performance_means @ part).T for part in parts)]))
 
     @cached_property
@@ -168,12 +165,14 @@ class Pooled:
             "I": len(design.items),
             "Q": len(posts),
             "M": len(self._of_ratings),
+            "U": len(self._of_profiles),
             "P": self._performance_means.shape[0],
             "V": self._item_basis.shape[1],
             "candidate_cluster": self._cluster + 1,
             "item_station": design.item_station + 1,
             "logit_item": self._logit_item + 1,
             "of_ratings": self._of_ratings + 1,
+            "of_profiles": self._of_profiles + 1,
             "station_performances": self._station_performances,
             "on_performance": self._on_performance,
             "luck_share": self._luck_share,
@@ -187,7 +186,7 @@ class Pooled:
             "item_basis": self._whitening,
         }
         scores = score_data(design, posts.score_rating, self._sums(), self.temperature)
-        return scores | self.pools.stan_data() | data | for_stan(matrices)
+        return scores | self.pools.stan_data() | self.profiles.stan_data() | data | for_stan(matrices)
 
     def variances(self) -> Floats:
         """A first guess at each sampled value's variance, so that warm-up need not start by crawling."""
@@ -196,13 +195,15 @@ class Pooled:
         item = 1 / (1 + self.temperature * np.bincount(design.pair_item, design.pair_scores) / 4)
         cluster = np.full(clusters - 1, 0.2 * clusters / len(design.posts.rating_post))
         stations, logits = 1 / (1 + np.bincount(design.item_station)), np.ones(len(self._logit_item))
-        return np.concatenate([1 / (1 + sizes), np.ones(sizes.sum()), cluster, stations, logits, item[1:]])
+        pooled = (1 / (1 + sizes), np.ones(sizes.sum()))
+        return np.concatenate([*pooled, cluster, stations, logits, item[1:], self.profiles.variances()])
 
     def effects(self, sampled: dict[str, Floats]) -> dict[str, Floats]:
         """The model block of the Stan program, for every draw. `pooled` is every term's effects, end to end."""
         spread = spreads(sampled["spread_raw"], _SPREAD_SCALE)
         luck = spread[-1]
         pooled = self.pools.effects(sampled["raw"], spread[:-1], self._luck_share[:, None] * luck**2)
+        profiles = self.profiles.effects(sampled, pooled[: len(self._cluster)] / spread[0], _SPREAD_SCALE)
         added = {name: times(matrix, pooled) for name, matrix in self._means.items()}
         harshness = added["post"] - self._post_items @ added["difficulty"]
         log_discrimination = sampled["log_slope"] - centred(added["slope"])
@@ -211,20 +212,21 @@ class Pooled:
 
         narrow, level = width(luck, self._on_performance), self._unseen_form @ sampled["form_raw"]
         unit = np.exp(-times(self._post_items, log_discrimination) - added["post_slope"])
-        suggested = narrow**2 * self._on_performance * np.vstack([unit, harshness, pooled[self._of_ratings]])
+        predicted = (pooled[self._of_ratings], profiles["profile"][self._of_profiles])
+        suggested = narrow**2 * self._on_performance * np.vstack([unit, harshness, *predicted])
         form = narrow * sampled["form_raw"] + self._form_parts.T @ np.vstack([(luck - narrow) * level, suggested])
 
         per_logit = np.sqrt(np.exp(-2 * sampled["log_slope"]) + 0.5)[self._logit_item]
         thresholds = times(self._whitening, sampled["item_logit"] * per_logit)
         difficulty, item_step = np.split(thresholds, [len(log_discrimination)])
         difficulty += (luck * level / np.sqrt(self._station_performances)[:, None])[self.design.item_station]
-        return {
+        return profiles | {
             "pooled": pooled,
             "form": form,
             "difficulty": difficulty - added["difficulty"],
             "item_step": item_step - added["item_step"],
             "log_discrimination": log_discrimination,
-            "spreads": np.insert(spread[:-1], 1, luck, axis=0),
+            "spreads": np.vstack([np.insert(spread[:-1], 1, luck, axis=0), profiles["domain_spread"]]),
         }
 
     def draws(self, sampled: dict[str, Floats]) -> Draws:
@@ -244,6 +246,7 @@ class Pooled:
             rater_step=times(zero_sum_runs(design.use_steps), terms["step"]),
             performance=self._performance_means @ self._adding("rating") @ pooled - origin + effects["form"],
             spreads=effects["spreads"],
+            **self.profiles.of_domains(effects, terms["ability"] - origin),
         )
 
     def parameter(self, name: str, row: int) -> Parameter:

@@ -89,5 +89,5 @@ def terms_of(design: Design) -> tuple[Term, ...]:
 
 
 def spread_names(terms: tuple[Term, ...]) -> list[str]:
-    """What each row of `Draws.spreads` is the SD of."""
-    return ["ability", "performance", *(term.name for term in terms[1:])]
+    """What each row of `Draws.spreads` is the SD of. Only an exam with an ability for each domain has the last."""
+    return ["ability", "performance", *(term.name for term in terms[1:]), "domain"]

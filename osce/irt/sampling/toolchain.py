@@ -21,8 +21,8 @@ from osce.runtime.shipped import shipped
 CMDSTAN = Package("CmdStan and its compiler", "cmdstan 2.39.*", "cmdstan-2.39")
 _COMPLETE = ".complete"
 _HEADER = "functions.hpp"
-_INCLUDED = ("functions.stan", "scores.stan", "terms.stan", "pooling.stan")
-_HEADERS = (_HEADER, "sparse.hpp", "lanes.hpp", "partial_credit.hpp")
+_INCLUDED = ("functions.stan", "scores.stan", "terms.stan", "pooling.stan", "profiles.stan")
+_HEADERS = (_HEADER, "dense.hpp", "sparse.hpp", "lanes.hpp", "partial_credit.hpp")
 # CmdStan's main.o comes prebuilt for any x86 CPU, and takes minutes to rebuild. Wider vectors would
 # change how Eigen allocates, and the two halves of the program would free each other's memory
 # wrongly, so Eigen is held to plain malloc. (Its matrix-matrix products assume more: use none.)

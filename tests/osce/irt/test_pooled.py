@@ -1,6 +1,7 @@
 """The program for a whole exam, without sampling, against its model written plainly and uncentred."""
 
 import os
+from dataclasses import replace
 from unittest import mock
 
 import cmdstanpy
@@ -13,6 +14,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from osce.exam.grouping import group_means, membership, zero_sum_runs
+from osce.irt.domains import MAX_DOMAINS, Domains
 from osce.irt.programs.pooled import Pooled
 from osce.irt.programs.pooling import levels
 from osce.irt.programs.terms import TERMS, Term
@@ -42,15 +44,19 @@ def half_normal(normal_scores, scale):
 
 
 class Case:
-    """A program's parameters as one vector. Those that sum to zero take an orthonormal basis of their own."""
+    """A program's parameters as one vector. Those that sum to zero take an orthonormal basis of their own.
+
+    `zero_sum` gives how many vectors each of those is.
+    """
 
     def __init__(self, sizes, positive, zero_sum):
         self.sizes, self.positive, self.zero_sum = sizes, positive, zero_sum
 
     def named(self, point):
         named = dict(zip(self.sizes, np.split(point, np.cumsum(list(self.sizes.values()))), strict=False))
-        for name in self.zero_sum:
-            named[name] = scipy.linalg.helmert(self.sizes[name] + 1).T @ named[name]
+        for name, vectors in self.zero_sum.items():
+            free = named[name].reshape(-1, vectors)
+            named[name] = (scipy.linalg.helmert(len(free) + 1).T @ free).ravel()
         return named | {name: np.exp(named[name]) for name in self.positive}
 
     def points(self):
@@ -100,7 +106,88 @@ def test_a_new_term_is_one_entry_and_needs_no_new_stan(stan, exam):
 def pooled_case(data):
     sizes = {"spread_raw": data["K"] + 1, "raw": data["N"], "form_raw": data["P"], "cluster_level": data["G"] - 1}
     sizes |= {"station_mean": data["S"], "item_logit": data["I"] + data["V"], "log_slope": data["I"] - 1}
-    return Case(sizes, [], ["cluster_level", "log_slope"])
+    zero_sum = {"cluster_level": 1, "log_slope": 1}
+    if count := data["E"]:
+        sizes |= {"domain_spread_raw": 1, "shape_diagonal": count, "tilt": count}
+        sizes |= {"shape_below": count * (count - 1) // 2, "profile_raw": count * (data["J"] - 1)}
+        zero_sum["profile_raw"] = count
+    return Case(sizes, [], zero_sum)
+
+
+def with_domains(design, count):
+    """Items take the domains in turn. The first item is in two of them, and the last in none."""
+    items = [design.items[d:-1:count] for d in range(count)]
+    items[-1].append(design.items[0])
+    return replace(design, domains=Domains(tuple(f"D{d}" for d in range(count)), tuple(map(tuple, items))))
+
+
+def deviations(design, profile):
+    """Candidates by items: the mean of the item's domains, less that mean over the exam's items that have any."""
+    domains = zero_sum_runs(np.array([len(design.domains.items)])) @ profile.reshape(-1, len(design.candidates))
+    own = [[d for d, items in enumerate(design.domains.items) if item in items] for item in design.items]
+    means = np.array([domains[each].mean(axis=0) if each else 0 * domains[0] for each in own])
+    has_any, marked = np.array(list(map(bool, own))), design.pair_item[design.pair]
+    weights = has_any * np.bincount(marked, design.item_steps[marked])
+    return (means - np.outer(has_any, np.average(means, axis=0, weights=weights))).T
+
+
+def profile_parameters(named):
+    """A Wishart matrix, the spread, and the contrasts' slopes on standardised ability."""
+    factor = np.diag(np.exp(named["shape_diagonal"]))
+    factor[np.tril_indices(len(factor), -1)] = named["shape_below"]
+    spread = half_normal(named["domain_spread_raw"], 0.5)
+    slopes = named["tilt"] @ factor * spread * np.sqrt(len(factor) / (factor**2).sum())
+    return {"wishart": (factor.T @ factor)[np.tril_indices(len(factor))], "domain_spread": spread, "tilt": slopes}
+
+
+def covariance_of(e):
+    """The Wishart matrix, and the contrasts' covariance given ability."""
+    wishart = np.zeros((len(e.tilt), len(e.tilt)))
+    wishart[np.tril_indices(len(wishart))] = e.wishart
+    wishart += np.tril(wishart, -1).T
+    return wishart, wishart * e.domain_spread**2 / wishart.diagonal().mean()
+
+
+def profile_prior(e, standing):
+    wishart, covariance = covariance_of(e)
+    total = stats.wishart.logpdf(wishart, len(wishart), np.eye(len(wishart))) + normal(e.domain_spread, 0.5)
+    total += stats.multivariate_normal.logpdf(e.tilt, cov=0.5**2 * covariance)
+    left = e.profile.reshape(len(wishart), -1).T - np.outer(standing, e.tilt)
+    # Summing to zero leaves one candidate fewer.
+    own = stats.multivariate_normal(cov=covariance)
+    return total + own.logpdf(left).sum() - own.logpdf(0 * e.tilt)
+
+
+@pytest.mark.parametrize(("exam", "domains"), [("ragged", 2), ("ragged", 4), ("long", MAX_DOMAINS + 1)])
+def test_an_ability_for_each_domain_has_the_plain_density(stan, exam, domains):
+    marks = EXAMS.get(exam, item_marks(candidates=3, raters=1, items=11))
+    check_against_the_plain_density(stan, with_domains(support.design(marks), domains), TERMS, lambda _: 0)
+
+
+def test_the_abilities_and_correlations_that_are_reported_are_those_that_the_items_see():
+    design = with_domains(support.design(EXAMS["ragged"]), 3)
+    coordinates, candidates = Pooled(design), len(design.candidates)
+    case = pooled_case(coordinates.stan_data())
+    named = case.named(case.points()[0])
+    draws = coordinates.draws({name: values[:, None] for name, values in named.items()})
+    above, marked = deviations(design, draws.profile[:, 0]), design.pair_item[design.pair]
+    for item in range(len(design.items)):
+        at = np.unique(design.performance[marked == item])
+        expected = draws.performance[at, 0] + above[design.posts.performance_candidate[at], item]
+        assert draws.seen(design, item, at)[:, 0] == approx(expected)
+
+    weights = np.bincount(marked, design.item_steps[marked])
+    shares = np.array([[item in own for item in design.items] for own in design.domains.items]) * weights
+    shares /= shares.sum(axis=1, keepdims=True)
+    assert draws.domain_ability.reshape(3, -1) == approx(draws.ability.T + shares @ above.T)
+
+    # The correlations are those of a large cohort drawn from the model.
+    e, rng, cohorts = pd.Series(profile_parameters(named)), np.random.default_rng(0), []
+    for _ in range(4000 // candidates):
+        standing = rng.normal(size=candidates)
+        profile = np.outer(standing, e.tilt) + rng.multivariate_normal(0 * e.tilt, covariance_of(e)[1], candidates)
+        cohorts.append(draws.spreads[0] * standing + shares @ deviations(design, profile.T).T)
+    assert draws.domain_correlation[:, 0] == approx(np.corrcoef(np.hstack(cohorts))[[0, 0, 1], [1, 2, 2]], abs=0.04)
 
 
 def test_the_draws_that_are_reported_hold_a_new_term():
@@ -132,6 +219,9 @@ def check_against_the_plain_density(stan, design, terms, further):
         spread, raw = half_normal(named["spread_raw"], 0.5), coordinates.pools.by_name(named["raw"])
         found = {name: v[:, 0] for name, v in coordinates.effects({n: v[:, None] for n, v in named.items()}).items()}
         found |= coordinates.pools.by_name(found.pop("pooled"))
+        if data["E"]:
+            del found["root"]
+            found |= profile_parameters(named)
         found["cluster_mean"] = group_means(found["ability"][:, None], cluster)[:, 0]
         found["within"] = with_their_mean(
             found["ability"] - found["cluster_mean"][cluster], raw["ability"], spread[0], cluster
@@ -151,6 +241,9 @@ def check_against_the_plain_density(stan, design, terms, further):
             zero_sum_runs(design.use_steps) @ e.step,
         )
         abilities = e.ability[design.candidate] + further(e)
+        if data["E"]:
+            total += profile_prior(e, (e.ability - e.cluster_mean[cluster]) / e.spreads[0])
+            abilities += deviations(design, e.profile)[design.candidate, design.pair_item[design.pair]]
         for c, ability, p, category in zip(design.pair, abilities, design.performance, design.category, strict=True):
             i, r = design.pair_item[c], design.pair_rater[c]
             steps = item_step[design.item_step_slices[i]] + rater_step[design.use_step_slices[design.pair_use[c]]]
@@ -163,7 +256,10 @@ def check_against_the_plain_density(stan, design, terms, further):
         return np.concatenate(effects(point).drop(["ability", "consistency"]).tolist())
 
     def by_stan(point):
-        return stan.log_prob(case.named(point), data, sig_figs=18).iloc[0]
+        named = case.named(point)
+        if data["E"]:
+            named["profile_raw"] = named["profile_raw"].reshape(-1, data["E"]).T
+        return stan.log_prob(named, data, sig_figs=18).iloc[0]
 
     constants = [by_stan(point).iloc[0] - plain(effects(point)) - log_volume(flat, point) for point in case.points()]
     assert constants == approx([constants[0]] * 3, abs=1e-5)

@@ -46,16 +46,21 @@
   let (head, width, height) = (11pt, room.width - margin - 8pt, drawn.height * 1pt - 38pt)
   let at((x, y)) = (margin + x * width, head + (1 - y) * height)
   let slot = width / calc.max(drawn.x.ticks.len(), 1)
-  let ticks = calc.max(0pt, ..drawn.x.ticks.map(tick => measure(tick.last(), width: slot).height))
+  // Where a word is wider than its slot, every other label goes on a lower line, and each has two slots.
+  let staggered = drawn.x.ticks.any(tick => tick.last().split().any(word => measure(word).width > slot - 2pt))
+  if staggered { slot *= 2 }
+  let row = calc.max(0pt, ..drawn.x.ticks.map(tick => measure(tick.last(), width: slot).height))
+  let drop = if staggered { row + 3pt } else { 0pt }
+  let ticks = row + drop
   if drawn.legend.len() > 0 { block(below: 0pt, pad(left: margin, drawn.legend.map(key).join(h(10pt)))) }
   block(above: 0pt, width: 100%, height: head + height + ticks + 17pt, {
     for (y, label) in drawn.y.ticks {
       if drawn.y.grid { place(line(start: at((0, y)), end: at((1, y)), stroke: 0.4pt + faint)) }
       place(dy: at((0, y)).last() - 2.5pt, box(width: margin - 4pt, align(right, label)))
     }
-    for (x, label) in drawn.x.ticks {
+    for (n, (x, label)) in drawn.x.ticks.enumerate() {
       if drawn.x.grid { place(line(start: at((x, 0)), end: at((x, 1)), stroke: 0.4pt + faint)) }
-      place(dx: at((x, 0)).first() - slot / 2, dy: head + height + 4pt, box(width: slot, align(center, label)))
+      place(dx: at((x, 0)).first() - slot / 2, dy: head + height + 4pt + calc.rem(n, 2) * drop, box(width: slot, align(center, label)))
     }
     place(bottom, dx: margin, box(width: width, align(center, drawn.x.title)))
     place(dy: head, rotate(-90deg, reflow: true, box(width: height, align(center, drawn.y.title))))

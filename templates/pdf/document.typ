@@ -3,6 +3,7 @@
 #import "chart.typ": chart, faint, quiet
 
 #let data = json(bytes(sys.inputs.document))
+#let side = 18mm
 #let navy = rgb("#14304d")
 #let tones = (pass: rgb("#1c6b43"), fail: rgb("#a32f23"), "none": quiet, info: rgb("#1f5f99"), warning: rgb("#7a5200"), blocker: rgb("#a32f23"))
 
@@ -11,7 +12,7 @@
 #set par(leading: 0.6em, spacing: 1em)
 #set page(
   paper: "a4",
-  margin: (x: 18mm, top: 17mm, bottom: 20mm),
+  margin: (x: side, top: 17mm, bottom: 20mm),
   background: if data.state != "signed" { pdf.artifact(rotate(-50deg, text(110pt, weight: "bold", fill: luma(243), upper(data.state)))) },
   footer: context text(7pt, fill: quiet, grid(
     columns: (1fr, auto), gutter: 12pt, [#data.exam · #data.status], counter(page).display("1 of 1", both: true),
@@ -32,17 +33,36 @@
   if aside != "" { text(7pt, fill: quiet, [ (#aside)]) }
 }
 
+#let column-heading(words) = text(7.5pt, fill: navy, weight: "bold", words)
+#let indent(columns, x) = if x > 0 and columns.at(x - 1).at(1) and not columns.at(x).at(1) { 14pt } else { 4pt }
+
+// Headings wrap before cells do, and long text before short. Spare room goes first to the headings, and then to all alike.
+#let widths(columns, room) = {
+  let wide(x, parts) = calc.max(0pt, ..parts.map(part => measure(part).width)) + indent(columns, x) + 5pt
+  let wanted = columns.enumerate().map(((x, (heading, _, longest))) => wide(x, longest.map(cell) + heading.split().map(column-heading)))
+  let lacking = columns.enumerate().map(((x, (heading, ..))) => calc.max(0pt, wide(x, (column-heading(heading),)) - wanted.at(x)))
+  let spare = room - wanted.sum()
+  if spare > 0pt {
+    let given = calc.min(spare, lacking.sum())
+    wanted = wanted.zip(lacking).map(((width, lack)) => width + lack * (given / (lacking.sum() + 0.01pt)) + (spare - given) / columns.len())
+  } else {
+    let capped(most) = wanted.zip(columns).map(((width, (_, numeric, _))) => if numeric { width } else { calc.min(width, most) })
+    let most = room
+    while most > 60pt and capped(most).sum() > room { most -= 4pt }
+    wanted = capped(most)
+  }
+  wanted.map(width => width / 1pt * 1fr)
+}
+
 #let tabulate(b) = block(breakable: b.rows.len() > 18, above: 12pt, {
   caption(b.title)
   set text(8pt)
-  // Long text takes the room that the rest leave. With none, the columns share it.
-  let wordy = b.columns.any(((_, _, longest)) => longest > 32)
-  table(
-    columns: b.columns.enumerate().map(((n, (_, _, longest))) => if longest > 32 { calc.sqrt(longest) * 1fr } else if wordy or longest > 14 { auto } else { 1fr }),
+  context table(
+    columns: widths(b.columns, page.width - 2 * side),
     align: (x, y) => (if b.columns.at(x).at(1) { right } else { left }) + if y == 0 { bottom } else { top },
-    inset: (x, _) => (y: 3.6pt, right: 4pt, left: if x > 0 and b.columns.at(x - 1).at(1) and not b.columns.at(x).at(1) { 14pt } else { 4pt }),
+    inset: (x, _) => (y: 3.6pt, right: 4pt, left: indent(b.columns, x)),
     stroke: (_, y) => (bottom: if y == 0 { 0.7pt + navy } else { 0.3pt + faint }),
-    table.header(..b.columns.map(((heading, ..)) => text(7.5pt, fill: navy, weight: "bold", heading))),
+    table.header(..b.columns.map(((heading, ..)) => column-heading(heading))),
     ..b.rows.map(row => row.map(each => table.cell(breakable: each.first().len() > 800, cell(each)))).join(),
   )
   small(b.note)

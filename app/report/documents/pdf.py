@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
+from heapq import nlargest
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,6 +21,8 @@ FONTS = Package("the fonts for documents", "font-ttf-noto 20201206.*", "fonts-no
 EAST_ASIAN_FONTS = Package("the fonts for Chinese, Japanese and Korean", "font-ttf-noto-cjk 2.*", "fonts-noto-cjk")
 _EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufeff\ufff0-\uffff\U000f0000-\U0010ffff]")
+_MEASURED = 3
+"""A column is as wide as the widest of this many of its longest cells."""
 
 
 class Press:
@@ -117,12 +120,13 @@ def _fields(block: Block) -> dict[str, Any]:
             return {"notes": [(finding.level, finding.message) for finding in block.findings]}
         case Table():
             rows = [[(cell.text, cell.aside, cell.tone) for cell in row] for row in block.rows]
-            longest = [
-                max((len(row[n].text + row[n].aside) for row in block.rows), default=0)
-                for n in range(len(block.columns))
-            ]
             columns = [
-                (column.heading, column.numeric, size) for column, size in zip(block.columns, longest, strict=True)
+                (column.heading, column.numeric, nlargest(_MEASURED, (row[n] for row in rows), key=_length))
+                for n, column in enumerate(block.columns)
             ]
             return {"title": block.title, "note": block.note, "columns": columns, "rows": rows}
     return asdict(block)
+
+
+def _length(cell: tuple[str, str, object]) -> int:
+    return len(cell[0] + cell[1])

@@ -62,10 +62,11 @@ class Extremes(BaseModel):
     @property
     def raters_part(self) -> str:
         if self.from_raters is None:
-            return "The marks cannot show how much of that is due to which raters they met."
+            return "The marks cannot show how much of that is due to meeting severe or lenient raters."
         if self.from_raters < 1:
-            return "Which raters they met does not explain it."
-        return f"Which raters they met accounts for about {min(self.from_raters, self.observed):.1f} of those points."
+            return "Meeting severe or lenient raters does not explain it."
+        points = min(self.from_raters, self.observed)
+        return f"Meeting severe or lenient raters accounts for about {points:.1f} of those points."
 
 
 @entry("gap", "warning", "Raters differ by place or time")
@@ -110,10 +111,11 @@ def exam_drift(points: float, interval: Ends, same_candidates: bool) -> Words:
 
 @entry("gap", "warning", "A gap between groups")
 def group_gap(groups: Extremes, widest_at: PlaceName | None) -> Words:
+    """One rater's own gap can make this one, and may be withheld. So the words neither blame nor clear the raters."""
     message = (
         f"Over the whole exam, {_members(groups.facet, groups.low)} scored {groups.observed:.1f} percentage points "
         f"less than those in “{groups.high}”, against their own cuts. {groups.raters_part} "
-        "It is about the exam and what came before it, and about no one rater."
+        "It may come from the stations, from the marking, or from what came before the exam."
     )
     advice = (
         "The marks cannot show the cause. Compare the stations and domains, set the gap beside the same candidates' "

@@ -257,3 +257,12 @@ def test_with_no_raters_or_grades_there_are_still_observed_gaps():
     result = modelled(sheet(exam(each=12), "site", "order").drop(columns=["rater", "global"]))
     assert [(row.from_raters, row.pass_rate) for row in of(result, "site").values()] == [(None, None)] * 2
     assert "no_raters_to_judge" in unknown(result)
+
+
+def test_an_exams_gap_that_one_rater_made_does_not_clear_the_raters():
+    table = exam(stations=3, circuits=2, each=150, mixed=True)
+    table["true"] -= 40 * (table["in_b"] & (table["rater"] == "R11"))
+    result = grouped(table)
+    (said,) = (finding.message for finding in result.findings if finding.code == "group_gap")
+    assert ("rater_group_gap", "R11") in named(result)
+    assert "from the marking" in said and "no one rater" not in said and "R11" not in said

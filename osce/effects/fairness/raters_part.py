@@ -73,12 +73,17 @@ class RatersPart:
         is_known = self._is_linked(contrasts) & self._has_company(on_posts, facet)
         value, error = np.full((2, len(totals)), np.nan)
         if is_known.any():
-            draws = self._knowable(contrasts[:, is_known]).T @ self._posterior.draws("post")[:, MARKS]
-            value[is_known], error[is_known] = draws.mean(axis=1), draws.std(axis=1)
+            value[is_known], error[is_known] = self._estimated(contrasts[:, is_known])
         # What the board has taken off is no longer in the scores.
         allowed = np.nan_to_num((rated["percent"] - self._margins.scores.as_marked.ratings["percent"]).to_numpy())
         value += np.bincount(level, shares * allowed) - weights @ allowed / totals.sum()
         return Estimates(value, error, np.full(len(totals), _ENDLESS))
+
+    def _estimated(self, contrasts: Floats) -> tuple[Floats, Floats]:
+        """The little that lies between clusters is left out of the value, so all that it could be is in the error."""
+        effects, knowable = self._posterior.draws("post")[:, MARKS], self._knowable(contrasts)
+        draws, left_out = knowable.T @ effects, (contrasts - knowable).T @ effects
+        return draws.mean(axis=1), np.sqrt(draws.var(axis=1) + (left_out**2).mean(axis=1))
 
     def _is_linked(self, contrasts: Floats) -> Truths:
         between = np.abs(group_sums(contrasts, self._model.links.cluster)).sum(axis=0) / 2

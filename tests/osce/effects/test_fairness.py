@@ -266,3 +266,12 @@ def test_an_exams_gap_that_one_rater_made_does_not_clear_the_raters():
     (said,) = (finding.message for finding in result.findings if finding.code == "group_gap")
     assert ("rater_group_gap", "R11") in named(result)
     assert "from the marking" in said and "no one rater" not in said and "R11" not in said
+
+
+def test_a_small_imbalance_between_unlinked_raters_widens_the_interval_of_their_part():
+    table = exam(circuits=2, each=100)
+    table["true"] -= 20 * table["room"]
+    table["in_b"] = table["order"] % 50 < np.where(table["room"], 27, 23)
+    # Of group B, 54% met the raters who are 20 points more severe, against 50% of everyone.
+    low, high = of(grouped(table), "Route")["B"].from_raters_interval
+    assert low <= -20 * 0.04 <= high

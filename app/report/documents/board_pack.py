@@ -75,19 +75,22 @@ def _in_brief(result: Result) -> Iterator[str]:
             "were off by its error."
         )
     if result.rater_effect:
-        yield raters_verdict(result.rater_effect)
+        yield raters_verdict(result)
     if result.linking and result.linking.clusters > 1:
         yield "The raters are not firmly linked, so circuits cannot be compared."
     if flags := coded(result, "flag"):
         yield f"Raters raised {counted(len(flags), 'flag')} about candidates, listed with the decisions."
     if changes := coded(result, "board_change"):
         yield f"The board made {counted(len(changes), 'change')}, listed with the decisions."
-    serious = sum(finding.level != "info" for finding in result.findings if finding.code != "flag")
-    yield (
-        f"{counted(serious, 'finding')} could bear on these results."
-        if serious
-        else "No finding bears on these results."
-    )
+    yield _what_bears(result)
+
+
+def _what_bears(result: Result) -> str:
+    """Findings are counted as the page of that name counts them."""
+    serious = sum(finding.level != "info" for finding in reviewed(result))
+    others = sum(finding.level != "info" for finding in result.findings if finding.code != "flag") - serious
+    said = [counted(count, noun) for count, noun in ((serious, "finding"), (others, "general warning")) if count]
+    return f"{' and '.join(said)} could bear on these results." if said else "No finding bears on these results."
 
 
 def _decisions(result: Result) -> Iterator[Block]:

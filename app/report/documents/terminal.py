@@ -33,7 +33,7 @@ def summary(result: Result) -> str:
     if result.severity:
         parts.append(_raters(result, result.severity))
     if result.rater_effect:
-        parts.append(_wrapped(raters_verdict(result.rater_effect)))
+        parts.append(_wrapped(raters_verdict(result)))
     if result.comparison:
         parts.append(_comparison(result.comparison))
     parts.append("\n".join(_findings(result)))

@@ -120,7 +120,7 @@ def _model_summary(result: Result) -> Iterator[Block]:
     text += "" if result.settings.allowances else " This informs the board; it changes no decision."
     yield Text(text, Link("See the raters", "raters"))
     if result.rater_effect:
-        yield Text(raters_verdict(result.rater_effect), Link("See who", "borderline#raters"))
+        yield Text(raters_verdict(result), Link("See who", "borderline#raters"))
     if coded(result, "not_converged", "fit_failed"):
         yield verdict.no_estimates(result, "Item curves and abilities")
     yield Notes([*about(result, "linking"), *verdict.model_notes(result)])

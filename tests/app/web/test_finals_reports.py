@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 
 import pandas as pd
@@ -103,3 +104,16 @@ def test_under_pseudonyms_the_results_are_the_same_and_nobody_is_named(person, r
     tried = reader.post(f"{EXAM}/what-if", json={"weighting": "mean_percent"}).json()
     assert (tried["flips"], tried["scores_changed"], tried["reported_changed"]) == ([], 0, 0)
     assert tried["after"]["pass_mark"] == approx(result["standard"]["pass_mark"])
+
+
+def test_the_packs_summary_agrees_with_the_pages(client, work):
+    marks = finals(candidates=60, stations=4)
+    marks = marks[(marks["candidate"] != "C001") | (marks["station"] != "S2")]
+    settings = {"model": {"name": "none"}, "linking": {"allocated_at_random": True}}
+    sent = {"files": ("marks.csv", marks.to_csv(index=False))}
+    client.post("/api/v1/exams", data={"settings": json.dumps(settings)}, files=sent).raise_for_status()
+    work("standard")
+    pack = " ".join(pdf_text(client.get(f"{EXAM}/documents/board-pack.pdf").content).split())
+    on_page = re.findall(r"of which (\d+) could bear", client.get("/exams/1/findings").text)
+    assert re.findall(r"(\d+) findings? (?:and \d+ general warnings? )?could bear", pack) == on_page
+    assert "general warning" in pack and "the mean pass mark would be" in pack

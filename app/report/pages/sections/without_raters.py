@@ -30,24 +30,27 @@ def raters_part(result: Result, brief: bool = False) -> Iterator[Block]:
 
 def _effect(result: Result, effect: RaterEffect, brief: bool) -> Iterator[Block]:
     if effect.adopted:
-        yield Text(f"{raters_verdict(effect)} {_standard(result, effect)}")
+        yield Text(f"{raters_verdict(result)} {_standard(result, effect)}")
     else:
         adopt = (
             Link("Try it as a change", "what-if?action=remove_severity#remove_severity") if effect.allowances else None
         )
-        yield Text(f"{raters_verdict(effect)} This informs the board, and changes no decision.", adopt)
+        yield Text(f"{raters_verdict(result)} This informs the board, and changes no decision.", adopt)
         if more := " ".join(filter(None, (_standard(result, effect), _made_the_difference(effect)))):
             yield Text(more)
     if effect.candidates:
         yield _candidates(result, effect, brief)
 
 
-def raters_verdict(effect: RaterEffect) -> str:
+def raters_verdict(result: Result) -> str:
+    effect = result.rater_effect
+    assert effect is not None
     flips = [(row.decision, row.adjusted_decision) for row in effect.candidates if _flips(row)]
     up, down = flips.count(("fail", "pass")), flips.count(("pass", "fail"))
     if effect.adopted and not flips:
         return "The board has taken raters' severity off, so the scores and the decisions already allow for it."
-    opening = f"With raters' severity taken off, the pass mark would be {percent(effect.outcomes.pass_mark)}"
+    mark = "mean pass mark" if result.standard and result.standard.forms else "pass mark"
+    opening = f"With raters' severity taken off, the {mark} would be {percent(effect.outcomes.pass_mark)}"
     if effect.adopted:
         opening = f"The board has taken raters' severity off. Estimated afresh, {opening.partition(', ')[2]}"
     if not flips:
@@ -66,7 +69,10 @@ def _standard(result: Result, effect: RaterEffect) -> str:
         return ""
     against = "" if effect.adopted else f", against {percent(result.standard.cut, 1)} as marked"
     cut = f"{percent(effect.cut, 1)} (likely {span(effect.interval, 1)})"
-    return f"Each station's average rater sets a standard of {cut}{against}."
+    said = f"Each station's average rater sets a standard of {cut}{against}."
+    if effect.adopted:
+        said += " That range allows for error in what was taken off, which the standard's own error treats as exact."
+    return said
 
 
 def _made_the_difference(effect: RaterEffect) -> str:

@@ -246,10 +246,8 @@ def limits_of_search(habit: Habit, judged: int, raters: int, detectable: float |
             "times in ten, so a smaller one may have been missed."
         )
     if judged < raters:
-        said.append(
-            f"For {raters - judged:,} of {counted(raters, 'rater')}, their {HABITS[habit]} could not be judged: "
-            f"that takes {needs}."
-        )
+        who = f"{raters - judged:,} of {counted(raters, 'rater')} could not" if judged else "No rater could"
+        said.append(f"{who} be judged for {'a ' * (habit == 'group_gap')}{HABITS[habit]}: that takes {needs}.")
     return Words(" ".join(said), advice="More candidates for each rater would show more.")
 
 

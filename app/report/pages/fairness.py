@@ -81,8 +81,8 @@ def _in_brief(result: Result) -> Iterator[str]:
         yield f"Scores differ by {listed(facets)}"
     if stations := {finding.station for finding in coded(result, "station_group_gap")}:
         yield f"Groups fare differently at {counted(len(stations), 'station')}"
-    if subjects("exam_drift"):
-        yield "Marks move through the day"
+    for finding in coded(result, "exam_drift"):
+        yield f"Marks {'fall' if finding.fields['points'] < 0 else 'rise'} through the day"
     if raters := subjects("rater_drift", "rater_group_gap", "rater_halo"):
         yield f"The marks of {counted(len(raters), 'rater')} are worth a closer look"
 
@@ -160,7 +160,7 @@ def _facet(rows: list[Effect], on_paper: bool) -> Iterator[Block]:
     if all(row.from_raters is None for row in rows):
         caption += " The raters' part cannot be known."
     elif all(row.from_raters_interval and max(map(abs, row.from_raters_interval)) < _NEXT_TO_NOTHING for row in rows):
-        caption += f" The same raters marked in each {facet}, so none of the gap is due to which were met."
+        caption += f" Each {facet} had the same raters, so none of the gap is due to which were met."
     yield Figure(f"By {facet}", _effects_chart([_named(row) for row in drawn], drawn), caption)
     table = effects_table(rows, f"by-{rows[0].facet}")
     if not on_paper:

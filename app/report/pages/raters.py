@@ -30,7 +30,7 @@ from osce.results.model import Interval, PostEstimate, RaterEstimate, RaterModel
 
 _MOST_AT_ONCE = 30
 _UNLINKED = "Raters who are not linked are compared by allowing for how their candidates differ at other stations."
-GAP_AXIS = "Lower marks ← points → higher marks"
+GAP_AXIS = "Lower ← points → higher"
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ def _severity(modelled: list[tuple[str, RaterSeverity]]) -> Iterator[Figure]:
 def _grading(compared: list[tuple[str, RaterSeverity]]) -> Iterator[Figure]:
     if gaps := [(label, r.grade_gap.points, r.grade_gap.interval) for label, r in compared if r.grade_gap]:
         caption = "Global grades given, less what colleagues would give the same candidates. Lines are 95% intervals."
-        yield Figure("Severity in grades", interval_chart(gaps, "Lower grades ← grades → higher grades", 0, 2), caption)
+        yield Figure("Severity in grades", interval_chart(gaps, "Lower ← grades → higher", 0, 2), caption)
 
 
 def _with_difficulty(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
@@ -187,7 +187,7 @@ def _consistency(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
     if unvarying := len(modelled) - len(rows):
         caption += f" Not shown: {counted(unvarying, 'rater')} whose marks hardly vary."
     if rows:
-        yield Figure("Consistency", interval_chart(rows, "Less consistent ← → more consistent", 1, 2), caption)
+        yield Figure("Consistency", interval_chart(rows, "Less ← consistent → more", 1, 2), caption)
 
 
 def _scale_use(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:

@@ -40,7 +40,7 @@ def analyse(
     from app.report.documents.terminal import summary
     from osce import analysis
     from osce.results.sitting import Sitting
-    from osce.sheets import Upload, told_apart
+    from osce.sheets import Upload, exam_name, told_apart
     from osce.sheets.acceptance import check
 
     with configured() as config:
@@ -61,7 +61,7 @@ def analyse(
         result = analysis.whole_result(ratings, chosen, lambda kind: _fit(kind, ratings, chosen, config.cache_dir))
         typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
         if out:
-            _write_documents(out, files[0].stem, result, ratings, uploads, config.cache_dir)
+            _write_documents(out, exam_name(uploads), result, ratings, uploads, config.cache_dir)
         if out and layout and records:
             for name in FILES:
                 (out / f"draft-{name}").write_bytes(as_file(name, records, layout))

@@ -5,7 +5,6 @@ The caller commits, with `commit_and_send`.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from sqlalchemy.orm import Session
 
@@ -25,7 +24,7 @@ from osce.exam.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
 from osce.exam.settings import Settings, SheetChoice, parse_settings, valid_part
 from osce.irt.choice import choice_for
 from osce.planning import example
-from osce.sheets import Upload
+from osce.sheets import Upload, exam_name
 from osce.sheets.comparing import changes_in_ratings
 from osce.standard.deciding import try_out
 
@@ -39,8 +38,7 @@ def create_exam(
 ) -> Revision:
     """With `hold`, it stays a draft for someone to check, until `start`."""
     checked = check_files(uploads, settings)
-    largest = max(uploads, key=lambda upload: len(upload.content))
-    exam = Exam(name=(tidy(name) or PurePath(largest.name).stem)[:MAX_NAME_LENGTH], simulated=False)
+    exam = Exam(name=(tidy(name) or exam_name(uploads))[:MAX_NAME_LENGTH], simulated=False)
     db.add(exam)
     db.flush()
     typed.keep(db, exam.id, who, "name", exam.name)

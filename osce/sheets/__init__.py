@@ -9,7 +9,7 @@ from osce.exam.problems import Problem
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
 from osce.sheets.cells.files import read_sheets
-from osce.sheets.cells.sheet import Sheet, Upload, told_apart
+from osce.sheets.cells.sheet import Sheet, Upload, exam_name, told_apart
 from osce.sheets.checks.context import read_context
 from osce.sheets.checks.entries import Entries
 from osce.sheets.checks.grades import read_grades
@@ -28,7 +28,7 @@ from osce.sheets.reading import Reading
 from osce.sheets.renames import rename
 from osce.sheets.reuse import adapt_layout
 
-__all__ = ["Upload", "read_upload", "told_apart"]
+__all__ = ["Upload", "exam_name", "read_upload", "told_apart"]
 
 
 def read_upload(uploads: Sequence[Upload], settings: Settings) -> tuple[Reading, Ratings | list[Problem]]:

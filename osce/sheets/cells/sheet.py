@@ -47,6 +47,11 @@ class Upload:
         return hashlib.sha256(self.content).hexdigest()
 
 
+def exam_name(uploads: Iterable[Upload]) -> str:
+    """For an exam that was given none. The largest file has the marks, where the first may be a class list."""
+    return PurePath(max(uploads, key=lambda upload: len(upload.content)).name).stem
+
+
 def told_apart(uploads: Iterable[Upload]) -> list[Upload]:
     """Each circuit may send a marks.csv. A mark is traced by its file's name, so the second becomes 2/marks.csv."""
     seen: Counter[str] = Counter()

@@ -182,3 +182,13 @@ def test_the_command_writes_the_manuals_layout(tmp_path, monkeypatch):
         "041000,MED5001,Graduate,",
         ",D",
     )
+
+
+def test_the_command_names_an_exam_after_its_marks_though_the_class_list_comes_first(tmp_path, monkeypatch):
+    names = []
+    monkeypatch.setattr("app.cli.analysing._write_documents", lambda _, name, *__: names.append(name))
+    monkeypatch.chdir(tmp_path)
+    MARKS.to_csv("marks.csv", index=False)
+    PEOPLE.to_csv("class.csv", index=False)
+    assert CliRunner().invoke(cli, "analyse class.csv marks.csv --model none --out out").exit_code == 0
+    assert names == ["marks"]

@@ -46,6 +46,11 @@ class Axis:
         return cls(range=(len(names) - 0.5, -0.5), ticks=dict(enumerate(names)), grid=False)
 
 
+def shortened(label: str, longest: int) -> str:
+    """Line by line, so that a site's long name does not hide which of its circuits is meant."""
+    return "\n".join(line if len(line) <= longest else f"{line[: longest - 1]}…" for line in label.split("\n"))
+
+
 @dataclass(frozen=True)
 class Points:
     x: Numbers

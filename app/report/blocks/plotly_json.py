@@ -4,7 +4,22 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
-from app.report.blocks.charts import BLUE, GREY, INK, RED, Axis, Band, Bars, Chart, Heat, Line, Points, Rule, legible_on
+from app.report.blocks.charts import (
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Heat,
+    Line,
+    Points,
+    Rule,
+    legible_on,
+    shortened,
+)
 
 Json = dict[str, Any]
 _LONGEST_TICK = 36
@@ -55,9 +70,7 @@ def _axis(axis: Axis) -> Json:
     if axis.range:
         drawn["range"] = list(axis.range)
     if axis.ticks is not None:
-        labels = (
-            text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…" for text in axis.ticks.values()
-        )
+        labels = (shortened(text, _LONGEST_TICK) for text in axis.ticks.values())
         drawn |= {"tickvals": list(axis.ticks), "ticktext": _texts(labels), "tickmode": "array"}
     return drawn
 

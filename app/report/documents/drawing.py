@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from app.report.blocks.charts import Axis, Bars, Chart, Layer, Line, Points, Rule, legible_on
+from app.report.blocks.charts import Axis, Bars, Chart, Layer, Line, Points, Rule, legible_on, shortened
 
 Shape = tuple[Any, ...]
 _POINTS_PER_PIXEL = 0.56
@@ -33,10 +33,7 @@ class _Scale:
         ticks = (
             self.axis.ticks if self.axis.ticks is not None else {value: f"{value:g}" for value in self._round_values()}
         )
-        labels = [
-            (self(at), text if len(text) <= _LONGEST_TICK else f"{text[: _LONGEST_TICK - 1]}…")
-            for at, text in ticks.items()
-        ]
+        labels = [(self(at), shortened(text, _LONGEST_TICK)) for at, text in ticks.items()]
         return {"title": self.axis.title, "grid": self.axis.grid, "ticks": labels}
 
     def _round_values(self) -> list[float]:

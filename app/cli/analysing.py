@@ -52,7 +52,7 @@ def analyse(
             raise Refusal(ratings)
         if as_marked != chosen:
             found = analysis.analyse(ratings, as_marked).with_fit(analysis.model_ratings(ratings, as_marked))
-            chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.allowances())})
+            chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.removal())})
         sitting = Sitting(analysis.analyse(ratings, chosen), ratings, reading) if layout else None
         # Before any fit, so that a layout which cannot be filled is refused at once.
         records = records_table(layout, sitting, uploads) if layout and sitting else None

@@ -27,7 +27,7 @@ def completed(view: View, proposal: Proposal) -> Proposal:
     """Where it takes severity off, with the figures that the view's result shows. No model is fitted here."""
     if not any(map(lacks_allowances, proposal.add)):
         return proposal
-    return proposal.model_copy(update={"add": with_allowances(proposal.add, view.analysed().allowances())})
+    return proposal.model_copy(update={"add": with_allowances(proposal.add, view.analysed().removal())})
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from osce.effects.contrast import Z_95
 from osce.effects.model import GRADES, MARKS, RatingsModel
-from osce.exam.changes import Allowance, RemoveSeverity
+from osce.exam.changes import Allowance, MovePassMark, RemoveSeverity
 from osce.exam.grouping import Floats, Indices, averaging, codes, group_sums, times
 from osce.exam.proposal import NO_REASON_YET
 from osce.exam.ratings import Ratings
@@ -70,12 +70,19 @@ class Adjustment:
 
     def effect(self, actual: Judge, ratings: Ratings, settings: Settings) -> RaterEffect | None:
         """Against the `actual` decisions. None if the adjusted marks give no pass mark."""
-        change = RemoveSeverity(action="remove_severity", allowances=self.allowances, reason=NO_REASON_YET)
+        if (judged := self._judged(ratings, settings, error=0)) is None:
+            return None
+        # A move of the pass mark follows the standard's error, of which doubt about the allowances is a part.
+        if any(isinstance(change, MovePassMark) for change in settings.changes):
+            error = judged.against(actual, is_adopted=False).error_of_allowances
+            judged = self._judged(ratings, settings, error) or judged
+        return judged.against(actual, is_adopted=bool(settings.allowances))
+
+    def _judged(self, ratings: Ratings, settings: Settings, error: float) -> "_Judged | None":
+        change = RemoveSeverity(action="remove_severity", allowances=self.allowances, error=error, reason=NO_REASON_YET)
         adopted = settings.model_copy(update={"changes": [*settings.changes, change]})
         judged = set_standard(self._scores.allowing_for(self.allowances), ratings, adopted)
-        if judged.judge is None:
-            return None
-        return _Judged(self, judged, judged.judge, adopted).against(actual, is_adopted=bool(settings.allowances))
+        return None if judged.judge is None else _Judged(self, judged, judged.judge, adopted)
 
 
 @dataclass(frozen=True)
@@ -107,9 +114,8 @@ class _Judged:
             if chance[j] >= WORTH_LISTING or before[j] != after[j]
         ]
         cut = self.judge.standard
-        error, with_raters = self._errors(
-            float(cuts.var()) + ((_DOUBT_OF_THE_MOVE + self._squeeze()) * self._move()) ** 2
-        )
+        of_allowances = float(np.hypot(cuts.std(), (_DOUBT_OF_THE_MOVE + self._squeeze()) * self._move()))
+        error, with_raters = self._errors(of_allowances**2)
         return RaterEffect(
             cut=cut,
             interval=None if error is None else (cut - Z_95 * error, cut + Z_95 * error),
@@ -117,6 +123,7 @@ class _Judged:
             outcomes=self.judge.outcomes(),
             candidates=listed,
             allowances=self.adjustment.allowances,
+            error_of_allowances=round(of_allowances, 3),
             adopted=is_adopted,
         )
 

@@ -1,7 +1,5 @@
 """All that the model of ratings adds to a result. It needs no Stan, and no decision depends on it."""
 
-import numpy as np
-
 from osce.effects.adjustment import Adjustment
 from osce.effects.links import MAX_POSTS, Links
 from osce.effects.model import RatingsModel
@@ -9,6 +7,7 @@ from osce.effects.posts import Posts
 from osce.effects.repeatability import repeatability
 from osce.effects.severity import Habits
 from osce.effects.unvarying import Unvarying, among
+from osce.exam.grouping import combinations
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
 from osce.findings import about_models, about_raters
@@ -61,7 +60,9 @@ def _effect(
     adjustment = Adjustment(model, actual.scores.as_marked)
     if not adjustment.has_colleagues:
         return None, [about_raters.no_rater_effect(True)]
-    if np.ptp(model.links.cluster) and not settings.linking.allocated_at_random:
+    # Raters are set only against their own station's, so days with wholly different stations need no link.
+    panel = model.posts.panel
+    if len(combinations(panel, model.links.cluster)[1]) > len(set(panel)) and not settings.linking.allocated_at_random:
         return None, [about_raters.no_rater_effect(False)]
     effect = adjustment.effect(actual, counted, settings)
     return effect, [] if effect else [about_raters.no_adjusted_standard()]

@@ -192,6 +192,7 @@ class RemoveSeverity(_Change):
     allowances: list[Allowance] | None = Field(
         default=None, max_length=10_000, description="A what-if, or `osce analyse`, fills them in from `rater_effect`."
     )
+    error: float = Field(default=0, ge=0, le=100, description="What doubt about them adds to the standard's error.")
 
     def __str__(self) -> str:
         raters = counted(len({each.rater for each in self.allowances or ()}), "rater")
@@ -227,6 +228,6 @@ def lacks_allowances(change: Change) -> bool:
     return isinstance(change, RemoveSeverity) and change.allowances is None
 
 
-def with_allowances(changes: list[Change], allowances: list[Allowance]) -> list[Change]:
+def with_allowances(changes: list[Change], estimated: RemoveSeverity) -> list[Change]:
     """Fills in each removal of severity that has no figures of its own."""
-    return [c.model_copy(update={"allowances": allowances}) if lacks_allowances(c) else c for c in changes]
+    return [estimated.model_copy(update={"reason": c.reason}) if lacks_allowances(c) else c for c in changes]

@@ -230,9 +230,13 @@ class Settings(Section):
         return not (isinstance(change, DeriveAgain) and is_signed)
 
     @property
+    def removal(self) -> RemoveSeverity | None:
+        """Of raters' severity, if the board has taken it off. A later change replaces an earlier."""
+        return next((change for change in reversed(self.changes) if isinstance(change, RemoveSeverity)), None)
+
+    @property
     def allowances(self) -> list[Allowance]:
-        """For raters' severity, if the board has taken it off. A later change replaces an earlier."""
-        return next((c.allowances or [] for c in reversed(self.changes) if isinstance(c, RemoveSeverity)), [])
+        return (self.removal.allowances if self.removal else None) or []
 
     @property
     def for_reading(self) -> tuple[object, ...]:

@@ -6,9 +6,10 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from osce.exam.blueprint import Blueprint
-from osce.exam.changes import Allowance
+from osce.exam.changes import RemoveSeverity
 from osce.exam.mentions import CandidateName, PlaceName, RaterName
 from osce.exam.problems import require
+from osce.exam.proposal import NO_REASON_YET
 from osce.exam.ratings import ItemLabel
 from osce.exam.settings import Settings
 from osce.findings import about_models
@@ -138,12 +139,14 @@ class Result(Part):
         derived = self.standard.minimum.stations if self.standard and self.standard.minimum else None
         return rule_clauses(self.settings, self.stations, self.blueprint, derived)
 
-    def allowances(self) -> list[Allowance]:
-        """Those that would take raters' severity off. Raises a `Refusal` that says why, if there are none."""
+    def removal(self) -> RemoveSeverity:
+        """The change that would take raters' severity off. Raises a `Refusal` that says why, if there is none."""
         why = "".join(f" {finding.message}" for finding in self.findings if finding.topic == "adjustment")
-        found = self.rater_effect.allowances if self.rater_effect else []
-        require((found, f"There are no estimates of severity to take off.{why}"))
-        return found
+        effect = self.rater_effect
+        require((effect and effect.allowances, f"There are no estimates of severity to take off.{why}"))
+        assert effect is not None
+        figures = {"allowances": effect.allowances, "error": effect.error_of_allowances}
+        return RemoveSeverity.model_validate({"action": "remove_severity", "reason": NO_REASON_YET} | figures)
 
     def beyond_the_office(self, released: Collection[str] = ()) -> "Result":
         """Without any rater's own gap between groups, except the findings whose `release_key` is among these."""

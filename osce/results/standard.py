@@ -279,6 +279,7 @@ class RaterEffect(Part):
     outcomes: Outcomes
     candidates: list[Adjusted] = Field(description="Those whose decision may differ, the likeliest first.")
     allowances: list[Allowance] = Field(default=[], description="What the change `remove_severity` would adopt.")
+    error_of_allowances: float = Field(default=0, description="What doubt about those adds to the standard's error.")
     adopted: bool = Field(
         default=False, description="Whether the decisions that it is set against already allow for it."
     )

@@ -50,7 +50,8 @@ def set_standard(scores: Scores, ratings: Ratings, settings: Settings) -> Judgem
         return Judgement(stations, regressions, None, undecided(scores, ratings.class_list))
 
     weights, of_domains = scores.label_weights(cuts), domain_cuts(scores, stations, scale, settings)
-    cut, errors = float(np.nan_to_num(cuts) @ weights), Errors.of(stations, weights)
+    cut, removal = float(np.nan_to_num(cuts) @ weights), settings.removal
+    errors = Errors.of(stations, weights, removal.error if removal else 0)
     first = Reliability.of(scores, cuts, settings)
     standard = Standard(
         cut=cut,

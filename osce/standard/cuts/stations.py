@@ -144,12 +144,12 @@ class Errors:
     """Half the 95% interval: from the error with raters, or failing that from the RMSE."""
 
     @classmethod
-    def of(cls, stations: list[Regression], weights: Floats) -> "Errors":
+    def of(cls, stations: list[Regression], weights: Floats, of_allowances: float = 0) -> "Errors":
         own = [(w, s) for w, s in zip(weights, stations, strict=True) if s.source == "regression" and s.cut is not None]
         if not own or any(station.se is None for _, station in own):
             return cls()
         # One correction is added to every cut of a second stage, so its error does not average out.
-        shared = sum(w * (station.raised_by_se or 0) for w, station in own)
+        shared = math.hypot(sum(w * (station.raised_by_se or 0) for w, station in own), of_allowances)
         rmse = math.hypot(shared, *(w * station.se for w, station in own))
         errors = cls(rmse, None, Z_95 * rmse)
         if any(station.se_with_raters is None for _, station in own):

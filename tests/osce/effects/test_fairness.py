@@ -99,7 +99,7 @@ def test_videos_part_a_sites_severe_raters_from_its_able_candidates():
     north, south = of(result, "site").values()
     assert north.from_raters - south.from_raters == pytest.approx(10, abs=1.5)
     assert "raters_differ_by_facet" in {finding.code for finding in result.findings}
-    change = {"action": "remove_severity", "allowances": result.allowances(), "reason": "Allowed"}
+    change = {"action": "remove_severity", "allowances": result.removal().allowances, "reason": "Allowed"}
     assert abs(of(modelled(marks, linking=linking, changes=[change]), "site")["South"].from_raters) < 1.5
 
 

@@ -69,10 +69,7 @@ def _standard(result: Result, effect: RaterEffect) -> str:
         return ""
     against = "" if effect.adopted else f", against {percent(result.standard.cut, 1)} as marked"
     cut = f"{percent(effect.cut, 1)} (likely {span(effect.interval, 1)})"
-    said = f"Each station's average rater sets a standard of {cut}{against}."
-    if effect.adopted:
-        said += " That range allows for error in what was taken off, which the standard's own error treats as exact."
-    return said
+    return f"Each station's average rater sets a standard of {cut}{against}."
 
 
 def _made_the_difference(effect: RaterEffect) -> str:

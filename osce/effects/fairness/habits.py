@@ -88,7 +88,7 @@ class RatersHabits:
         value, reach, named = tests.estimates.value, tests.estimates.reach, self._discoveries.named(tests)
         figures = [value, value - reach, value + reach, self._discoveries.pooled(tests)]
         if self._halo and tests.habit == "halo":
-            figures = list(map(self._halo.in_points, figures))
+            figures = list(map(self._halo.in_points, figures, (0, -1, 1, 0)))
         if group:
             figures = [each.round() + 0 for each in figures]
         about = {"habit": tests.habit, "facet": group and group.heading, "level": group and group.name}

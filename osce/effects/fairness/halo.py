@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from osce.effects.contrast import Z_95
 from osce.effects.fairness.observed import Estimates
 from osce.effects.fairness.slopes import FEWEST_RATINGS
 from osce.effects.model import RatingsModel
@@ -70,9 +71,14 @@ class Halo:
         correlates = self._mean("agreement") > _CONFIRMING_ERRORS * np.sqrt(self._mean("agreement_variance", 2))
         return np.asarray(correlates & (self._mean("closer") > -np.log(_MOST_SCATTER)))
 
-    def in_points(self, logs: Floats) -> Floats:
-        """How much less a candidate's domains differ than they would with colleagues, as an SD."""
-        return np.asarray(self._mean("their_sd") * (1 - np.exp(-logs / 2)))
+    def in_points(self, logs: Floats, side: int = 0) -> Floats:
+        """How much less a candidate's domains differ than they would with colleagues, as an SD.
+
+        The low or high `side` of an interval allows for doubt about colleagues' SD too. Under a strong halo that is
+        nearly all the doubt there is.
+        """
+        doubt = side * np.sign(logs) * Z_95 * np.sqrt(self._mean("their_variance", 2)) / 2
+        return np.asarray(self._mean("their_sd") * np.exp(doubt) * (1 - np.exp(-logs / 2)))
 
 
 def _against_colleagues(percents: Floats, post: Indices) -> Iterator[pd.DataFrame]:
@@ -101,6 +107,7 @@ def _against_colleagues(percents: Floats, post: Indices) -> Iterator[pd.DataFram
         agreement=ratios - _middle_of_others(ratios),
         agreement_variance=of_shared + (of_shared.sum() - of_shared) / others**2,
         their_sd=np.sqrt(np.exp(theirs) * sums["room"] / sums["ratings"]),
+        their_variance=(variance.sum() - variance + others * _USUAL_DIFFERENCE**2) / others**2,
         freedom=2 / variance,
     )
 

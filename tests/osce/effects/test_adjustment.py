@@ -240,3 +240,10 @@ def test_a_raters_marks_for_each_video_stand_beside_colleagues():
     videos = videos.assign(candidate="Video", score=[8, 12, 15], **{"global": [2, 3, 5]})
     (row,) = analyse(pd.concat([marks, videos]), linking={"candidates": ["Video"]}).raters[0].video_marks
     assert (row.percent, row.grade, row.mean, row.lowest, row.highest, row.mean_grade) == (40, 2, 67.5, 60, 75, 4)
+
+
+def test_days_with_wholly_different_stations_are_each_adjusted_as_if_alone():
+    days = [exam([-12, 0, 12], seed, candidates=60, stations=4) for seed in (0, 1)]
+    days[1] = days[1].assign(**{column: "T" + days[1][column] for column in ("candidate", "station", "rater")})
+    alone = np.mean([modelled(day, **RULE).rater_effect.cut for day in days])
+    assert modelled(pd.concat(days), **RULE).rater_effect.cut == approx(alone, abs=0.3)

@@ -176,7 +176,12 @@ def test_halo_is_named_and_a_ceiling_or_a_narrow_range_is_not():
         seen = table["true"] + rng.normal(0, 12, len(table)) * np.where(table["rater"] == "R00", 0.3, 1)
         seen = np.select([table["rater"] == "R11", table["rater"] == "R22"], [seen + 40, 30 + seen / 2], seen)
         marks[f"{domain} /20"] = (seen / 5).round().clip(0, 20)
-    assert named(modelled(marks, sheets={"domains": {name: name for name in DOMAINS}})) == {("rater_halo", "R00")}
+    result = modelled(marks, sheets={"domains": {name: name for name in DOMAINS}})
+    assert named(result) == {("rater_halo", "R00")}
+    low, high = next(row.interval for row in result.fairness.raters if (row.habit, row.rater) == ("halo", "R00"))
+    assert low < 12 * (1 - 0.3) < high
+    # Three colleagues' SD of 12 is itself known only to about a point either way.
+    assert 2 < high - low < 6
 
 
 @pytest.mark.parametrize(

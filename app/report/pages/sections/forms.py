@@ -37,9 +37,9 @@ def forms_table(standard: Standard) -> Table:
     forms = standard.forms
     table = [
         (Column("Those who took"), [Cell(listed(form.labels, 40) or "Only the common stations") for form in forms]),
+        (Column("Pass mark (%)", True), [number_cell(form.pass_mark) for form in forms]),
         (Column("Candidates", True), [number_cell(form.candidates, 0) for form in forms]),
         (Column("Standard (%)", True), [number_cell(form.cut) for form in forms]),
-        (Column("Pass mark (%)", True), [number_cell(form.pass_mark) for form in forms]),
     ]
     note = f"These are the {_MOST_FORMS} commonest of {len(forms):,} forms." if len(forms) > _MOST_FORMS else ""
     return Table.by_columns("forms", table, note=note)

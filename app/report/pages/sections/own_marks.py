@@ -62,12 +62,12 @@ def station_scores(result: Result, candidate: Candidate) -> Table:
         table.append((Column("Of which, added for raters", True), cells))
     if candidate.stations_passed is not None:
         table.append((Column("Cut (%)", True), list(map(number_cell, (s.cut for s in rows), places))))
-        is_weighted = settings.standard.weighting == "sum_of_marks" or settings.standard.station_weights
-        if is_weighted and any(s.weight for s in rows):
-            table.append((Column("Weight (%)", True), [number_cell(s.weight and 100 * s.weight) for s in rows]))
         table.append(
             (Column("Result"), [Cell("Not counted") if s.score is None else _FAIL if s.failed else _PASS for s in rows])
         )
+        is_weighted = settings.standard.weighting == "sum_of_marks" or settings.standard.station_weights
+        if is_weighted and any(s.weight for s in rows):
+            table.append((Column("Weight (%)", True), [number_cell(s.weight and 100 * s.weight) for s in rows]))
     note = f"Where two raters marked the same items, the station's score is their mean.{rounding_note(result)}"
     return Table.by_columns("station-scores", table, note=note)
 

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from osce.effects.contrast import Z_95
 from osce.effects.model import GRADES, MARKS, RatingsModel
 from osce.exam.changes import Allowance, MovePassMark, RemoveSeverity
 from osce.exam.grouping import Floats, Indices, averaging, codes, group_sums, times
 from osce.exam.proposal import NO_REASON_YET
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
+from osce.results.part import known
 from osce.results.standard import Adjusted, Cause, RaterEffect
+from osce.standard.cuts.regression import Z_95
 from osce.standard.judgement import Judgement, set_standard
 from osce.standard.rule.decisions import DECISIONS
 from osce.standard.rule.judge import PASS, Judge
@@ -104,8 +105,8 @@ class _Judged:
             Adjusted(
                 candidate=actual.scores.candidates[j],
                 decision=DECISIONS[before[j]],
-                score=_known(actual.sat.exam[j]),
-                adjusted_score=_known(self.judge.sat.exam[j]),
+                score=known(actual.sat.exam[j]),
+                adjusted_score=known(self.judge.sat.exam[j]),
                 adjusted_decision=DECISIONS[after[j]],
                 probability=chance[j],
                 raters=self._causes(actual, j, 1 if before[j] != PASS else -1, by_stations[j]),
@@ -240,7 +241,3 @@ class _Lines:
             return None
         _, leverage, residuals = self._terms
         return float((np.bincount(self._candidate, self.pulls(weights) * residuals / (1 - leverage)) ** 2).sum())
-
-
-def _known(score: float) -> float | None:
-    return None if np.isnan(score) else score

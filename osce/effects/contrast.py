@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from osce.exam.grouping import Floats
 
-Z_95, Z_99 = 1.96, 2.576
+Z_99 = 2.576
+SD_OVER_MAD = 1.4826
+"""A normal distribution's SD, over its median absolute deviation."""
 
 
 @dataclass(frozen=True)

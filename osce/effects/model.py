@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
+from osce.effects.contrast import SD_OVER_MAD
 from osce.effects.links import Links
 from osce.effects.mixed import Posterior, Term, fit
 from osce.effects.mixed.integration import DRAWS
@@ -31,7 +32,7 @@ RATERS = ("rater", "post", "team", "outlier", "unvarying")
 """The terms that together are the raters' part."""
 _RATINGS_TO_SHOW_NOISE = 20
 _LEAST_NOISE, _MOST_NOISE = 0.5, 10
-_FEWEST_FOR_AN_OUTLIER, _SD_OVER_MAD = 20, 1.4826
+_FEWEST_FOR_AN_OUTLIER = 20
 _FALSE_OUTLIERS = 0.04
 """How many an exam is expected to have by chance, however many raters it has."""
 
@@ -80,7 +81,7 @@ class RatingsModel:
         # The estimate for a post with few ratings is nearer to zero, in this proportion.
         sizes = np.abs(self.posterior.means("post")[:, MARKS]) * np.sqrt(variances["post"] + error)
         sds = -ndtri(_FALSE_OUTLIERS / 2 / term.levels)
-        outliers = pooled[sizes > sds * _SD_OVER_MAD * max(np.median(sizes), 1e-6)]
+        outliers = pooled[sizes > sds * SD_OVER_MAD * max(np.median(sizes), 1e-6)]
         level = np.full(len(posts), -1)
         level[outliers] = np.arange(len(outliers))
         return self.with_terms(Term.of("outlier", level[posts.rating_post])) if len(outliers) else self

@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Truths = NDArray[np.bool_]
 Sparse = csr_array[np.float64, tuple[int, int]]
 
 

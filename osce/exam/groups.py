@@ -5,16 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, maximum_flow
 
-from osce.exam.grouping import Indices
+from osce.exam.grouping import Indices, Truths
 from osce.exam.names import in_natural_order, name_key
 
 FEWEST_IN_A_GROUP = 10
 THE_REST = "All others"
-Truths = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,8 @@ from osce.results.standard import (
 )
 from osce.standard.checks.cross_checks import cross_checks
 from osce.standard.cuts.domains import describe_domains, domain_cuts
-from osce.standard.cuts.stations import Z_95, Errors, coinciding, cuts_of, station_cuts
+from osce.standard.cuts.regression import Z_95
+from osce.standard.cuts.stations import Errors, coinciding, cuts_of, station_cuts
 from osce.standard.rule.decisions import decide, doubts, undecided
 from osce.standard.rule.judge import Judge
 from osce.standard.rule.minimum import expected_share

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from osce.effects.fairness.observed import Estimates
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, Truths
 from osce.findings.about_fairness import Habit
-from osce.standard.scoring.seating import Truths
 
 _ALLOWED: dict[Habit, float] = {"drift": 0.06, "group_gap": 0.03, "halo": 0.01}
 """Together, the share of an exam's findings about habits that may be due to chance, on average: one in ten.

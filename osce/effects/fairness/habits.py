@@ -12,14 +12,13 @@ from osce.effects.fairness.discoveries import Discoveries, Tests
 from osce.effects.fairness.halo import Halo
 from osce.effects.fairness.slopes import Marking, Slopes
 from osce.effects.model import RatingsModel
-from osce.exam.grouping import Floats, Indices, combinations
+from osce.exam.grouping import Floats, Indices, Truths, combinations
 from osce.exam.groups import FEWEST_IN_A_GROUP
 from osce.findings import about_fairness
 from osce.findings.about_fairness import NOTABLE_HABIT, Habit
 from osce.findings.finding import Finding
 from osce.results.fairness import RaterHabit, Search
 from osce.standard.scoring.scores import Scores
-from osce.standard.scoring.seating import Truths
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from osce.effects.contrast import Z_95
+from osce.effects.contrast import SD_OVER_MAD
 from osce.effects.fairness.observed import Estimates
 from osce.effects.fairness.slopes import FEWEST_RATINGS
 from osce.effects.model import RatingsModel
-from osce.exam.grouping import Floats, Indices
+from osce.exam.grouping import Floats, Indices, Truths
+from osce.standard.cuts.regression import Z_95
 from osce.standard.scoring.allowances import place_among
 from osce.standard.scoring.scores import Scores
-from osce.standard.scoring.seating import Truths
 
 _ROOM_AT_THE_ENDS = 0.02
-_SD_OVER_MAD = 1.4826
 _USUAL_DIFFERENCE, _FEWEST_TO_MEASURE_IT = 0.15, 20
 """Between raters, in the log of their scatter, since some use the ends of an item's scale more than others do."""
 _MOST_SCATTER, _CONFIRMING_ERRORS = 0.6, 2
@@ -57,7 +56,7 @@ class Halo:
         known, between = ~np.isnan(gaps), _USUAL_DIFFERENCE**2
         if known.sum() >= _FEWEST_TO_MEASURE_IT:
             between = max(
-                between / 4, (_SD_OVER_MAD * np.median(np.abs(gaps[known]))) ** 2 - np.median(variances[known])
+                between / 4, (SD_OVER_MAD * np.median(np.abs(gaps[known]))) ** 2 - np.median(variances[known])
             )
         return Estimates(gaps, np.sqrt(variances + between), self._mean("freedom"))
 

@@ -7,12 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import stdtr, stdtrit
 
-from osce.effects.contrast import Z_95
-from osce.exam.grouping import Floats, Indices, codes, means_of
+from osce.exam.grouping import Floats, Indices, Truths, codes, means_of
 from osce.findings.about_fairness import Ends
+from osce.standard.cuts.regression import Z_95
 from osce.standard.rule.judge import FAIL, PASS, Judge
 from osce.standard.scoring.scores import Scores
-from osce.standard.scoring.seating import Truths
 
 _CHANCE_OF_A_FINDING = 0.01
 

@@ -10,10 +10,9 @@ from osce.effects.fairness.observed import Estimates, Margins
 from osce.effects.mixed import Posterior, Term
 from osce.effects.model import MARKS, RatingsModel
 from osce.exam.facets import FACETS
-from osce.exam.grouping import Floats, Indices, components, group_sums, membership
+from osce.exam.grouping import Floats, Indices, Truths, components, group_sums, membership
 from osce.exam.settings import Settings
 from osce.standard.scoring.allowances import place_among
-from osce.standard.scoring.seating import Truths
 
 _MOST_UNLINKED = 0.05
 """The share of a comparison that may lie between clusters, as when a few more of one group were in one circuit."""

@@ -13,8 +13,7 @@ from scipy.special import digamma, polygamma
 
 from osce.effects.fairness.observed import Estimates
 from osce.effects.model import GRADES, MARKS, RatingsModel
-from osce.exam.grouping import Floats, Indices, combinations
-from osce.standard.scoring.seating import Truths
+from osce.exam.grouping import Floats, Indices, Truths, combinations
 
 FEWEST_RATINGS, FEWEST_TO_COMPARE = 10, 3
 _SD_OF_LOADINGS = 0.5

@@ -9,10 +9,10 @@ from statistics import fmean
 
 import numpy as np
 
-from osce.effects.contrast import Z_95
 from osce.findings.about_models import NOTABLE_DESIGN_EFFECT, intervals_widened
 from osce.results import Fit
 from osce.results.model import Ability, Curve, Interval, RaterEstimate, RaterModel
+from osce.standard.cuts.regression import Z_95
 
 
 def widened(model: RaterModel) -> RaterModel:

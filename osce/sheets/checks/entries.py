@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from osce.exam.blueprint import Variant
+from osce.exam.grouping import Truths
 from osce.exam.names import in_natural_order, name_key, tidy
 from osce.exam.problems import Answer, Problem, Question
 from osce.exam.settings import ColumnRole
@@ -24,7 +25,6 @@ from osce.sheets.reading import State
 
 Entry = Any
 """One row of the frame, as `itertuples` gives it."""
-Truths = NDArray[np.bool_]
 Stated = TypeVar("Stated")
 _PLACE = ["table", "row", "position"]
 

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from osce.exam.blueprint import Form
-from osce.exam.grouping import Indices
+from osce.exam.grouping import Indices, Truths
 from osce.exam.problems import Problem, Question
 from osce.exam.ratings import PERFORMANCE
 from osce.exam.words import listed
 from osce.findings import about_files
-from osce.sheets.checks.entries import Entries, Truths, whose
+from osce.sheets.checks.entries import Entries, whose
 from osce.sheets.checks.ratings.gaps import form_of_name
 from osce.sheets.log import confirmation, setting
 

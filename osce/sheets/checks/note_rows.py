@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from osce.exam.grouping import Truths
 from osce.exam.names import name_key
 from osce.exam.settings import RowRole
 from osce.sheets.cells.values import Glossary, is_no_mark, number
-from osce.sheets.checks.entries import Entries, Truths, each
+from osce.sheets.checks.entries import Entries, each
 from osce.sheets.layout.headings import advice_of
 from osce.sheets.layout.roles.notes import NOTE_ROLES, Raised, heads_comments, sound_of
 from osce.sheets.layout.unfold import Part

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from osce.exam.grouping import Floats
 
+Z_95 = 1.96
 _FLAT = 1e-9
 
 

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, Truths
 from osce.results.standard import Generalisability
-from osce.standard.scoring.seating import Truths
 
 WANTED_RELIABILITY = 0.8
 

@@ -14,12 +14,11 @@ from osce.exam.grouping import Floats
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
 from osce.results.standard import Point, Regression
-from osce.standard.cuts.regression import jackknife_variance, least_squares, polynomial_r2
+from osce.standard.cuts.regression import Z_95, jackknife_variance, least_squares, polynomial_r2
 from osce.standard.cuts.second_stage import selection_effect
 from osce.standard.rule.rounding import reaches_cut
 from osce.standard.scoring.scores import Scores
 
-Z_95 = 1.96
 FEWEST_FOR_A_VARIANT = 10
 _NO_ERROR = {"se": None, "se_with_raters": None}
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, Truths
 from osce.exam.regulations import Reporting
+from osce.results.part import known
 from osce.results.standard import Candidate, Decision, Doubt, Outcome
 from osce.standard.rule.judge import FAIL, PASS, UNDECIDED, Judge
 from osce.standard.rule.reported import band_of, reported_mark
 from osce.standard.rule.rounding import margin
 from osce.standard.scoring.scores import Scores
-from osce.standard.scoring.seating import Truths
 from osce.standard.wording import reasons
 
 DECISIONS: dict[int, Decision] = {PASS: "pass", FAIL: "fail", UNDECIDED: "none"}
@@ -68,8 +68,8 @@ def _scored(scores: Scores, class_list: pd.DataFrame | None) -> list[Fields]:
         listed.get(scores.candidates[j], {"attempt": None})
         | {
             "candidate": scores.candidates[j],
-            "score": _number(scores.exam[j]),
-            "stations": list(map(_number, counted)),
+            "score": known(scores.exam[j]),
+            "stations": list(map(known, counted)),
             "added_for_raters": _by_name(seating.stations, added[j].tolist()) if scores.before_allowances else {},
             "variants": {}
             if scores.never_came[j] and not scores.zeroed[j].any()
@@ -85,8 +85,8 @@ def _scored(scores: Scores, class_list: pd.DataFrame | None) -> list[Fields]:
 def _listed(class_list: pd.DataFrame | None) -> dict[str, Fields]:
     if class_list is None:
         return {}
-    known = class_list[["candidate", "name", "attempt"]].astype(object)
-    rows = known.where(known.notna(), None).itertuples(index=False)
+    people = class_list[["candidate", "name", "attempt"]].astype(object)
+    rows = people.where(people.notna(), None).itertuples(index=False)
     return {candidate: {"name": name or None, "attempt": attempt} for candidate, name, attempt in rows}
 
 
@@ -101,7 +101,7 @@ def _against_the_cuts(judge: Judge, j: int) -> Fields:
     return {
         "standard": judge.own_standards[j],
         "pass_mark": judge.own_marks[j],
-        "recall_below": judge.first_stage and _number(judge.first_stage.own_marks[j]),
+        "recall_below": judge.first_stage and known(judge.first_stage.own_marks[j]),
         "on_both_stages": judge.on_both_stages[j],
         "margin": margin(judge.own_scores[j], judge.own_marks[j]),
         "stations_passed": judge.stations_passed[j].sum(),
@@ -130,10 +130,6 @@ def doubts(judge: Judge, cut_reach: float | None, station_reaches: Floats, sem: 
     for station in np.eye(near.shape[1], dtype=bool) if judge.required.any() or judge.critical.any() else ():
         by_station |= judge.verdicts(passed ^ (near & station)) != verdicts
     return {"standard": within(cut_reach), "station_cut": by_station, "own_score": within(sem)}
-
-
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else value
 
 
 def _by_name(names: list[str], values: list[float]) -> dict[str, float]:

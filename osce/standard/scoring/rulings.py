@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from osce.exam.changes import Absence, Discount, DropRater, DropStation, Ruling
+from osce.exam.grouping import Truths
 from osce.exam.names import name_key
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
-from osce.standard.scoring.seating import Seating, Truths
+from osce.standard.scoring.seating import Seating
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from osce.exam.changes import Allowance
-from osce.exam.grouping import Floats
+from osce.exam.grouping import Floats, Truths
 from osce.exam.ratings import Ratings
 from osce.exam.settings import Settings
 from osce.standard.cuts.reliability import by_form
 from osce.standard.scoring.allowances import allowed, gain
 from osce.standard.scoring.domain_marks import DomainMarks, with_domain_weights
 from osce.standard.scoring.rulings import Rulings
-from osce.standard.scoring.seating import Seating, Truths
+from osce.standard.scoring.seating import Seating
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,11 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from osce.exam.blueprint import Blueprint
-from osce.exam.grouping import Floats, Indices, averaging
+from osce.exam.grouping import Floats, Indices, Truths, averaging
 from osce.exam.ratings import Ratings
 
-Truths = NDArray[np.bool_]
 _SITTING = ["site", "day", "session"]
 
 

@@ -7,12 +7,12 @@ from itertools import compress
 
 import numpy as np
 
+from osce.exam.grouping import Truths
 from osce.exam.words import counted, listed
 from osce.results.standard import Clause
 from osce.standard.rule.judge import Judge
 from osce.standard.rule.rounding import reaches
 from osce.standard.scoring.scores import Scores
-from osce.standard.scoring.seating import Truths
 from osce.standard.wording.printed_figures import against_pass_mark, against_recall_mark
 
 _RULED = {

@@ -5,9 +5,10 @@ from typing import Literal
 
 from app.report.blocks.charts import BLUE, GREY, Axis, Chart, Line
 from app.report.blocks.kinds import Block, Figure, Panels, Text
-from osce.effects.contrast import Z_95, Z_99
+from osce.effects.contrast import Z_99
 from osce.results import GradeMarks, Rater, Result
 from osce.results.model import Gap, RaterSeverity
+from osce.standard.cuts.regression import Z_95
 
 _NOTABLE_POINTS, _NOTABLE_GRADES = 5, 0.3
 

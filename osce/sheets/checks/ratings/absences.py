@@ -5,12 +5,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from osce.exam.grouping import Truths
 from osce.exam.names import name_key
 from osce.exam.ratings import RATING
 from osce.exam.words import counted
 from osce.findings import about_files
 from osce.sheets.cells.values import is_absence, is_no_mark, mentions_absence
-from osce.sheets.checks.entries import Entries, Truths, anywhere_in, anywhere_in_group, each, first_of, ids_of, whose
+from osce.sheets.checks.entries import Entries, anywhere_in, anywhere_in_group, each, first_of, ids_of, whose
 from osce.sheets.layout.headings import heading_words
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import FEW, confirmation, omission, setting

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from osce.exam.grouping import Indices
+from osce.exam.grouping import Indices, Truths
 from osce.exam.problems import Problem
 from osce.exam.ratings import PERFORMANCE
 from osce.findings import about_files
 from osce.sheets.cells.remarks import says_nothing, stage_in
 from osce.sheets.cells.values import is_absence
 from osce.sheets.checks.context import is_only_for_linking
-from osce.sheets.checks.entries import Entries, Truths, anywhere_in, anywhere_in_group, each, ids_of, recoded
+from osce.sheets.checks.entries import Entries, anywhere_in, anywhere_in_group, each, ids_of, recoded
 from osce.sheets.layout.unfold import Part
 
 

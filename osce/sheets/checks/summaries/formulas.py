@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osce.exam.grouping import Floats
-from osce.sheets.checks.entries import Truths
+from osce.exam.grouping import Floats, Truths
 
 _ROWS_TO_SEARCH = 120
 _LONGEST_RUN = 40

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from osce.exam.grouping import Truths
 from osce.exam.words import listed
-from osce.sheets.checks.entries import Truths
 from osce.sheets.checks.scores.maxima import Whole
 from osce.sheets.checks.summaries.formulas import Formula
 from osce.sheets.checks.summaries.questions import Questions

@@ -109,12 +109,12 @@ def no_rmse() -> str:
 
 @entry("standard", "info", code="no_rmse")
 def every_cut_given() -> str:
-    return "The standard has no error of its own, since the board gave every cut."
+    return "The standard has no error of its own, since every cut was given and none was regressed."
 
 
 @entry("standard", "info")
 def error_of_some_stations(left_out: list[PlaceName]) -> str:
-    return f"The standard's error leaves out {listed(left_out)}, where the board gave the cut."
+    return f"The standard's error leaves out {listed(left_out)}, where the cut was given and not regressed."
 
 
 @entry("standard", "info", "No error that allows for raters")

@@ -15,9 +15,10 @@ _MOST_FORMS = 12
 
 def own_pass_marks(standard: Standard) -> Iterator[Block]:
     if standard.forms:
+        stage = " in the first stage" if standard.first_stage else ""
         text = (
             "Candidates took different stations or variants, and each is held to the cuts of their own. "
-            f"The mean of their pass marks is {percent((standard.first_stage or standard).pass_mark)}."
+            f"The mean of their pass marks{stage} is {percent((standard.first_stage or standard).pass_mark)}."
         )
         yield Section(
             "The pass mark for each form", [Text(text), replace(forms_table(standard), most_shown=_MOST_FORMS)]

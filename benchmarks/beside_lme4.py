@@ -20,7 +20,7 @@ from benchmarks.without_raters import CORRELATED, as_ratings, settings_for
 from osce import analysis
 from osce.effects.fitting import model_of
 from osce.effects.mixed import NOISE, Term, fit
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 
 SIZES = ((300, 6), (3000, 60))
 OUTCOMES = ("percent", "grade")

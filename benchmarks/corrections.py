@@ -6,8 +6,8 @@ from itertools import cycle
 from xlsxwriter.utility import xl_col_to_name
 
 from benchmarks.study import print_headings, print_row
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import RATING, Ratings
-from osce.exam.settings import Settings
 from osce.planning.simulate import Plan, simulate_exam
 from osce.sheets import acceptance
 from tests.support import upload

@@ -13,8 +13,8 @@ from benchmarks.study import print_headings, print_row
 from benchmarks.without_raters import QUANTILES, UNLINKED, settings_for, true_levels
 from osce.effects.fairness import with_fairness
 from osce.effects.fitting import model_of
+from osce.exam.choices.settings import Settings
 from osce.exam.selection import select
-from osce.exam.settings import Settings
 from osce.results import Fit
 from osce.standard.scoring.scores import Scores
 from tests.support import read, upload

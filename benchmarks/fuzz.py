@@ -8,8 +8,8 @@ import traceback
 from collections import Counter
 
 from osce import analysis
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.sheets import Upload, acceptance
 from tests.mark_sheets import SETTINGS, Writer
 

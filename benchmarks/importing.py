@@ -10,8 +10,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.study import print_headings, print_row
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import RATING, Ratings
-from osce.exam.settings import Settings
 from osce.planning.simulate import Plan, simulate_exam
 from osce.sheets import acceptance
 from tests.support import far_corner, on_disk, workbook

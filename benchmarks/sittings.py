@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.exams import make_exam
 from benchmarks.study import print_headings, print_row
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.standard import deciding
 from tests.support import read
 

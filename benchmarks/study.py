@@ -11,7 +11,7 @@ import psutil
 
 from app.config import Config
 from osce import analysis
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.irt.choice import choose
 from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.inference import Sampler

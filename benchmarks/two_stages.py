@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.exams import make_exam
 from benchmarks.study import print_headings, print_row
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.sheets import Upload
 from osce.sheets.acceptance import accept
 from osce.standard.deciding import decide

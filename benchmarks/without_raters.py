@@ -12,7 +12,7 @@ from scipy.special import ndtri
 from benchmarks.exams import ABILITY_SD, LUCK_SD, make_exam
 from benchmarks.study import print_headings, print_row
 from osce import analysis
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.standard.deciding import decide
 from tests.support import read
 

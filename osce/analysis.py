@@ -13,10 +13,10 @@ from osce.effects.fitting import fit_ratings, model_of, modelled_posts
 from osce.effects.linking import check_linking, linking_findings, rater_groups
 from osce.effects.raters import describe_raters, set_aside
 from osce.effects.unvarying import Unvarying
+from osce.exam.choices.settings import Settings
 from osce.exam.notes import notes_of
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
-from osce.exam.settings import Settings
 from osce.findings import about_candidates
 from osce.findings.finding import Finding, worst_first
 from osce.irt.choice import FitKind, choice_for, choose, fits_wanted

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from app.config import Config
 from app.store import database
 from osce import analysis
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.sheets import acceptance
 from tests.postgres import Postgres
 from tests.shortcuts import remembering, sampling_once

@@ -12,8 +12,8 @@ import pytest
 import xlsxwriter
 
 from osce import analysis
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Refusal
-from osce.exam.settings import Settings
 from osce.irt.design import Design
 from osce.sheets import Upload, acceptance
 

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from app.web.pages.menu import TABS
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from tests.support import ROOT, read, upload
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -11,8 +11,8 @@ from app.jobs.kinds import KINDS
 from app.store import exams
 from app.store.tables import Job, Revision
 from osce import analysis
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.irt.sampling.sampler import Report
 from osce.results import Fit, stored
 from worker.attempt import Save, Work

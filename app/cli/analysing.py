@@ -10,9 +10,9 @@ import typer
 from pydantic import ValidationError
 
 from app.cli.console import REFUSED, ProgressLines, configured, give_up, say
-from osce.exam.changes import lacks_allowances, with_allowances
+from osce.exam.choices.changes import lacks_allowances, with_allowances
+from osce.exam.choices.settings import MAX_SEED, ModelName, Settings, parse_settings
 from osce.exam.problems import Problem, Refusal
-from osce.exam.settings import MAX_SEED, ModelName, Settings, parse_settings
 
 if TYPE_CHECKING:
     from osce.exam.ratings import Ratings

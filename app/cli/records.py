@@ -78,7 +78,8 @@ def verify(
     exam: Annotated[int | None, typer.Argument(help="Its number. By default, every signed exam.")] = None,
 ) -> None:
     """Check the files' hashes, and work out signed decisions again. Exits 1 unless they all agree."""
-    from app.exams import rereading, verification
+    from app.exams import rereading
+    from app.exams.record import verification
     from app.store import exams
 
     agree = True

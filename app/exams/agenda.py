@@ -10,11 +10,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import typed
+from app.exams.privacy import typed
 from app.exams.view import View
 from app.store import audit, exams, tables
 from app.store.errors import Missing, NotNow
-from osce.exam.changes import Ruling
+from osce.exam.choices.changes import Ruling
 from osce.exam.names import name_key
 from osce.exam.problems import require
 from osce.findings.finding import Finding

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from app.store import exams
 from app.store.tables import Revision
-from osce.exam.settings import Correction, Settings, SheetChoice
+from osce.exam.choices.settings import Correction, Settings, SheetChoice
 from osce.sheets import Upload
 from osce.sheets.layout.tables import LONE_STATION
 from osce.sheets.reading import Reading

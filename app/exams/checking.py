@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from app.exams import carrying
 from app.store import exams, records
 from app.store.tables import Marks, Revision
+from osce.exam.choices.proposal import ONLY_SIGNING_SIZES
+from osce.exam.choices.settings import Correction, Settings, parse_settings, valid_part
 from osce.exam.problems import Problem, Refusal
-from osce.exam.proposal import ONLY_SIGNING_SIZES
 from osce.exam.ratings import Ratings
 from osce.exam.selection import select
-from osce.exam.settings import Correction, Settings, parse_settings, valid_part
 from osce.findings import about_files
 from osce.findings.finding import Finding
 from osce.sheets import Upload

@@ -8,7 +8,7 @@ from app.accounts.credentials import Actor
 from app.exams.view import View
 from app.store import audit, exams
 from app.store.tables import Exam, Revision
-from osce.exam.export import Export
+from osce.exam.choices.export import Export
 from osce.exam.words import listed
 from osce.results.sitting import Sitting
 

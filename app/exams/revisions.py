@@ -9,19 +9,21 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import exporting, trail, typed, what_if
+from app.exams import exporting, what_if
 from app.exams.checking import Checked, as_already_read, check_files
+from app.exams.privacy import typed
+from app.exams.record import trail
 from app.exams.view import View
 from app.jobs import scheduling
 from app.store import audit, exams, jobs
 from app.store.errors import NotNow
 from app.store.packing import pack
 from app.store.tables import Exam, File, Marks, Member, Revision
+from osce.exam.choices.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
+from osce.exam.choices.settings import Settings, SheetChoice, parse_settings, valid_part
 from osce.exam.names import tidy
 from osce.exam.notes import notes_of
 from osce.exam.problems import require
-from osce.exam.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
-from osce.exam.settings import Settings, SheetChoice, parse_settings, valid_part
 from osce.irt.choice import choice_for
 from osce.planning import example
 from osce.sheets import Upload, exam_name

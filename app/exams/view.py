@@ -8,14 +8,14 @@ from typing import Any, TypeVar, cast
 
 from cachetools import LRUCache, cached
 
-from app.exams import known_people, typed
+from app.exams.privacy import known_people, typed
 from app.store import exams, records
 from app.store.errors import NotNow
 from app.store.tables import Revision, TextKind
-from osce.exam.mentions import WITHHELD
-from osce.exam.pseudonyms import Pseudonyms
+from osce.exam.choices.settings import Settings
+from osce.exam.privacy.mentions import WITHHELD
+from osce.exam.privacy.pseudonyms import Pseudonyms
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.results import Result
 from osce.standard.difference import Decided
 

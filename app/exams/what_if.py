@@ -6,11 +6,11 @@ from itertools import compress
 from app.exams.view import View
 from app.store.errors import NotNow
 from osce.exam.blueprint import Blueprint, variant_label
-from osce.exam.changes import Allowance, BorrowCuts, lacks_allowances, with_allowances
-from osce.exam.proposal import NO_REASON_YET, Proposal
+from osce.exam.choices.changes import Allowance, BorrowCuts, lacks_allowances, with_allowances
+from osce.exam.choices.proposal import NO_REASON_YET, Proposal
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
-from osce.exam.settings import Settings
 from osce.results.standard import Standard
 from osce.standard import deciding
 from osce.standard.difference import Difference, difference

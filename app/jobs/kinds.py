@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from app.store import exams
 from app.store.tables import Job, Queue
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 
 
 @dataclass(frozen=True)

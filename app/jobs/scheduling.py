@@ -5,8 +5,8 @@ from sqlalchemy.orm import Session
 
 from app.store import audit, exams, jobs
 from app.store.tables import Job, JobKind, Revision, StoredFit
+from osce.exam.choices.settings import parse_settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import parse_settings
 from osce.exam.words import listed
 from osce.irt.choice import FitKind, ModelChoice, fits_wanted
 

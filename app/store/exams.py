@@ -10,9 +10,9 @@ from app.store import records
 from app.store.errors import Missing, NotNow
 from app.store.packing import unpack
 from app.store.tables import Exam, File, Job, JobState, Revision, SignOff, StoredFit
+from osce.exam.choices.settings import Settings, parse_settings, valid_part
 from osce.exam.problems import Refusal
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings, parse_settings, valid_part
 from osce.findings.about_models import ratings_failed
 from osce.results import Fit, Result, stored
 from osce.sheets import Upload

@@ -8,7 +8,7 @@ from cachetools import LRUCache, cached
 from pydantic import BaseModel, Field
 
 from app.store.tables import Revision, SignOff
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.results import Result, stored
 from osce.results.standard import Candidate, Standard
 from osce.standard.rule.additions import with_moves_as_signed

@@ -15,15 +15,19 @@ from starlette.middleware.gzip import GZipMiddleware
 
 from app.config import Config
 from app.store.database import Sessions
-from app.web import access, downloads, errors, exports, middleware
+from app.web import errors
 from app.web.api import changes, exams, export, people, review
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
-from app.web.pages import board, check, fairness, jobs, menu, removal, roles, settings, sign_in, uploads, what_if
+from app.web.files import downloads, exports
+from app.web.files.printer import Printer
+from app.web.gate import access, middleware
+from app.web.gate.routes import Router, RouteTable
+from app.web.pages import board, fairness, jobs, menu, removal, what_if
 from app.web.pages import export as export_page
-from app.web.pages import people as people_pages
-from app.web.printer import Printer
-from app.web.routes import Router, RouteTable
+from app.web.pages.accounts import people as people_pages
+from app.web.pages.accounts import roles, sign_in
+from app.web.pages.set_up import check, settings, uploads
 from osce.runtime.shipped import shipped
 
 _DESCRIPTION = (

@@ -18,11 +18,11 @@ from app.jobs.queue import commit_and_send
 from app.store import exams
 from app.store.errors import NotNow
 from app.store.tables import Revision
-from app.web import once
 from app.web.errors import OldSignIn
-from app.web.rights import rights_of
-from app.web.unsent import Unsent
-from app.web.visitors import COOKIE, Visitor
+from app.web.gate import once
+from app.web.gate.rights import rights_of
+from app.web.gate.unsent import Unsent
+from app.web.gate.visitors import COOKIE, Visitor
 from osce.exam.names import tidy
 from osce.sheets import Upload, told_apart
 

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from app.store.errors import Declined, Missing, NotAllowed, NotNow, TooManyGuesses, Unavailable
 from app.web.api.schemas import Refused
-from app.web.once import AlreadyDone
+from app.web.gate.once import AlreadyDone
 from app.web.rendering import page, redirect
 from osce.exam.problems import Problem, Refusal
 from osce.runtime.conda import InstallError

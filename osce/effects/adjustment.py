@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from osce.effects.model import GRADES, MARKS, RatingsModel
-from osce.exam.changes import Allowance, MovePassMark, RemoveSeverity
+from osce.exam.choices.changes import Allowance, MovePassMark, RemoveSeverity
+from osce.exam.choices.proposal import NO_REASON_YET
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import Floats, Indices, averaging, codes, group_sums, times
-from osce.exam.proposal import NO_REASON_YET
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.results.part import known
 from osce.results.standard import Adjusted, Cause, RaterEffect
 from osce.standard.cuts.regression import Z_95

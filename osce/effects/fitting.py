@@ -7,9 +7,9 @@ from osce.effects.posts import Posts
 from osce.effects.repeatability import repeatability
 from osce.effects.severity import Habits
 from osce.effects.unvarying import Unvarying, among
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import combinations
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.findings import about_models, about_raters
 from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding

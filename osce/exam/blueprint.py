@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field
 
-from osce.exam.mentions import CandidateNames, PlaceName
 from osce.exam.names import name_key
+from osce.exam.privacy.mentions import CandidateNames, PlaceName
 
 Value = TypeVar("Value")
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import pandas as pd
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import in_natural_order
-from osce.exam.settings import ColumnRole
 from osce.exam.words import called
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from osce.exam.blueprint import Blueprint
+from osce.exam.choices.regulations import BlankItems
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.facets import facets_in
-from osce.exam.mentions import PlaceName
 from osce.exam.names import in_natural_order
+from osce.exam.privacy.mentions import PlaceName
 from osce.exam.problems import Place
-from osce.exam.regulations import BlankItems
-from osce.exam.settings import ColumnRole
 from osce.findings.finding import Finding
 
 # With pyarrow installed, pandas would keep text as UTF-8, which cannot hold every file's name or cell.

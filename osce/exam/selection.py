@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from osce.exam.blueprint import Blueprint
-from osce.exam.changes import (
+from osce.exam.choices.changes import (
     Absence,
     Borderline,
     BorrowCuts,
@@ -20,11 +20,11 @@ from osce.exam.changes import (
     SetCut,
     ShareCut,
 )
+from osce.exam.choices.rule_checks import faults_of_rule
+from osce.exam.choices.settings import Settings
 from osce.exam.names import name_key
 from osce.exam.problems import Problem, Refusal
 from osce.exam.ratings import RATING, Ratings, only_for_linking
-from osce.exam.rule_checks import faults_of_rule
-from osce.exam.settings import Settings
 from osce.exam.words import listed
 from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key
 

@@ -1,6 +1,6 @@
 """Findings about an ability for each domain: why a domain has none, and whether having them predicts better."""
 
-from osce.exam.mentions import PlaceName
+from osce.exam.privacy.mentions import PlaceName
 from osce.exam.words import listed
 from osce.findings.about_models import is_beyond_noise
 from osce.findings.finding import entry

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from osce.exam.changes import Change
-from osce.exam.mentions import CandidateNames, PlaceName
+from osce.exam.choices.changes import Change
+from osce.exam.privacy.mentions import CandidateNames, PlaceName
 from osce.exam.words import called, listed
 from osce.findings.finding import entry
 

@@ -1,6 +1,6 @@
 """Findings about one candidate, which the board must settle."""
 
-from osce.exam.mentions import CandidateName, FlagText, PlaceName, Private, RaterName
+from osce.exam.privacy.mentions import CandidateName, FlagText, PlaceName, Private, RaterName
 from osce.exam.problems import Place
 from osce.exam.words import called
 from osce.findings.finding import Words, entry

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from osce.exam.facets import FACETS
-from osce.exam.groups import FEWEST_IN_A_GROUP, THE_REST
-from osce.exam.mentions import LevelName, PlaceName, RaterName
 from osce.exam.names import name_key
+from osce.exam.privacy.groups import FEWEST_IN_A_GROUP, THE_REST
+from osce.exam.privacy.mentions import LevelName, PlaceName, RaterName
 from osce.exam.words import called, counted, listed
 from osce.findings.finding import Finding, Words, entry
 

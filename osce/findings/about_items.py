@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from osce.exam.mentions import PlaceName
+from osce.exam.privacy.mentions import PlaceName
 from osce.findings.finding import Words, entry
 
 EASY, HARD = 0.85, 0.25

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from osce.exam.mentions import PlaceName, Sentence
+from osce.exam.privacy.mentions import PlaceName, Sentence
 from osce.exam.words import counted, listed
 from osce.findings.finding import Words, entry
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from osce.exam.mentions import PlaceName, RaterName, RaterNames
+from osce.exam.privacy.mentions import PlaceName, RaterName, RaterNames
 from osce.exam.words import called, counted, listed
 from osce.findings.about_stations import Sameness
 from osce.findings.finding import Words, entry

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from osce.exam.mentions import CandidateName, PlaceName, RaterName
+from osce.exam.privacy.mentions import CandidateName, PlaceName, RaterName
 from osce.exam.words import called, listed
 from osce.findings.finding import entry
 

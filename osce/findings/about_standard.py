@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from osce.exam.mentions import CandidateNames, PlaceName, Sentence
+from osce.exam.privacy.mentions import CandidateNames, PlaceName, Sentence
 from osce.exam.words import counted, listed
 from osce.findings.finding import Words, entry
 

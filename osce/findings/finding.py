@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, ParamSpec
 
 from pydantic import BaseModel, Field, create_model
 
-from osce.exam.mentions import Masks, masked
+from osce.exam.privacy.mentions import Masks, masked
 from osce.exam.problems import Place
 
 Level = Literal["info", "warning", "blocker"]

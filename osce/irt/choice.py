@@ -9,10 +9,10 @@ import pandas as pd
 
 from osce.effects.links import MAX_POSTS
 from osce.effects.unvarying import Unvarying
+from osce.exam.choices.settings import ModelName, Settings
 from osce.exam.names import in_natural_order
 from osce.exam.ratings import ITEM, RATING, Ratings
 from osce.exam.selection import select
-from osce.exam.settings import ModelName, Settings
 from osce.findings import about_models
 from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from osce.exam.regulations import Reporting, Rule, StandardSettings
-from osce.exam.settings import Settings
+from osce.exam.choices.regulations import Reporting, Rule, StandardSettings
+from osce.exam.choices.settings import Settings
 from osce.planning.simulate import Plan, simulate_exam
 
 SETTINGS = Settings(

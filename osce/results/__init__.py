@@ -6,12 +6,12 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from osce.exam.blueprint import Blueprint
-from osce.exam.changes import RemoveSeverity
-from osce.exam.mentions import CandidateName, PlaceName, RaterName
+from osce.exam.choices.changes import RemoveSeverity
+from osce.exam.choices.proposal import NO_REASON_YET
+from osce.exam.choices.settings import Settings
+from osce.exam.privacy.mentions import CandidateName, PlaceName, RaterName
 from osce.exam.problems import require
-from osce.exam.proposal import NO_REASON_YET
 from osce.exam.ratings import ItemLabel
-from osce.exam.settings import Settings
 from osce.findings import about_models
 from osce.findings.about_fairness import release_key
 from osce.findings.finding import Finding, worst_first

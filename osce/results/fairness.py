@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from osce.exam.mentions import LevelName, PlaceName, RaterName
+from osce.exam.privacy.mentions import LevelName, PlaceName, RaterName
 from osce.findings.about_fairness import Ends, Habit
 from osce.results.part import Part
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from osce.exam.mentions import CandidateName, PlaceName, RaterName
+from osce.exam.privacy.mentions import CandidateName, PlaceName, RaterName
 from osce.results.part import Part
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from osce.exam.export import Export
+from osce.exam.choices.export import Export
 from osce.exam.names import name_key
 from osce.exam.problems import require
 from osce.exam.ratings import Ratings

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from osce.exam.changes import Allowance
-from osce.exam.mentions import CandidateName, PlaceName, Private, RaterName, Sentence
+from osce.exam.choices.changes import Allowance
+from osce.exam.choices.regulations import PassingLine
+from osce.exam.privacy.mentions import CandidateName, PlaceName, Private, RaterName, Sentence
 from osce.exam.ratings import GradeScale
-from osce.exam.regulations import PassingLine
 from osce.results.part import Part
 
 Decision = Literal["pass", "fail", "none"]

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from osce.exam.changes import Change
-from osce.exam.mentions import PlaceName, RaterName, Sentence
+from osce.exam.choices.changes import Change
+from osce.exam.privacy.mentions import PlaceName, RaterName, Sentence
 from osce.findings import about_board, about_standard
 from osce.findings.finding import Finding, Words, entry
 from osce.irt.estimates.widening import with_widened_intervals

@@ -5,9 +5,9 @@ Every column and row ends up used, shown by its values to be idle, or asked abou
 
 from collections.abc import Sequence
 
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Problem
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.sheets.cells.files import read_sheets
 from osce.sheets.cells.sheet import Sheet, Upload, exam_name, told_apart
 from osce.sheets.checks.context import read_context

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Problem, Refusal
 from osce.exam.ratings import Ratings
 from osce.exam.selection import select
-from osce.exam.settings import Settings
 from osce.sheets import Upload, read_upload
 from osce.sheets.reading import Reading
 

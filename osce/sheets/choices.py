@@ -1,6 +1,6 @@
 """What the settings say of how to read the files, in sentences for the history and the check page."""
 
-from osce.exam.settings import CODE_PAGES, ColumnRole, RowRole, Settings
+from osce.exam.choices.settings import CODE_PAGES, ColumnRole, RowRole, Settings
 from osce.exam.words import listed
 
 _ROLES: dict[ColumnRole, str] = {

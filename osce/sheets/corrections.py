@@ -10,10 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from xlsxwriter.utility import xl_cell_to_rowcol
 
+from osce.exam.choices.settings import Correction
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import Place, Problem
 from osce.exam.ratings import RATING
-from osce.exam.settings import Correction
 from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet, Upload
 from osce.sheets.checks.entries import Entries, ids_of, item_at, rows_of

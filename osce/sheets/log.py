@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Answer, Problem
-from osce.exam.settings import Settings
 from osce.findings.finding import Finding
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.reading import READER, Reading, State

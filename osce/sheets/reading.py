@@ -5,9 +5,9 @@ from typing import Literal
 from pydantic import BaseModel, Field, computed_field
 
 from osce.exam.blueprint import Blueprint
+from osce.exam.choices.settings import ColumnRole, Identifier, ListRole
 from osce.exam.problems import Place
 from osce.exam.ratings import GradeScale
-from osce.exam.settings import ColumnRole, Identifier, ListRole
 from osce.findings.finding import Finding
 
 READER = 5

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import Rename
 from osce.exam.names import name_key, tidy
-from osce.exam.settings import Rename
 from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, one_spelling
 

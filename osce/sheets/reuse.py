@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import TypeVar
 
+from osce.exam.choices.settings import SheetSettings
 from osce.exam.names import name_key
-from osce.exam.settings import SheetSettings
 from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.log import Log

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from osce.exam.choices.settings import Settings, SignedStandard
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings, SignedStandard
 from osce.findings import about_board
 from osce.findings.finding import Finding
 from osce.results.standard import Standard

@@ -1,11 +1,11 @@
 """The standard and the decisions alone, which is all that a what-if or a verification needs."""
 
-from osce.exam.changes import Borderline
+from osce.exam.choices.changes import Borderline
+from osce.exam.choices.proposal import Proposal
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import require
-from osce.exam.proposal import Proposal
 from osce.exam.ratings import Ratings
 from osce.exam.selection import select
-from osce.exam.settings import Settings
 from osce.standard.checks.idle_changes import idle_changes
 from osce.standard.difference import Decided
 from osce.standard.judgement import set_standard

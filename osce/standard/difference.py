@@ -6,10 +6,10 @@ from itertools import compress
 
 from pydantic import Field
 
-from osce.exam.changes import MovePassMark
-from osce.exam.proposal import NO_REASON_YET
-from osce.exam.settings import Settings
-from osce.exam.settings_words import rule_in_words, settings_in_words
+from osce.exam.choices.changes import MovePassMark
+from osce.exam.choices.proposal import NO_REASON_YET
+from osce.exam.choices.settings import Settings
+from osce.exam.choices.settings_words import rule_in_words, settings_in_words
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Outcome, Standard
 from osce.standard.rule.rounding import TIE

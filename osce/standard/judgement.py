@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.results.standard import (
     Candidate,
     DerivedMinimum,

@@ -13,8 +13,8 @@ from app.accounts import credentials, users
 from app.jobs.queue import celery_app
 from app.report.documents import printing
 from app.store.tables import Job
-from app.web import printer
 from app.web.application import create_app
+from app.web.files import printer
 from tests.shortcuts import InThread, sampling_once
 from tests.support import upload
 from worker import tasks

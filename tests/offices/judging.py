@@ -2,8 +2,8 @@
 
 import math
 
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.sheets import acceptance
 from tests.offices import written
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.sheets import acceptance
 from tests.osce.standard.test_regression import ols
 from tests.support import ROOT, analyse, codes, on_disk, problems

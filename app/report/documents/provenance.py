@@ -7,7 +7,7 @@ from app.report.blocks.kinds import Block, Bullets, Cell, Column, Section, Table
 from app.report.documents.dossier import Dossier, Minute, Replaced
 from app.report.pages.sections import verdict
 from app.report.pages.sections.difference import flips_table
-from osce.exam.settings_words import settings_in_words
+from osce.exam.choices.settings_words import settings_in_words
 from osce.exam.words import counted
 
 _MOST_CHANGES = 8

@@ -9,7 +9,7 @@ import xlsxwriter
 
 from app.report.blocks import csv_file
 from app.report.blocks.kinds import Cell, Column, Table
-from osce.exam.export import Export, ExportColumn
+from osce.exam.choices.export import Export, ExportColumn
 from osce.exam.names import name_key
 from osce.results.sitting import Sitting
 from osce.results.standard import Candidate

@@ -7,7 +7,7 @@ from dataclasses import replace
 from app.report.blocks.formats import MISSING, about, coded, decision_cell, estimate_cell, number_cell
 from app.report.blocks.kinds import Block, Cell, Column, Notes, Table
 from app.report.pages.sections import places, verdict
-from osce.exam.regulations import Reporting
+from osce.exam.choices.regulations import Reporting
 from osce.results import Result
 from osce.results.model import Ability
 from osce.results.standard import Candidate

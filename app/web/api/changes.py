@@ -8,10 +8,10 @@ from app.store import exams
 from app.web.api.schemas import Exam, RevisionInfo, Seen
 from app.web.dependencies import Commit, Db, Guest, Id, InForce, Number, Shown, Who
 from app.web.forms.settings import reusable_rule
-from app.web.routes import Router
-from osce.exam.changes import BorrowCuts
-from osce.exam.proposal import Proposal
-from osce.exam.settings import Settings
+from app.web.gate.routes import Router
+from osce.exam.choices.changes import BorrowCuts
+from osce.exam.choices.proposal import Proposal
+from osce.exam.choices.settings import Settings
 from osce.standard.difference import Difference
 
 router = Router(prefix="/exams/{exam_id}", tags=["changes"])

@@ -14,12 +14,12 @@ from app.store.errors import Missing, NotNow
 from app.store.tables import JobKind, Revision
 from app.web.api.schemas import Body, Exam, Refused, StoredReading
 from app.web.dependencies import Commit, Db, Guest, InForce, Latest, Shown, ShownOrDraft, Who, read_uploads, readable
-from app.web.routes import Router
+from app.web.gate.routes import Router
+from osce.exam.choices.settings import Settings
 from osce.exam.notes import Note, NoteKind, notes_of
 from osce.exam.problems import require
 from osce.exam.ratings import TracedScore
 from osce.exam.selection import select
-from osce.exam.settings import Settings
 from osce.results import Result
 
 Only = Annotated[JobKind | None, Query(description="Act on this job alone.")]

@@ -2,8 +2,8 @@
 
 from app.exams import exporting
 from app.web.dependencies import Db, InForce, Who
-from app.web.routes import Router
-from osce.exam.export import Export
+from app.web.gate.routes import Router
+from osce.exam.choices.export import Export
 
 router = Router(prefix="/exams/{exam_id}", tags=["documents"])
 

@@ -10,8 +10,8 @@ from app.store import workers
 from app.store.tables import ExamRole, Queue, UserKind
 from app.web.api.schemas import Body, Event
 from app.web.dependencies import Db, Id, Latest, Who
+from app.web.gate.routes import Router
 from app.web.rendering import join_link
-from app.web.routes import Router
 
 router = Router(tags=["people"])
 

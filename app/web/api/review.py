@@ -6,14 +6,16 @@ from typing import Literal
 from fastapi import Request
 from pydantic import BaseModel, Field
 
-from app.exams import agenda, releasing, removal, sharing, signing, verification
+from app.exams import agenda
+from app.exams.privacy import releasing, sharing
+from app.exams.record import removal, signing, verification
 from app.exams.view import View
 from app.store import exams
 from app.store.errors import NotNow
 from app.store.records import Signed
 from app.web.api.schemas import Body, Event, Seen
 from app.web.dependencies import Configured, Db, Guest, Id, InForce, Latest, Shown, Who
-from app.web.routes import Router
+from app.web.gate.routes import Router
 
 router = Router(prefix="/exams/{exam_id}", tags=["review"])
 

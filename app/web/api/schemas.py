@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session, object_session
 from app.exams.view import View
 from app.store import audit, exams, records
 from app.store.tables import Job, JobState, Revision
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Problem
-from osce.exam.settings import Settings
 from osce.sheets.reading import Reading
 
 

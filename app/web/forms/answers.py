@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.web.forms.settings import Typed, Values, number_or_text
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Answer, Problem, Refusal
-from osce.exam.settings import Settings
 from osce.sheets.choices import layout_choices
 
 

@@ -12,8 +12,8 @@ from functools import cached_property
 from app.web.forms.answers import with_answers, without_answers
 from app.web.forms.class_list import ListFields, choice_for, use_of, uses_of
 from app.web.forms.settings import Typed, Values, applied, checked, fields_of, number_or_text
+from osce.exam.choices.settings import Correction, Settings
 from osce.exam.problems import Place, Problem, Refusal
-from osce.exam.settings import Correction, Settings
 from osce.sheets.reading import ColumnSeen, Reading, SheetSeen
 from osce.sheets.reuse import rekeyed
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import ClassVar
 
 from app.web.forms.settings import Typed, Values
+from osce.exam.choices.settings import ListRole, Settings
 from osce.exam.names import name_key
-from osce.exam.settings import ListRole, Settings
 from osce.sheets.reading import ColumnSeen, Reading, SheetSeen
 
 _USES = {"class_list": "Use it as a class list", "blueprint": "Use it as a blueprint", "no": "Set this sheet aside"}

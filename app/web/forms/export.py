@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from app.web.forms.settings import Typed, Values, number_or_text
-from osce.exam.export import MOST_COLUMNS, Export, ExportColumn
+from osce.exam.choices.export import MOST_COLUMNS, Export, ExportColumn
+from osce.exam.choices.settings import Settings
+from osce.exam.choices.validation import parsed
 from osce.exam.names import name_key
 from osce.exam.problems import require
-from osce.exam.settings import Settings
-from osce.exam.validation import parsed
 from osce.results.sitting import Sitting
 
 OUTCOMES = {

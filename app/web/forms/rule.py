@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from app.web.forms.settings import MOST_BANDS, Typed, band_fields, entries_in, entry_field
 from osce.exam.blueprint import Blueprint
+from osce.exam.choices.settings import Settings
 from osce.exam.names import name_key
-from osce.exam.settings import Settings
 from osce.exam.words import listed
 from osce.results import Result
 from osce.sheets.reading import Reading

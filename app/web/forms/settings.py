@@ -12,10 +12,10 @@ from starlette.datastructures import FormData
 from app.store import exams
 from app.store.errors import NotNow
 from app.store.tables import Revision
+from osce.exam.choices.settings import Settings
+from osce.exam.choices.validation import parsed
 from osce.exam.names import name_key
 from osce.exam.problems import Problem, Refusal, require
-from osce.exam.settings import Settings
-from osce.exam.validation import parsed
 from osce.irt.models import MODELS
 from osce.sheets.cells.values import number
 

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from fastapi import Form, Request, Response
 
 from app.accounts import roles
-from app.exams import agenda, signing, verification, what_if
-from app.exams.private_files import is_private
+from app.exams import agenda, what_if
+from app.exams.privacy.private_files import is_private
+from app.exams.record import signing, verification
 from app.exams.view import View
 from app.report.blocks.formats import decision_cell
 from app.report.blocks.kinds import Cell
@@ -19,9 +20,9 @@ from app.report.pages.sections.agenda import decisions_part, standard_part
 from app.report.pages.sections.difference import difference
 from app.store import exams, records
 from app.web.dependencies import Configured, Db, Guest, InForce, Shown, Text, Was, Who, check_unchanged
+from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
-from app.web.routes import Router
-from osce.exam.mentions import WITHHELD
+from osce.exam.privacy.mentions import WITHHELD
 from osce.results.standard import Candidate
 
 Seen = Annotated[int, Form(alias="revision")]

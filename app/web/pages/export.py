@@ -11,14 +11,14 @@ from app.exams import exporting
 from app.exams.view import View
 from app.store.errors import Missing
 from app.store.tables import Exam
-from app.web import exports
 from app.web.dependencies import Db, Shown, Submitted, Who, check_unchanged, readable
-from app.web.downloads import recorded
+from app.web.files import exports
+from app.web.files.downloads import recorded
 from app.web.forms.export import OUTCOMES, ExportForm
 from app.web.forms.settings import Typed, typed_in
+from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
-from app.web.routes import Router
-from osce.exam.export import Export
+from osce.exam.choices.export import Export
 from osce.exam.problems import Refusal
 
 router = Router(prefix="/exams/{exam_id}")

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response
 
-from app.exams import releasing
+from app.exams.privacy import releasing
 from app.report.pages.fairness import fairness, for_the_office, what_if
 from app.web.dependencies import Db, Guest, Shown, Text, Who
+from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
-from app.web.routes import Router
 
 router = Router(prefix="/exams/{exam_id}")
 

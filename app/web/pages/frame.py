@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy.orm import object_session
 
-from app.exams import releasing
+from app.exams.privacy import releasing
 from app.exams.rereading import read_differently
 from app.exams.view import View
 from app.report.blocks import csv_file
@@ -17,9 +17,9 @@ from app.report.blocks.kinds import Block, Figure, Table, flattened
 from app.store import exams, workers
 from app.store.errors import Missing
 from app.web.api.schemas import Exam
-from app.web.downloads import recorded
+from app.web.files.downloads import recorded
+from app.web.gate.rights import Right
 from app.web.rendering import form_page
-from app.web.rights import Right
 from osce.exam.problems import Refusal
 from osce.results import Result
 

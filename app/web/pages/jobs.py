@@ -8,9 +8,9 @@ from app.exams import revisions
 from app.jobs import scheduling
 from app.store.tables import JobKind
 from app.web.dependencies import Commit, Db, Unchanged, Who
+from app.web.gate.routes import Router
 from app.web.pages.frame import to_tab
 from app.web.pages.menu import TABS
-from app.web.routes import Router
 
 Only = Annotated[JobKind | None, Form()]
 Tab = Annotated[str, Form()]

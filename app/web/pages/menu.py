@@ -3,23 +3,23 @@
 from app.report.pages import (
     borderline,
     candidates,
-    curves,
     domains,
     fairness,
     findings,
-    items,
     linking,
-    measurement,
     overview,
     quality,
     raters,
     standard,
 )
-from app.web.pages import board, check, export, history, removal, roles, settings, what_if
+from app.report.pages.irt import curves, items, measurement
+from app.web.gate.routes import Router
+from app.web.pages import board, export, history, removal, what_if
+from app.web.pages.accounts import roles
 from app.web.pages.fairness import fairness_page
 from app.web.pages.frame import Page
 from app.web.pages.reports import comparison_page, rater_detail_page, report, trace_page
-from app.web.routes import Router
+from app.web.pages.set_up import check, settings
 
 MENU = {
     "Overview": [Page("", "Overview", "read", report(overview.overview))],

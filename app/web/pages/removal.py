@@ -2,13 +2,13 @@
 
 from fastapi import Request, Response
 
-from app.exams import removal
+from app.exams.record import removal
 from app.exams.view import View
 from app.store.tables import now
 from app.web.dependencies import Db, InForce, Text, Unchanged, Who
+from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page
 from app.web.rendering import redirect
-from app.web.routes import Router
 from osce.exam.problems import require
 
 router = Router(prefix="/exams/{exam_id}")

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 
 from app.exams.view import View
 from app.report.blocks.kinds import Block
-from app.report.pages.comparison import comparison
+from app.report.pages.irt.comparison import comparison
 from app.report.pages.rater import rater_page
 from app.report.pages.trace import trace
 from app.store import exams

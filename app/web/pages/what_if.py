@@ -15,12 +15,12 @@ from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, rea
 from app.web.forms.changes import Choices, as_listed, change_of
 from app.web.forms.rule import RuleForm
 from app.web.forms.settings import Typed, applied, checked, fields_of, number_or_text, rule_of, seen_in, typed_in
+from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
-from app.web.routes import Router
-from osce.exam.changes import DropStation
+from osce.exam.choices.changes import DropStation
+from osce.exam.choices.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal, needs_new_minimum
+from osce.exam.choices.validation import parsed
 from osce.exam.problems import Problem, Refusal, require
-from osce.exam.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal, needs_new_minimum
-from osce.exam.validation import parsed
 from osce.results.standard import Candidate
 
 _STALE = "The exam has changed since that page was opened. This is how it now stands, so choose the change again."

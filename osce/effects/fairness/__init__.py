@@ -7,11 +7,11 @@ from osce.effects.fairness.levels import Levels, facets_of, inseparable
 from osce.effects.fairness.observed import Margins
 from osce.effects.fairness.raters_part import RatersPart
 from osce.effects.model import RatingsModel
+from osce.exam.choices.settings import Settings
 from osce.exam.facets import facets_in
 from osce.exam.grouping import Floats
 from osce.exam.order import sequences_in
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.findings import about_fairness
 from osce.findings.finding import Finding
 from osce.results import Fit

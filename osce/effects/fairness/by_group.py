@@ -12,10 +12,10 @@ import numpy as np
 from osce.effects.fairness.levels import Sample, differs, extremes
 from osce.effects.fairness.observed import Margins, level_means
 from osce.effects.fairness.raters_part import RatersPart
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import Floats, Indices
-from osce.exam.groups import Grouping, groupings
+from osce.exam.privacy.groups import Grouping, groupings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.findings import about_fairness
 from osce.findings.finding import Finding
 from osce.results.fairness import Effect, PartGap

@@ -13,7 +13,7 @@ from osce.effects.fairness.halo import Halo
 from osce.effects.fairness.slopes import Marking, Slopes
 from osce.effects.model import RatingsModel
 from osce.exam.grouping import Floats, Indices, Truths, combinations
-from osce.exam.groups import FEWEST_IN_A_GROUP
+from osce.exam.privacy.groups import FEWEST_IN_A_GROUP
 from osce.findings import about_fairness
 from osce.findings.about_fairness import NOTABLE_HABIT, Habit
 from osce.findings.finding import Finding

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from osce.effects.fairness.observed import Estimates, Margins
 from osce.effects.mixed import Posterior, Term
 from osce.effects.model import MARKS, RatingsModel
+from osce.exam.choices.settings import Settings
 from osce.exam.facets import FACETS
 from osce.exam.grouping import Floats, Indices, Truths, components, group_sums, membership
-from osce.exam.settings import Settings
 from osce.standard.scoring.allowances import place_among
 
 _MOST_UNLINKED = 0.05

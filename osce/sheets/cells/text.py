@@ -10,7 +10,7 @@ from itertools import islice
 
 import chardet
 
-from osce.exam.settings import CODE_PAGES
+from osce.exam.choices.settings import CODE_PAGES
 from osce.findings import about_files
 from osce.sheets.cells.sheet import SAVE_AS, Unreadable, Upload
 from osce.sheets.log import Log

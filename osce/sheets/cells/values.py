@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from osce.exam.choices.settings import NO_MARK, Worth
 from osce.exam.names import name_key
-from osce.exam.settings import NO_MARK, Worth
 
 UNSAVED = "#UNSAVED!"
 """Stands in a cell whose formula was never calculated."""

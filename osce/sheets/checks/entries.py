@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from osce.exam.blueprint import Variant
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.grouping import Truths
 from osce.exam.names import in_natural_order, name_key, tidy
 from osce.exam.problems import Answer, Problem, Question
-from osce.exam.settings import ColumnRole
 from osce.exam.words import counted, listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Column

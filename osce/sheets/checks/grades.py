@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.regulations import StandardSettings
 from osce.exam.problems import Answer, Problem, Question
 from osce.exam.ratings import RATING, GradeScale
-from osce.exam.regulations import StandardSettings
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.values import captioned, is_no_mark

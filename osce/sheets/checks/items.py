@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import name_key
 from osce.exam.problems import Answer
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING
-from osce.exam.settings import ColumnRole
 from osce.exam.words import listed
 from osce.sheets.cells.values import is_no_mark, number
 from osce.sheets.checks.entries import Entries, Entry, each, first_of, first_of_each, ids_of, item_at, rows_of

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from osce.exam.choices.settings import RowRole
 from osce.exam.grouping import Truths
 from osce.exam.names import name_key
-from osce.exam.settings import RowRole
 from osce.sheets.cells.values import Glossary, is_no_mark, number
 from osce.sheets.checks.entries import Entries, each
 from osce.sheets.layout.headings import advice_of

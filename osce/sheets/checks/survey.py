@@ -12,9 +12,9 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from osce.exam.blueprint import Blueprint
+from osce.exam.choices.settings import Identifier
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, RATING, only_for_linking
-from osce.exam.settings import Identifier
 from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, each, ids_of
 from osce.sheets.checks.patients import is_the_patients

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import name_key
 from osce.exam.problems import Answer, Question
-from osce.exam.settings import ColumnRole
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import number
 from osce.sheets.layout.headings import advice_of, role_of

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import Problem, Question
-from osce.exam.settings import ColumnRole
 from osce.exam.words import counted, listed
 from osce.findings import about_files
 from osce.sheets.layout.columns import Column, Doubt

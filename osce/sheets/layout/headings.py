@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.facets import FACETS, Facet
 from osce.exam.names import name_key
-from osce.exam.settings import ColumnRole
 
 _TAG = r"( ?(id|no|nr|num|number|code|ref|name))*"
 _MARK = r"(scores?|marks?|points)"

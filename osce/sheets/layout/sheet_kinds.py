@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from osce.exam.choices.settings import SheetChoice
 from osce.exam.names import name_key
 from osce.exam.problems import Question
-from osce.exam.settings import SheetChoice
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.header.finding import Header, as_block

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import name_key
-from osce.exam.settings import ColumnRole
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.layout.columns import Column, Columns

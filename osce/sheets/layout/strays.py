@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import tidy
 from osce.exam.problems import Question
-from osce.exam.settings import ColumnRole
 from osce.exam.words import counted, listed
 from osce.findings import about_files
 from osce.sheets.cells.values import captioned

@@ -8,10 +8,10 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import ColumnRole, SheetChoice
 from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import Question
-from osce.exam.settings import ColumnRole, SheetChoice
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet

@@ -5,9 +5,9 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.facets import FACET_ROLES
 from osce.exam.ratings import IDENTIFIERS
-from osce.exam.settings import ColumnRole
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import is_percentage
 from osce.sheets.layout.roles.idle import described_by

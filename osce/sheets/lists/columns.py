@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from xlsxwriter.utility import xl_cell_to_rowcol
 
+from osce.exam.choices.settings import Settings
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import require
-from osce.exam.settings import Settings
 from osce.sheets.cells.files import read_sheets
 from osce.sheets.cells.sheet import Sheet, Upload
 from osce.sheets.corrections import Corrections

@@ -2,7 +2,7 @@
 
 import re
 
-from osce.exam.settings import ListRole
+from osce.exam.choices.settings import ListRole
 from osce.sheets.layout.headings import advice_of, asks_for_a_name, heading_words, role_of
 
 _OWN = r"((candidate|student|examinee|learner|trainee|legal|official)( s)? )?"

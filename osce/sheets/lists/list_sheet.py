@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from osce.exam.choices.settings import ListRole
 from osce.exam.names import name_key, tidy
-from osce.exam.settings import ListRole
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import is_error
 from osce.sheets.layout.columns import Column

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from osce.exam.choices.settings import ListRole
 from osce.exam.names import name_key, tidy
-from osce.exam.settings import ListRole
 from osce.sheets.cells.values import is_absence
 from osce.sheets.checks.entries import Entries
 from osce.sheets.layout.columns import Column

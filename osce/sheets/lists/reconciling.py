@@ -8,10 +8,10 @@ import pandas as pd
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
+from osce.exam.choices.settings import Rename
 from osce.exam.names import in_natural_order, name_key, tidy
 from osce.exam.problems import Answer, Problem, Question
 from osce.exam.ratings import Ratings, only_for_linking
-from osce.exam.settings import Rename
 from osce.exam.words import listed
 from osce.findings import about_files, about_lists
 from osce.sheets.checks.entries import Entries, rows_of

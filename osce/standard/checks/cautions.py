@@ -5,8 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from osce.exam.changes import BorrowCuts
-from osce.exam.settings import Settings
+from osce.exam.choices.changes import BorrowCuts
+from osce.exam.choices.settings import Settings
 from osce.findings import about_board, about_standard
 from osce.findings.finding import Finding
 from osce.results.standard import Regressions, Standard

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from osce.exam.changes import (
+from osce.exam.choices.changes import (
     Absence,
     Borderline,
     BorrowCuts,
@@ -22,8 +22,8 @@ from osce.exam.changes import (
     SetDomainCut,
     ShareCut,
 )
+from osce.exam.choices.settings import Settings
 from osce.exam.names import name_key
-from osce.exam.settings import Settings
 from osce.findings.about_board import Idle
 from osce.standard.scoring.scores import Scores
 

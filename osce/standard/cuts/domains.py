@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from osce.exam.changes import BorrowCuts, SetDomainCut
+from osce.exam.choices.changes import BorrowCuts, SetDomainCut
+from osce.exam.choices.regulations import Rule
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import Floats
 from osce.exam.names import name_key
 from osce.exam.ratings import GradeScale
-from osce.exam.regulations import Rule
-from osce.exam.settings import Settings
 from osce.results.standard import Domain, Regression
 from osce.standard.cuts.regression import least_squares
 from osce.standard.cuts.reliability import by_form, cronbach_alpha, predicted_by_total, standard_error_of_measurement

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from osce.exam.blueprint import Blueprint
-from osce.exam.changes import BorrowCuts, SetCut, ShareCut
+from osce.exam.choices.changes import BorrowCuts, SetCut, ShareCut
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import Floats
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.results.standard import Point, Regression
 from osce.standard.cuts.regression import Z_95, jackknife_variance, least_squares, polynomial_r2
 from osce.standard.cuts.second_stage import selection_effect

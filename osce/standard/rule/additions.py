@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from osce.exam.changes import MovePassMark
-from osce.exam.settings import Settings
+from osce.exam.choices.changes import MovePassMark
+from osce.exam.choices.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.regulations import Reporting
 from osce.exam.grouping import Floats, Truths
-from osce.exam.regulations import Reporting
 from osce.results.part import known
 from osce.results.standard import Candidate, Decision, Doubt, Outcome
 from osce.standard.rule.judge import FAIL, PASS, UNDECIDED, Judge

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from osce.exam.choices.regulations import Rule
 from osce.exam.grouping import Floats, Indices, Truths
 from osce.exam.names import name_key
-from osce.exam.regulations import Rule
 from osce.results.standard import Outcomes
 from osce.standard.rule.rounding import reaches, reaches_cut, rounded_mark, rounded_score
 from osce.standard.scoring.scores import Scores

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from osce.exam.choices.regulations import PassingLine
 from osce.exam.grouping import Indices
-from osce.exam.regulations import PassingLine
 from osce.standard.cuts.regression import least_squares
 from osce.standard.rule.judge import Judge
 from osce.standard.rule.rounding import TIE, rounded_mark

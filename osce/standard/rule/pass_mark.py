@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from osce.exam.changes import BorrowCuts
+from osce.exam.choices.changes import BorrowCuts
+from osce.exam.choices.regulations import PassingLine
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import Floats
-from osce.exam.regulations import PassingLine
-from osce.exam.settings import Settings
 from osce.standard.cuts.reliability import cronbach_alpha, standard_error_of_measurement
 from osce.standard.cuts.second_stage import lengthening
 from osce.standard.rule.additions import total_added

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from osce.exam.regulations import Reporting
+from osce.exam.choices.regulations import Reporting
 from osce.results.standard import Candidate
 from osce.standard.rule.rounding import TIE, reaches, rounded
 

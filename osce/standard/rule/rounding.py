@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from osce.exam.choices.regulations import Rule
 from osce.exam.grouping import Floats
-from osce.exam.regulations import Rule
 
 # Far above floating-point error, and far below any difference that marks can make.
 TIE = 1e-9

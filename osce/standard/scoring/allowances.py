@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from osce.exam.changes import Allowance
+from osce.exam.choices.changes import Allowance
 from osce.exam.grouping import Floats, Indices, codes, combinations
 from osce.exam.names import name_key
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from osce.exam.choices.regulations import BlankItems
 from osce.exam.grouping import Floats, Indices, Sparse, times
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING, Ratings
-from osce.exam.regulations import BlankItems
 from osce.standard.scoring.allowances import gain
 from osce.standard.scoring.seating import Seating
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from osce.exam.changes import Absence, Discount, DropRater, DropStation, Ruling
+from osce.exam.choices.changes import Absence, Discount, DropRater, DropStation, Ruling
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import Truths
 from osce.exam.names import name_key
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.standard.scoring.seating import Seating
 
 

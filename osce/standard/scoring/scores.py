@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from osce.exam.changes import Allowance
+from osce.exam.choices.changes import Allowance
+from osce.exam.choices.settings import Settings
 from osce.exam.grouping import Floats, Truths
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.standard.cuts.reliability import by_form
 from osce.standard.scoring.allowances import allowed, gain
 from osce.standard.scoring.domain_marks import DomainMarks, with_domain_weights

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from osce.exam.regulations import Rule
-from osce.exam.settings import Settings
+from osce.exam.choices.regulations import Rule
+from osce.exam.choices.settings import Settings
 from osce.results.standard import Candidate, Standard
 from osce.standard.rule.additions import Addition, additions
 from osce.standard.rule.rounding import margin, reaches, reaches_cut, rounded_mark, rounded_score

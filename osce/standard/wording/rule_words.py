@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from osce.exam.blueprint import Blueprint
-from osce.exam.changes import Absence, DropItem, DropRater, DropStation
-from osce.exam.regulations import Reporting, Rule, StandardSettings
-from osce.exam.settings import Settings
+from osce.exam.choices.changes import Absence, DropItem, DropRater, DropStation
+from osce.exam.choices.regulations import Reporting, Rule, StandardSettings
+from osce.exam.choices.settings import Settings
 from osce.exam.words import called, counted, listed
 from osce.standard.rule.additions import additions
 

@@ -11,8 +11,8 @@ from app.report.blocks.kinds import flattened
 from app.report.documents import write_document
 from app.report.documents.dossier import Dossier
 from app.report.documents.rater_letter import letters
-from app.report.pages.curves import curves
-from app.report.pages.items import items
+from app.report.pages.irt.curves import curves
+from app.report.pages.irt.items import items
 from app.report.pages.overview import overview
 from app.report.pages.rater import rater_page
 from app.report.pages.raters import rater_table, raters

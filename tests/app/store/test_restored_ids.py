@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import Column, Integer, MetaData, Table, delete, func, select, text
 
 from app.config import Config
-from app.exams import removal
+from app.exams.record import removal
 from app.store import audit, database
 from app.store.backup import back_up, restore
 from app.store.errors import NotNow

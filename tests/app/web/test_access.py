@@ -6,7 +6,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
-from app.web.routes import Router, RouteTable
+from app.web.gate.routes import Router, RouteTable
 from tests.support import NO_MODEL, totals
 
 OPEN = "GET /healthz|/sign-in|/(setup|join)/{secret}|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"

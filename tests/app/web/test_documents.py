@@ -11,7 +11,7 @@ import pytest
 
 from app.report.documents.dossier import Dossier
 from app.report.documents.workbook import workbook
-from app.web import printer
+from app.web.files import printer
 from osce.sheets.cells import files
 from tests.support import analyse, eventually, pdf_text, totals, upload
 

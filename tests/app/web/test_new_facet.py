@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.exams.known_people import known_names, pseudonyms_of
+from app.exams.privacy.known_people import known_names, pseudonyms_of
 from app.store import exams
 from app.store.tables import Revision
 from osce.effects.posts import Posts

@@ -7,7 +7,7 @@ from functools import partialmethod
 import pytest
 
 from app.exams import view
-from osce.exam.mentions import WITHHELD
+from osce.exam.privacy.mentions import WITHHELD
 from osce.sheets.reading import Reading
 from tests.app.web.forms import fields_of, send
 from tests.support import NO_MODEL, totals

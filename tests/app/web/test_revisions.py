@@ -1,7 +1,7 @@
 import json
 import tomllib
 
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from tests.support import item_marks, totals, upload, workbook
 
 EXAM = "/api/v1/exams/1"

@@ -190,7 +190,7 @@ def test_a_signed_exam_is_erased_only_once_its_retention_period_ends(client, ses
     sign()
     erasure = {"reason": "Retention policy"}
     assert (client.delete(EXAM).status_code, client.post(f"{EXAM}/erasure", json=erasure).status_code) == (409, 409)
-    monkeypatch.setattr("app.exams.removal.now", lambda: now().replace(day=1, year=now().year + 7))
+    monkeypatch.setattr("app.exams.record.removal.now", lambda: now().replace(day=1, year=now().year + 7))
     assert client.post(f"{EXAM}/erasure", json=erasure).status_code == 204
     assert left_over(sessions) == {"credentials", "events"}
     (event,) = client.get("/api/v1/history").json()

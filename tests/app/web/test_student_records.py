@@ -12,8 +12,8 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
-from osce.exam.export import Export
-from osce.exam.settings import Settings
+from osce.exam.choices.export import Export
+from osce.exam.choices.settings import Settings
 from tests.app.web.forms import forms_of, send
 from tests.app.web.test_class_list_pages import EXAM, create
 from tests.osce.sheets.test_class_list import MARKS, NO_SHOW, NUMBERS, PEOPLE

@@ -7,8 +7,8 @@ from pytest import approx
 from scipy import stats
 
 from osce import analysis
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Refusal
-from osce.exam.settings import Settings
 from tests.finals import Spreadsheet, change, finals, line_at
 from tests.support import analyse, codes, modelled, read, totals
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from osce.exam.groups import THE_REST, Grouping, groupings
 from osce.exam.order import places_in_the_day
+from osce.exam.privacy.groups import THE_REST, Grouping, groupings
 from tests.support import analyse, modelled, upload
 
 HABITS = ("rater_drift", "rater_group_gap", "rater_halo")

@@ -6,11 +6,11 @@ from pytest import approx
 
 from app.report.blocks.kinds import flattened
 from app.report.documents.rater_letter import rater_letter
-from app.report.pages.curves import curves
+from app.report.pages.irt.curves import curves
 from app.report.pages.rater import rater_page
 from app.report.pages.raters import raters
-from osce.exam.known_names import KnownNames
-from osce.exam.pseudonyms import Pseudonyms
+from osce.exam.privacy.known_names import KnownNames
+from osce.exam.privacy.pseudonyms import Pseudonyms
 from osce.irt.curves import pair_curves
 from tests.osce.irt.test_findings import subjects, unequal_circuits
 from tests.support import analyse, codes, item_marks, read, totals

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from osce.effects.posts import Posts
-from osce.exam.known_names import KnownNames
-from osce.exam.pseudonyms import Pseudonyms
+from osce.exam.choices.settings import Settings
+from osce.exam.privacy.known_names import KnownNames
+from osce.exam.privacy.pseudonyms import Pseudonyms
 from osce.exam.ratings import RATING
-from osce.exam.settings import Settings
 from osce.irt.choice import choice_for
 from osce.irt.design import Design
 from osce.sheets import Upload

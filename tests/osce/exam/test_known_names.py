@@ -1,6 +1,6 @@
 import pytest
 
-from osce.exam.known_names import KnownNames
+from osce.exam.privacy.known_names import KnownNames
 
 KNOWN = KnownNames(
     ["Dr Long", "Dr Li", "María Vásquez", "R07", "3", "Cardiology examiner 2", "大野"],

@@ -7,11 +7,11 @@ import pytest
 from pydantic import BaseModel, PlainSerializer, WrapSerializer
 
 from osce import analysis
-from osce.exam.changes import Change
-from osce.exam.known_names import KnownNames
-from osce.exam.mentions import WITHHELD
-from osce.exam.pseudonyms import Pseudonyms
-from osce.exam.settings import Settings
+from osce.exam.choices.changes import Change
+from osce.exam.choices.settings import Settings
+from osce.exam.privacy.known_names import KnownNames
+from osce.exam.privacy.mentions import WITHHELD
+from osce.exam.privacy.pseudonyms import Pseudonyms
 from osce.findings import about_standard
 from osce.findings.about_raters import TO_THE_RATER
 from osce.findings.finding import CATALOGUE, Finding

@@ -8,12 +8,12 @@ import pytest
 from pytest import approx
 
 from app.report.blocks.kinds import Table, Text, flattened
-from app.report.pages.comparison import comparison
 from app.report.pages.domains import domains as domains_page
+from app.report.pages.irt.comparison import comparison
 from app.report.pages.sections.domain_abilities import own_abilities
 from benchmarks.exams import make_exam
 from osce.exam.blueprint import ItemDomain
-from osce.exam.mentions import masked
+from osce.exam.privacy.mentions import masked
 from osce.findings.about_abilities import several_abilities
 from osce.findings.about_sampling import Convergence
 from osce.irt.choice import choose

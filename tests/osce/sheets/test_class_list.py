@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from app.store.packing import pack, unpack
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.sheets import read_upload
 from osce.sheets.lists.attempts import attempt_in
 from tests.support import analyse, problems, read, totals, upload, workbook

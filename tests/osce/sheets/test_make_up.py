@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.sheets import read_upload
 from osce.sheets.comparing import changes_in_ratings
 from tests.support import problems, read, totals, upload, workbook

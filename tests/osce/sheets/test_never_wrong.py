@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.sheets import acceptance
 from tests.offices import plans, random_plan, written
 from tests.offices.judging import outcome

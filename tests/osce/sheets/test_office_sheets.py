@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from odf.table import TableCell, TableRow
 
-from osce.exam.settings import Settings
+from osce.exam.choices.settings import Settings
 from osce.sheets import Upload, acceptance
 from osce.sheets.cells import workbook as workbooks
 from tests.offices.saving import edited, ods

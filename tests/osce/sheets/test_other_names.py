@@ -2,8 +2,8 @@
 
 import pytest
 
+from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.exam.settings import Settings
 from osce.sheets import read_upload
 from tests.support import upload, workbook
 

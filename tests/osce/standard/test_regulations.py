@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from osce import analysis
+from osce.exam.choices.proposal import Proposal
+from osce.exam.choices.settings import Settings, parse_settings
 from osce.exam.problems import Refusal
-from osce.exam.proposal import Proposal
-from osce.exam.settings import Settings, parse_settings
 from osce.sheets import acceptance
 from osce.standard.appeals import with_signed_standard
 from osce.standard.cuts.reliability import predicted_by_total

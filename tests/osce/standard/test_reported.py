@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from osce.exam.regulations import Reporting
+from osce.exam.choices.regulations import Reporting
 from osce.results.standard import Candidate
 from osce.standard.rule.reported import band_of, printed_mark, reported_mark
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from osce.exam.choices.proposal import Proposal
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Refusal
-from osce.exam.proposal import Proposal
-from osce.exam.settings import Settings
 from osce.standard.deciding import try_out
 from tests.support import analyse, codes, item_marks, problems, read, totals
 

@@ -6,9 +6,9 @@ import pytest
 from pytest import approx
 
 from osce import analysis
+from osce.exam.choices.proposal import Proposal
+from osce.exam.choices.settings import Settings
 from osce.exam.problems import Refusal
-from osce.exam.proposal import Proposal
-from osce.exam.settings import Settings
 from osce.standard.appeals import with_signed_standard
 from osce.standard.deciding import decide, try_out
 from osce.standard.difference import difference, disagreements

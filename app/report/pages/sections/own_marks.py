@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from app.report.blocks.formats import MISSING, number_cell
 from app.report.blocks.kinds import Cell, Column, Headline, Table
-from osce.exam.regulations import Reporting
+from osce.exam.choices.regulations import Reporting
 from osce.results import Result
 from osce.results.standard import Candidate, Quartiles
 from osce.standard.rule.reported import printed_mark

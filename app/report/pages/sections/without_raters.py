@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from app.report.blocks.formats import DECISIONS, about, decimal, number_cell, percent, share, span
 from app.report.blocks.kinds import Block, Cell, Column, Link, Notes, Section, Table, Text
 from app.report.pages.sections import places, verdict
-from osce.exam.changes import Allowance
+from osce.exam.choices.changes import Allowance
 from osce.exam.words import called, counted, listed
 from osce.results import Result
 from osce.results.standard import Adjusted, Cause, RaterEffect

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import NO_MARK
 from osce.exam.ratings import RATING
-from osce.exam.settings import NO_MARK
 from osce.exam.words import counted
 from osce.findings import about_files
 from osce.sheets.cells.values import Glossary, is_no_mark

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import NO_MARK
 from osce.exam.problems import Answer
 from osce.exam.ratings import ITEM, RATING
-from osce.exam.settings import NO_MARK
 from osce.exam.words import counted, listed
 from osce.sheets.cells.values import Glossary, captioned, is_absence, is_no_mark, is_time
 from osce.sheets.checks.entries import Entries, each

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from osce.exam.settings import ColumnRole
+from osce.exam.choices.settings import ColumnRole
 from osce.sheets.checks.items import is_stated_item
 from osce.sheets.checks.summaries.formulas import Formula
 from osce.sheets.checks.summaries.questions import Questions

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import name_key
-from osce.exam.settings import ColumnRole
 from osce.sheets.cells.values import is_time, number
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.exports import Cells

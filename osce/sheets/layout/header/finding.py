@@ -8,8 +8,8 @@ from itertools import takewhile
 
 from xlsxwriter.utility import xl_col_to_name
 
+from osce.exam.choices.settings import ColumnRole, SheetChoice, SheetSettings
 from osce.exam.names import name_key
-from osce.exam.settings import ColumnRole, SheetChoice, SheetSettings
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary, number
 from osce.sheets.layout.columns import Column

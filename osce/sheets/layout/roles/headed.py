@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key
-from osce.exam.settings import ColumnRole
 from osce.sheets.cells.values import is_absence, number
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, is_numbered, is_percentage, role_of, says_global

@@ -6,10 +6,10 @@ from collections import Counter
 
 import numpy as np
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.facets import FACET_ROLES
 from osce.exam.grouping import Floats
 from osce.exam.names import name_key
-from osce.exam.settings import ColumnRole
 from osce.findings import about_files
 from osce.sheets.cells.values import number
 from osce.sheets.layout.columns import Column, Columns

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from osce.exam.settings import ColumnRole
+from osce.exam.choices.settings import ColumnRole
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import advice_of, heading_words, role_of
 from osce.sheets.layout.roles.headed import rank_as_score

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from osce.exam.settings import ColumnRole
+from osce.exam.choices.settings import ColumnRole
 from osce.sheets.cells.remarks import stage_in
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.headings import cores, heading_words

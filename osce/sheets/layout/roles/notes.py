@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal
 
-from osce.exam.settings import ColumnRole
+from osce.exam.choices.settings import ColumnRole
 from osce.findings import about_files
 from osce.sheets.cells.remarks import is_bare_yes, is_flag
 from osce.sheets.cells.values import number

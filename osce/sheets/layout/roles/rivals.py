@@ -1,6 +1,6 @@
 """Several columns that claim one role."""
 
-from osce.exam.settings import ColumnRole
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.words import listed
 from osce.sheets.layout.columns import Column
 from osce.sheets.log import setting

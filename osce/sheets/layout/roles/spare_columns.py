@@ -6,7 +6,7 @@ work each out from the marks, station by station.
 
 import re
 
-from osce.exam.settings import ColumnRole
+from osce.exam.choices.settings import ColumnRole
 from osce.sheets.layout.columns import Columns
 from osce.sheets.layout.exports import pair_quiz_points
 from osce.sheets.layout.roles.idle import why_idle

@@ -6,8 +6,8 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from osce.exam.choices.settings import ColumnRole, RowRole
 from osce.exam.names import name_key, tidy
-from osce.exam.settings import ColumnRole, RowRole
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.values import captioned, is_no_mark, number

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from osce.exam.choices.settings import ColumnRole
 from osce.exam.names import tidy
-from osce.exam.settings import ColumnRole
 from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Columns

@@ -1,0 +1,155 @@
+"""Accounts: everyone's for an administrator, and one's own."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, Request, Response
+from sqlalchemy.orm import Session
+
+from app.accounts import credentials, roles, users
+from app.accounts.credentials import Actor
+from app.store.errors import NotNow
+from app.store.tables import User, UserKind
+from app.web.api.schemas import Event
+from app.web.dependencies import Arrived, Db, Id, Was, Who, check_unchanged
+from app.web.gate.routes import Router
+from app.web.pages.accounts.sign_in import Field, address_of, signed_in
+from app.web.rendering import form_page, join_link, redirect
+from osce.exam.problems import Refusal, require
+
+Kind = Annotated[UserKind, Form()]
+router = Router()
+
+
+def _people_page(request: Request, db: Session, refusal: Refusal | None = None, **shown: Any) -> Response:
+    context = {"users": users.users(db), "events": Event.all_of(db, None), "link": None, "name": "", "email": ""}
+    return form_page(request, "people.html", refusal, **context | shown)
+
+
+@router.get("/people", needs="administer")
+def people_page(request: Request, db: Db) -> Response:
+    return _people_page(request, db)
+
+
+@router.post("/people", needs="administer")
+def invite(
+    request: Request, db: Db, who: Who, arrival: Arrived, kind: Kind, name: Field = "", email: Field = ""
+) -> Response:
+    try:
+        if not arrival.is_repeat:
+            users.invite(db, who.name, name, email, kind, arrival.secret)
+    except Refusal as refusal:
+        return _people_page(request, db, refusal, name=name, email=email)
+    return _with_link(request, db, arrival.secret)
+
+
+@router.post("/people/{user_id}/link", needs="administer")
+def issue_link(request: Request, db: Db, who: Who, arrival: Arrived, user_id: Id) -> Response:
+    """Reloading the page shows the same link again, and does not end it."""
+    if not arrival.is_repeat:
+        users.new_link(db, who.name, users.user(db, user_id), arrival.secret)
+    return _with_link(request, db, arrival.secret)
+
+
+def _with_link(request: Request, db: Session, secret: str) -> Response:
+    db.commit()
+    if (link := credentials.find(db, "link", secret)) is None:
+        return redirect("/people")
+    return _people_page(request, db, link=(link.name, join_link(request, secret)))
+
+
+@router.get("/people/{user_id}", needs="administer")
+def person_page(request: Request, db: Db, user_id: Id) -> Response:
+    user = users.user(db, user_id)
+    return _person_page(request, db, user, user.name, user.email)
+
+
+def _person_page(
+    request: Request, db: Session, user: User, name: str, email: str, refusal: Refusal | None = None
+) -> Response:
+    masked = sum(member.pseudonyms for member in roles.of_user(db, user.id).values())
+    return form_page(request, "person.html", refusal, user=user, name=name, email=email, under_pseudonyms=masked)
+
+
+@router.post("/people/{user_id}/details", needs="administer")
+def correct_account(
+    request: Request, db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "", was: Was = None
+) -> Response:
+    user = users.user(db, user_id)
+    check_unchanged(was, f"{user.name} {user.email}", f"{user.name}'s account")
+    try:
+        users.correct(db, who.name, user, name, email)
+    except Refusal as refusal:
+        return _person_page(request, db, user, name, email, refusal)
+    db.commit()
+    return redirect("/people")
+
+
+@router.post("/people/{user_id}", needs="administer")
+def change_account(
+    db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKind, "off"], Form()], was: Was = None
+) -> Response:
+    user = users.user(db, user_id)
+    check_unchanged(was, user.kind if user.active else "off", f"{user.name}'s account")
+    users.change(db, who.name, user, user.kind if kind == "off" else kind, active=kind != "off")
+    db.commit()
+    return redirect("/people")
+
+
+def _own(db: Session, who: Actor) -> User:
+    if who.user_id is None:
+        raise NotNow("This token has no account.")
+    return users.user(db, who.user_id)
+
+
+def _account_page(
+    request: Request, db: Session, who: Actor, refusal: Refusal | None = None, token: str = ""
+) -> Response:
+    shown = {"tokens": credentials.tokens(db, who), "token": token, "shortest": users.MIN_PASSWORD_LENGTH}
+    return form_page(request, "account.html", refusal, **shown)
+
+
+@router.get("/account", needs="sign_in")
+def account_page(request: Request, db: Db, who: Who) -> Response:
+    return _account_page(request, db, who)
+
+
+@router.post("/account/password", needs="sign_in")
+def change_password(request: Request, db: Db, who: Who, old: Field = "", password: Field = "") -> Response:
+    user = _own(db, who)
+    try:
+        require((users.authenticate(db, user.email, old, address_of(request)), "The present password is wrong."))
+        users.set_password(db, user, password)
+    except Refusal as refusal:
+        return _account_page(request, db, who, refusal)
+    return signed_in(request, db, user, "/")
+
+
+@router.post("/account/sign-out", needs="sign_in")
+def sign_out_everywhere(db: Db, who: Who) -> Response:
+    users.shut_out(db, _own(db, who))
+    db.commit()
+    return redirect("/sign-in")
+
+
+@router.post("/account/tokens", needs="sign_in")
+def make_token(
+    request: Request,
+    db: Db,
+    who: Who,
+    arrival: Arrived,
+    days: Annotated[int, Form(ge=1, le=credentials.TOKEN_DAYS)],
+    name: Field = "",
+) -> Response:
+    if not arrival.is_repeat:
+        users.make_token(db, who.name, name, who.user_id, days, arrival.secret)
+        db.commit()
+    return _account_page(
+        request, db, who, token=arrival.secret if credentials.find(db, "token", arrival.secret) else ""
+    )
+
+
+@router.post("/account/tokens/{token_id}/revoke", needs="sign_in")
+def revoke_token(db: Db, who: Who, token_id: Id) -> Response:
+    users.revoke_token(db, who, token_id)
+    db.commit()
+    return redirect("/account")

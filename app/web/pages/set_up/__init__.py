@@ -1,0 +1,1 @@
+"""The pages that take an exam's files, check its marks, and hold its settings."""

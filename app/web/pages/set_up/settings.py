@@ -1,0 +1,90 @@
+"""The page of an exam's settings and name, and its settings as files."""
+
+import tomli_w
+from fastapi import Request, Response
+
+from app.exams import revisions
+from app.exams.view import View
+from app.store import exams
+from app.store.tables import Revision
+from app.web.dependencies import Commit, Db, Latest, ShownOrDraft, Submitted, Who, check_unchanged
+from app.web.files.downloads import recorded
+from app.web.forms.rule import RuleForm
+from app.web.forms.settings import (
+    MODEL_CHOICES,
+    Typed,
+    applied,
+    checked,
+    current,
+    fields_of,
+    layout_of,
+    problems_of,
+    refused_fields,
+    reusable_rule,
+    typed_in,
+)
+from app.web.gate.routes import Router
+from app.web.pages.frame import exam_page, to_tab
+from osce.exam.choices.settings import Settings
+from osce.exam.problems import Problem, Refusal
+
+router = Router(prefix="/exams/{exam_id}")
+
+
+def settings_form(request: Request, last: Latest) -> Response:
+    return _settings_page(request, last, {})
+
+
+@router.post("/settings", needs="change")
+def change_settings(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
+    typed = current(typed_in(submitted), last)
+    revision = last
+    try:
+        settings = checked(applied(typed, exams.settings_of(last)))
+        if settings != exams.accepted_settings(last):
+            amendment = revisions.Amendment(settings.model_dump_json(), reason=typed.get("reason", ""))
+            revision = revisions.revise(db, who, last, amendment, hold=not last.jobs)
+            if revision.problems and not last.problems:
+                raise Refusal(Problem(**problem) for problem in revision.problems)
+    except Refusal as refusal:
+        db.rollback()
+        return _settings_page(request, last, typed, refusal)
+    commit()
+    return to_tab(last.exam_id, "" if revision.jobs else "check")
+
+
+@router.post("/name", needs="change")
+def rename(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
+    typed = typed_in(submitted)
+    check_unchanged(typed.get("was"), last.exam.name, "The exam's name")
+    revisions.rename(db, who, last, typed.get("name", ""))
+    db.commit()
+    return to_tab(last.exam_id, "settings")
+
+
+@router.get("/layout.toml", needs="read_names")
+def layout_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
+    return recorded(db, who, view, "layout.toml", _toml(layout_of(exams.settings_of(view.revision))), "layout.toml")
+
+
+@router.get("/rule.toml", needs="read_names")
+def rule_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
+    return recorded(db, who, view, "rule.toml", _toml(reusable_rule(exams.settings_of(view.revision))), "rule.toml")
+
+
+def _toml(settings: Settings) -> bytes:
+    return tomli_w.dumps(settings.model_dump(exclude_defaults=True)).encode()
+
+
+def _settings_page(request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None) -> Response:
+    settings, view = exams.settings_of(revision), View(revision, pseudonymous=False)
+    fields = fields_of(settings) | refused_fields(revision) | dict(typed)
+    form = RuleForm.of(fields, exams.reading_of(revision))
+    shown = {
+        "fields": fields,
+        "models": MODEL_CHOICES,
+        "rule_form": form,
+        "problems": problems_of(revision),
+        "clauses": form.in_words(settings, view.result),
+    }
+    return exam_page(request, view, "settings.html", (), refusal, **shown)

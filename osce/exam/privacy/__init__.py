@@ -1,0 +1,1 @@
+"""Who may be named: the types that mark a name, finding names in text, pseudonyms, and small groups."""

@@ -34,7 +34,7 @@ class Sheet:
         self.stations, *self.others = (
             [{c.heading: cell.text for c, cell in zip(table.columns, row, strict=True)} for row in table.rows]
             for table in blocks
-            if isinstance(table, Table)
+            if isinstance(table, Table) and table.name != "clauses"
         )
         self.taken = [row for row in self.stations if figure(row["Score (%)"]) is not None]
 

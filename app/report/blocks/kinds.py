@@ -168,6 +168,11 @@ class Section:
 Block = Answer | Text | Notes | Bullets | Empty | Concern | Headlines | Table | Figure | Panels | Picker | Section
 
 
+def paragraphs(*texts: str) -> list[Text]:
+    """One for each line that has any words."""
+    return [Text(line) for text in texts for line in text.splitlines() if line.strip()]
+
+
 def flattened(blocks: Iterable[Block]) -> Iterator[Block]:
     """With what is inside each section and set of panels."""
     for block in blocks:

@@ -2,19 +2,18 @@
 
 import re
 import zipfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import get_args
 
-from app.report.blocks.kinds import Block
 from app.report.documents.board_pack import board_pack
-from app.report.documents.candidate_sheet import candidate_sheet
-from app.report.documents.dossier import Dossier
+from app.report.documents.dossier import Dossier, Whom
+from app.report.documents.papers import papers, readers
 from app.report.documents.pdf import Press
-from app.report.documents.rater_letter import letters
 from app.report.documents.workbook import decisions_csv, workbook
 
 DOCUMENTS = ("board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip")
+ONE_SHEET = "sheet.pdf"
 Progress = Callable[[float], object]
 
 
@@ -29,31 +28,21 @@ def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress =
             path.write_bytes(decisions_csv(dossier.result, dossier.state, dossier.revision))
         case "feedback.zip":
             _write_feedback(path, dossier, cache, report)
+        case name if name == ONE_SHEET and dossier.only:
+            ((_, paper),) = papers(dossier, *dossier.only)
+            path.write_bytes(Press(dossier, cache).pdf(paper.title, paper.blocks, paper.reader))
 
 
 def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress) -> None:
     """It gets its name only once it is whole, so a fault cannot pass for a shorter list of sheets."""
-    press, papers, partial = Press(dossier, cache), list(_feedback(dossier)), path.with_suffix(".partial")
+    press, partial, everyone = Press(dossier, cache), path.with_suffix(".partial"), get_args(Whom)
+    count = sum(len(readers(dossier.result, whom)) for whom in everyone)
     with zipfile.ZipFile(partial, "w") as archive:
-        for done, (name, title, blocks, reader) in enumerate(papers, start=1):
-            archive.writestr(name, press.pdf(title, blocks, reader))
-            report(done / len(papers))
+        for whom in everyone:
+            for n, (name, paper) in enumerate(papers(dossier, whom), start=1):
+                archive.writestr(f"{whom}/{file_name(n, name)}", press.pdf(paper.title, paper.blocks, paper.reader))
+                report(len(archive.filelist) / count)
     partial.replace(path)
-
-
-def _feedback(dossier: Dossier) -> Iterator[tuple[str, str, Iterable[Block], str]]:
-    """The file name, title, contents and reader of each sheet and letter."""
-    result, comments = dossier.result, defaultdict(list)
-    for comment in dossier.comments:
-        comments[comment.candidate].append(comment)
-    for n, row in enumerate(result.candidates, start=1):
-        sheet, reader = (
-            candidate_sheet(result, row, comments[row.candidate]),
-            " · ".join(filter(None, (row.name, row.candidate))),
-        )
-        yield f"candidates/{file_name(n, row.candidate)}", "Feedback on your exam", sheet, reader
-    for n, (name, letter) in enumerate(letters(result), start=1):
-        yield f"raters/{file_name(n, name)}", "Feedback on your marking", letter, name
 
 
 def file_name(number: int, name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from app.report.blocks.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
-from app.report.blocks.formats import MISSING, percent, span
+from app.report.blocks.formats import MISSING, number_cell, percent, span
 from app.report.blocks.kinds import (
     Answer,
     Block,
@@ -17,7 +17,9 @@ from app.report.blocks.kinds import (
     Section,
     Table,
     Text,
+    paragraphs,
 )
+from app.report.documents.to_work_on import to_work_on
 from app.report.pages.domains import worth_reporting
 from app.report.pages.sections.own_marks import (
     OwnStation,
@@ -27,14 +29,15 @@ from app.report.pages.sections.own_marks import (
     rounding_note,
     station_scores,
 )
+from osce.exam.choices.feedback import Feedback, OnSheets
 from osce.exam.notes import Note
 from osce.exam.words import listed
 from osce.results import Result
-from osce.results.standard import Candidate
+from osce.results.standard import Candidate, Clause
 from osce.standard.rule.additions import additions
-from osce.standard.wording.printed_figures import against_pass_mark, own_pass_mark_sum, places_for_exam
+from osce.standard.wording.printed_figures import SideBySide, gives_figures, own_pass_mark_sum, side_by_side
 
-_VERDICTS = {
+VERDICTS = {
     "pass": "You have passed.",
     "fail": "You have not passed this time.",
     "none": "There is no decision on your result yet.",
@@ -44,64 +47,159 @@ _VERDICTS = {
     "void": "Your attempt is void.",
     "withheld": "Your result is withheld.",
 }
-_FEWEST_FOR_STRENGTHS = 4
+_MET, _NOT_MET = Cell("Met", tone="pass"), Cell("Not met", tone="fail")
 _MOST_IN_A_PARAGRAPH = 4
+_AS_USUAL = Feedback()
 
 
-def candidate_sheet(result: Result, candidate: Candidate, comments: Sequence[Note] = ()) -> Iterator[Block]:
-    yield Answer(_VERDICTS[candidate.outcome or candidate.decision], " ".join(_reasons(result, candidate)))
+def candidate_sheet(
+    result: Result, candidate: Candidate, comments: Sequence[Note] = (), choices: Feedback = _AS_USUAL
+) -> Iterator[Block]:
+    """`comments` are those that the office has approved."""
+    outcome, shown, figures = candidate.outcome or candidate.decision, choices.sheets, _compared(result, candidate)
+    yield Answer(VERDICTS[outcome], " ".join(_reasons(candidate, figures)))
+    next_steps = paragraphs(choices.words.model_dump()[outcome], choices.words.everyone)
     if candidate.outcome not in (None, "recall"):
-        yield Text("No marks are reported. The exam office can tell you what happens next.")
+        yield Text(f"No marks are reported.{'' if next_steps else ' The exam office can tell you what happens next.'}")
+        yield from _section("What happens next", next_steps)
         return
     stations = own_stations(result, candidate)
-    yield Headlines(list(_figures(result, candidate)))
-    yield from _strengths(stations)
-    yield _against_the_group(stations)
-    table = station_scores(result, candidate)
-    middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in stations]
-    rows = [[*row, middle] for row, middle in zip(table.rows, middles, strict=True)]
-    columns = [*table.columns, Column("Middle half (%)", True)]
-    note = f"A station's cut is its own pass score. The middle half is that of the group.{rounding_note(result)}"
-    yield replace(table, columns=columns, rows=rows, note=note)
-    if candidate.domains:
-        table, caution = (
-            domain_scores(result, candidate),
-            worth_reporting(result.standard.domains if result.standard else []),
-        )
-        yield Section("Your domains", [replace(table, note=f"{table.note} {caution}".strip())])
-    if comments:
+    if headlines := list(_headlines(result, candidate, figures, shown)):
+        yield Headlines(headlines)
+    yield from _clauses(result, candidate)
+    yield from _section("What happens next", next_steps)
+    if shown.advice:
+        yield from _section("What to work on", _advice(result, candidate, stations, shown))
+    if shown.stations:
+        yield from _section("Your stations", list(_stations(result, candidate, stations, shown)))
+    if shown.domains and candidate.domains:
+        yield from _section("Your domains", list(_domains(result, candidate, shown)))
+    if shown.comments and comments:
         rows = [[Cell(comment.station), Cell(comment.text)] for comment in comments]
         yield Section("What your raters wrote", [Table("comments", [Column("Station"), Column("Comment")], rows)])
-    clauses, yours = result.clauses, list(_how_decided(result, candidate))
-    is_long = len(clauses) > _MOST_IN_A_PARAGRAPH
-    how: list[Block] = [Bullets(clauses), Text(" ".join(yours))] if is_long else [Text(" ".join([*clauses, *yours]))]
-    yield Section("How your result was decided", how)
+    if shown.rule:
+        yours = list(_how_decided(result, candidate, stations, figures if shown.scores else None))
+        yield Section("How your result was decided", _rule(result.clauses, yours))
 
 
-def _reasons(result: Result, candidate: Candidate) -> list[str]:
-    score, mark, rule = candidate.score, candidate.pass_mark, result.settings.rule
-    if score is None or mark is None:
-        return candidate.reasons
-    theirs, yours = (against_pass_mark(score, mark, rule, whose) for whose in ("their", "your"))
-    return [yours if reason == theirs else reason for reason in candidate.reasons]
+def _section(title: str, blocks: Sequence[Block]) -> list[Section]:
+    return [Section(title, blocks)] if blocks else []
 
 
-def _figures(result: Result, candidate: Candidate) -> Iterator[Headline]:
+def _compared(result: Result, candidate: Candidate) -> SideBySide | None:
+    """Their score and the mark that it was held to. Wherever the sheet gives either, it is written as it is here."""
+    mark = candidate.recall_below if candidate.outcome == "recall" else candidate.pass_mark
+    if candidate.score is None or mark is None or candidate.outcome not in (None, "recall"):
+        return None
+    return side_by_side(candidate.score, mark, result.settings.rule)
+
+
+def _reasons(candidate: Candidate, figures: SideBySide | None) -> Iterator[str]:
+    """The figures themselves are left to the headlines, which the office may have chosen not to show."""
+    for reason in candidate.reasons:
+        if not gives_figures(reason):
+            yield reason
+        elif figures and reason == next(filter(gives_figures, candidate.reasons)):
+            mark = "the mark that is needed to pass at once" if candidate.outcome == "recall" else "your pass mark"
+            yield f"Your score{', once rounded,' * bool(figures.rounded)} is {figures.side} {mark}."
+
+
+def _headlines(result: Result, candidate: Candidate, figures: SideBySide | None, shown: OnSheets) -> Iterator[Headline]:
     is_recalled = candidate.outcome == "recall"
-    score, mark = candidate.score, candidate.recall_below if is_recalled else candidate.pass_mark
-    places = 2 if score is None or mark is None else places_for_exam(score, mark, result.settings.rule)
-    yield Headline("Your score", percent(score, places), "in the first stage" * is_recalled)
-    yield Headline("Needed to pass at once" if is_recalled else "Pass mark", percent(mark, places))
-    yield from reported_headline(result, candidate)
-    if quartiles := result.quality.quartiles:
+    if shown.scores:
+        notes = ["in the first stage" * is_recalled, figures and figures.rounded and f"rounded to {figures.rounded}"]
+        score = figures.score if figures else percent(candidate.score)
+        yield Headline("Your score", score, ", ".join(filter(None, notes)))
+        yield Headline("Needed to pass at once" if is_recalled else "Pass mark", figures.mark if figures else MISSING)
+        if "first_stage" in candidate.clauses and not is_recalled and candidate.score and candidate.recall_below:
+            needed = side_by_side(candidate.score, candidate.recall_below, result.settings.rule).mark
+            yield Headline("Needed to pass at once", needed)
+    if shown.reported_mark:
+        yield from reported_headline(result, candidate)
+    if shown.scores and shown.group and (quartiles := result.quality.quartiles):
         yield Headline("The group's middle score", percent(quartiles[1], 0), f"half scored {span(quartiles[::2], 0)}%")
 
 
-def _how_decided(result: Result, candidate: Candidate) -> Iterator[str]:
-    if candidate.pass_mark is not None and any(s.score is None for s in own_stations(result, candidate)):
+def _clauses(result: Result, candidate: Candidate) -> Iterator[Table]:
+    """Version 0.1.0 stored no clauses, so its sheets have only the reasons."""
+    rule = result.settings.rule
+    asked: dict[Clause, str] = {
+        "score": "Reach your pass mark",
+        "first_stage": "Score enough in the first stage to pass without the second",
+        "minimum_stations": "Pass enough stations",
+        "critical_stations": f"Pass every critical station that is on your exam: {listed(rule.critical_stations, 40)}",
+        "critical_domains": f"Reach the cut in {listed(rule.critical_domains, 40)}",
+        "ruling": "Have no ruling of a fail from the board",
+    }
+    if candidate.clauses:
+        rows = [[Cell(asked[clause]), _MET if is_met else _NOT_MET] for clause, is_met in candidate.clauses.items()]
+        yield Table("clauses", [Column("To pass, you must"), Column("You")], rows)
+
+
+def _advice(result: Result, candidate: Candidate, stations: list[OwnStation], shown: OnSheets) -> list[Block]:
+    if advice := to_work_on(result, candidate, stations, shown):
+        return [Bullets(advice)]
+    if candidate.decision == "pass" and shown.stations:
+        return [Text("You passed every station that counts, and none stands out as clearly weaker than the rest.")]
+    return []
+
+
+def _verdicts_alone(table: Table, note: str = "") -> Iterator[Table]:
+    """The table without its numbers, unless that leaves only names."""
+    kept = [n for n, column in enumerate(table.columns) if not column.numeric]
+    if len(kept) > 1:
+        rows = [[row[n] for n in kept] for row in table.rows]
+        yield Table(table.name, [table.columns[n] for n in kept], rows, note=note)
+
+
+def _with_column(table: Table, heading: str, cells: list[Cell], note: str) -> Table:
+    rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
+    return replace(table, columns=[*table.columns, Column(heading, True)], rows=rows, note=f"{table.note} {note}")
+
+
+def _stations(result: Result, candidate: Candidate, stations: list[OwnStation], shown: OnSheets) -> Iterator[Block]:
+    table = station_scores(result, candidate)
+    if not shown.scores:
+        yield from _verdicts_alone(table)
+        return
+    table = replace(table, note=f"A station's cut is its own pass score.{rounding_note(result)}")
+    if shown.group and any(s.quartiles for s in stations):
+        middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in stations]
+        table = _with_column(table, "Middle half (%)", middles, "The middle half is that of the group.")
+    yield _chart(stations, shown.group)
+    yield table
+
+
+def _domains(result: Result, candidate: Candidate, shown: OnSheets) -> Iterator[Block]:
+    table, domains = domain_scores(result, candidate), result.standard.domains if result.standard else []
+    if not shown.scores:
+        yield from _verdicts_alone(table, "A domain is a skill that several stations test.")
+        return
+    # A small group's mean would give its members' scores away, as its quartiles would.
+    large = {row.station for row in result.quality.stations if row.quartiles}
+    means = {each.domain: each.mean for each in domains if result.quality.quartiles and large & each.shares.keys()}
+    caution = worth_reporting(domains)
+    if shown.group and means:
+        cells = [number_cell(means.get(domain), 0) for domain in candidate.domains]
+        yield _with_column(table, "Group's mean (%)", cells, caution)
+    else:
+        yield replace(table, note=f"{table.note} {caution}")
+
+
+def _rule(clauses: list[str], yours: list[str]) -> list[Block]:
+    if len(clauses) > _MOST_IN_A_PARAGRAPH:
+        return [Bullets(clauses), *paragraphs(" ".join(yours))]
+    return [Text(" ".join([*clauses, *yours]))]
+
+
+def _how_decided(
+    result: Result, candidate: Candidate, stations: list[OwnStation], figures: SideBySide | None
+) -> Iterator[str]:
+    if candidate.pass_mark is not None and any(s.score is None for s in stations):
         yield "For you, only the stations with a score count, so your pass mark is worked out from their cuts alone."
-    if result.standard and (worked := own_pass_mark_sum(result.settings, result.standard, candidate)):
-        yield worked
+    # Whoever is recalled has no pass mark until the second stage, and was held to another mark in the first.
+    if result.standard and figures and candidate.outcome is None:
+        yield from filter(None, [own_pass_mark_sum(result.settings, result.standard, candidate, figures.mark)])
     terms = [addition.name for addition in additions(result.settings)]
     if result.settings.rule.recall_sems or any("SEM" in term for term in terms):
         yield "The SEM (standard error of measurement) is how far a score would typically differ on a similar exam."
@@ -109,15 +207,8 @@ def _how_decided(result: Result, candidate: Candidate) -> Iterator[str]:
         yield "The standard error of the standard is how far the mean of the cuts would typically differ next time."
 
 
-def _strengths(stations: list[OwnStation]) -> Iterator[Block]:
-    ranked = sorted((s.score - s.quartiles[1], s.label) for s in stations if s.score is not None and s.quartiles)
-    if len(ranked) >= _FEWEST_FOR_STRENGTHS:
-        best, worst = (listed(station for _, station in some) for some in (ranked[:-3:-1], ranked[:2]))
-        yield Text(f"Against the group, you did best at {best}, and have most to gain at {worst}.")
-
-
-def _against_the_group(stations: list[OwnStation]) -> Figure:
-    group = [(n, s.quartiles) for n, s in enumerate(stations) if s.quartiles]
+def _chart(stations: list[OwnStation], with_group: bool) -> Figure:
+    group = [(n, s.quartiles) for n, s in enumerate(stations) if s.quartiles and with_group]
     own = [(n, s.score) for n, s in enumerate(stations) if s.score is not None]
     layers: list[Layer] = []
     if group:

@@ -1,13 +1,17 @@
 """A result, with what a document says about where it came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from app.report.blocks.formats import day, moment
+from osce.exam.choices.feedback import Feedback
 from osce.exam.notes import Note
 from osce.results import Result
 from osce.standard.difference import Flip
+
+Whom = Literal["candidates", "raters"]
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,22 @@ class Dossier:
     minutes: Sequence[Minute] = ()
     steps: Sequence[Step] = ()
     comments: Sequence[Note] = ()
-    """What raters wrote for the candidates."""
+    """All that raters wrote for the candidates. Only the workbook has these."""
+    approved: Sequence[Note] = ()
+    """The comments that may go on sheets."""
+    feedback: Feedback = field(default_factory=Feedback)
+    logo: bytes | None = None
+    """A PNG."""
+    only: tuple[Whom, str] | None = None
+    """Whose paper is wanted, where it is one person's."""
+
+    @property
+    def exam_line(self) -> str:
+        return f"{self.name}{' · simulated data' if self.simulated else ''}"
+
+    @property
+    def status_line(self) -> str:
+        return f"Revision {self.revision} · {self.status}" if self.revision else self.status
 
     @property
     def state(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from heapq import nlargest
@@ -32,15 +33,15 @@ class Press:
         self._dossier, self._cache, self._announce = dossier, cache, announce
         self._compilers: dict[bool, typst.Compiler] = {}
         self._isolated = Isolator(map(_printable, _names(dossier)))
+        self._logo = _as_svg(dossier.logo) if dossier.logo else ""
 
     def pdf(self, title: str, blocks: Iterable[Block], reader: str = "") -> bytes:
-        dossier = self._dossier
-        exam = f"{dossier.name}{' · simulated data' if dossier.simulated else ''}"
+        dossier, exam = self._dossier, self._dossier.exam_line
         document = {
             "title": title,
             "reader": reader,
             "exam": exam,
-            "status": f"Revision {dossier.revision} · {dossier.status}" if dossier.revision else dossier.status,
+            "status": dossier.status_line,
             "state": dossier.state,
             "blocks": list(_plain(blocks)),
         }
@@ -51,7 +52,8 @@ class Press:
         compiler = self._compiler(bool(_EAST_ASIAN.search(data)))
         while True:
             try:
-                return cast(bytes, compiler.compile(sys_inputs={"document": data}, pdf_standards="a-2b"))
+                inputs = {"document": data, "logo": self._logo}
+                return cast(bytes, compiler.compile(sys_inputs=inputs, pdf_standards="a-2b"))
             except typst.TypstError as error:
                 # PDF/A refuses a character that no font has. Its number at least says what it was.
                 if not (lacking := _quoted_in(error.diagnostic) & set(data)):
@@ -67,6 +69,12 @@ class Press:
                 str(shipped("templates") / "pdf" / "document.typ"), font_paths=fonts
             )
         return self._compilers[east_asian]
+
+
+def _as_svg(logo: bytes) -> str:
+    """Typst takes only text as input. Any logo is fitted into the left of one box."""
+    image = f'href="data:image/png;base64,{b64encode(logo).decode()}" preserveAspectRatio="xMinYMid"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 5 1"><image width="5" height="1" {image}/></svg>'
 
 
 def _names(dossier: Dossier) -> Iterator[str]:

@@ -3,58 +3,122 @@
 from collections.abc import Iterator
 
 from app.report.blocks.formats import about, marks, percent
-from app.report.blocks.kinds import Block, Bullets, Figure, Section, Text
+from app.report.blocks.kinds import Block, Bullets, Figure, Section, Text, paragraphs
 from app.report.pages.rater import whom_they_marked
 from app.report.pages.raters import compared_with, estimate_of, severity_of, shares_chart
 from app.report.pages.sections import places, verdict
 from app.report.pages.sections.grading import grading_in_words, marks_by_grade
 from app.report.pages.sections.rater_marks import video_table
+from osce.exam.choices.feedback import Feedback
 from osce.exam.words import called, listed
 from osce.findings.about_raters import FEW_CANDIDATES, TO_THE_RATER
 from osce.findings.finding import Finding
-from osce.results import Rater, Result, SetAside
+from osce.results import Rater, Result, SetAside, VideoMarks
 from osce.results.model import PostEstimate, RaterSeverity
 
 _ONE_COLLEAGUE = "the one colleague you could be compared with"
+_FAR_ON_A_VIDEO = 10
+"""In percentage points."""
+_AS_USUAL = Feedback()
 
 
-def letters(result: Result) -> Iterator[tuple[str, Iterator[Block]]]:
-    """Each rater's name and letter. Those with no marks left come last, so the rest are numbered as their pages are."""
-    yield from ((rater.rater, rater_letter(result, rater)) for rater in result.raters)
-    counted = {rater.rater for rater in result.raters}
-    for name in dict.fromkeys(row.rater for row in result.set_aside if row.rater not in counted):
-        yield name, _all_set_aside(result, name)
+def readers_of_letters(result: Result) -> list[str]:
+    """Those with no marks left come last, so the rest are numbered as their pages are."""
+    return list(dict.fromkeys([*(each.rater for each in result.raters), *(row.rater for row in result.set_aside)]))
 
 
-def rater_letter(result: Result, rater: Rater) -> Iterator[Block]:
-    severity, estimate = severity_of(result, rater.rater), estimate_of(result, rater.rater)
-    found = [finding for finding in result.findings if finding.topic == "rater" and finding.subject == rater.rater]
+def letter_to(result: Result, name: str, choices: Feedback = _AS_USUAL) -> Iterator[Block]:
+    rater = next((each for each in result.raters if each.rater == name), None)
+    return rater_letter(result, rater, choices) if rater else _all_set_aside(result, name, choices)
+
+
+def rater_letter(result: Result, rater: Rater, choices: Feedback = _AS_USUAL) -> Iterator[Block]:
+    shown = choices.letters
+    sections = [
+        (shown.comparison, "Your marks beside colleagues'", _beside_colleagues),
+        (shown.comparison, "For next time", _for_next_time),
+        (shown.videos, "The videos that you marked", _videos),
+        (shown.grades, "Your marks and your global grades", _grades),
+        (shown.scales, "How you used the scale", _scales),
+    ]
+    yield from _opening(result, rater)
+    for is_shown, title, write in sections:
+        if is_shown and (blocks := list(write(result, rater))):
+            yield Section(title, blocks)
+    yield from _closing("The exam could not run without you, and we hope that you will join us again.", choices)
+
+
+def _opening(result: Result, rater: Rater) -> Iterator[Block]:
     dropped = [row for row in result.set_aside if row.rater == rater.rater]
     yield Text(f"Dear {called('Rater', rater.rater)},")
     yield Text(f"Thank you for examining. {_work(rater, name_stations=len(result.stations) > 1 or bool(dropped))}")
     if dropped:
         yield Text(f"{' '.join(map(_set_aside, dropped))} Marks that were set aside are left out of this letter.")
-    level = _level(result, rater, severity, found) if severity else [_why_not_compared(result)]
-    yield Section("Your marks beside colleagues'", list(map(Text, level)))
-    if found:
-        suggestions = dict.fromkeys(_suggestion(result, rater, finding) for finding in found)
-        yield Section("For next time", [Bullets(list(suggestions))])
-    in_a_group = _in_a_group(result, rater)
+
+
+def _closing(thanks: str, choices: Feedback) -> list[Text]:
+    return paragraphs(choices.words.raters, thanks, choices.sender or "The exam office")
+
+
+def _found(result: Result, rater: Rater) -> list[Finding]:
+    return [finding for finding in result.findings if finding.topic == "rater" and finding.subject == rater.rater]
+
+
+def _beside_colleagues(result: Result, rater: Rater) -> Iterator[Block]:
+    if severity := severity_of(result, rater.rater):
+        yield Text(" ".join(_level(result, rater, severity, _found(result, rater))))
+    else:
+        yield Text(_why_not_compared(result))
+
+
+def _for_next_time(result: Result, rater: Rater) -> Iterator[Block]:
+    """Someone who could not be compared is not told that all is well."""
+    if found := _found(result, rater):
+        yield Bullets(list(dict.fromkeys(_suggestion(result, rater, finding) for finding in found)))
+    elif (severity := severity_of(result, rater.rater)) and severity.gap:
+        if any(grading_in_words(severity, "You")) and severity.colleagues > 1:
+            yield Text("Before the first candidate, it may help to agree with colleagues what borderline looks like.")
+        else:
+            yield Text("We found nothing in your marks that we would ask you to change.")
+
+
+def _videos(result: Result, rater: Rater) -> Iterator[Block]:
+    """The mean of one colleague would be that colleague's own mark."""
     if seen := [row for row in rater.video_marks if row.colleagues > 1]:
-        yield Section("The videos that you marked", [video_table(result, seen, "Your", with_range=False)])
-    if in_a_group and (grades := list(marks_by_grade(result, rater, "You", "your"))):
-        yield Section("Your marks and your global grades", grades)
+        yield Text(_videos_in_words(seen))
+        yield video_table(result, seen, "Your", with_range=False)
+
+
+def _videos_in_words(seen: list[VideoMarks]) -> str:
+    """It gives no figure, so it cannot seem to be a second measure of severity."""
+    gaps = [(row.percent - row.mean, row) for row in seen if row.mean is not None]
+    gap, furthest = max(gaps, key=lambda each: abs(each[0]))
+    if abs(gap) < _FAR_ON_A_VIDEO:
+        return f"On {'each' if len(seen) > 1 else 'the'} video, your mark was close to colleagues' mean."
+    where = f" at {furthest.station}" if len({row.station for row in seen}) > 1 else ""
+    return (
+        f"Your mark was {'furthest ' * (len(seen) > 1)}{'below' if gap < 0 else 'above'} colleagues' mean on "
+        f"{called('video', furthest.video)}{where}. One video proves little, but it may be worth watching again with "
+        "the descriptors to hand, or talking over with a colleague."
+    )
+
+
+def _grades(result: Result, rater: Rater) -> Iterator[Block]:
+    if _in_a_group(result, rater):
+        yield from marks_by_grade(result, rater, "You", "your")
+
+
+def _scales(result: Result, rater: Rater) -> Iterator[Block]:
+    estimate = estimate_of(result, rater.rater)
     for use in estimate.scales[:2] if estimate else ():
         rows = [
             ("You", use.shares),
-            *([("Colleagues", use.colleague_shares)] if use.colleague_shares and in_a_group else []),
+            *([("Colleagues", use.colleague_shares)] if use.colleague_shares and _in_a_group(result, rater) else []),
         ]
         yield Figure(f"How often you gave each mark, on items marked {marks(use.marks)}", shares_chart(use.marks, rows))
-    yield Text("The exam could not run without you, and we hope that you will join us again.")
-    yield Text("The exam office")
 
 
-def _all_set_aside(result: Result, name: str) -> Iterator[Block]:
+def _all_set_aside(result: Result, name: str, choices: Feedback) -> Iterator[Block]:
     """The board's reason is for its own record, and may name others."""
     dropped = [row for row in result.set_aside if row.rater == name]
     marked = listed(f"{whom_they_marked(row.candidates, row.videos)} at {row.station}" for row in dropped)
@@ -64,8 +128,8 @@ def _all_set_aside(result: Result, name: str) -> Iterator[Block]:
     if whole := [row.station for row in dropped if row.whole_station]:
         text += f" It did the same with every rater's marks at {listed(whole)}."
     yield Text(f"{text} This letter therefore has no feedback on them.")
-    yield Text("We are grateful for your time. If you would like to talk about this, please get in touch.")
-    yield Text("The exam office")
+    thanks = "We are grateful for your time. If you would like to talk about this, please get in touch."
+    yield from _closing(thanks, choices)
 
 
 def _set_aside(row: SetAside) -> str:

@@ -24,6 +24,7 @@ from app.store.tables.exams import (
     Worker,
     revision_files,
 )
+from app.store.tables.feedback import FeedbackChoices, ReadComment
 
 __all__ = [
     "Base",
@@ -33,6 +34,7 @@ __all__ = [
     "Event",
     "Exam",
     "ExamRole",
+    "FeedbackChoices",
     "File",
     "Guess",
     "Job",
@@ -41,6 +43,7 @@ __all__ = [
     "Marks",
     "Member",
     "Queue",
+    "ReadComment",
     "Remark",
     "RemarkKind",
     "Revision",

@@ -1,12 +1,14 @@
 """Gathering what a revision's documents say of where it came from, as one reader may see it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
 from app.exams import agenda, what_if
+from app.exams.feedback import choices, comments
 from app.exams.record import signing
 from app.exams.view import View
 from app.report.documents.dossier import Dossier, Minute, Replaced, Signature, Step
@@ -16,7 +18,27 @@ from osce.exam.words import listed
 from osce.standard.difference import in_words
 
 
-def dossier_of(db: Session, who: Actor, view: View) -> Dossier:
+def dossier_of(db: Session, who: Actor, view: View, document: str) -> Dossier:
+    """With no more than that document prints."""
+    if document == "feedback.zip":
+        dossier = letterhead_of(db, view)
+        return replace(dossier, approved=comments.approved(db, view)) if dossier.feedback.sheets.comments else dossier
+    dossier = _bare(view)
+    return replace(
+        dossier,
+        minutes=list(_minutes(db, who, view, dossier.signature)),
+        steps=list(_steps(view)),
+        comments=notes_of(view.ratings, "comment") if document == "workbook.xlsx" else (),
+    )
+
+
+def letterhead_of(db: Session, view: View) -> Dossier:
+    """All that sheets and letters need, except the comments."""
+    exam_id = view.revision.exam_id
+    return replace(_bare(view), feedback=choices.choices_of(db, exam_id), logo=choices.logo_of(db, exam_id))
+
+
+def _bare(view: View) -> Dossier:
     revision, signature = view.revision, _signature(view)
     return Dossier(
         name=signature.exam if signature else view.name,
@@ -26,9 +48,6 @@ def dossier_of(db: Session, who: Actor, view: View) -> Dossier:
         simulated=revision.exam.simulated,
         signature=signature,
         replaces=_replaced(view),
-        minutes=list(_minutes(db, who, view, signature)),
-        steps=list(_steps(view)),
-        comments=notes_of(view.ratings, "comment"),
     )
 
 

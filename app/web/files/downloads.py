@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Literal
 
-import anyio
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
@@ -15,7 +14,7 @@ from app.report.blocks import csv_file
 from app.report.blocks.kinds import Cell, Column, Table
 from app.report.documents.workbook import decisions_csv
 from app.store import audit, exams, records
-from app.store.errors import Missing, NotAllowed, NotNow, Unavailable
+from app.store.errors import Missing, NotAllowed, NotNow
 from app.web.dependencies import Db, Guest, Id, Shown, Who
 from app.web.files.dossiers import dossier_of
 from app.web.files.printer import Order
@@ -48,16 +47,13 @@ async def _printed(request: Request, db: Session, who: Actor, view: View, what: 
     """While it waits, the request holds neither a thread nor a connection to the database."""
 
     def place_order() -> tuple[Order, str]:
-        placed = request.app.state.printer.order(view.revision.exam_id, what, dossier_of(db, who, view))
+        placed = request.app.state.printer.order(view.revision.exam_id, what, dossier_of(db, who, view, what))
         name = _file_name(view, what)
         db.commit()
         return placed, name
 
     order, name = await run_in_threadpool(place_order)
-    while order.state in ("waiting", "making"):
-        await anyio.sleep(0.02)
-    if order.state == "failed":
-        raise Unavailable(order.error)
+    await order.made()
     response = await run_in_threadpool(recorded, db, who, view, what, order.chunks(), name)
     response.headers["Content-Length"] = str(order.size)
     return response

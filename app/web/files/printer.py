@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Literal
 
+import anyio
+
 from app.report.documents import printing
 from app.report.documents.dossier import Dossier
 from app.store.errors import Unavailable
@@ -34,6 +36,13 @@ class Order:
     error: str | None = None
     file: BinaryIO | None = None
     """It has no name on the disk, and so goes when its last reader has finished."""
+
+    async def made(self) -> None:
+        """Waits without holding a thread."""
+        while self.state in ("waiting", "making"):
+            await anyio.sleep(0.02)
+        if self.state == "failed":
+            raise Unavailable(self.error)
 
     def chunks(self) -> Iterator[bytes]:
         assert self.file is not None

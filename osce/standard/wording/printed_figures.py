@@ -1,6 +1,7 @@
 """Figures printed so that a reader who applies the rule to them reaches the decision that was made."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from osce.exam.choices.regulations import Rule
 from osce.exam.choices.settings import Settings
@@ -8,59 +9,80 @@ from osce.results.standard import Candidate, Standard
 from osce.standard.rule.additions import Addition, additions
 from osce.standard.rule.rounding import margin, reaches, reaches_cut, rounded_mark, rounded_score
 
+_SCORED, _IN_THE_FIRST_STAGE = "Scored ", "In the first stage, "
 
-def pass_mark_sum(settings: Settings, standard: Standard) -> str:
+
+class SideBySide(NamedTuple):
+    """A score and a mark as they are printed, and the word that compares them."""
+
+    score: str
+    rounded: str
+    """The score as the rule rounds it. Empty if that changes nothing."""
+    side: str
+    mark: str
+
+    @property
+    def scored(self) -> str:
+        return f"{self.score}, rounded to {self.rounded}" if self.rounded else self.score
+
+
+def pass_mark_sum(settings: Settings, standard: Standard, printed: str = "") -> str:
     """How the standard becomes the pass mark, in figures. It is empty where the two are the same."""
     whose = "On average, the" if standard.forms else "The"
     if standard.first_stage and standard.first_stage.has_second:
         whose = f"For both stages together, {whose.lower()}"
-    return _sum(
-        whose, standard.cut, standard.pass_mark, additions(settings, standard.sem, standard.error), settings.rule
-    )
+    terms = additions(settings, standard.sem, standard.error)
+    return _sum(whose, standard.cut, standard.pass_mark, terms, settings.rule, printed)
 
 
-def own_pass_mark_sum(settings: Settings, standard: Standard, candidate: Candidate) -> str:
+def own_pass_mark_sum(settings: Settings, standard: Standard, candidate: Candidate, printed: str) -> str:
+    """It ends with their pass mark as that is `printed` elsewhere."""
     if candidate.standard is None:
-        return "" if standard.forms or standard.first_stage else pass_mark_sum(settings, standard)
+        return "" if standard.forms or standard.first_stage else pass_mark_sum(settings, standard, printed)
     sem = standard.first_stage.sem if standard.first_stage and not candidate.on_both_stages else standard.sem
-    return _sum(
-        "Your", candidate.standard, candidate.pass_mark, additions(settings, sem, standard.error), settings.rule
-    )
+    terms = additions(settings, sem, standard.error)
+    return _sum("Your", candidate.standard, candidate.pass_mark, terms, settings.rule, printed)
 
 
-def _sum(whose: str, cut: float, mark: float | None, terms: list[Addition], rule: Rule) -> str:
+def _sum(whose: str, cut: float, mark: float | None, terms: list[Addition], rule: Rule, printed: str) -> str:
     if not terms or mark is None:
         return ""
     total = cut + sum(each.points or 0 for each in terms)
     added = "".join(f" {'+' if each.times > 0 else '−'} {abs(each.points or 0):.2f} ({each.name})" for each in terms)
-    result = f"{total:.2f}%"
+    result = printed or f"{total:.2f}%"
     if rule.decimal_places is not None and rule.rounded != "scores":
         places = _fewest_places(lambda n: bool(rounded_mark(round(total, n), rule) == mark), rule.decimal_places + 2)
-        result = f"{total:.{places}f}%, rounded to {mark:.{rule.decimal_places}f}%"
+        result = f"{total:.{places}f}%, rounded to {printed or f'{mark:.{rule.decimal_places}f}%'}"
     return f"{whose} pass mark is worked out as {cut:.2f} (the mean of the cuts){added} = {result}."
 
 
 def against_pass_mark(exact: float, mark: float, rule: Rule, whose: str) -> str:
     """A candidate's score beside `whose` pass mark, in a sentence."""
-    score, side, marked = _side_by_side(exact, mark, rule)
-    return f"Scored {score}, {side} {whose} pass mark{'' if side == 'exactly' else f' of {marked}'}."
+    said = side_by_side(exact, mark, rule)
+    return f"{_SCORED}{said.scored}, {said.side} {whose} pass mark{f' of {said.mark}' * (said.side != 'exactly')}."
 
 
 def against_recall_mark(exact: float, mark: float, rule: Rule) -> str:
-    score, side, marked = _side_by_side(exact, mark, rule)
-    return f"In the first stage, {score} is {side} the {marked} that is needed to pass without the second."
+    said = side_by_side(exact, mark, rule)
+    needed = "that is needed to pass without the second"
+    return f"{_IN_THE_FIRST_STAGE}{said.scored} is {said.side} the {said.mark} {needed}."
 
 
-def _side_by_side(exact: float, mark: float, rule: Rule) -> tuple[str, str, str]:
-    """The score, the word that compares it with the mark, and the mark."""
+def gives_figures(reason: str) -> bool:
+    """Whether it is one of those two sentences."""
+    return reason.startswith((_SCORED, _IN_THE_FIRST_STAGE))
+
+
+def side_by_side(exact: float, mark: float, rule: Rule) -> SideBySide:
     score = float(rounded_score(exact, rule))
     least = rule.decimal_places if rule.decimal_places is not None and rule.rounded == "both" else _least(rule)
     gap = margin(score, mark)
     # Never "37.53%, below the pass mark of 37.53%".
     places = _fewest_places(lambda n: gap == 0 or f"{score:.{n}f}" != f"{mark:.{n}f}", least)
     unrounded, scored = f"{exact:.{places_for_exam(exact, mark, rule)}f}", f"{score:.{places}f}"
-    first = f"{unrounded}%, rounded to " if margin(exact, score) and float(unrounded) != float(scored) else ""
-    return f"{first}{scored}%", "exactly" if gap == 0 else "above" if gap > 0 else "below", f"{mark:.{places}f}%"
+    is_rounded = margin(exact, score) and float(unrounded) != float(scored)
+    scores = (f"{unrounded}%", f"{scored}%") if is_rounded else (f"{scored}%", "")
+    return SideBySide(*scores, "exactly" if gap == 0 else "above" if gap > 0 else "below", f"{mark:.{places}f}%")
 
 
 def places_for_exam(score: float, pass_mark: float, rule: Rule) -> int:

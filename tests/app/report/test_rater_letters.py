@@ -10,7 +10,7 @@ from pytest import approx
 from app.report.blocks.kinds import flattened
 from app.report.documents import write_document
 from app.report.documents.dossier import Dossier
-from app.report.documents.rater_letter import letters
+from app.report.documents.rater_letter import letter_to, readers_of_letters
 from app.report.pages.irt.curves import curves
 from app.report.pages.irt.items import items
 from app.report.pages.overview import overview
@@ -30,7 +30,7 @@ def said(blocks):
 
 
 def letter(result, name):
-    return said(dict(letters(result))[name])
+    return said(letter_to(result, name))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_marks_dropped_at_one_station_or_with_it_are_owned_up_to():
     text = letter(dropping(marks, action="drop_rater", rater="R00", station="S2"), "R00")
     assert f"The board set aside your marks at S2, for {there} candidates." in text
     result = dropping(marks, action="drop_station", station="S2")
-    assert {name for name, _ in letters(result)} == set(marks["rater"])
+    assert set(readers_of_letters(result)) == set(marks["rater"])
     assert all("every rater's marks at S2" in letter(result, name) for name in ("R00", "R11"))
     assert "set aside" not in letter(result, "R01")
 

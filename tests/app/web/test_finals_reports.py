@@ -85,10 +85,8 @@ def test_the_documents_have_it_too_and_a_sheet_has_only_what_is_for_its_candidat
     archive = zipfile.ZipFile(io.BytesIO(client.get(f"{EXAM}/feedback.zip").content))
     withheld, discounted = (" ".join(pdf_text(archive.read(name)).split()) for name in archive.namelist()[1:3])
     assert ("Your result is withheld" in withheld, "%" in withheld) == (True, False)
-    assert all(
-        words in discounted for words in ("Firstname2 Surname2", "The board discounted S1", COMMENT, "Your domains")
-    )
-    assert not any(words in discounted for words in ("Placeholder", "The board agreed"))
+    assert all(words in discounted for words in ("Firstname2 Surname2", "The board discounted S1", "Your domains"))
+    assert not any(words in discounted for words in ("Placeholder", "The board agreed", COMMENT))
 
 
 def test_under_pseudonyms_the_results_are_the_same_and_nobody_is_named(person, result):

@@ -1,0 +1,1 @@
+"""What the office settles about sheets and letters. None of it makes a revision or unsigns anything."""

@@ -1,0 +1,104 @@
+"""Raters' comments, as the office reads them. Only one that it has approved is ever put on a sheet.
+
+A comment is known by its candidate, its station and its words, and not by its cell or its rater. So what the office has
+said of it holds in every revision that still has it, and a comment that has changed must be read again.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import Session
+
+from app.accounts.credentials import Actor
+from app.exams.view import View
+from app.store import audit, exams
+from app.store.errors import Missing
+from app.store.tables import ReadComment
+from osce.exam.names import name_key
+from osce.exam.notes import Note, notes_of
+from osce.exam.words import counted, listed
+
+Verdict = Literal["approved", "held"]
+State = Literal["unread", "approved", "held"]
+_MOST_IN_A_QUERY = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    key: str
+    state: State
+    note: Note
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(map(name_key, texts)).encode()).hexdigest()[:32]
+
+
+def _by_key(notes: Iterable[Note]) -> dict[str, Note]:
+    """Two raters who wrote the same words at one station have made one comment."""
+    return {_digest(note.candidate, note.station, note.text): note for note in notes}
+
+
+def approved(db: Session, view: View, candidate: str | None = None) -> list[Note]:
+    """By default, everyone's."""
+    notes = _by_key(notes_of(view.ratings, "comment", candidate))
+    query = select(ReadComment.key).filter_by(exam_id=view.revision.exam_id, held=False)
+    keys = set(db.scalars(query.where(ReadComment.key.in_(notes)) if candidate else query))
+    return [note for key, note in notes.items() if key in keys]
+
+
+def comments_of(db: Session, view: View) -> list[Comment]:
+    """A comment that was held back stays so if its words move, as they do when a candidate's number is corrected."""
+    notes = _by_key(notes_of(view.ratings, "comment"))
+    query = select(ReadComment.key, ReadComment.words, ReadComment.held).filter_by(exam_id=view.revision.exam_id)
+    rows = db.execute(query).all() if notes else []
+    read: dict[str, State] = {key: "held" if held else "approved" for key, _, held in rows}
+    moved = {words for key, words, held in rows if held and key not in notes}
+    return [
+        Comment(key, read.get(key) or ("held" if moved and _digest(note.text) in moved else "unread"), note)
+        for key, note in notes.items()
+    ]
+
+
+def tally(comments: Iterable[Comment]) -> Counter[State]:
+    return Counter(comment.state for comment in comments)
+
+
+def settle(
+    db: Session, who: Actor, view: View, verdicts: Mapping[str, Verdict], seen: Mapping[str, str] | None = None
+) -> None:
+    """By key. With the states that were `seen`, nothing is approved that someone has held back since."""
+    exams.lock(db, view.revision.exam_id)
+    found = {comment.key: comment for comment in comments_of(db, view)}
+    if verdicts.keys() - found.keys():
+        raise Missing("This revision has no such comment.")
+    changed = [found[key] for key, verdict in verdicts.items() if found[key].state != verdict]
+    _keep(db, who, view, "held", [each for each in changed if verdicts[each.key] == "held"])
+    wanted = (each for each in changed if verdicts[each.key] == "approved")
+    _keep(db, who, view, "approved", [c for c in wanted if seen is None or seen.get(c.key) == c.state])
+
+
+def approve_unread(db: Session, who: Actor, view: View) -> None:
+    exams.lock(db, view.revision.exam_id)
+    _keep(db, who, view, "approved", [each for each in comments_of(db, view) if each.state == "unread"])
+
+
+def _keep(db: Session, who: Actor, view: View, verdict: Verdict, comments: list[Comment]) -> None:
+    if not comments:
+        return
+    exam_id, is_held = view.revision.exam_id, verdict == "held"
+    read = [each.key for each in comments if each.state != "unread"]
+    for start in range(0, len(read), _MOST_IN_A_QUERY):
+        some = read[start : start + _MOST_IN_A_QUERY]
+        db.execute(delete(ReadComment).filter_by(exam_id=exam_id).where(ReadComment.key.in_(some)))
+    rows = [{"exam_id": exam_id, "key": c.key, "words": _digest(c.note.text), "held": is_held} for c in comments]
+    db.execute(insert(ReadComment), rows)
+    named = comments if is_held else [each for each in comments if each.state == "held"]
+    whose = listed((f"for {each.note.candidate} at {each.note.station}" for each in named), 30)
+    which = f": {whose}" if is_held else f". Of those, these had been held back: {whose}" if named else ""
+    detail = f"{counted(len(comments), 'comment')}{which}."
+    audit.record(db, who.name, "held comments" if is_held else "approved comments", detail, view.revision)

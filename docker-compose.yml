@@ -10,6 +10,11 @@ x-osce: &osce
     # Where people reach it, if that is through a proxy, and that proxy's address as the container sees it.
     OSCE_PUBLIC_URL: ${OSCE_PUBLIC_URL:-}
     OSCE_TRUSTED_PROXIES: ${OSCE_TRUSTED_PROXIES:-}
+    # Single sign-on, if there is any. See docs/single-sign-on.md.
+    OSCE_OIDC_ISSUER: ${OSCE_OIDC_ISSUER:-}
+    OSCE_OIDC_CLIENT_ID: ${OSCE_OIDC_CLIENT_ID:-}
+    OSCE_OIDC_CLIENT_SECRET: ${OSCE_OIDC_CLIENT_SECRET:-}
+    OSCE_PASSWORDS: ${OSCE_PASSWORDS:-}
     # Apart from the URL, so that any character may be in it.
     PGPASSWORD: ${OSCE_DB_PASSWORD:?Set OSCE_DB_PASSWORD to a long random password}
   volumes: ["cache:/cache"]

@@ -13,10 +13,13 @@ from sqlalchemy.orm import Session, joinedload
 from app.store.tables import Credential, CredentialKind, User, now
 
 TOKEN_DAYS = 365
+LINKS: tuple[CredentialKind, ...] = ("link", "recovery")
+"""The one-time links to an account. Only one from `osce recover` lets someone in by itself when passwords are off."""
 _LIFETIMES: dict[CredentialKind, timedelta] = {
     "session": timedelta(hours=12),
     "setup": timedelta(days=1),
     "link": timedelta(days=7),
+    "recovery": timedelta(days=7),
     "token": timedelta(days=TOKEN_DAYS),
 }
 
@@ -69,6 +72,12 @@ def as_actor(user: User) -> Actor:
 def spend(db: Session, kind: CredentialKind, secret: str) -> bool:
     """Deleting it is what makes two uses at once impossible."""
     return db.scalar(delete(Credential).where(_matches(kind, secret)).returning(Credential.id)) is not None
+
+
+def spend_link(db: Session, link_id: int) -> int | None:
+    """The id of the link's user, if the link was still good."""
+    is_good = Credential.id == link_id, Credential.kind.in_(LINKS), Credential.expires_at > now()
+    return db.scalar(delete(Credential).where(*is_good).returning(Credential.user_id))
 
 
 def revoke_all(db: Session, user_id: int | None, *kinds: CredentialKind) -> None:

@@ -15,7 +15,7 @@ from app.accounts import credentials
 from app.accounts.credentials import Actor
 from app.store import audit
 from app.store.errors import Missing, NotNow, TooManyGuesses
-from app.store.tables import Guess, User, UserKind, now
+from app.store.tables import CredentialKind, Guess, User, UserKind, now
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import require
 
@@ -80,13 +80,13 @@ def invite(db: Session, who: str, name: str, email: str, kind: UserKind, secret:
     return invited
 
 
-def new_link(db: Session, who: str, owner: User, secret: str | None = None) -> str:
+def new_link(db: Session, who: str, owner: User, secret: str | None = None, kind: CredentialKind = "link") -> str:
     """For a lost password or a lapsed invitation. It ends any link before it."""
     if not owner.active:
         raise NotNow("This account is switched off. Switch it on first.")
-    credentials.revoke_all(db, owner.id, "link")
+    credentials.revoke_all(db, owner.id, *credentials.LINKS)
     audit.record(db, who, "issued link", f"{owner.name}, {owner.email}")
-    return credentials.issue(db, "link", owner.name, owner.id, secret=secret)
+    return credentials.issue(db, kind, owner.name, owner.id, secret=secret)
 
 
 def recover_administrator(db: Session, email: str) -> str:
@@ -94,7 +94,7 @@ def recover_administrator(db: Session, email: str) -> str:
     owner = by_email(db, email) or add_user(db, email.partition("@")[0], email, "administrator")
     change(db, "The command line", owner, "administrator", active=True)
     db.execute(delete(Guess))
-    return new_link(db, "The command line", owner)
+    return new_link(db, "The command line", owner, kind="recovery")
 
 
 def change(db: Session, who: str, owner: User, kind: UserKind, active: bool) -> None:
@@ -110,7 +110,7 @@ def change(db: Session, who: str, owner: User, kind: UserKind, active: bool) -> 
 
 def shut_out(db: Session, owner: User) -> None:
     """End every way in but the password: sign-ins, API tokens and one-time links."""
-    credentials.revoke_all(db, owner.id, "session", "token", "link")
+    credentials.revoke_all(db, owner.id, "session", "token", *credentials.LINKS)
 
 
 def set_password(db: Session, owner: User, password: str) -> None:

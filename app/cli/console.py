@@ -34,7 +34,10 @@ def configured() -> Iterator[Config]:
     try:
         config = Config()
     except ValidationError as error:
-        give_up("\n".join(f"OSCE_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors()))
+        faults = [
+            (str(fault["loc"][0]).upper(), fault["msg"].removeprefix("Value error, ")) for fault in error.errors()
+        ]
+        give_up("\n".join(f"OSCE_{name}: {message}." for name, message in faults))
     configure_logging(config.log_level)
     try:
         yield config

@@ -65,7 +65,7 @@ def revoke_token(number: Annotated[int, typer.Argument(help="As `osce token list
 
 @commands.command()
 def recover(email: str) -> None:
-    """Make this address an administrator's, and print a one-time link that sets its password."""
+    """Make this address an administrator's, and print a one-time link that lets them in."""
     from app.accounts import users
 
     with _session() as db:

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import anyio
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.accounts import users
-from app.config import Config
+from app.accounts.sign_on.trouble import ProviderTrouble
+from app.config import SIGN_ON_CALLBACK, Config
 from app.jobs.queue import celery_app
 from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
 from app.stack.broker import REDIS, version_at, why_passed_over, why_too_old, why_unusable
@@ -43,6 +45,8 @@ def examine(config: Config) -> Iterator[Check]:
         yield _folder("The data folder", config.data_dir, "OSCE_DATA_DIR", 0.5)
     yield from _database(config)
     yield from _shared_broker(config.broker_url) if config.broker_url else _private_broker(config.cache_dir)
+    if config.oidc_issuer:
+        yield from _sign_on(config)
     yield _stan(config.cache_dir)
     yield from (_package(package, config.cache_dir) for package in (FONTS, EAST_ASIAN_FONTS))
 
@@ -104,6 +108,20 @@ def _shared_broker(url: str) -> Iterator[Check]:
     if tls and not (tls.get("ssl_cert_reqs", True) and tls.get("ssl_check_hostname", True)):
         advice = "Take ssl_cert_reqs and ssl_check_hostname out of OSCE_BROKER_URL."
         yield Check("note", f"Redis's certificate is not fully checked, so another server could pose as it. {advice}")
+
+
+def _sign_on(config: Config) -> Iterator[Check]:
+    from app.accounts.sign_on import provider
+
+    callback = config.address("http://127.0.0.1:8000") + SIGN_ON_CALLBACK
+    try:
+        anyio.run(provider.probe, config, callback)
+        yield Check("ok", "Single sign-on: the provider answers, gives its keys, and does not refuse the client.")
+    except ProviderTrouble as trouble:
+        meanwhile = "" if config.passwords else " Meanwhile, `osce recover EMAIL` lets an administrator in."
+        yield Check("fault", f"Single sign-on: {trouble}{meanwhile}")
+    advice = "" if config.public_url else " If people reach the server by another address, set OSCE_PUBLIC_URL."
+    yield Check("note", f"Single sign-on: the provider must have {callback} as a redirect address.{advice}")
 
 
 def _stan(cache: Path) -> Check:

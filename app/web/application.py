@@ -26,7 +26,7 @@ from app.web.gate.routes import Router, RouteTable
 from app.web.pages import board, fairness, jobs, menu, removal, what_if
 from app.web.pages import export as export_page
 from app.web.pages.accounts import people as people_pages
-from app.web.pages.accounts import roles, sign_in
+from app.web.pages.accounts import roles, sign_in, sign_on
 from app.web.pages.set_up import check, settings, uploads
 from osce.runtime.shipped import shipped
 
@@ -45,6 +45,7 @@ _ERRORS = {
 _PAGES = (
     menu,
     sign_in,
+    sign_on,
     people_pages,
     roles,
     uploads,

@@ -19,6 +19,8 @@ from osce.runtime.shipped import shipped
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     visitor = getattr(request.state, "visitor", None)
+    config = request.app.state.config
+    context |= {"sign_on": bool(config.oidc_issuer), "passwords": config.passwords}
     return HTMLResponse(_environment().get_template(template).render(visitor=visitor, **context), status)
 
 

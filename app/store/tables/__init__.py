@@ -25,6 +25,7 @@ from app.store.tables.exams import (
     revision_files,
 )
 from app.store.tables.feedback import FeedbackChoices, ReadComment
+from app.store.tables.sign_on import Identity, SignOnAttempt
 
 __all__ = [
     "Base",
@@ -37,6 +38,7 @@ __all__ = [
     "FeedbackChoices",
     "File",
     "Guess",
+    "Identity",
     "Job",
     "JobKind",
     "JobState",
@@ -48,6 +50,7 @@ __all__ = [
     "RemarkKind",
     "Revision",
     "SignOff",
+    "SignOnAttempt",
     "StoredFit",
     "Submission",
     "TextKind",

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.store.tables.base import IDS_USED_ONCE, Base
 
-CredentialKind = Literal["session", "token", "setup", "link"]
+CredentialKind = Literal["session", "token", "setup", "link", "recovery"]
 UserKind = Literal["administrator", "office", "reviewer"]
 
 

@@ -6,6 +6,7 @@ from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.accounts import credentials, roles, users
+from app.accounts.sign_on import identities
 from app.store import workers
 from app.store.tables import ExamRole, Queue, UserKind
 from app.web.api.schemas import Body, Event
@@ -44,6 +45,13 @@ class Account(Body):
 class Invitation(BaseModel):
     user: User
     link: str = Field(description="It works once, within a week. No email is sent.")
+
+
+class SignOn(_Stored):
+    issuer: str
+    subject: str
+    known_as: str = Field(description="What the provider called them when they joined. It may be empty.")
+    created_at: datetime
 
 
 class NewRole(Body):
@@ -100,6 +108,19 @@ def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
     secret = users.new_link(db, who.name, user := users.user(db, user_id))
     db.commit()
     return Invitation(user=User.model_validate(user), link=join_link(request, secret))
+
+
+@router.get("/users/{user_id}/sign-ons", needs="administer")
+def list_sign_ons(db: Db, user_id: Id) -> list[SignOn]:
+    """Who the account is at each single sign-on provider to which it is joined."""
+    return [SignOn.model_validate(each) for each in identities.of_user(db, users.user(db, user_id).id)]
+
+
+@router.delete("/users/{user_id}/sign-ons", needs="administer", status_code=204)
+def undo_sign_ons(db: Db, who: Who, user_id: Id) -> None:
+    """It also ends the account's sign-ins, tokens and links."""
+    identities.undo(db, who.name, users.user(db, user_id))
+    db.commit()
 
 
 @router.get("/exams/{exam_id}/members", needs="read")

@@ -9,7 +9,7 @@ from fastapi.routing import iter_route_contexts
 from app.web.gate.routes import Router, RouteTable
 from tests.support import NO_MODEL, totals
 
-OPEN = "GET /healthz|/sign-in|/(setup|join)/{secret}|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
+OPEN = "GET /healthz|/sign-in|/sign-on.*|/(setup|join)/{secret}.*|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
 ON_AN_EXAM = {
     "change": "(GET|POST) /(check|settings|delete)|(GET|POST|PUT) /export.*"
     "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name|\\w+ /releases.*",

@@ -7,12 +7,13 @@ from sqlalchemy.orm import Session
 
 from app.accounts import credentials, roles, users
 from app.accounts.credentials import Actor
+from app.accounts.sign_on import identities
 from app.store.errors import NotNow
 from app.store.tables import User, UserKind
 from app.web.api.schemas import Event
 from app.web.dependencies import Arrived, Db, Id, Was, Who, check_unchanged
 from app.web.gate.routes import Router
-from app.web.pages.accounts.sign_in import Field, address_of, signed_in
+from app.web.pages.accounts.sign_in import Field, address_of, require_passwords, signed_in
 from app.web.rendering import form_page, join_link, redirect
 from osce.exam.problems import Refusal, require
 
@@ -22,7 +23,7 @@ router = Router()
 
 def _people_page(request: Request, db: Session, refusal: Refusal | None = None, **shown: Any) -> Response:
     context = {"users": users.users(db), "events": Event.all_of(db, None), "link": None, "name": "", "email": ""}
-    return form_page(request, "people.html", refusal, **context | shown)
+    return form_page(request, "people.html", refusal, joined=identities.joined_user_ids(db), **context | shown)
 
 
 @router.get("/people", needs="administer")
@@ -67,7 +68,18 @@ def _person_page(
     request: Request, db: Session, user: User, name: str, email: str, refusal: Refusal | None = None
 ) -> Response:
     masked = sum(member.pseudonyms for member in roles.of_user(db, user.id).values())
-    return form_page(request, "person.html", refusal, user=user, name=name, email=email, under_pseudonyms=masked)
+    shown = {"under_pseudonyms": masked, "identities": identities.of_user(db, user.id)}
+    return form_page(request, "person.html", refusal, user=user, name=name, email=email, **shown)
+
+
+@router.post("/people/{user_id}/undo-sign-on", needs="administer")
+def undo_sign_on(db: Db, who: Who, user_id: Id, was: Was = None) -> Response:
+    user = users.user(db, user_id)
+    subjects = " ".join(identity.subject for identity in identities.of_user(db, user_id))
+    check_unchanged(was, subjects, f"{user.name}'s sign-on")
+    identities.undo(db, who.name, user)
+    db.commit()
+    return redirect(f"/people/{user_id}")
 
 
 @router.post("/people/{user_id}/details", needs="administer")
@@ -105,7 +117,8 @@ def _account_page(
     request: Request, db: Session, who: Actor, refusal: Refusal | None = None, token: str = ""
 ) -> Response:
     shown = {"tokens": credentials.tokens(db, who), "token": token, "shortest": users.MIN_PASSWORD_LENGTH}
-    return form_page(request, "account.html", refusal, **shown)
+    has_password = who.user_id is not None and users.user(db, who.user_id).password_hash is not None
+    return form_page(request, "account.html", refusal, has_password=has_password, **shown)
 
 
 @router.get("/account", needs="sign_in")
@@ -115,6 +128,7 @@ def account_page(request: Request, db: Db, who: Who) -> Response:
 
 @router.post("/account/password", needs="sign_in")
 def change_password(request: Request, db: Db, who: Who, old: Field = "", password: Field = "") -> Response:
+    require_passwords(request)
     user = _own(db, who)
     try:
         require((users.authenticate(db, user.email, old, address_of(request)), "The present password is wrong."))

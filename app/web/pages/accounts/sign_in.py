@@ -7,9 +7,10 @@ from fastapi import Form, Request, Response
 from sqlalchemy.orm import Session
 
 from app.accounts import credentials, users
-from app.store.errors import Missing, TooManyGuesses
+from app.store import audit
+from app.store.errors import Missing, NotAllowed, TooManyGuesses
 from app.store.tables import Credential, CredentialKind, User
-from app.web.dependencies import Db
+from app.web.dependencies import Configured, Db
 from app.web.gate.rights import rights_of
 from app.web.gate.routes import Router
 from app.web.gate.unsent import Unsent
@@ -28,6 +29,16 @@ router = Router()
 
 def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
+
+
+def own_address(wanted: str) -> str:
+    """The page that they asked for, if it is one of this site's."""
+    return wanted if len(wanted) <= 1000 and re.fullmatch(_OWN_ADDRESS, wanted, re.ASCII) else "/"
+
+
+def require_passwords(request: Request) -> None:
+    if not request.app.state.config.passwords:
+        raise NotAllowed("Passwords are switched off here. Sign in with your institution.")
 
 
 def signed_in(request: Request, db: Session, user: User, destination: str, unsent: Unsent | None = None) -> Response:
@@ -57,10 +68,11 @@ def sign_in(
     next: Field = "/",
     unsent: Annotated[str, Form()] = "",
 ) -> Response:
+    require_passwords(request)
     form, status, error = Unsent.parsed(unsent), 401, "The email address or the password is wrong."
     try:
         if user := users.authenticate(db, email, password, address_of(request)):
-            return signed_in(request, db, user, next if re.fullmatch(_OWN_ADDRESS, next, re.ASCII) else "/", form)
+            return signed_in(request, db, user, own_address(next), form)
     except TooManyGuesses as refusal:
         status, error = 429, str(refusal)
     return page(request, "sign_in.html", status, has_users=True, next=next, email=email, errors=[error], unsent=form)
@@ -82,12 +94,17 @@ def _link(db: Session, kind: CredentialKind, secret: str, spend: bool = False) -
     return link
 
 
+def personal_link(db: Session, secret: str, spend: bool = False) -> Credential:
+    """An invitation, a link for a lost password, or one from `osce recover`."""
+    return _link(db, "recovery" if credentials.find(db, "recovery", secret) else "link", secret, spend)
+
+
 def _form(
-    request: Request, user: User | None, refusal: Refusal | None = None, name: str = "", email: str = ""
+    request: Request, link: Credential | None, refusal: Refusal | None = None, name: str = "", email: str = ""
 ) -> Response:
-    return form_page(
-        request, "setup.html", refusal, user=user, name=name, email=email, shortest=users.MIN_PASSWORD_LENGTH
-    )
+    shown = {"user": link and link.user, "is_recovery": link and link.kind == "recovery", "name": name, "email": email}
+    secret = request.path_params["secret"]
+    return form_page(request, "setup.html", refusal, secret=secret, shortest=users.MIN_PASSWORD_LENGTH, **shown)
 
 
 @router.get("/setup/{secret}", needs="nothing")
@@ -97,26 +114,38 @@ def setup_form(request: Request, db: Db, secret: str) -> Response:
 
 
 @router.post("/setup/{secret}", needs="nothing")
-def setup(request: Request, db: Db, secret: str, name: Field = "", email: Field = "", password: Field = "") -> Response:
+def setup(
+    request: Request, db: Db, config: Configured, secret: str, name: Field = "", email: Field = "", password: Field = ""
+) -> Response:
     _link(db, "setup", secret, spend=True)
     try:
-        users.set_password(db, user := users.add_user(db, name, email, "administrator"), password)
+        user = users.add_user(db, name, email, "administrator")
+        if config.passwords:
+            users.set_password(db, user, password)
     except Refusal as refusal:
         return _form(request, None, refusal, name, email)
-    return signed_in(request, db, user, "/")
+    # With no password, they need their sign-on joined to the account before this first sign-in runs out.
+    onward = "/" if config.passwords else f"/join/{users.new_link(db, user.name, user, kind='recovery')}"
+    return signed_in(request, db, user, onward)
 
 
 @router.get("/join/{secret}", needs="nothing")
 def join_form(request: Request, db: Db, secret: str) -> Response:
-    return _form(request, _link(db, "link", secret).user)
+    return _form(request, personal_link(db, secret))
 
 
 @router.post("/join/{secret}", needs="nothing")
-def join(request: Request, db: Db, secret: str, password: Field = "") -> Response:
-    user = _link(db, "link", secret, spend=True).user
+def join(request: Request, db: Db, config: Configured, secret: str, password: Field = "") -> Response:
+    link = personal_link(db, secret, spend=True)
+    user = link.user
     assert user is not None
+    if link.kind == "recovery" and not config.passwords:
+        users.shut_out(db, user)
+        audit.record(db, user.name, "used recovery link")
+        return signed_in(request, db, user, "/")
+    require_passwords(request)
     try:
         users.set_password(db, user, password)
     except Refusal as refusal:
-        return _form(request, user, refusal)
+        return _form(request, link, refusal)
     return signed_in(request, db, user, "/")

@@ -29,8 +29,10 @@ def of_user(db: Session, user_id: int) -> Sequence[Identity]:
     return db.scalars(select(Identity).filter_by(user_id=user_id).order_by(Identity.id)).all()
 
 
-def joined_user_ids(db: Session) -> set[int]:
-    return set(db.scalars(select(Identity.user_id)))
+def joined_user_ids(db: Session, issuer: str | None) -> set[int]:
+    """Those who are joined at this provider, which may write its issuer with or without a last slash."""
+    bare = (issuer or "").rstrip("/")
+    return set(db.scalars(select(Identity.user_id).where(Identity.issuer.in_((bare, f"{bare}/")))))
 
 
 def owner(db: Session, person: Person) -> User | None:
@@ -52,8 +54,8 @@ def admit(db: Session, person: Person, attempt: SignOnAttempt) -> User:
         raise NotAllowed(
             f"{_signed_in_as(person)}, and that sign-on already opens another account here. The link has not been used."
         )
-    if attempt.link_id:
-        credentials.spend_link(db, attempt.link_id)
+    if attempt.link_id and credentials.spend_link(db, attempt.link_id):
+        credentials.revoke_all(db, user.id, *credentials.LINKS)
     return _if_active(user)
 
 
@@ -93,13 +95,13 @@ def _by_address(db: Session, person: Person) -> User:
         raise NotAllowed(
             f"{_signed_in_as(person)}, but that sign-on is not joined to an account here. Your institution does not "
             "confirm email addresses, so the first time you must start from the link in your invitation. "
-            "If you have none, ask the exam office for one."
+            "If you have none, ask an administrator for one."
         )
     user = users.by_email(db, email)
     # The look-up forgives look-alike letters, but straße@ and strasse@ may be two people's mailboxes.
     if user is None or user.email != (email.lower() if email.isascii() else email):
         raise NotAllowed(
-            f"{_signed_in_as(person)}, but no account here has that address. Ask the exam office to invite you. "
+            f"{_signed_in_as(person)}, but no account here has that address. Ask an administrator to invite you. "
             "If you were invited under another address, start from the link in your invitation."
         )
     return user

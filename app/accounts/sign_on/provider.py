@@ -99,7 +99,7 @@ async def _conversation(config: Config) -> AsyncIterator[StarletteOAuth2App]:
             yield client
     # Authlib takes the shape of the provider's JSON on trust, so a wrong one fails as any of the last four.
     except (
-        *(TimeoutError, httpx2.HTTPError, httpx2.InvalidURL, AuthlibBaseError, JoseError),
+        *(OSError, httpx2.HTTPError, httpx2.InvalidURL, AuthlibBaseError, JoseError),
         *(ValueError, LookupError, TypeError, AttributeError),
     ) as error:
         raise ProviderTrouble(_explained(error)) from None
@@ -134,6 +134,8 @@ def _explained(error: Exception) -> str:
     match error:
         case TimeoutError():
             return f"The provider did not answer within {PATIENCE_SECONDS:g} seconds."
+        case OSError():
+            return "The certificates of the trusted authorities cannot be read. Check SSL_CERT_FILE."
         case httpx2.HTTPStatusError():
             return f"The provider answered with the HTTP status {error.response.status_code}."
         case httpx2.HTTPError() if "CERTIFICATE_VERIFY_FAILED" in str(error):

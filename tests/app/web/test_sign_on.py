@@ -129,10 +129,12 @@ def test_a_joined_account_is_not_taken_until_an_administrator_undoes_it(stranger
 
 
 @slow
-def test_the_same_subject_at_another_issuer_is_someone_else(stranger, provider, sign_on, configure, invitation):
+def test_the_same_subject_at_another_issuer_is_someone_else(stranger, provider, sign_on, configure, invitation, client):
     sign_on("entra", f"{invitation}/sign-on")
+    assert "Not joined yet" not in client.get("/people").text
     configure(oidc_issuer=provider.issuer.replace("localhost", "127.0.0.1"))
     assert sign_on("entra").status_code == 403
+    assert "Not joined yet" in client.get("/people").text
 
 
 @slow

@@ -23,7 +23,13 @@ router = Router()
 
 def _people_page(request: Request, db: Session, refusal: Refusal | None = None, **shown: Any) -> Response:
     context = {"users": users.users(db), "events": Event.all_of(db, None), "link": None, "name": "", "email": ""}
-    return form_page(request, "people.html", refusal, joined=identities.joined_user_ids(db), **context | shown)
+    return form_page(
+        request,
+        "people.html",
+        refusal,
+        joined=identities.joined_user_ids(db, request.app.state.config.oidc_issuer),
+        **context | shown,
+    )
 
 
 @router.get("/people", needs="administer")

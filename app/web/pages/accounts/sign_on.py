@@ -121,7 +121,7 @@ def _let_in(request: Request, db: Session, person: Person, attempt: SignOnAttemp
         user = identities.admit(db, person, attempt)
     except NotAllowed as refusal:
         log.info("A sign-on opened no account.")
-        return _stopped(request, 403, "You are not signed in here", str(refusal), attempt)
+        return _stopped(request, 403, "This sign-on opens no account", str(refusal), attempt)
     db.commit()
     # Another tab may have signed them in meanwhile, and a new sign-in would make its forms stale.
     if (visitor := identify(request, None)) and visitor.actor.user_id == user.id:

@@ -21,8 +21,8 @@ PUBLISHED = Path(os.environ.get("OSCE_PUBLISHED_DATA", ROOT.parent / "shared" / 
 """The folder that docs/validation.md says how to make."""
 
 
-def quietly(work, ratings, name="auto", seed=1):
-    return work(choose(ratings, name), Sampler(seed, Config().cache_dir, lambda _: None))
+def quietly(work, ratings, name="auto", seed=1, anchors=None):
+    return work(choose(ratings, name, anchors), Sampler(seed, Config().cache_dir, lambda _: None))
 
 
 def fit(table, **model):

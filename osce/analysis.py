@@ -65,7 +65,7 @@ def fit(kind: FitKind, ratings: Ratings, settings: Settings, cache: Path, report
 def analyse(ratings: Ratings, settings: Settings) -> Result:
     """Everything that needs no model. A fit is attached with `Result.with_fit`."""
     selected = select(ratings, settings)
-    counted, choice = selected.counted(), choose(selected, settings.model.name)
+    counted, choice = selected.counted(), choose(selected, settings.model.name, settings.anchors)
     scores = Scores.of(counted, settings, ratings)
     judged = set_standard(scores, counted, settings)
     measures = quality(counted, scores, cuts_of(judged.stations))

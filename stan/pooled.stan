@@ -32,7 +32,23 @@ data {
   matrix[E, E] on_profile;       // what the scores say about one candidate's contrasts
   matrix[J, E] evidence;         // the slope of the log likelihood in those contrasts, where they are zero
 
-  array[2] int n_means, n_post_items, n_cluster_posts, n_unseen_form, n_form_parts, n_item_basis;
+  // Earlier estimates of returning items: difficulties, then log discriminations, then free steps. There may be none.
+  // See osce/irt/programs/link.py.
+  int<lower=0> A, B, W;  // anchored items, their stations, and their free steps
+  array[2 * A + W] int anchored;
+  array[A] int anchor_station;
+  array[W] int step_station;
+  vector[2 * A + W] anchor, anchor_error;
+  vector[2 * B] station_error;  // of each station's level, then of its slopes
+  vector[B] stretch_error;
+  array[3] vector[B] shared_error;  // in levels, slopes and stretches
+  vector[K] slope_share;            // how much of each term's variance is in the mean slope of this year's raters
+  vector[2 * B] station_width;      // this and the next two only centre what is sampled
+  vector[A] origin_weights;
+  real origin_width;
+
+  array[2] int n_means, n_post_items, n_cluster_posts, n_unseen_form, n_form_parts, n_item_basis, n_anchor_means;
+  tuple(vector[n_anchor_means[1]], array[n_anchor_means[1]] int, array[n_anchor_means[2]] int) anchor_means;
   tuple(vector[n_means[1]], array[n_means[1]] int, array[n_means[2]] int) means;
   tuple(vector[n_post_items[1]], array[n_post_items[1]] int, array[n_post_items[2]] int) post_items;
   tuple(vector[n_cluster_posts[1]], array[n_cluster_posts[1]] int, array[n_cluster_posts[2]] int) cluster_posts;
@@ -52,6 +68,10 @@ parameters {
   vector[E] shape_diagonal, tilt;
   vector[(E * (E - 1)) %/% 2] shape_below;
   array[E] sum_to_zero_vector[J] profile_raw;
+  vector[2 * (A > 0)] link_raw;
+  vector[3 * (A > 0)] shared_raw;
+  vector[B] stretch_raw;
+  vector[2 * B] station_raw;
 }
 model {
   vector[K + 1] spread = spreads_lp(spread_raw, 0.5);
@@ -102,6 +122,28 @@ model {
   item_step ~ std_normal();
 
   vector[2 * I + V] of_items = append_row(append_row(difficulty, item_step), log_discrimination);
+  if (A > 0) {
+    // On the earlier scale, an ability is origin + exp(log_unit) times what it is here.
+    vector[B] stretch = stretch_error .* stretch_raw + shared_error[3] * shared_raw[3];
+    real log_unit = link_raw[2] - mean(stretch);
+    vector[B] log_units = log_unit + stretch, units = exp(log_units);
+    vector[B] in_slopes = sqrt(square(shared_error[2]) + dot_product(slope_share, square(head(spread, K))));
+    vector[2 * A + W] now = of_items[anchored];
+    vector[A] apart = head(anchor, A) - units[anchor_station] .* head(now, A) - shared_error[1][anchor_station] * shared_raw[1];
+    real origin = dot_product(origin_weights, apart) + origin_width * link_raw[1];
+    vector[2 * A] left = append_row(apart - origin,
+      segment(anchor, A + 1, A) - segment(now, A + 1, A) + (log_units - in_slopes * shared_raw[2])[anchor_station]);
+    vector[2 * B] of_stations = times(anchor_means, left) + station_width .* station_raw;
+    left -= append_row(head(of_stations, B)[anchor_station], tail(of_stations, B)[anchor_station]);
+
+    // Long tails let go of an item or a station that has changed, so that it hardly moves the scale.
+    target += student_t_lupdf(append_row(left, tail(anchor, W) - units[step_station] .* tail(now, W)) | 4, 0, anchor_error);
+    of_stations ~ student_t(4, 0, station_error);
+    stretch_raw ~ std_normal();
+    shared_raw ~ std_normal();
+    origin ~ normal(0, 3);
+    log_unit ~ std_normal();
+  }
   if (E > 0) {
     target += temperature * profiled_log_lik(scores, sums, append_row(append_row(of_items, effect), form),
                                              rating_candidate, loadings, profiles);

@@ -30,12 +30,17 @@ def analyse(
     model: Annotated[ModelName | None, typer.Option(help="The rater model; none skips Stan.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Stan's seed.")] = None,
     compare: Annotated[bool, typer.Option("--compare", help="Also fit every model, and compare them.")] = False,
+    anchor_to: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="RESULT.json", help="An earlier result, whose scale to share. Give the oldest first."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
     out: Annotated[
         Path | None, typer.Option(help="A folder for the board pack, workbook, decisions, feedback and export.")
     ] = None,
 ) -> None:
     """Analyse an exam, with no server."""
+    from app.cli.anchoring import anchored_to
     from app.report.documents.student_records import FILES, as_file, records_table
     from app.report.documents.terminal import summary
     from osce import analysis
@@ -53,6 +58,8 @@ def analyse(
         if as_marked != chosen:
             found = analysis.analyse(ratings, as_marked).with_fit(analysis.model_ratings(ratings, as_marked))
             chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.removal())})
+        if anchor_to:
+            chosen = anchored_to(anchor_to, ratings, chosen)
         sitting = Sitting(analysis.analyse(ratings, chosen), ratings, reading) if layout else None
         # Before any fit, so that a layout which cannot be filled is refused at once.
         records = records_table(layout, sitting, uploads) if layout and sitting else None
@@ -97,6 +104,19 @@ def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings, cache: Path) -
         failed = Fit.failed(str(error), comparison=kind == "comparison")
         say(failed.findings[0].message)
         return failed
+
+
+@commands.command()
+def anchors(
+    results: Annotated[list[Path], typer.Argument(help="Earlier results, the oldest first.", metavar="RESULT.json...")],
+) -> None:
+    """Print the estimates of earlier exams' items as settings, to anchor a later exam."""
+    import tomli_w
+
+    from app.cli.anchoring import anchors_in
+
+    with configured():
+        typer.echo(tomli_w.dumps({"anchors": anchors_in(results).model_dump(exclude_defaults=True)}), nl=False)
 
 
 @commands.command()

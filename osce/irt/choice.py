@@ -9,14 +9,16 @@ import pandas as pd
 
 from osce.effects.links import MAX_POSTS
 from osce.effects.unvarying import Unvarying
+from osce.exam.choices.anchors import MAX_CATEGORIES, Anchors
 from osce.exam.choices.settings import ModelName, Settings
 from osce.exam.names import in_natural_order
 from osce.exam.ratings import ITEM, RATING, Ratings
 from osce.exam.selection import select
-from osce.findings import about_models
+from osce.findings import about_anchors, about_models
 from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
-from osce.irt.design import MAX_CATEGORIES, scales_of
+from osce.irt.anchoring.returning import Returning
+from osce.irt.design import scales_of
 from osce.irt.domains import Domains
 from osce.irt.programs.terms import TERMS
 
@@ -40,12 +42,20 @@ class ModelChoice:
     blank_stations: Sequence[str] = ()
     """Left out of the model of totals, since nearly everyone got the same marks there."""
     domains: Domains = field(default_factory=Domains)
+    returning: Returning | None = None
+    """What has become of the anchors, if the settings have any."""
+
+    @property
+    def anchors(self) -> Anchors | None:
+        """Those that the fit uses."""
+        return self.returning.held if self.returning and self.model == "pooled" else None
 
     def digest(self) -> str:
         """A key for all that a fit depends on but its seed. The layout of the files does not change it."""
         # Whatever the model, the terms count: a comparison fits `pooled` too.
         terms = [(term.name, term.adds_to, term.centred_in is not None) for term in TERMS]
         model = repr((FIT_VERSION, self.model, terms, self.videos)) + self.domains.key
+        model += self.anchors.model_dump_json() if self.anchors else ""
         facets = [term.facet for term in TERMS if term.facet in self.context]
         scores = self.scores.merge(self.context[[*RATING, *facets]], on=RATING, how="left") if facets else self.scores
         rows = pd.util.hash_pandas_object(scores, index=False).to_numpy()
@@ -61,6 +71,8 @@ class ModelChoice:
             yield about_models.model_of_totals(self.items_unused)
         if self.model == "pooled":
             yield from self.domains.findings()
+        if self.returning:
+            yield from [about_anchors.anchors_need_items()] if self.model == "totals" else self.returning.findings()
         accounted_for = {*self.scores["station"].unique(), *blank}
         if left_out := [name for name in stations if name not in accounted_for]:
             yield about_models.stations_not_modelled(left_out, of_totals=self.model == "totals")
@@ -74,16 +86,18 @@ def fits_wanted(ratings: Ratings, settings: Settings) -> dict[FitKind, ModelChoi
 
 
 def choice_for(kind: FitKind, ratings: Ratings, settings: Settings) -> ModelChoice:
-    """Every model in a comparison is of items, and so takes the same scores as `interaction`."""
-    return choose(select(ratings, settings), settings.model.name if kind == "fit" else "interaction")
+    """Every model in a comparison is of items, and so takes the same scores as `interaction`. None has anchors."""
+    selected = select(ratings, settings)
+    return choose(selected, settings.model.name, settings.anchors) if kind == "fit" else choose(selected, "interaction")
 
 
-def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
+def choose(ratings: Ratings, name: ModelName, anchors: Anchors | None = None) -> ModelChoice:
     """Totals stand in for items where most stations have none, or where the items are past a limit."""
     rated, items = ratings.rated_scores, ratings.item_scores
     stations, fault = items["station"].nunique(), _item_obstacle(items)
+    returning = Returning.of(anchors, items, ratings.blueprint) if anchors else None
     if name in ("auto", "none") and not fault and 2 * stations >= rated["station"].nunique():
-        model = "pooled" if stations > 1 else "interaction"
+        model = "pooled" if stations > 1 or (returning and returning.held) else "interaction"
     else:
         model = "totals" if name in ("auto", "none") or (name == "pooled" and items.empty) else name
     blank = Unvarying(rated, ratings.videos).blank_stations if model == "totals" else set()
@@ -92,9 +106,8 @@ def choose(ratings: Ratings, name: ModelName) -> ModelChoice:
     stands_in = model == "totals" and name in ("auto", "pooled") and len(rated) > 0
     unused = _items_unused(ratings, fault) if stands_in else None
     domains = Domains.of(items, ratings.blueprint.domains, ratings.videos)
-    return ModelChoice(
-        model, scores, ratings.context, list(ratings.videos), obstacle, unused, in_natural_order(blank), domains
-    )
+    videos, left_out = list(ratings.videos), in_natural_order(blank)
+    return ModelChoice(model, scores, ratings.context, videos, obstacle, unused, left_out, domains, returning)
 
 
 def _items_unused(ratings: Ratings, fault: Obstacle | None) -> Obstacle | None:

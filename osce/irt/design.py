@@ -1,5 +1,7 @@
 """Ratings as the model sees them: numbered candidates, items, raters, and the pairs of the last two."""
 
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,21 +10,34 @@ import pandas as pd
 
 from osce.effects.links import Links
 from osce.effects.posts import Posts
+from osce.exam.choices.anchors import Anchors
 from osce.exam.grouping import Floats, Indices, combinations, components, zero_sum_runs
 from osce.irt.domains import Domains
 
-MAX_CATEGORIES = 30
 Marks = tuple[float, ...]
 """A scale: the mark of each category, lowest first."""
 
 
-def scales_of(scores: pd.DataFrame) -> dict[tuple[str, float], Marks]:
-    """A station's items with one maximum share a scale, so an item keeps the categories that it never used."""
+def scales_of(
+    scores: pd.DataFrame, earlier: Iterable[tuple[str, Sequence[float]]] = ()
+) -> dict[tuple[str, float], Marks]:
+    """A station's items with one maximum share a scale, so an item keeps the categories that it never used.
+
+    So does a station keep those of an `earlier` scale of its own, if that has every mark which is given now.
+    """
     given = scores[["station", "max", "score"]].drop_duplicates()
     scales: dict[tuple[str, float], set[float]] = {}
     for station, maximum, score in given.itertuples(index=False):
         scales.setdefault((station, maximum), {maximum}).add(score)
+    for station, known in earlier:
+        for key in [key for key in scales if key[0] == station and math.isclose(key[1], known[-1])]:
+            scales[key] = _completed(scales[key], known)
     return {key: tuple(sorted(marks if len(marks) > 1 else {0.0, *marks})) for key, marks in scales.items()}
+
+
+def _completed(given: set[float], known: Sequence[float]) -> set[float]:
+    unused = [mark for mark in known if not any(math.isclose(mark, each) for each in given)]
+    return {*given, *unused} if len(given) + len(unused) == len(known) else given
 
 
 def run_starts(sizes: Indices) -> Indices:
@@ -48,14 +63,23 @@ class Design:
     pair: Indices
     category: Indices
     domains: Domains
+    anchors: Anchors | None = None
+    """Only those of items that return, under the names that they have here."""
 
     @classmethod
-    def of(cls, scores: pd.DataFrame, context: pd.DataFrame | None = None, domains: Domains | None = None) -> "Design":
+    def of(
+        cls,
+        scores: pd.DataFrame,
+        context: pd.DataFrame | None = None,
+        domains: Domains | None = None,
+        anchors: Anchors | None = None,
+    ) -> "Design":
         """From rows of `Ratings.scores`, with the facets in `Ratings.context`."""
         station, rater, name = (pd.factorize(scores[column], sort=True)[0] for column in ("station", "rater", "item"))
         item, item_station, _ = combinations(station, name)
         items = scores.iloc[np.unique(item, return_index=True)[1]]
-        station_scales = scales_of(scores)
+        earlier = [(each.station, item.marks) for each in anchors.stations for item in each.items] if anchors else []
+        station_scales = scales_of(scores, earlier)
         scales = sorted(set(station_scales.values()))
         item_scale = np.array(
             [scales.index(station_scales[key]) for key in zip(items["station"], items["max"], strict=True)]
@@ -81,6 +105,7 @@ class Design:
             pair=np.cumsum(first_of_pair) - 1,
             category=category,
             domains=domains or Domains(),
+            anchors=anchors,
         )
 
     @property

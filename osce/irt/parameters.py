@@ -10,7 +10,7 @@ from osce.irt.design import Design
 
 def of_items(design: Design, name: str, row: int) -> Parameter:
     """The parameter in one row of the array of `Draws` that has this name."""
-    kind = name.removeprefix("log_")
+    kind = name.removeprefix("log_").removeprefix("bare_")
     if name == "ability":
         return Parameter(kind=kind, candidate=design.candidates[row])
     if name == "domain_ability":

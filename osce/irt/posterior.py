@@ -42,6 +42,11 @@ class Draws:
     domain_ability: Floats = field(default_factory=_none)
     """In each domain, of each candidate."""
     domain_correlation: Floats = field(default_factory=_none)
+    bare_difficulty: Floats = field(default_factory=_none)
+    """Of each item, without its raters' effects. Like the two below, it is empty where there are no anchors."""
+    departure: Floats = field(default_factory=_none)
+    """Each anchored value less its anchor, beyond what its whole station departs."""
+    station_departure: Floats = field(default_factory=_none)
 
     @property
     def count(self) -> int:

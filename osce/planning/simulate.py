@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, model_validator
 
+from osce.exam.choices.anchors import MAX_CATEGORIES
 from osce.exam.grouping import Floats
 from osce.irt.curves import D, category_probabilities, draw_categories
-from osce.irt.design import MAX_CATEGORIES
 
 MAX_SIMULATED_SCORES = 2_000_000
 _STATIONS = ("Chest pain history", "Knee examination", "Explaining a diagnosis", "Wound closure", "Basic life support")

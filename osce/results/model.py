@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from osce.exam.choices.anchors import OtherExam, StationAnchors
 from osce.exam.privacy.mentions import CandidateName, PlaceName, RaterName
 from osce.results.part import Part
 
@@ -12,7 +13,7 @@ ALIKE = 0.95
 
 
 class DomainAbility(Part):
-    """On the scale of the overall ability. The candidates' mean is zero in each domain."""
+    """On the scale of the overall ability. The candidates' mean is the same in each domain."""
 
     domain: PlaceName
     ability: float
@@ -183,6 +184,21 @@ class PairEstimate(Part):
     )
 
 
+class Anchoring(Part):
+    """Every estimate of an anchored fit is on an earlier sitting's scale, where that cohort's mean ability is 0."""
+
+    scale: OtherExam = Field(description="The sitting whose scale it is.")
+    scale_key: int = Field(description="The same for all estimates on that scale, or 0 if that is not known.")
+    sources: list[OtherExam] = Field(description="The sittings that the anchors come from.")
+    items: int = Field(description="How many are anchored.")
+    stations: list[PlaceName] = Field(description="Those with an anchored item.")
+    mean: float = Field(description="Of this cohort's true abilities, as is `sd`.")
+    mean_interval: Interval
+    sd: float
+    sd_interval: Interval
+    estimates: list[StationAnchors] = Field(description="Of all this exam's items, as anchors for a later sitting.")
+
+
 class RaterModel(Part):
     """The diagnostics always; the estimates only if the fit converged. Score averaging has only `candidates`."""
 
@@ -208,6 +224,7 @@ class RaterModel(Part):
     )
     spreads: dict[str, float] = Field(default={}, description="The SDs that `pooled` and `totals` estimate.")
     domain_correlations: list[DomainCorrelation] = Field(default=[], description="Under `pooled`, for each pair.")
+    anchoring: Anchoring | None = Field(default=None, description="Null where the exam has a scale of its own.")
     separation: Separation | None = None
     ability_density: Curve | None = None
     test_error: Curve | None = Field(default=None, description="The standard error of ability, from a whole exam.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import decimal, span
 from app.report.pages.sections import verdict
+from app.report.pages.sections.scale import cohort_on_scale
 from app.report.pages.sections.without_raters import raters_verdict
 from osce.results import Result
 from osce.results.comparison import Compared
@@ -34,6 +35,8 @@ def summary(result: Result) -> str:
         parts.append(_raters(result, result.severity))
     if result.rater_effect:
         parts.append(_wrapped(raters_verdict(result)))
+    if result.rater_model and result.rater_model.anchoring:
+        parts.append(_wrapped(cohort_on_scale(result.rater_model.anchoring)))
     if result.comparison:
         parts.append(_comparison(result.comparison))
     parts.append("\n".join(_findings(result)))

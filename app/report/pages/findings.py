@@ -85,6 +85,8 @@ def picture(result: Result, finding: Finding, raters: dict[str, int]) -> Link:
         return Link("See the exam's fairness", "fairness#findings")
     if finding.code == "circuits_raters_differ":
         return Link("See the raters", "raters")
+    if finding.code == "station_anchor_contradicted":
+        return Link("See the scale", "measurement#scale")
     if finding.topic == "station":
         return Link("See the line", f"standard#{places.station_anchor(result, subject)}")
     if finding.topic == "rater":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from osce.exam.choices.anchors import MODELS_THAT_ANCHOR
 from osce.exam.choices.changes import BorrowCuts, SetCut, SetDomainCut
 from osce.exam.choices.settings import Settings
 from osce.exam.names import name_key
@@ -18,6 +19,10 @@ def faults_of_rule(settings: Settings, as_read: Ratings, counted: Ratings) -> It
         yield from (f"{name} has no marks, so it cannot be weighted by them. Drop it." for name in unmarked)
     if settings.reporting.cap_resits and (counted.class_list is None or counted.class_list["attempt"].isna().all()):
         yield "Resits are to be capped, but no class list gives each candidate's attempt. Add one with that column."
+    if settings.anchors and settings.model.name not in (*MODELS_THAT_ANCHOR, "none"):
+        yield (
+            f"The {settings.model.name} model cannot take anchors. Choose the pooled model, or take the anchors off."
+        )
 
 
 def _gives_cuts(settings: Settings) -> bool:

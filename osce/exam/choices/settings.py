@@ -6,11 +6,12 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import Field, ValidationError
 
+from osce.exam.choices.anchors import Anchors
 from osce.exam.choices.changes import Allowance, Change, DeriveAgain, RemoveSeverity, bearing_on_cuts
 from osce.exam.choices.export import Export
 from osce.exam.choices.regulations import Name, PassingLine, Reporting, Rule, Section, StandardSettings
 from osce.exam.choices.validation import parsed
-from osce.exam.privacy.mentions import PlaceName, mentions
+from osce.exam.privacy.mentions import PlaceName, Private, mentions
 from osce.exam.problems import Place
 
 ColumnRole = Literal[
@@ -200,6 +201,7 @@ class Settings(Section):
     fairness: Fairness = Fairness()
     linking: LinkingSettings = LinkingSettings()
     model: ModelSettings = ModelSettings()
+    anchors: Private[Anchors] = Field(default=None, description="Earlier estimates of items. Null under pseudonyms.")
     changes: list[Change] = Field(default=[], max_length=1000)
     corrections: list[Correction] = Field(default=[], max_length=1000)
     renames: list[Rename] = Field(default=[], max_length=1000)

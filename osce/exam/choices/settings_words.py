@@ -50,6 +50,7 @@ def settings_in_words(settings: Settings) -> dict[tuple[str, ...], str]:
         and ("The rater model is switched off." if model.name == "none" else f"The rater model is {model.name}."),
         "groups": (groups := settings.fairness.groups) and f"These columns of the class list are kept: {_all(groups)}.",
         "seed": model.seed != 1 and f"The rater model's seed is {model.seed}.",
+        "anchors": settings.anchors and str(settings.anchors),
         "compare": model.compare and "All the rater models are compared.",
     }
     found: dict[tuple[str, ...], str] = {(name,): said for name, said in sentences.items() if isinstance(said, str)}

@@ -24,6 +24,7 @@ from osce.irt.design import Design
 from osce.irt.parameters import of_items
 from osce.irt.posterior import Draws
 from osce.irt.programs.blocks import score_data
+from osce.irt.programs.link import Link
 from osce.irt.programs.pooling import Pool, Pools, centred, levels, spreads, width
 from osce.irt.programs.profiles import Profiles
 from osce.irt.programs.rough import Rough
@@ -54,6 +55,7 @@ class Pooled:
         self._matrices = {term: term.matrix(design) for term in terms}
         self.pools = Pools({term.name: self._pool(term) for term in terms})
         self.profiles = Profiles(design, self._rough, temperature, self._on_performance)
+        self.link = Link(design, terms)
 
     def _pool(self, term: Term) -> Pool:
         matrix = self._matrices[term]
@@ -186,7 +188,8 @@ class Pooled:
             "item_basis": self._whitening,
         }
         scores = score_data(design, posts.score_rating, self._sums(), self.temperature)
-        return scores | self.pools.stan_data() | self.profiles.stan_data() | data | for_stan(matrices)
+        parts = self.pools.stan_data() | self.profiles.stan_data() | self.link.stan_data()
+        return scores | parts | data | for_stan(matrices)
 
     def variances(self) -> Floats:
         """A first guess at each sampled value's variance, so that warm-up need not start by crawling."""
@@ -196,7 +199,8 @@ class Pooled:
         cluster = np.full(clusters - 1, 0.2 * clusters / len(design.posts.rating_post))
         stations, logits = 1 / (1 + np.bincount(design.item_station)), np.ones(len(self._logit_item))
         pooled = (1 / (1 + sizes), np.ones(sizes.sum()))
-        return np.concatenate([*pooled, cluster, stations, logits, item[1:], self.profiles.variances()])
+        further = self.profiles.variances(), self.link.variances()
+        return np.concatenate([*pooled, cluster, stations, logits, item[1:], *further])
 
     def effects(self, sampled: dict[str, Floats]) -> dict[str, Floats]:
         """The model block of the Stan program, for every draw. `pooled` is every term's effects, end to end."""
@@ -220,7 +224,7 @@ class Pooled:
         thresholds = times(self._whitening, sampled["item_logit"] * per_logit)
         difficulty, item_step = np.split(thresholds, [len(log_discrimination)])
         difficulty += (luck * level / np.sqrt(self._station_performances)[:, None])[self.design.item_station]
-        return profiles | {
+        found = profiles | {
             "pooled": pooled,
             "form": form,
             "difficulty": difficulty - added["difficulty"],
@@ -228,14 +232,15 @@ class Pooled:
             "log_discrimination": log_discrimination,
             "spreads": np.vstack([np.insert(spread[:-1], 1, luck, axis=0), profiles["domain_spread"]]),
         }
+        return found | self.link.effects(sampled, found, spread[:-1])
 
     def draws(self, sampled: dict[str, Floats]) -> Draws:
-        """The origin is the mean ability. Severity is only what can be known of it, which may be nothing."""
+        """The origin is the mean ability, or the anchors'. Severity is only what can be known of it, if anything."""
         design, links, effects = self.design, self.design.links, self.effects(sampled)
         pooled, terms = effects["pooled"], self.pools.by_name(effects["pooled"])
         origin = terms["ability"].mean(axis=0)
         location = (effects["difficulty"] - origin)[design.pair_item] + self._locations @ pooled
-        return Draws(
+        draws = Draws(
             ability=terms["ability"] - origin,
             severity=links.over_posts @ links.knowable @ terms["severity"][design.posts.rater],
             difficulty=group_means(location, design.pair_item),
@@ -248,6 +253,7 @@ class Pooled:
             spreads=effects["spreads"],
             **self.profiles.of_domains(effects, terms["ability"] - origin),
         )
+        return self.link.on_earlier_scale(draws, effects, origin)
 
     def parameter(self, name: str, row: int) -> Parameter:
         if name == "spreads":

@@ -105,4 +105,5 @@ class _Sampled(dict[str, Floats]):
 
 
 def _all_but_performances(draws: object) -> dict[str, Floats]:
-    return {name: values for name, values in vars(draws).items() if name not in ("performance", "profile")}
+    unreported = ("performance", "profile", "departure", "station_departure")
+    return {name: values for name, values in vars(draws).items() if name not in unreported}

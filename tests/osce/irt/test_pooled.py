@@ -13,8 +13,11 @@ from pytest import approx
 from scipy import stats
 from scipy.special import logsumexp
 
+from osce.exam.choices.anchors import Anchors
 from osce.exam.grouping import group_means, membership, zero_sum_runs
 from osce.irt.domains import MAX_DOMAINS, Domains
+from osce.irt.estimates.predictions import chunks
+from osce.irt.programs.link import DRIFT
 from osce.irt.programs.pooled import Pooled
 from osce.irt.programs.pooling import levels
 from osce.irt.programs.terms import TERMS, Term
@@ -22,6 +25,7 @@ from osce.irt.sampling.toolchain import compiled
 from tests import support
 from tests.support import item_marks, ragged_marks, totals
 
+SHARED = ("level", "slope", "stretch")
 EXAMS = {
     "ragged": ragged_marks(),
     "one station": item_marks(candidates=6, raters=3),
@@ -111,6 +115,8 @@ def pooled_case(data):
         sizes |= {"domain_spread_raw": 1, "shape_diagonal": count, "tilt": count}
         sizes |= {"shape_below": count * (count - 1) // 2, "profile_raw": count * (data["J"] - 1)}
         zero_sum["profile_raw"] = count
+    if count := data["B"]:
+        sizes |= {"link_raw": 2, "shared_raw": 3, "stretch_raw": count, "station_raw": 2 * count}
     return Case(sizes, [], zero_sum)
 
 
@@ -206,6 +212,70 @@ def test_the_draws_that_are_reported_hold_a_new_term():
     assert [coordinates.parameter("spreads", row).kind for row in (1, 6)] == ["performance_spread", "patient_spread"]
 
 
+def with_anchors(design, names):
+    """Invented anchors for these items, each with errors of its own. The first has no steps."""
+    rng, stations = np.random.default_rng(1), {}
+    for station, item in names:
+        marks = design.scales[design.item_scale[design.items.index((station, item))]]
+        steps = rng.normal(size=len(marks) - 1) if stations and len(marks) > 2 else np.empty(0)
+        anchor = {"item": item, "marks": marks, "difficulty": rng.normal(), "discrimination": rng.lognormal(0, 0.3)}
+        anchor |= {f"{name}_error": rng.uniform(0.1, 0.4) for name in ("difficulty", "discrimination", "step")}
+        shared = {name: {"station": rng.uniform(0, 0.3), "exam": rng.uniform(0, 0.3)} for name in SHARED}
+        stations.setdefault(station, {"station": station, "items": []} | shared)
+        stations[station]["items"].append(anchor | {"steps": steps.tolist()})
+    return replace(design, anchors=Anchors(scale="Last year", stations=list(stations.values())))
+
+
+def anchors_density(design, e):
+    """Each anchor is its item's value on the earlier scale, plus the errors that it shares, plus its own."""
+    stations, (level, slope, stretch) = design.anchors.stations, e.shared
+    total = normal(e.origin, 3) + normal(e.log_unit, 1) + normal(e.shared, 1) + normal(e.stretch, 1)
+    item_step = zero_sum_runs(design.item_steps) @ e.item_step
+
+    def long_tailed(values, error):
+        return stats.t.logpdf(values, 4, scale=np.hypot(error, DRIFT)).sum()
+
+    for s, station in enumerate(stations):
+        own_level, own_slope = -e.station_departure[s :: len(stations)]
+        total += long_tailed(own_level, station.level.station) + long_tailed(own_slope, station.slope.station)
+        unit = np.exp(e.log_unit + station.stretch.station * e.stretch[s] + station.stretch.exam * stretch)
+        in_slopes = own_slope + slope * np.sqrt(station.slope.exam**2 + e.spreads[3] ** 2 / len(design.raters))
+        for anchor in station.items:
+            i = design.items.index((station.station, anchor.item))
+            difficulty = e.origin + unit * e.difficulty[i] + own_level + station.level.exam * level
+            total += long_tailed(anchor.difficulty - difficulty, anchor.difficulty_error)
+            mean = np.exp(e.log_discrimination[i] + in_slopes + anchor.discrimination_error**2 / 2) / unit
+            total += long_tailed(np.log(anchor.discrimination / mean), anchor.discrimination_error)
+            if anchor.steps:
+                apart = anchor.steps - unit * item_step[design.item_step_slices[i]]
+                total += long_tailed(zero_sum_runs(np.array([len(apart)])).T @ apart, anchor.step_error)
+    return total
+
+
+RETURNING = [("B", "Q1"), ("B", "Q2"), ("A", "Q3"), ("A", "Q1")]
+
+
+@pytest.mark.parametrize(("names", "domains"), [(RETURNING, 0), ([("A", "Q1")], 2)])
+def test_anchors_have_the_plain_density(stan, names, domains):
+    design = with_anchors(support.design(EXAMS["ragged"]), names)
+    check_against_the_plain_density(stan, with_domains(design, domains) if domains else design, TERMS, lambda _: 0)
+
+
+def test_on_the_earlier_scale_every_mark_is_as_likely_as_on_the_exams_own():
+    own = with_domains(support.design(EXAMS["ragged"]), 2)
+    anchored = Pooled(with_anchors(own, RETURNING))
+    case = pooled_case(anchored.stan_data())
+    sampled = {name: values[:, None] for name, values in case.named(case.points()[0]).items()}
+    before, after, link = Pooled(own).draws(sampled), anchored.draws(sampled), anchored.effects(sampled)
+    for was, now in zip(chunks(own, before), chunks(own, after), strict=True):
+        assert now.logs == approx(was.logs)
+    unit = np.exp(link["log_unit"].item())
+    assert after.ability == approx(link["origin"] + unit * link["pooled"][: len(own.candidates)])
+    assert after.domain_ability - after.ability.mean() == approx(unit * before.domain_ability)
+    assert after.severity == approx(unit * before.severity)
+    assert (after.spreads / before.spreads)[:, 0] == approx([unit, unit, unit, unit, 1, unit, unit])
+
+
 def check_against_the_plain_density(stan, design, terms, further):
     """`further` gives what any terms beyond the usual ones add to each score's ability."""
     coordinates, cluster = Pooled(design, terms=terms), design.links.candidate_cluster
@@ -222,6 +292,9 @@ def check_against_the_plain_density(stan, design, terms, further):
         if data["E"]:
             del found["root"]
             found |= profile_parameters(named)
+        if design.anchors:
+            del found["departure"]
+            found |= {"shared": named["shared_raw"], "stretch": named["stretch_raw"]}
         found["cluster_mean"] = group_means(found["ability"][:, None], cluster)[:, 0]
         found["within"] = with_their_mean(
             found["ability"] - found["cluster_mean"][cluster], raw["ability"], spread[0], cluster
@@ -236,6 +309,7 @@ def check_against_the_plain_density(stan, design, terms, further):
         total += normal(e.spreads, 0.5) + normal(e.cluster_mean, 0.5)
         total += normal(e.station_mean, 1) + normal(e.difficulty - e.station_mean[design.item_station], 1)
         total += normal(e.log_discrimination, 0.5) + normal(e.item_step, 1)
+        total += anchors_density(design, e) if design.anchors else 0
         item_step, rater_step = (
             zero_sum_runs(design.item_steps) @ e.item_step,
             zero_sum_runs(design.use_steps) @ e.step,

@@ -8,7 +8,7 @@ from textwrap import shorten
 from app.report.blocks.charts import AMBER, GREEN, PALE, RED, Axis, Band, Bars, Chart, Layer, Line, Points, Rule
 from app.report.blocks.formats import about, decimal, span
 from app.report.blocks.kinds import Answer, Block, Figure, Headline, Headlines, Notes, Panels, Picker, Section
-from app.report.pages.sections import domain_abilities, places, verdict
+from app.report.pages.sections import domain_abilities, places, scale, verdict
 from app.report.pages.sections.model_checks import fit_tables, model_checks
 from osce.exam.words import called, counted, listed
 from osce.results import Result
@@ -23,6 +23,7 @@ def measurement(result: Result, station: int | None) -> Iterator[Block]:
         if totals := verdict.abilities(result):
             yield Answer("Abilities are estimated from station totals.", "They are in percentage points from the mean.")
             yield Notes(verdict.model_notes(result))
+            yield from scale.earlier_scale(result)
             yield _abilities(totals)
         else:
             yield verdict.no_estimates(result, "Abilities, their error and the checks on the fit")
@@ -32,6 +33,7 @@ def measurement(result: Result, station: int | None) -> Iterator[Block]:
     yield from _summary(model)
     yield Notes([*about(result, "linking"), *verdict.model_notes(result)])
     yield from domain_abilities.summary(result)
+    yield from scale.earlier_scale(result)
     yield Panels([_abilities(model), _test_error(model)])
     stations = places.choice("station", places.stations(model), station)
     items = list(places.items_at(model, stations).values())
@@ -78,7 +80,8 @@ def _abilities(model: RaterModel) -> Figure:
     layers: list[Layer] = [Bars(middles, [n / width / sum(counts) for n in counts], "", hover, PALE, width)]
     if density := model.ability_density:
         layers.append(Line(density.ability, density.value))
-    caption = f"Estimates run from {span(model.ability_range)}. The line is their smoothed density."
+    whose = f"They are on the scale of {model.anchoring.scale}." if model.anchoring else scale.OWN_SCALE
+    caption = f"Estimates run from {span(model.ability_range)}. {whose} The line is their smoothed density."
     return Figure("Abilities", Chart(Axis("Ability", grid=False), Axis("Density"), layers, 300), caption)
 
 

@@ -11,7 +11,7 @@ from osce.results.standard import Candidate
 
 _SCALE = (
     "Each is the rater model's estimate, allowing for raters and items, with its 95% interval. The candidates' mean is "
-    "zero in each domain. A domain with few marks is drawn towards the candidate's other domains. None of this decides "
+    "{} in each domain. A domain with few marks is drawn towards the candidate's other domains. None of this decides "
     "a result."
 )
 
@@ -85,7 +85,9 @@ def _cell(estimate: Ability | DomainAbility | None) -> Cell:
 
 def _note(result: Result) -> str:
     is_split = result.linking and result.linking.clusters > 1
-    return _SCALE + " Abilities can be compared only between candidates of one linked group." * bool(is_split)
+    anchoring = result.rater_model and result.rater_model.anchoring
+    scale = _SCALE.format(f"{decimal(anchoring.mean)}, on the scale of {anchoring.scale}," if anchoring else "zero")
+    return scale + " Abilities can be compared only between candidates of one linked group." * bool(is_split)
 
 
 def ability_table(result: Result) -> Table:

@@ -1,8 +1,10 @@
 # Fits each outcome of the ratings in a CSV file, and writes what it found as CSV. benchmarks/beside_lme4.py runs it.
 suppressMessages(library(lme4))
 ratings <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)
-found <- lapply(c("percent", "grade"), function(outcome) {
-  model <- reformulate(c("station", "(1 | rater)", "(1 | candidate)"), outcome)
+# Over a series of sittings, stations are random too: lme4 is far slower with hundreds of fixed effects.
+others <- if ("sitting" %in% names(ratings)) c("(1 | station)", "(1 | sitting)") else "station"
+found <- lapply(intersect(c("percent", "grade"), names(ratings)), function(outcome) {
+  model <- reformulate(c(others, "(1 | rater)", "(1 | candidate)"), outcome)
   # Without the derivatives, which only check convergence, lme4 is at its fastest.
   control <- lmerControl(calc.derivs = FALSE)
   lmer(model, head(ratings[order(ratings$candidate), ], 800), control = control)  # loads what it needs

@@ -5,11 +5,11 @@ import threading
 import warnings
 from collections.abc import Callable
 
-from celery import signals
+from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 
 from app.config import Config
-from app.jobs.queue import celery_app
+from app.jobs.queue import celery_app, commit_and_send
 from app.store import database
 from app.store.tables import Queue
 from osce.irt.sampling.sampler import SCRATCH
@@ -28,7 +28,7 @@ def run(config: Config, broker_url: str, name: Queue) -> None:
         os.nice(15)
         sweep(SCRATCH)
     for kind, work in tasks.by_kind(config.cache_dir).items():
-        queue.task(name=kind)(_task(sessions, kind, work))
+        queue.task(name=kind)(_task(sessions, queue, kind, work))
     # Any receiver of this signal stops Celery from replacing the program's own logging.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_shutting_down.connect(lambda **_: shutting_down.set(), weak=False)
@@ -40,8 +40,11 @@ def run(config: Config, broker_url: str, name: Queue) -> None:
     queue.worker_main(["--quiet", "worker", f"--queues={name}", f"--hostname={name}-{os.getpid()}@%h", *options])
 
 
-def _task(sessions: database.Sessions, kind: str, work: Work) -> Callable[[int], None]:
+def _task(sessions: database.Sessions, queue: Celery, kind: str, work: Work) -> Callable[[int], None]:
     def task(job_id: int) -> None:
         attempt(sessions, job_id, kind, work)
+        # Its end may have queued another.
+        with sessions() as db:
+            commit_and_send(db, queue)
 
     return task

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.jobs.kinds import KINDS
+from app.jobs.series import refresh
 from app.store import exams
 from app.store.tables import Job, Revision
 from osce import analysis
@@ -35,9 +36,10 @@ def set_standard(_cache: Path, ratings: Ratings, settings: Settings, _: Report) 
 def model_ratings(_cache: Path, ratings: Ratings, settings: Settings, _: Report) -> Save:
     fit = analysis.model_ratings(ratings, settings)
 
-    def save(_: Session, job: Job) -> None:
+    def save(db: Session, job: Job) -> None:
         assert job.revision is not None
         job.revision.adjustment = stored.as_text(fit)
+        refresh(db, job.revision.exam.series_key)
 
     return save
 

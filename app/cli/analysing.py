@@ -50,7 +50,7 @@ def analyse(
 
     with configured() as config:
         chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
-        layout, chosen = chosen.export, chosen.model_copy(update={"export": None})
+        layout, chosen = chosen.export, chosen.of_a_revision
         as_marked = chosen.model_copy(update={"changes": list(filterfalse(lacks_allowances, chosen.changes))})
         reading, ratings = check(uploads := told_apart(Upload(path.name, _read(path)) for path in files), as_marked)
         if isinstance(ratings, list):

@@ -41,7 +41,7 @@ def _parsed(text: str, last: Revision | None) -> tuple[Settings, list[Problem]]:
         _check_moves(settings, last)
     except Refusal as refusal:
         return exams.settings_of(last) if last else valid_part(text), refusal.problems
-    return exams.as_signed(settings.model_copy(update={"export": None}), last), []
+    return exams.as_signed(settings.of_a_revision, last), []
 
 
 def _check_moves(settings: Settings, last: Revision | None) -> None:

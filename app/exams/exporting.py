@@ -1,7 +1,5 @@
 """An exam's layout for student records. Changing it makes no revision and unsigns nothing."""
 
-import json
-
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
@@ -19,15 +17,6 @@ def layout_of(exam: Exam) -> Export | None:
 
 def sitting_of(view: View) -> Sitting:
     return Sitting(view.analysed(), view.ratings, exams.reading_of(view.revision))
-
-
-def is_all_of(settings: str) -> bool:
-    """Whether some settings, as JSON, have nothing but the export. They then say nothing of the rest."""
-    try:
-        given = json.loads(settings)
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(given, dict) and list(given) == ["export"] and given["export"] is not None
 
 
 def adopt(db: Session, who: Actor, on: Revision, layout: Export | None) -> None:

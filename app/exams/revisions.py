@@ -3,6 +3,7 @@
 The caller commits, with `commit_and_send`.
 """
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from app.exams import exporting, what_if
 from app.exams.checking import Checked, as_already_read, check_files
 from app.exams.privacy import typed
 from app.exams.record import trail
+from app.exams.series import placing
 from app.exams.view import View
 from app.jobs import scheduling
 from app.store import audit, exams, jobs
@@ -20,12 +22,11 @@ from app.store.errors import NotNow
 from app.store.packing import pack
 from app.store.tables import Exam, File, Marks, Member, Revision
 from osce.exam.choices.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal
-from osce.exam.choices.settings import Settings, SheetChoice, parse_settings, valid_part
+from osce.exam.choices.settings import OF_THE_EXAM, Settings, SheetChoice, parse_settings, valid_part
 from osce.exam.names import tidy
 from osce.exam.notes import notes_of
 from osce.exam.problems import require
 from osce.irt.choice import choice_for
-from osce.planning import example
 from osce.sheets import Upload, exam_name
 from osce.sheets.comparing import changes_in_ratings
 from osce.standard.deciding import try_out
@@ -49,7 +50,8 @@ def create_exam(
     files = [exams.keep_file(exam, upload) for upload in uploads]
     revision = Revision(exam=exam, number=1, who=who.name, reason="", files=files)
     _add_revision(db, who, revision, None, checked, hold)
-    exporting.save(db, who, revision, valid_part(settings).export)
+    exporting.save(db, who, revision, (given := valid_part(settings)).export)
+    placing.place(db, who, revision, given.exam)
     return revision
 
 
@@ -61,13 +63,6 @@ def rename(db: Session, who: Actor, on: Revision, name: str) -> None:
         audit.record(db, who.name, "renamed exam", f"From “{exam.name}” to “{name}”.", on)
         typed.keep(db, exam.id, who, "name", name)
         exam.name = name
-
-
-def create_example(db: Session, who: Actor) -> Revision:
-    uploads = [Upload(name, text.encode()) for name, text in example.example_files().items()]
-    revision = create_exam(db, who, "Example OSCE (simulated)", uploads, example.SETTINGS.model_dump_json())
-    revision.exam.simulated = True
-    return revision
 
 
 @dataclass(frozen=True)
@@ -89,13 +84,15 @@ class Amendment:
 def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: bool = False) -> Revision:
     """The new revision or, if the amendment only takes a draft back to the revision in force, that one.
 
-    An amendment that only lays out the export makes none.
+    An amendment that only lays out the export, or gives the exam a series or a date, makes none.
     """
     uploads, settings = amendment.uploads, amendment.settings
     if settings is None:
         settings = exams.settings_of(last).model_dump_json() if last.sign_off else last.settings
-    elif exporting.is_all_of(settings) and not (uploads or amendment.removed or amendment.read_again):
-        exporting.adopt(db, who, last, parse_settings(settings).export)
+    elif _is_only_of_the_exam(settings) and not (uploads or amendment.removed or amendment.read_again):
+        given = parse_settings(settings)
+        exporting.adopt(db, who, last, given.export)
+        placing.place(db, who, last, given.exam)
         return last
     kept = _kept_files(last, amendment)
     is_unchanged = kept == last.files and not uploads and not amendment.read_again
@@ -104,7 +101,8 @@ def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: 
     )
 
     exams.hold_latest(db, last, amendment.seen)
-    if not checked.problems and (layout := valid_part(settings).export):
+    placing.place(db, who, last, (given := valid_part(amendment.settings or "{}")).exam)
+    if not checked.problems and ((layout := valid_part(settings).export) or given.exam):
         if is_unchanged and parse_settings(checked.settings) == exams.accepted_settings(last):
             exporting.adopt(db, who, last, layout)
             return last
@@ -117,6 +115,15 @@ def revise(db: Session, who: Actor, last: Revision, amendment: Amendment, hold: 
     number = exams.next_number(db, last.exam_id)
     revision = Revision(exam=last.exam, number=number, who=who.name, reason=reason, files=files)
     return _add_revision(db, who, revision, last, checked, hold)
+
+
+def _is_only_of_the_exam(settings: str) -> bool:
+    """Whether some settings, as JSON, have nothing that belongs to a revision. They then say nothing of the rest."""
+    try:
+        given = json.loads(settings)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(given, dict) and given.keys() <= set(OF_THE_EXAM) and any(v is not None for v in given.values())
 
 
 def _kept_files(last: Revision, amendment: Amendment) -> list[File]:

@@ -23,13 +23,13 @@ Kept = TypeVar("Kept")
 
 
 @cached(LRUCache(maxsize=24), key=lambda key, _: key, condition=threading.Condition())
-def _remembered(key: tuple[object, ...], make: Callable[[], Any]) -> Any:
+def remembered(key: tuple[object, ...], make: Callable[[], Any]) -> Any:
     """A board opens one exam many times over, and what is stored of a revision is only ever added to."""
     return make()
 
 
 def forget() -> None:
-    _remembered.cache_clear()
+    remembered.cache_clear()
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class View:
 
     def _kept(self, what: object, make: Callable[[], Kept]) -> Kept:
         revision = self.revision
-        return cast(Kept, _remembered((revision.exam.secret, revision.number, revision.created_at, what), make))
+        return cast(Kept, remembered((revision.exam.secret, revision.number, revision.created_at, what), make))
 
     @cached_property
     def pseudonyms(self) -> Pseudonyms | None:
@@ -98,7 +98,7 @@ class View:
     @property
     def whole_result(self) -> Result | None:
         """Only for an officer. It has names, and each rater's gap between groups whether or not that is released."""
-        return self._kept(("whole result", self._progress), self._whole_result)
+        return self._kept(("whole result", self._progress), lambda: exams.whole_result_of(self.revision))
 
     @cached_property
     def released(self) -> frozenset[str]:
@@ -116,13 +116,6 @@ class View:
         if not self.pseudonymous:
             return None
         return len(self.revision.exam.revisions), frozenset(key for key in self._shared if key[0] in ("reason", "flag"))
-
-    def _whole_result(self) -> Result | None:
-        if (result := exams.result_of(self.revision)) is None:
-            return None
-        for fit in exams.fits_of(self.revision):
-            result = result.with_fit(fit)
-        return result
 
     def _result(self) -> Result | None:
         if (whole := self.whole_result) is None:

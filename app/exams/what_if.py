@@ -83,6 +83,9 @@ def cuts_of(view: View) -> BorrowCuts:
         action="borrow_cuts",
         source=f"{view.name}, revision {view.revision.number}",
         cuts=cuts,
+        errors=_by_variant(
+            standard, {s.label: min(e, 100) for s in standard.stations if (e := s.se_with_raters or s.se)}
+        ),
         sem=(standard.first_stage or standard).sem,
         length=result.blueprint.lengths(result.stations)[-1],
         domain_cuts={

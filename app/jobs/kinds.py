@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
+from app.jobs import series
 from app.store import exams
 from app.store.tables import Job, Queue
 from osce.exam.choices.settings import Settings
@@ -32,6 +33,7 @@ KINDS = {
     "standard": Kind("standard", _marks, "worker.tasks:set_standard"),
     # It takes about a second, and so need not wait behind Stan.
     "ratings": Kind("standard", _marks, "worker.tasks:model_ratings", "Comparing the raters"),
+    "series": Kind("standard", series.load, "worker.series:join_sittings", "Joining the sittings"),
     # Whatever runs Stan takes every core, and so waits its turn in one queue.
     "fit": Kind("fit", _marks, "worker.tasks:fit_model"),
     "comparison": Kind("fit", _marks, "worker.tasks:compare"),

@@ -29,6 +29,8 @@ Action = Literal[
     "changed feedback",
     "approved comments",
     "held comments",
+    "placed in series",
+    "matched names",
     "shared text",
     "hid text",
     "released finding",

@@ -1,6 +1,7 @@
 """Exams and their revisions."""
 
 from collections.abc import Collection, Sequence
+from functools import reduce
 from typing import Literal
 
 from sqlalchemy import func, select, update
@@ -216,3 +217,8 @@ def fits_of(revision: Revision) -> list[Fit]:
     elif (job := ratings_job(revision)) and job.error:
         found.append(Fit(findings=[ratings_failed(job.error)]))
     return found
+
+
+def whole_result_of(revision: Revision) -> Result | None:
+    result = result_of(revision)
+    return result and reduce(Result.with_fit, fits_of(revision), result)

@@ -16,7 +16,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from app.config import Config
 from app.store.database import Sessions
 from app.web import errors
-from app.web.api import changes, exams, export, people, review
+from app.web.api import changes, exams, export, people, review, series
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
 from app.web.files import downloads, exports
@@ -27,6 +27,9 @@ from app.web.pages import board, fairness, jobs, menu, removal, what_if
 from app.web.pages import export as export_page
 from app.web.pages.accounts import people as people_pages
 from app.web.pages.accounts import roles, sign_in, sign_on
+from app.web.pages.accounts import roles, sign_in
+from app.web.pages.series import names
+from app.web.pages.series import reports as series_pages
 from app.web.pages.set_up import check, settings, uploads
 from osce.runtime.shipped import shipped
 
@@ -59,6 +62,8 @@ _PAGES = (
     export_page,
     downloads,
     exports,
+    series_pages,
+    names,
 )
 _health = Router(tags=["health"])
 
@@ -82,7 +87,7 @@ def _api() -> APIRouter:
         responses=responses,
         generate_unique_id_function=lambda route: route.name,
     )
-    for part in (exams, changes, review, export, people):
+    for part in (exams, changes, review, export, people, series):
         api.include_router(part.router.plain)
     for files_part in (downloads, exports):
         api.include_router(files_part.router.plain, tags=["documents"])

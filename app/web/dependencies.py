@@ -13,6 +13,7 @@ from starlette.datastructures import FormData, UploadFile
 from app.accounts import roles
 from app.accounts.credentials import Actor
 from app.config import Config
+from app.exams.series.reading import Reader
 from app.exams.view import View
 from app.jobs.queue import commit_and_send
 from app.store import exams
@@ -104,6 +105,13 @@ Latest = Annotated[Revision, Depends(_latest)]
 InForce = Annotated[Revision, Depends(_in_force)]
 Shown = Annotated[View, Depends(_shown)]
 ShownOrDraft = Annotated[View, Depends(_shown_or_draft)]
+
+
+def _series_reader(db: Db, commit: Commit, who: Who) -> Reader:
+    return Reader.of(db, commit, who)
+
+
+SeriesReader = Annotated[Reader, Depends(_series_reader)]
 
 
 async def admit_form(request: Request) -> once.Arrival:

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from app.report.blocks import formats, plotly_json
 from app.web.forms.settings import LABELS
 from osce.exam.problems import Refusal
-from osce.exam.words import counted, listed
+from osce.exam.words import counted, day, listed
 from osce.runtime.shipped import shipped
 
 
@@ -58,7 +58,7 @@ def _environment() -> Environment:
         plotly=plotly_json.figure,
         kind=lambda block: type(block).__name__,
         moment=formats.moment,
-        day=formats.day,
+        day=day,
     )
     jinja.globals.update(random_token=secrets.token_urlsafe, setting_labels=LABELS)
     return jinja

@@ -62,7 +62,8 @@ class RatingsModel:
         posts = links.posts
         apart = np.zeros(len(posts), dtype=bool) if apart is None else apart
         live = ~np.isin(posts.candidates, videos)[posts.rating_candidate]
-        weights = _weights(posts, ~apart[posts.rating_post])
+        post = posts.rating_post
+        weights = noise_weights(posts.rating_score, post, posts.rating_candidate, posts.panel[post], ~apart[post])
         terms = [
             Term.of("station", posts.panel[posts.rating_post], "fixed"),
             *_of_raters(links, apart, at_random),
@@ -173,11 +174,12 @@ def _outcomes(posts: Posts, grades: pd.DataFrame | None) -> Floats:
     return outcomes if given.nunique() > 1 else outcomes[:, :GRADES]
 
 
-def _weights(posts: Posts, telling: NDArray[np.bool_]) -> Floats:
+def noise_weights(
+    scores: Floats, post: Indices, candidate: Indices, panel: Indices, telling: NDArray[np.bool_]
+) -> Floats:
     """Less for a station whose marks scatter more, as a short checklist's do, or its raters would seem to differ."""
-    panel = posts.panel[posts.rating_post]
-    left = posts.rating_score - means_of(posts.rating_score, posts.rating_post)[posts.rating_post]
-    left = left - means_of(left, posts.rating_candidate)[posts.rating_candidate]
+    left = scores - means_of(scores, post)[post]
+    left = left - means_of(left, candidate)[candidate]
     squares, counts = np.bincount(panel, telling * left**2), np.bincount(panel, telling)
     usual = max(squares.sum() / max(counts.sum(), 1), 1e-9)
     relative = (squares / usual + _RATINGS_TO_SHOW_NOISE) / (counts + _RATINGS_TO_SHOW_NOISE)

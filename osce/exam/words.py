@@ -1,6 +1,7 @@
-"""Counts and names as a sentence gives them."""
+"""Counts, names and dates as a sentence gives them."""
 
 from collections.abc import Iterable
+from datetime import date
 
 
 def counted(count: int, noun: str) -> str:
@@ -18,3 +19,7 @@ def listed(names: Iterable[object], most: int = 8, joint: str = "and") -> str:
 def called(noun: str, name: str) -> str:
     """A name as a sentence can use it: "Dr Shah" as it is, but "Rater 3" for "3"."""
     return f"{noun} {name}" if name[:1].isdigit() else name
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"

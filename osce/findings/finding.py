@@ -15,7 +15,7 @@ from osce.exam.problems import Place
 Level = Literal["info", "warning", "blocker"]
 Topic = Literal[
     "input", "assumption", "board", "standard", "linking", "model",
-    "adjustment", "comparison", "station", "rater", "item", "candidate", "gap", "fairness",
+    "adjustment", "comparison", "station", "rater", "item", "candidate", "gap", "fairness", "series",
 ]  # fmt: skip
 Fields = ParamSpec("Fields")
 _WORST_FIRST: tuple[Level, ...] = ("blocker", "warning", "info")

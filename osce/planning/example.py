@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from osce.exam.choices.regulations import Reporting, Rule, StandardSettings
-from osce.exam.choices.settings import Settings
+from osce.exam.choices.settings import ModelSettings, Settings
 from osce.planning.simulate import Plan, simulate_exam
 
 SETTINGS = Settings(
@@ -12,7 +12,9 @@ SETTINGS = Settings(
     rule=Rule(minimum_stations="derived", critical_domains=["Communication"]),
     reporting=Reporting(pass_mark_as=50, bands={"Merit": 65, "Distinction": 80}, cap_resits=True),
 )
+EARLIER_SETTINGS = SETTINGS.model_copy(update={"model": ModelSettings(name="none")})
 _PLAN = Plan(luck=0.5)
+_EARLIER = {3: (0.2, "Wound closure"), 2: (0.5, "Explaining a diagnosis"), 1: (0.35, "Knee examination")}
 _WITH_VARIANTS = "Chest pain history"
 _DOMAINS = {"Communication": (1, 2, 3), "Clinical skills": (4, 5, 6), "Management": (7, 8)}
 _COMMENTS = (
@@ -30,11 +32,24 @@ _SURNAMES = ("Example", "Sample", "Specimen", "Model", "Pattern", "Template", "I
 def example_files() -> dict[str, str]:
     """By name, the marks and the class list, as CSV. Every name in them is invented."""
     marks = _with_notes(_with_a_harder_variant(simulate_exam(_PLAN).scores))
-    marks["domain"] = marks["item"].map({f"Q{n}": domain for domain, items in _DOMAINS.items() for n in items})
     return {
-        "simulated-marks.csv": marks.to_csv(index=False),
+        "simulated-marks.csv": _with_domains(marks).to_csv(index=False),
         "simulated-class-list.csv": _class_list().to_csv(index=False),
     }
+
+
+def earlier_years() -> dict[int, str]:
+    """By how many years ago, the marks of abler cohorts. Each year left out a station, and one misspelt a rater."""
+    years = {}
+    for ago, (cohort, left_out) in _EARLIER.items():
+        marks = simulate_exam(_PLAN, ago, cohort).scores.assign(variant="A")
+        marks = marks[marks["station"] != left_out].replace({"Rater 07": "Rater 7"} if ago == 1 else {})
+        years[ago] = _with_domains(marks).to_csv(index=False)
+    return years
+
+
+def _with_domains(marks: pd.DataFrame) -> pd.DataFrame:
+    return marks.assign(domain=marks["item"].map({f"Q{n}": name for name, items in _DOMAINS.items() for n in items}))
 
 
 def _with_a_harder_variant(marks: pd.DataFrame) -> pd.DataFrame:

@@ -68,12 +68,16 @@ class Simulated:
     """Named as in a result's `rater_model`."""
 
 
-def simulate_exam(plan: Plan) -> Simulated:
+def simulate_exam(plan: Plan, years_ago: int = 0, cohort: float = 0) -> Simulated:
+    """An earlier year has the same stations and raters, and other candidates, whose mean ability is `cohort`."""
     rng, spread = np.random.default_rng(plan.seed), _SPREADS[plan.values]
     names = np.array([f"SIM{n + 1:03d}" for n in range(plan.candidates)])
     ability = rng.normal(0, spread.ability, plan.candidates)
     consistency = np.exp(_centred(rng.normal(0, spread.log_consistency, plan.stations * plan.raters)))
     stations = [_Station(plan, number, own, rng) for number, own in enumerate(np.split(consistency, plan.stations))]
+    if years_ago:
+        rng = np.random.default_rng([plan.seed, years_ago])
+        ability = rng.normal(cohort, spread.ability, plan.candidates)
     truth = {
         "simulated": plan.model_dump(),
         "candidates": pd.DataFrame({"candidate": names, "ability": ability}).to_dict("records"),
@@ -81,7 +85,7 @@ def simulate_exam(plan: Plan) -> Simulated:
         "items": [row for station in stations for row in station.true_items()],
         "pairs": [row for station in stations for row in station.true_pairs()],
     }
-    return Simulated(pd.concat([station.mark(names, ability) for station in stations], ignore_index=True), truth)
+    return Simulated(pd.concat([station.mark(names, ability, rng) for station in stations], ignore_index=True), truth)
 
 
 def _centred(values: Floats) -> Floats:
@@ -91,7 +95,7 @@ def _centred(values: Floats) -> Floats:
 class _Station:
     def __init__(self, plan: Plan, number: int, consistency: Floats, rng: np.random.Generator) -> None:
         spread, steps = _SPREADS[plan.values], plan.categories - 1
-        self.plan, self.rng, self.consistency = plan, rng, consistency
+        self.plan, self.consistency = plan, consistency
         self.name = _STATIONS[number] if plan.stations <= len(_STATIONS) else f"Station {number + 1}"
         self.raters = np.array([f"Rater {number * plan.raters + r + 1:02d}" for r in range(plan.raters)])
         self.items = [f"Q{i + 1}" for i in range(plan.items)]
@@ -103,9 +107,9 @@ class _Station:
         self.item_steps = _centred(rng.normal(rising, spread.item_step, (plan.items, steps)))
         self.rater_steps = _centred(rng.normal(0, spread.rater_step, (plan.raters, steps)))
 
-    def mark(self, names: np.ndarray, ability: Floats) -> pd.DataFrame:
+    def mark(self, names: np.ndarray, ability: Floats, rng: np.random.Generator) -> pd.DataFrame:
         """Candidates are regrouped at each station, which links the raters."""
-        plan, rng = self.plan, self.rng
+        plan = self.plan
         rater = ((rng.permutation(plan.candidates)[:, None] + np.arange(plan.marked_by)) % plan.raters).ravel()
         seen = np.repeat(rng.normal(ability, plan.luck) if plan.luck else ability, plan.marked_by)
         impression = seen - 0.5 * self.harshness[rater] + rng.normal(0, 0.35, len(seen))

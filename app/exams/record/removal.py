@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from app.exams import rereading, view
 from app.exams.privacy import known_people
+from app.exams.series import placing
 from app.store import audit, database, exams, records
 from app.store.errors import NotNow
 from app.store.tables import Exam, now
@@ -35,6 +36,7 @@ def erase_signed(db: Session, who: str, exam: Exam, reason: str) -> None:
 
 
 def _remove(db: Session, exam: Exam) -> None:
+    placing.leave(db, exam)
     db.execute(delete(Exam).where(Exam.id == exam.id))
     db.commit()
     database.forget_deleted(db)

@@ -11,6 +11,7 @@ from app.accounts.credentials import Actor
 from app.exams import agenda
 from app.exams.privacy import typed
 from app.exams.view import View
+from app.jobs.series import refresh
 from app.store import audit, exams, records
 from app.store.errors import NotNow
 from app.store.records import Record, Signed
@@ -110,6 +111,7 @@ def sign(
     )
     typed.keep(db, revision.exam_id, who, "statement", record.statement, shared=view.pseudonymous)
     audit.record(db, who.name, "signed", record.statement, revision)
+    refresh(db, revision.exam.series_key)
     return revision.sign_off
 
 

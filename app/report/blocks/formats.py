@@ -1,11 +1,11 @@
 """Numbers as a reader sees them. One that is missing is a dash, never a zero."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime
 from itertools import pairwise
 
 from app.report.blocks.kinds import Cell
-from osce.exam.words import counted, listed
+from osce.exam.words import counted, day, listed
 from osce.findings.finding import Finding, Topic
 from osce.results import Result
 from osce.results.model import Interval
@@ -32,10 +32,6 @@ def share(value: float | None, places: int = 1) -> str:
 
 def span(interval: Interval, places: int = 2) -> str:
     return f"{decimal(interval[0], places)} to {decimal(interval[1], places)}"
-
-
-def day(when: date) -> str:
-    return f"{when.day} {when:%b %Y}"
 
 
 def moment(time: datetime) -> str:

@@ -14,7 +14,7 @@ Tone = Literal["pass", "fail", "none"]
 class Link:
     text: str
     path: str
-    """Relative to the exam."""
+    """Relative to the exam, unless it starts with a slash."""
 
 
 @dataclass(frozen=True)

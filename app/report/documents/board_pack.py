@@ -35,6 +35,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
         "The standard": list(_standard(result)),
         "Domains": list(_domains(result)),
         "Quality": list(_quality(result)),
+        "Beside other years": list(dossier.years),
         "Findings": list(_findings(result)),
         "Fairness": list(fairness(result, on_paper=True)) if result.fairness else [],
         "What the committee said and decided": list(provenance.what_was_said(dossier)),

@@ -1,13 +1,16 @@
 """A result, with what a document says about where it came from."""
 
+from collections.abc import Mapping
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from app.report.blocks.formats import day, moment
 from osce.exam.choices.feedback import Feedback
+from app.report.blocks.formats import moment
+from app.report.blocks.kinds import Block
 from osce.exam.notes import Note
+from osce.exam.words import day
 from osce.results import Result
 from osce.standard.difference import Flip
 
@@ -72,6 +75,10 @@ class Dossier:
     """All that raters wrote for the candidates. Only the workbook has these."""
     approved: Sequence[Note] = ()
     """The comments that may go on sheets."""
+    years: Sequence[Block] = ()
+    """The exam beside the other sittings of its series."""
+    pasts: Mapping[str, Sequence[Block]] = field(default_factory=dict)
+    """By rater, what their letter says of their earlier sittings."""
     feedback: Feedback = field(default_factory=Feedback)
     logo: bytes | None = None
     """A PNG."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.report.blocks.formats import day, moment
+from app.report.blocks.formats import moment
 from app.report.blocks.kinds import Block, Bullets, Cell, Column, Section, Table, Text
 from app.report.documents.dossier import Dossier, Minute, Replaced
 from app.report.pages.sections import verdict
 from app.report.pages.sections.difference import flips_table
 from osce.exam.choices.settings_words import settings_in_words
-from osce.exam.words import counted
+from osce.exam.words import counted, day
 
 _MOST_CHANGES = 8
 

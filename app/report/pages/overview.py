@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from app.report.blocks.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
@@ -22,7 +22,8 @@ _MOST_LISTED = 40
 _MOST_CONCERNS = 5
 
 
-def overview(result: Result) -> Iterator[Block]:
+def overview(result: Result, years: Sequence[Block] = ()) -> Iterator[Block]:
+    """`years` sets the exam beside the other sittings of its series."""
     yield verdict.answer(result)
     yield Headlines(list(headlines(result)))
     yield from verdict.rest_of_the_rule(result, folded=True)
@@ -32,6 +33,8 @@ def overview(result: Result) -> Iterator[Block]:
     yield from verdict.changes_by_the_board(result)
     if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
         yield distribution(result, scores)
+    if years:
+        yield Section("Beside other years", years)
     if found := reviewed(result):
         more = Text("", Link(f"See {'all ' if len(found) > 1 else 'the '}{counted(len(found), 'finding')}", "findings"))
         yield Section("What matters most", [*concerns(result, found, most=1)[:_MOST_CONCERNS], more])

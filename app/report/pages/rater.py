@@ -1,6 +1,6 @@
 """One rater's page, for a reader with no statistics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from app.report.blocks.formats import about, coded, decimal, marks, percent, share, span, tally
 from app.report.blocks.kinds import Answer, Block, Figure, Headline, Headlines, Link, Notes, Section, Text
@@ -21,7 +21,9 @@ _NOTABLE_SHARE = 0.1
 _MOSTLY_THEIR_OWN = 0.8
 
 
-def rater_page(result: Result, rater: Rater, given: Sequence[Given] = ()) -> Iterator[Block]:
+def rater_page(
+    result: Result, rater: Rater, given: Sequence[Given] = (), past: Iterable[Block] = ()
+) -> Iterator[Block]:
     model, estimate, name = result.rater_model, estimate_of(result, rater.rater), called("Rater", rater.rater)
     found = [finding for finding in about(result, "rater") if finding.subject == rater.rater]
     slopes, workload, severity = has_slopes(result), _workload(result, rater), severity_of(result, rater.rater)
@@ -41,6 +43,7 @@ def rater_page(result: Result, rater: Rater, given: Sequence[Given] = ()) -> Ite
     yield Notes([*about(result, "linking"), *coded(result, "model_of_totals")])
     if found:
         yield Section("Worth a look", concerns(result, found, linked=False))
+    yield from past
     yield from videos(result, rater)
     yield from their_candidates(result, rater, given)
     yield from _grades(result, rater)

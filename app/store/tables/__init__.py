@@ -26,6 +26,7 @@ from app.store.tables.exams import (
 )
 from app.store.tables.feedback import FeedbackChoices, ReadComment
 from app.store.tables.sign_on import Identity, SignOnAttempt
+from app.store.tables.series import NameMatch, StoredDigest, StoredSeries
 
 __all__ = [
     "Base",
@@ -44,6 +45,7 @@ __all__ = [
     "JobState",
     "Marks",
     "Member",
+    "NameMatch",
     "Queue",
     "ReadComment",
     "Remark",
@@ -51,7 +53,9 @@ __all__ = [
     "Revision",
     "SignOff",
     "SignOnAttempt",
+    "StoredDigest",
     "StoredFit",
+    "StoredSeries",
     "Submission",
     "TextKind",
     "TypedText",

@@ -38,6 +38,10 @@ class Exam(Base):
     """The key to its pseudonyms."""
     export: Mapped[str | None]
     """The layout of its export for student records, as JSON."""
+    series: Mapped[str | None]
+    series_key: Mapped[str | None] = mapped_column(index=True)
+    """The same for two spellings of a series' name."""
+    sat_on: Mapped[date | None]
 
     revisions: Mapped[list["Revision"]] = relationship(back_populates="exam", order_by="Revision.number")
     sign_offs: Mapped[list["SignOff"]] = relationship(order_by="SignOff.id", viewonly=True)

@@ -1,5 +1,6 @@
 """The API's answers. The result itself is `osce.results.Result`."""
 
+from datetime import date as datetime_date
 from datetime import datetime
 from typing import Literal
 
@@ -63,6 +64,8 @@ class Exam(BaseModel):
     id: int
     name: str
     simulated: bool
+    series: str | None
+    date: datetime_date | None = Field(description="When it was sat.")
     created_at: datetime
     revision: int
     in_force: int | None = Field(description="The revision whose results stand. A draft does not replace it.")
@@ -90,6 +93,8 @@ class Exam(BaseModel):
             id=revision.exam_id,
             name=view.name,
             simulated=revision.exam.simulated,
+            series=revision.exam.series and view.title(revision.exam.series),
+            date=revision.exam.sat_on,
             created_at=revision.exam.created_at,
             revision=revision.number,
             signed=[each.revision.number for each in revision.exam.sign_offs],

@@ -1,6 +1,7 @@
 """Files that leave the server, for pages and the API alike. Each download goes in the exam's history."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 from fastapi import Request, Response
@@ -9,7 +10,9 @@ from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
 from app.exams.privacy.private_files import is_private
+from app.exams.series.reading import Reader
 from app.exams.view import View
+from app.jobs.queue import commit_and_send
 from app.report.blocks import csv_file
 from app.report.blocks.kinds import Cell, Column, Table
 from app.report.documents.workbook import decisions_csv
@@ -17,6 +20,7 @@ from app.store import audit, exams, records
 from app.store.errors import Missing, NotAllowed, NotNow
 from app.web.dependencies import Db, Guest, Id, Shown, Who
 from app.web.files.dossiers import dossier_of
+from app.web.files.years import with_years
 from app.web.files.printer import Order
 from app.web.gate.routes import Router
 from app.web.rendering import download
@@ -47,7 +51,9 @@ async def _printed(request: Request, db: Session, who: Actor, view: View, what: 
     """While it waits, the request holds neither a thread nor a connection to the database."""
 
     def place_order() -> tuple[Order, str]:
-        placed = request.app.state.printer.order(view.revision.exam_id, what, dossier_of(db, who, view, what))
+        reader = Reader.of(db, partial(commit_and_send, db, request.app.state.queue), who)
+        dossier = with_years(dossier_of(db, who, view, what), reader, view, what)
+        placed = request.app.state.printer.order(view.revision.exam_id, what, dossier)
         name = _file_name(view, what)
         db.commit()
         return placed, name

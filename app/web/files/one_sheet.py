@@ -1,5 +1,7 @@
 """One candidate's sheet or one rater's letter, with the office's choices applied, as blocks and as a PDF."""
 
+from app.exams.series.reading import Reader
+from app.web.files.years import with_pasts
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy.orm import Session
@@ -44,6 +46,8 @@ def one_sheet(db: Session, revision: Revision, whom: Whom, name: str) -> OneShee
     dossier = letterhead_of(db, view)
     if whom == "candidates" and name and dossier.feedback.sheets.comments:
         dossier = replace(dossier, approved=comments.approved(db, view, name))
+    if whom == "raters":
+        dossier = with_pasts(dossier, Reader.for_letters(db, revision.exam), view, [name])
     for _, paper in papers(dossier, whom, only=name):
         head = dossier.exam_line, dossier.status_line, dossier.logo
         return OneSheet(

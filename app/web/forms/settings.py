@@ -229,3 +229,8 @@ def _from_text(name: str, text: str) -> object:
         # One grade is no scale, so a single line must be a list.
         return [number_or_text(grade.strip()) for grade in (lines if len(lines) > 1 else re.split("[,;]", text))]
     return number_or_text(text)
+
+
+def placing_in(typed: Typed) -> Values:
+    """The `exam` section, from a form with a series and a date."""
+    return {name: typed.get(name) or None for name in ("series", "date")}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
@@ -23,6 +23,8 @@ from app.web.rendering import form_page
 from osce.exam.problems import Refusal
 from osce.results import Result
 
+Row = TypeVar("Row")
+
 
 @dataclass(frozen=True)
 class Page:
@@ -36,12 +38,23 @@ class Page:
     applies: Callable[[Result], bool] | None = None
     """Whether an exam has any use for it. If not, it is left out of the menu."""
 
+    of_series: bool = False
+    """Whether it is left out of the menu of an exam that is in no series."""
+
     def is_listed(self, view: View) -> bool:
+        if self.of_series:
+            return view.revision.exam.series is not None
         return self.applies is None or (view.result is not None and self.applies(view.result))
 
 
 def to_tab(exam_id: int, tab: str) -> Response:
     return RedirectResponse(f"/exams/{exam_id}/{tab}".rstrip("/"), 303)
+
+
+def numbered(rows: list[Row], number: int, missing: str = "This exam has no such person.") -> Row:
+    if not 1 <= number <= len(rows):
+        raise Missing(missing)
+    return rows[number - 1]
 
 
 def waiting(request: Request, view: View) -> Response | None:
@@ -86,6 +99,8 @@ def exam_page(
 
     def href(path: str) -> str:
         """The address of a path within the exam, in the revision on show. It is empty if the page is closed to them."""
+        if path.startswith("/"):
+            return path
         page, mark, anchor = path.partition("#")
         if page.partition("?")[0] in closed:
             return ""

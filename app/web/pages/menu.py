@@ -7,7 +7,6 @@ from app.report.pages import (
     fairness,
     findings,
     linking,
-    overview,
     quality,
     raters,
     standard,
@@ -18,11 +17,13 @@ from app.web.pages import board, export, history, removal, what_if
 from app.web.pages.accounts import roles
 from app.web.pages.fairness import fairness_page
 from app.web.pages.frame import Page
-from app.web.pages.reports import comparison_page, rater_detail_page, report, trace_page
+from app.web.pages.reports import comparison_page, overview_page, rater_detail_page, report, trace_page
+from app.web.pages.series import names
+from app.web.pages.series import reports as series
 from app.web.pages.set_up import check, settings
 
 MENU = {
-    "Overview": [Page("", "Overview", "read", report(overview.overview))],
+    "Overview": [Page("", "Overview", "read", overview_page)],
     "Decisions": [
         Page("candidates", "Candidates", "read", report(candidates.candidates), {"candidates/{number}": trace_page}),
         Page("borderline", "Close decisions", "read", report(borderline.borderline)),
@@ -42,6 +43,19 @@ MENU = {
         Page("curves", "Curves", "read", report(curves.curves)),
         Page("measurement", "Measurement", "read", report(measurement.measurement)),
         Page("comparison", "Comparison", "read", comparison_page),
+    ],
+    "Years": [
+        Page("years", "Other years", "read", series.years_page),
+        Page("bank", "Station bank", "read", series.bank_page, {"bank/{number}": series.station_page}, of_series=True),
+        Page(
+            "raters-over-time",
+            "Raters over time",
+            "read",
+            series.raters_page,
+            {"raters-over-time/{number}": series.rater_page},
+            of_series=True,
+        ),
+        Page("matches", "Same or different", "change", names.names_page, of_series=True),
     ],
     "Board": [
         Page("agenda", "Agenda", "read", board.agenda_page),

@@ -3,25 +3,29 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from inspect import Signature, signature
-from typing import Any, Concatenate, TypeVar
+from typing import Any, Concatenate
 
 from fastapi import Request, Response
 
+from app.exams.series.reading import series_if_ready
 from app.exams.view import View
 from app.report.blocks.kinds import Block
 from app.report.pages.irt.comparison import comparison
+from app.report.pages.overview import overview
 from app.report.pages.rater import rater_page
+from app.report.pages.series.raters import with_their_past
+from app.report.pages.series.years import in_brief
 from app.report.pages.trace import trace
 from app.store import exams
-from app.store.errors import Missing
-from app.web.dependencies import Db, Guest, Shown
-from app.web.pages.frame import exam_page, waiting
+from app.web.dependencies import Db, Guest, SeriesReader, Shown
+from app.web.pages.frame import exam_page, numbered, waiting
 from osce.effects.raters import marked_by
 from osce.exam.notes import notes_of
 from osce.exam.selection import select
 from osce.results import Result
 
-Row = TypeVar("Row")
+_PATIENCE_SECONDS = 1
+"""How long a page waits for a series that it can do without."""
 
 
 def report(write: Callable[Concatenate[Result, ...], Iterable[Block]]) -> Callable[..., Response]:
@@ -41,15 +45,17 @@ def _report(request: Request, view: View, write: Callable[[Result], Iterable[Blo
     return waiting(request, view) or exam_page(request, view, "report.html", write(view.analysed()), back=back)
 
 
-def _numbered(rows: list[Row], number: int) -> Row:
-    if not 1 <= number <= len(rows):
-        raise Missing("This exam has no such person.")
-    return rows[number - 1]
+def overview_page(request: Request, reader: SeriesReader, view: Shown) -> Response:
+    def blocks(result: Result) -> Iterable[Block]:
+        series, revision = series_if_ready(reader, view, _PATIENCE_SECONDS), view.revision
+        return overview(result, list(in_brief(series, revision.exam_id, revision.number)) if series else [])
+
+    return _report(request, view, blocks)
 
 
 def trace_page(request: Request, db: Db, view: Shown, visitor: Guest, number: int) -> Response:
     def blocks(result: Result) -> Iterable[Block]:
-        candidate, ratings = _numbered(result.candidates, number), view.ratings
+        candidate, ratings = numbered(result.candidates, number), view.ratings
         scores = ratings.traced(candidate.candidate, select(ratings, result.settings).counted())
         # A link to a cell leads to the latest draft, in whose files that cell may be someone else's.
         is_latest = view.revision.number == exams.latest_number(db, view.revision.exam_id)
@@ -60,10 +66,14 @@ def trace_page(request: Request, db: Db, view: Shown, visitor: Guest, number: in
     return _report(request, view, blocks, back="All candidates")
 
 
-def rater_detail_page(request: Request, view: Shown, number: int) -> Response:
+def rater_detail_page(request: Request, reader: SeriesReader, view: Shown, number: int) -> Response:
     def blocks(result: Result) -> Iterable[Block]:
-        rater = _numbered(result.raters, number)
-        return rater_page(result, rater, marked_by(select(view.ratings, result.settings).counted(), rater.rater))
+        rater = numbered(result.raters, number)
+        given = marked_by(select(view.ratings, result.settings).counted(), rater.rater)
+        series = series_if_ready(reader, view, _PATIENCE_SECONDS)
+        return rater_page(
+            result, rater, given, with_their_past(series, view.revision.exam_id, rater.rater) if series else ()
+        )
 
     return _report(request, view, blocks, "All raters")
 

@@ -1,23 +1,27 @@
 """Trying changes. What has been tried so far travels in the form, and is stored only if it is adopted."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 
 from fastapi import Request, Response
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
 from app.exams import revisions, what_if
+from app.exams.series import borrowing
+from app.exams.series.reading import Reader
 from app.exams.view import View
 from app.report.pages.sections.difference import difference
 from app.store import exams
 from app.store.errors import Missing
-from app.web.dependencies import Commit, Db, InForce, Shown, Submitted, Who, readable
+from app.web.dependencies import Commit, Db, InForce, SeriesReader, Shown, Submitted, Who, readable
 from app.web.forms.changes import Choices, as_listed, change_of
 from app.web.forms.rule import RuleForm
 from app.web.forms.settings import Typed, applied, checked, fields_of, number_or_text, rule_of, seen_in, typed_in
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
-from osce.exam.choices.changes import DropStation
+from osce.exam.choices.changes import BorrowCuts, DropStation
 from osce.exam.choices.proposal import CHOOSE_MINIMUM, NO_REASON_YET, Proposal, needs_new_minimum
 from osce.exam.choices.validation import parsed
 from osce.exam.problems import Problem, Refusal, require
@@ -55,7 +59,7 @@ def what_if_page(
 
 
 @router.post("/what-if", needs="read")
-def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submitted) -> Response:
+def try_change(request: Request, db: Db, who: Who, reader: SeriesReader, view: Shown, submitted: Submitted) -> Response:
     typed = typed_in(submitted)
     if "revision" in typed and seen_in(typed) != view.revision.number:
         # Its undo goes by position, and its rule would put back what a colleague has changed.
@@ -63,8 +67,9 @@ def try_change(request: Request, db: Db, who: Who, view: Shown, submitted: Submi
         response.status_code = 409
         return response
     so_far = _proposal(typed.get("proposal") or "{}")
+    lender = partial(_cuts_from, _earlier_exams(db, who, view), reader, view)
     try:
-        return _page(request, db, who, view, _extended(so_far, typed, view, _earlier_exams(db, who, view)), {})
+        return _page(request, db, who, view, _extended(so_far, typed, view, lender), {})
     except Refusal as refusal:
         return _page(request, db, who, view, so_far, typed, refusal)
 
@@ -81,7 +86,7 @@ def _proposal(text: str) -> Proposal:
     return parsed(Proposal, text)
 
 
-def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, View]) -> Proposal:
+def _extended(so_far: Proposal, typed: Typed, view: View, lender: Callable[[str], BorrowCuts]) -> Proposal:
     values, action = so_far.model_dump(mode="json"), typed.get("action", "")
     if action == "rule":
         sections = rule_of(checked(applied(typed, so_far.applied_to(view.decided().settings))))
@@ -91,9 +96,7 @@ def _extended(so_far: Proposal, typed: Typed, view: View, earlier: dict[str, Vie
     elif action == "undo":
         values["undo"].append(typed.get("change"))
     elif action == "borrow_cuts":
-        if (source := earlier.get(typed.get("exam", ""))) is None:
-            raise Missing("There is no such exam to take cuts from.")
-        values["add"].append(what_if.cuts_of(source).model_dump())
+        values["add"].append(lender(typed.get("exam", "")).model_dump())
     else:
         values["add"].append(change_of(typed, view.analysed().candidates))
     values = what_if.completed(view, _proposal(json.dumps(values))).model_dump(mode="json")
@@ -115,6 +118,21 @@ def _earlier_exams(db: Session, who: Actor, view: View) -> dict[str, View]:
         if revision.exam_id != view.revision.exam_id and revision.pass_mark is not None:
             found[str(revision.exam_id)] = View(revision, other.pseudonymous)
     return found
+
+
+def _from_the_series(view: View) -> dict[str, str]:
+    options = {"series": "Every earlier sitting of the series"}
+    if view.analysed().blueprint.second_stage:
+        options = {"second_stage": f"{options['series']}, for the second stage only"} | options
+    return options if view.revision.exam.series else {}
+
+
+def _cuts_from(earlier: dict[str, View], reader: Reader, view: View, source: str) -> BorrowCuts:
+    if source in _from_the_series(view):
+        return borrowing.cuts_for(reader, view, second_stage=source == "second_stage")
+    if source not in earlier:
+        raise Missing("There is no such exam to take cuts from.")
+    return what_if.cuts_of(earlier[source])
 
 
 def _reason_given(proposal: Proposal) -> str:
@@ -151,7 +169,7 @@ def _page(
         "minimum": 0 if settings.rule.minimum_stations == "derived" else settings.rule.minimum_stations,
         "kept": settings.kept_standard,
         "choices": Choices(result, left),
-        "earlier": {key: other.name for key, other in _earlier_exams(db, who, view).items()},
+        "earlier": _from_the_series(view) | {key: other.name for key, other in _earlier_exams(db, who, view).items()},
         "in_force": in_force,
         "undoes_a_drop": any(isinstance(change, DropStation) for change in in_force.values()),
     }

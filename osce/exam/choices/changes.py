@@ -84,6 +84,7 @@ class BorrowCuts(_Change):
     action: Literal["borrow_cuts"]
     source: Annotated[str, mentions("other_exam")] = Field(max_length=300, description="The exam that they come from.")
     cuts: OtherCuts = Field(min_length=1, description="By station. Those not in this exam are passed over.")
+    errors: OtherCuts = Field(default={}, description="The standard errors of those cuts, where they are known.")
     sem: Percent | None = Field(default=None, description="Scaled if this exam has another number of stations.")
     length: int | None = Field(
         default=None, ge=1, description="The stations that the SEM is for. By default, there is one for each cut."

@@ -1,5 +1,6 @@
 """What the exam office decides. The browser's form, the API and the TOML file all fill this."""
 
+import datetime
 import json
 from collections import Counter
 from typing import Annotated, Any, Final, Literal
@@ -77,6 +78,7 @@ ModelName = Literal[
     "auto", "pooled", "totals", "interaction", "additive", "no-item-steps", "gmfrm", "mfrm", "averaging", "none"
 ]
 MAX_SEED = 2**31 - 1
+OF_THE_EXAM = ("export", "exam")
 _MOST_FAULTS = 100
 
 
@@ -193,6 +195,11 @@ class Fairness(Section):
     groups: list[Name] = Field(default=[], max_length=20, description="Headings of the class list that are kept.")
 
 
+class Placing(Section):
+    series: Name | None = Field(default=None, max_length=100, description="Its name is the same in every sitting.")
+    date: datetime.date | None = Field(default=None, ge=datetime.date(1970, 1, 1), le=datetime.date(2199, 12, 31))
+
+
 class Settings(Section):
     sheets: SheetSettings = SheetSettings()
     standard: StandardSettings = StandardSettings()
@@ -212,6 +219,12 @@ class Settings(Section):
     export: Export | None = Field(
         default=None, exclude=True, description="It decides nothing, so it is in no revision, result or signed record."
     )
+    exam: Placing | None = Field(default=None, exclude=True, description="Like `export`, it is kept with the exam.")
+
+    @property
+    def of_a_revision(self) -> "Settings":
+        """Without what belongs to the exam."""
+        return self.model_copy(update=dict.fromkeys(OF_THE_EXAM))
 
     @property
     def kept_standard(self) -> SignedStandard | None:

@@ -12,7 +12,7 @@ Words = tuple[str, ...]
 
 _WORD = re.compile(r"[^\W_]+")
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"})  # noqa: RUF001
-_TITLES = {"dr", "prof", "professor", "mr", "mrs", "ms", "miss", "mx"}
+TITLES = {"dr", "prof", "professor", "mr", "mrs", "ms", "miss", "mx"}
 _ROLES = {"rater", "examiner", "assessor", "marker", "candidate", "student"}
 _JOBS = {"consultant", "registrar", "external", "internal", "gp", "nurse", "lay", "lead", "reserve", "simulated", "sp"}
 # An address's domain is nobody's name, and nor is a speciality in brackets.
@@ -47,19 +47,19 @@ def _typed_words(text: str) -> list[str]:
     return _WORD.findall(_TITLE_RUN_IN.sub(r"\1 ", unicodedata.normalize("NFC", text)))
 
 
-def _words(text: str) -> Words:
+def words_of(text: str) -> Words:
     return tuple(map(_folded, _typed_words(text)))
 
 
 def _names(typed: Iterable[str]) -> set[Words]:
-    return set(filter(None, (_words(_NOT_THE_NAME.sub("", name)) for name in typed)))
+    return set(filter(None, (words_of(_NOT_THE_NAME.sub("", name)) for name in typed)))
 
 
 def _name_words(name: Words) -> set[str]:
     """The words that could stand for this person alone. In "Cardiology examiner 2", there are none."""
     if _ROLES & set(name[1:]):
         return set()
-    return {word for word in name if len(word) > 1 and word.isalpha()} - _TITLES - _ROLES - _JOBS
+    return {word for word in name if len(word) > 1 and word.isalpha()} - TITLES - _ROLES - _JOBS
 
 
 class KnownNames:
@@ -80,7 +80,7 @@ class KnownNames:
         return list(dict.fromkeys([*found, *self._run_in(text)]))
 
     def _may_be_a_name(self, typed: str, before: str) -> bool:
-        word, is_titled = _folded(typed), before.removesuffix("s") in _ROLES or before in _TITLES
+        word, is_titled = _folded(typed), before.removesuffix("s") in _ROLES or before in TITLES
         if not word.isalpha():
             return word.lstrip("0") in self._identifiers and (is_titled or len(word) > 2)
         return word in self._of_anyone and (is_titled or word not in _ORDINARY or typed[0].isupper())
@@ -91,18 +91,18 @@ class KnownNames:
 
     def is_in_label(self, label: str) -> bool:
         """Whether a station or an item is named after someone, as a sheet may be after its rater."""
-        words = _words(label)
+        words = words_of(label)
         runs = {words[start:end] for start in range(len(words)) for end in range(start + 1, start + 6)}
         if runs & self._full_names or any(run in self._raters and _is_a_code(run) for run in runs):
             return True
-        if any(title in _TITLES and word in self._of_anyone for title, word in pairwise(words)):
+        if any(title in TITLES and word in self._of_anyone for title, word in pairwise(words)):
             return True
         return any(self._run_in(label)) or any(map(self._is_in_part, _BETWEEN_PARTS.split(_EPONYM.sub("", label))))
 
     def _is_in_part(self, part: str) -> bool:
         """A word that is also ordinary counts only if it stands alone, as in "Chest (Brown)", or has an initial."""
-        typed, words = _typed_words(part), _words(part)
-        unusual = {word for word in words if word.isalpha()} - _TITLES - _ORDINARY
+        typed, words = _typed_words(part), words_of(part)
+        unusual = {word for word in words if word.isalpha()} - TITLES - _ORDINARY
         # Where other words are in lower case, a capital after the first word marks a name.
         proper = {_folded(word) for word in typed[1:] if word.istitle()} if any(map(str.islower, typed)) else set()
         return bool(

@@ -73,6 +73,9 @@ class Pseudonyms:
             if self._known.is_in_label(name)
         }
 
+    def names_someone(self, label: str) -> bool:
+        return self._known.is_in_label(label)
+
     def real_place(self, shown: str) -> str:
         return next((name for name, number in self.places.items() if number == shown), shown)
 

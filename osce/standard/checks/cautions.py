@@ -30,7 +30,7 @@ def cautions(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[
     ):
         yield about_standard.attempt_unknown(unknown)
     if judged.standard:
-        yield from _given_cuts(judged.standard, settings)
+        yield from _given_cuts(judged.standard, settings, scores.seating.first_labels)
         yield from _missing_figures(judged.standard, settings)
         yield from _without_cuts(judged.standard, scores)
     if judged.regressions:
@@ -105,9 +105,14 @@ def _stations(regressions: Regressions, has_standard: bool) -> Iterator[Finding]
         yield about_standard.borderline_high(scale.borderline_label, [grade.label for grade in scale.grades])
 
 
-def _given_cuts(standard: Standard, settings: Settings) -> Iterator[Finding]:
+def _given_cuts(standard: Standard, settings: Settings, first_stage: list[str]) -> Iterator[Finding]:
+    """A second stage may borrow its cuts while the first, which is large enough, sets its own."""
     borrowed = [change for change in settings.changes if isinstance(change, BorrowCuts)]
-    if borrowed and (own := [station.label for station in standard.stations if station.source == "regression"]):
+    is_for_all = any(s.source == "earlier_exam" and s.label in first_stage for s in standard.stations)
+    own = [
+        s.label for s in standard.stations if s.source == "regression" and (is_for_all or s.label not in first_stage)
+    ]
+    if borrowed and own:
         yield about_standard.cuts_not_borrowed(own)
     if standard.alpha is not None and standard.alpha < 0:
         is_resit = any(change.sem is not None for change in borrowed)
@@ -115,7 +120,7 @@ def _given_cuts(standard: Standard, settings: Settings) -> Iterator[Finding]:
 
 
 def _missing_figures(standard: Standard, settings: Settings) -> Iterator[Finding]:
-    given = [station.label for station in standard.stations if station.source != "regression"]
+    given = [station.label for station in standard.stations if station.source != "regression" and not station.se]
     if len(given) == len(standard.stations):
         yield about_standard.every_cut_given()
     elif standard.rmse is None:

@@ -20,6 +20,8 @@ from osce.standard.rule.rounding import reaches_cut
 from osce.standard.scoring.scores import Scores
 
 FEWEST_FOR_A_VARIANT = 10
+_FREEDOM_OF_A_LOAN = 5
+"""A borrowed error does not say how many raters it rests on. This is for the six of one usual sitting."""
 _NO_ERROR = {"se": None, "se_with_raters": None}
 
 
@@ -60,13 +62,19 @@ def _without_small_variants(stations: list[Regression]) -> list[Regression]:
 
 def _given(settings: Settings, blueprint: Blueprint, labels: list[str]) -> dict[str, dict[str, Any]]:
     """The board outranks a panel, and a later change an earlier."""
-    sources = [("angoff", blueprint.by_label(settings.standard.angoff_cuts, labels))]
+
+    def given(source: str, cuts: dict[str, float], errors: dict[str, float]) -> dict[str, dict[str, Any]]:
+        return {s: {"cut": cut, "source": source} | dict.fromkeys(_NO_ERROR, errors.get(s)) for s, cut in cuts.items()}
+
+    found = given("angoff", blueprint.by_label(settings.standard.angoff_cuts, labels), {})
     for change in settings.changes:
         if isinstance(change, SetCut):
-            sources.append(("hand", blueprint.by_label({change.label: change.cut}, labels)))
+            found |= given("hand", blueprint.by_label({change.label: change.cut}, labels), {})
         elif isinstance(change, BorrowCuts):
-            sources.append(("earlier_exam", blueprint.same_variants(change.cuts, labels)))
-    return {label: {"cut": cut, "source": by} | _NO_ERROR for by, cuts in sources for label, cut in cuts.items()}
+            found |= given(
+                "earlier_exam", *(blueprint.same_variants(each, labels) for each in (change.cuts, change.errors))
+            )
+    return found
 
 
 def _shared(stations: list[Regression], settings: Settings, blueprint: Blueprint) -> dict[str, dict[str, Any]]:
@@ -135,7 +143,7 @@ def coinciding(points: pd.DataFrame) -> list[Point]:
 
 @dataclass(frozen=True)
 class Errors:
-    """Of the standard. A cut that the board gave has none of its own, and adds none."""
+    """Of the standard. A cut that the board gave adds none, unless it was borrowed with one."""
 
     rmse: float | None = None
     with_raters: float | None = None
@@ -144,7 +152,8 @@ class Errors:
 
     @classmethod
     def of(cls, stations: list[Regression], weights: Floats, of_allowances: float = 0) -> "Errors":
-        own = [(w, s) for w, s in zip(weights, stations, strict=True) if s.source == "regression" and s.cut is not None]
+        own = [(w, s) for w, s in zip(weights, stations, strict=True) if s.cut is not None]
+        own = [(w, s) for w, s in own if s.source == "regression" or s.se is not None]
         if not own or any(station.se is None for _, station in own):
             return cls()
         # One correction is added to every cut of a second stage, so its error does not average out.
@@ -155,7 +164,8 @@ class Errors:
             return errors
         variances = np.array([(w * station.se_with_raters) ** 2 for w, station in own])
         # Satterthwaite's degrees of freedom: each variance comes from only a few raters.
-        doubt = (variances**2 / np.array([station.raters - 1 for _, station in own])).sum()
+        freedom = [s.raters - 1 if s.source == "regression" else _FREEDOM_OF_A_LOAN for _, s in own]
+        doubt = (variances**2 / np.array(freedom)).sum()
         t, error = (
             stdtrit(variances.sum() ** 2 / doubt, 0.975) if doubt > 0 else 0,
             math.sqrt(variances.sum() + shared**2),

@@ -2,8 +2,11 @@
 
 import tomli_w
 from fastapi import Request, Response
+from sqlalchemy.orm import object_session
 
 from app.exams import revisions
+from app.exams.series import placing
+from app.exams.series.reading import Reader
 from app.exams.view import View
 from app.store import exams
 from app.store.tables import Revision
@@ -18,6 +21,7 @@ from app.web.forms.settings import (
     current,
     fields_of,
     layout_of,
+    placing_in,
     problems_of,
     refused_fields,
     reusable_rule,
@@ -62,6 +66,17 @@ def rename(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
     return to_tab(last.exam_id, "settings")
 
 
+@router.post("/series", needs="change")
+def place_in_series(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
+    typed = typed_in(submitted)
+    try:
+        placing.place(db, who, last, checked({"exam": placing_in(typed)}).exam)
+    except Refusal as refusal:
+        return _settings_page(request, last, typed, refusal)
+    commit()
+    return to_tab(last.exam_id, "years" if last.exam.series and last.jobs else "settings#series")
+
+
 @router.get("/layout.toml", needs="read_names")
 def layout_file(db: Db, who: Who, view: ShownOrDraft) -> Response:
     return recorded(db, who, view, "layout.toml", _toml(layout_of(exams.settings_of(view.revision))), "layout.toml")
@@ -79,9 +94,12 @@ def _toml(settings: Settings) -> bytes:
 def _settings_page(request: Request, revision: Revision, typed: Typed, refusal: Refusal | None = None) -> Response:
     settings, view = exams.settings_of(revision), View(revision, pseudonymous=False)
     fields = fields_of(settings) | refused_fields(revision) | dict(typed)
+    db = object_session(revision)
+    assert db is not None
     form = RuleForm.of(fields, exams.reading_of(revision))
     shown = {
         "fields": fields,
+        "known_series": list(Reader.of(db, db.commit, request.state.visitor.actor).listed()),
         "models": MODEL_CHOICES,
         "rule_form": form,
         "problems": problems_of(revision),

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
 from app.exams import revisions
+from app.exams.example import create_example
 from app.exams.view import View
 from app.report.documents import template_file
 from app.store import exams, workers
@@ -22,6 +23,7 @@ from app.web.forms.settings import (
     fields_of,
     has_rule,
     layout_of,
+    placing_in,
     rule_of,
     typed_in,
 )
@@ -69,7 +71,7 @@ def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submit
 
 @router.post("/example", needs="upload")
 def example(db: Db, commit: Commit, who: Who) -> Response:
-    revision = revisions.create_example(db, who)
+    revision = create_example(db, who)
     commit()
     return to_tab(revision.exam_id, "")
 
@@ -89,7 +91,7 @@ def _settings(typed: Typed, earlier: dict[str, Exam]) -> Values:
     values = applied(typed, layout_of(layout or Settings()))
     for section, entries in _rules(earlier).get(typed.get("rule", ""), ("", {}))[1].items():
         values[section] |= entries
-    return values
+    return values | {"exam": placing_in(typed)}
 
 
 def _rules(earlier: dict[str, Exam]) -> dict[str, tuple[str, Values]]:
@@ -117,6 +119,7 @@ def _upload_page(request: Request, db: Session, who: Actor, typed: Typed, refusa
         "rule_form": RuleForm(fields),
         "layouts": {key: f"As for {e.name}" for key, e in earlier.items() if layout_of(e.settings or plain) != plain},
         "rules": {key: title for key, (title, _) in _rules(earlier).items()},
+        "known_series": sorted({exam.series for exam in earlier.values() if exam.series}),
         "models": MODEL_CHOICES,
         "columns": template_file.COLUMNS,
         "example_rows": template_file.EXAMPLE_ROWS,

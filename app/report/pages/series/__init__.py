@@ -1,0 +1,1 @@
+"""The pages of a series, as blocks: the sittings side by side, the bank of stations, and raters over time."""

@@ -1,0 +1,152 @@
+"""Raters over time: everyone's lasting severity, one rater's sittings, and what their page and letter say of that."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from app.report.blocks.formats import number_cell
+from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Link, Section, Table, Text
+from app.report.pages.raters import interval_chart
+from app.report.pages.series.cells import (
+    MOST_DRAWN,
+    concerns,
+    date_cell,
+    dated,
+    gap_cell,
+    in_points,
+    is_clear,
+    sitting_cell,
+)
+from osce.exam.words import called, counted, day
+from osce.findings.about_raters import FEW_CANDIDATES
+from osce.results.model import Gap
+from osce.results.series import Rater, Series, Visit
+
+_AXIS = "Marks less the average rater's (percentage points)"
+
+
+def raters_over_time(series: Series) -> Iterator[Block]:
+    if not (raters := series.raters):
+        why = "The files name no rater, or you see names in only some sittings, and a history would give the rest away."
+        yield Empty("There are no raters to show", why)
+        return
+    paths = {rater.rater: f"raters-over-time/{n}" for n, rater in enumerate(raters, 1)}
+    found, again = [f for f in series.findings if "rater" in f.fields], sum(len(r.sittings) > 1 for r in raters)
+    answer = (
+        f"{counted(len(found), 'rater')} {'has' if len(found) == 1 else 'have'} stayed"
+        if found
+        else "No rater has stayed"
+    )
+    detail = f"The series has had {counted(len(raters), 'rater')}, and {again or 'none'} of them came back."
+    yield Answer(f"{answer} clearly severe or lenient." if again else "No rater has come back yet.", detail)
+    yield from concerns(found, "rater", lambda finding: Link("See their sittings", paths[finding.subject or ""]))
+    sittings = {sitting.exam: sitting for sitting in series.sittings}
+    columns = [
+        (Column("Rater"), [Cell(r.rater, path=paths[r.rater]) for r in raters]),
+        (Column("Sittings", True), [number_cell(len(r.sittings), 0) for r in raters]),
+        (Column("Candidates", True), [number_cell(sum(v.candidates for v in r.sittings), 0) for r in raters]),
+        (Column("Last examined", True), [date_cell(sittings[r.sittings[-1].exam]) for r in raters]),
+        (Column("Against the average rater", True), [gap_cell(r.gap) for r in raters]),
+        (Column("Change since their letter", True), [gap_cell(r.sittings[-1].since_letter) for r in raters]),
+    ]
+    note = (
+        "In percentage points, with 95% intervals. Below zero is severe. The letter is the first that called them "
+        "severe or lenient. A dash cannot be known."
+    )
+    yield replace(Table.by_columns("raters-over-time", columns, note=note), searchable=len(raters) > MOST_DRAWN)
+
+
+def rater_page(series: Series, rater: Rater) -> Iterator[Block]:
+    name, visits = called("Rater", rater.rater), rater.sittings
+    detail = f"Their lasting gap is {in_points(rater.gap)}." if rater.gap else ""
+    yield Answer(_lasting(name, "marks", visits), f"{detail} {_after_the_letter(series, visits, 'their')}".strip())
+    yield from _narrowing(series, visits, "their")
+    by_exam, latest_first = {sitting.exam: sitting for sitting in series.sittings}, visits[::-1]
+    columns = [
+        (Column("Sitting"), [sitting_cell(by_exam[visit.exam], "raters") for visit in latest_first]),
+        (Column("Date", True), [date_cell(by_exam[visit.exam]) for visit in latest_first]),
+        (Column("Candidates", True), [number_cell(visit.candidates, 0) for visit in latest_first]),
+        (Column("In that sitting", True), [gap_cell(visit.gap) for visit in latest_first]),
+        (Column("In all so far", True), [gap_cell(visit.so_far) for visit in latest_first]),
+        (Column("Their letter said"), [Cell((visit.told or "neither").capitalize()) for visit in latest_first]),
+    ]
+    if any(visit.names != [rater.rater] for visit in visits):
+        columns.insert(2, (Column("Called"), [Cell(", ".join(visit.names)) for visit in latest_first]))
+    note = "Against the average rater, in percentage points. Each sitting is judged with those before it."
+    yield Table.by_columns("sittings", columns, "Each sitting", note)
+
+
+def _up_to(series: Series, exam: int, name: str) -> tuple[int, list[Visit]]:
+    """The number of the rater whom this exam calls that, and their sittings as far as this one."""
+    for number, rater in enumerate(series.raters, 1):
+        for n, visit in enumerate(rater.sittings, 1):
+            if visit.exam == exam and name in visit.names:
+                return number, rater.sittings[:n]
+    return 0, []
+
+
+def with_their_past(series: Series, exam: int, name: str) -> Iterator[Block]:
+    """For a rater's page in one exam."""
+    number, visits = _up_to(series, exam, name)
+    if len(visits) > 1:
+        said = [_lasting("They", "mark", visits), _after_the_letter(series, visits, "their")]
+        if (today := visits[-1]).gap:
+            few = "They saw too few candidates to be judged on this exam alone. " * (today.candidates < FEW_CANDIDATES)
+            said.append(f"{few}Judged with their past, their gap in this exam is {in_points(today.gap)}.")
+        link = Link("See their sittings", f"raters-over-time/{number}")
+        yield Section("With their past", [Text(" ".join(filter(None, said)), link)], "past")
+
+
+def past_years(series: Series, exam: int, name: str) -> Iterator[Block]:
+    """For a rater's letter. It tells of no later sitting, and of nobody else."""
+    if len(visits := _up_to(series, exam, name)[1]) > 1:
+        said = [_lasting("You", "mark", visits), _after_the_letter(series, visits, "your")]
+        if visits[-1].candidates < FEW_CANDIDATES and visits[-1].so_far:
+            said.append("You saw few candidates this time, so this is a better guide than today's marks alone.")
+        yield Section("Over the years", [Text(" ".join(filter(None, said))), *_narrowing(series, visits, "your")])
+
+
+def _lasting(who: str, marks: str, visits: list[Visit]) -> str:
+    over, gap = f"Over {counted(len(visits), 'sitting')}", visits[-1].so_far
+    who = who.lower() if who in ("They", "You") else who
+    if gap is None:
+        return f"{over}, the marks cannot yet show whether {who} {marks} higher or lower than the average rater."
+    if not is_clear(gap):
+        return f"{over}, {who} {marks} neither clearly higher nor clearly lower than the average rater."
+    return f"{over}, {who} {marks} about {_in_100(gap, 'lower', 'higher')} than the average rater."
+
+
+def _in_100(gap: Gap, lower: str, higher: str) -> str:
+    return f"{counted(abs(round(gap.points)), 'point')} in 100 {lower if gap.points < 0 else higher}"
+
+
+def _after_the_letter(series: Series, visits: list[Visit], whose: str) -> str:
+    letter, change = next((visit for visit in visits if visit.told), None), visits[-1].since_letter
+    if letter is None or change is None:
+        return ""
+    when, ran = day(series.sitting(letter.exam).date), "low" if letter.told == "severe" else "high"
+    since = f"Since the letter about the exam of {when} said that {whose} marks ran {ran}"
+    if not is_clear(change):
+        return f"{since}, they have not clearly changed."
+    return f"{since}, they have been about {_in_100(change, 'lower', 'higher')}."
+
+
+def _narrowing(series: Series, visits: list[Visit], whose: str) -> Iterator[Figure]:
+    by_exam, known = (
+        {sitting.exam: sitting for sitting in series.sittings},
+        [v for v in visits if v.so_far][-MOST_DRAWN:],
+    )
+    if len(known) > 1:
+        labels = (
+            [day(by_exam[visit.exam].date) for visit in known]
+            if whose == "your"
+            else dated([by_exam[v.exam] for v in known])
+        )
+        rows = [
+            (f"By {label}", v.so_far.points, v.so_far.interval)
+            for label, v in zip(labels, known, strict=True)
+            if v.so_far
+        ]
+        caption = f"Each line holds {whose} usual gap, from all {whose} marks up to then. It narrows as they add up."
+        yield Figure(
+            f"What was known of {whose} marking after each sitting", interval_chart(rows, _AXIS, 0, 1), caption
+        )

@@ -1,0 +1,50 @@
+"""Findings that only several sittings can show. They belong to the series, and are in no exam's result."""
+
+import datetime
+
+from osce.exam.privacy.mentions import PlaceName, RaterName
+from osce.exam.words import called, counted, day, listed
+from osce.findings.finding import Words, entry
+
+VAGUEST_TREND = 10
+"""The standard error, in points for each use, beyond which a station's trend is not given."""
+
+
+@entry("series", "info", "A station whose items have changed")
+def station_changed(station: PlaceName, date: datetime.date, added: int, removed: int, reweighted: int) -> Words:
+    changes = ((added, "added"), (removed, "removed"), (reweighted, "counting for more or less"))
+    how = listed(f"{counted(count, 'item')} {what}" for count, what in changes if count)
+    message = f"{station} had other items on {day(date)} than at its use before: {how}. The two are not compared."
+    advice = "If it is still the same task, as when only its wording was tidied, say so under Same or different."
+    return Words(message, station, 0, advice=advice)
+
+
+@entry("series", "warning", "A cut that moved")
+def cut_moved(station: PlaceName, date: datetime.date, cut: float, others: float, uses: int) -> Words:
+    message = (
+        f"At {station}, the cut was {cut:.1f}% on {day(date)}, against {others:.1f}% at its "
+        f"{'other use' if uses == 1 else f'{uses} other uses'}. That is more than a change of raters explains."
+    )
+    advice = "Ask what differed that day: the briefing, the patient, the equipment, or the raters' idea of borderline."
+    return Words(message, station, abs(cut - others), advice=advice)
+
+
+@entry("series", "warning", "A station that grows easier with use")
+def station_grows_easier(station: PlaceName, points: float, interval: tuple[float, float], uses: int) -> Words:
+    message = (
+        f"Over its {uses} uses, {station} has grown easier by {points:.1f} points each time (95% interval "
+        f"{interval[0]:.1f} to {interval[1]:.1f}), allowing for the cohorts and the raters."
+    )
+    advice = "Candidates may know what it asks, or it may now be taught better. Rest it, or write a new variant."
+    return Words(message, station, points * (uses - 1), advice=advice)
+
+
+@entry("series", "info", "A rater who stays severe or lenient")
+def rater_over_time(rater: RaterName, points: float, interval: tuple[float, float], sittings: int) -> Words:
+    low, high = sorted(map(abs, interval))
+    message = (
+        f"Over {sittings} sittings, {called('rater', rater)} has marked about {abs(points):.0f} points "
+        f"{'lower' if points < 0 else 'higher'} than the average rater (95% interval {low:.0f} to {high:.0f})."
+    )
+    advice = "Offer them a session with marked videos, and spread such raters evenly over the circuits."
+    return Words(message, rater, abs(points), advice=advice)

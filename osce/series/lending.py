@@ -1,0 +1,83 @@
+"""The cuts that a resit or a second stage can take from every earlier use of its stations."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+import numpy as np
+
+from osce.exam.choices.changes import BorrowCuts
+from osce.exam.choices.proposal import NO_REASON_YET
+from osce.exam.problems import require
+from osce.exam.words import counted
+from osce.results.series import Series, Sitting, Use
+from osce.series.cuts import pooled
+
+
+@dataclass(frozen=True)
+class Loan:
+    """For one of an exam's stations."""
+
+    label: str
+    uses: list[Use]
+    """Those with the same items that set their own cut."""
+    cut: float | None
+    error: float | None
+
+
+def loans(series: Series, exam: int) -> Iterator[Loan]:
+    earlier = {sitting.exam for sitting in _before(series, exam)}
+    for station in series.stations:
+        for own in (use for use in station.uses if use.exam == exam):
+            uses = [use for use in station.uses if use.exam in earlier and use.version == own.version and use.error]
+            yield Loan(own.label, uses, *(pooled(uses) or (None, None)))
+
+
+def borrowed_cuts(series: Series, exam: int, second_stage: Collection[str] | None = None) -> BorrowCuts:
+    """The change holds its own figures, so no later sitting moves them. Given a second stage, it is for that alone."""
+    lent = [loan for loan in loans(series, exam) if loan.uses and (second_stage is None or loan.label in second_stage)]
+    require(
+        (lent, "None of these stations has set its own cut in an earlier sitting of the series, with the same items.")
+    )
+    require(*((0 <= (each.cut or 0) <= 100, f"The earlier cut at {each.label} is outside 0 to 100%.") for each in lent))
+    lenders = {use.exam for loan in lent for use in loan.uses}
+    sittings, own = [sitting for sitting in series.sittings if sitting.exam in lenders], series.sitting(exam)
+    unsigned = sum(sitting.provisional for sitting in sittings)
+    source = f"{counted(len(sittings), 'earlier sitting')} of the series" + (
+        f" ({unsigned} not signed)" if unsigned else ""
+    )
+    figures = {
+        "cuts": {loan.label: loan.cut for loan in lent},
+        "errors": {loan.label: loan.error for loan in lent},
+        "domain_cuts": _domain_cuts(lent),
+        "sem": _sem(sittings, own.length) if second_stage is None else None,
+        "length": own.length,
+    }
+    return BorrowCuts.model_validate({"action": "borrow_cuts", "source": source, "reason": NO_REASON_YET} | figures)
+
+
+def _before(series: Series, exam: int) -> list[Sitting]:
+    return list(takewhile(lambda sitting: sitting.exam != exam, series.sittings))
+
+
+def _sem(sittings: list[Sitting], length: int) -> float | None:
+    """An SEM goes as one over the root of the number of stations."""
+    if not (known := [(each.sem**2 * each.length, each.candidates) for each in sittings if each.sem is not None]):
+        return None
+    variances, candidates = np.array(known).T
+    return math.sqrt(np.average(variances, weights=candidates) / length)
+
+
+def _domain_cuts(lent: list[Loan]) -> dict[str, dict[str, float]]:
+    found: dict[str, dict[str, float]] = {}
+    for loan in lent:
+        for domain in dict.fromkeys(domain for use in loan.uses for domain in use.domain_cuts):
+            uses = [
+                use.model_copy(update={"cut": use.domain_cuts[domain]})
+                for use in loan.uses
+                if domain in use.domain_cuts
+            ]
+            if cut := pooled(uses):
+                found.setdefault(domain, {})[loan.label] = min(100, max(0, cut[0]))
+    return found

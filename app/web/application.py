@@ -27,7 +27,6 @@ from app.web.pages import board, fairness, jobs, menu, removal, what_if
 from app.web.pages import export as export_page
 from app.web.pages.accounts import people as people_pages
 from app.web.pages.accounts import roles, sign_in, sign_on
-from app.web.pages.accounts import roles, sign_in
 from app.web.pages.series import names
 from app.web.pages.series import reports as series_pages
 from app.web.pages.set_up import check, settings, uploads

@@ -12,7 +12,7 @@ SETTINGS = Settings(
     rule=Rule(minimum_stations="derived", critical_domains=["Communication"]),
     reporting=Reporting(pass_mark_as=50, bands={"Merit": 65, "Distinction": 80}, cap_resits=True),
 )
-EARLIER_SETTINGS = SETTINGS.model_copy(update={"model": ModelSettings(name="none")})
+EARLIER_SETTINGS = SETTINGS.model_copy(update={"model": ModelSettings(name="none"), "reporting": Reporting()})
 _PLAN = Plan(luck=0.5)
 _EARLIER = {3: (0.2, "Wound closure"), 2: (0.5, "Explaining a diagnosis"), 1: (0.35, "Knee examination")}
 _WITH_VARIANTS = "Chest pain history"

@@ -24,6 +24,7 @@ class Appearance:
     kept_as_same: bool = False
 
 
+Items = frozenset[tuple[str, float]]
 Identities = dict[str, list[Appearance]]
 """By the name in the series, the earliest first."""
 
@@ -77,24 +78,26 @@ def _identities(named: Iterable[tuple[str, Appearance]], sittings: Sequence[Sat]
 
 
 def _with_versions(uses: list[Appearance], sittings: Sequence[Sat], kept: set[tuple[int, str]]) -> Iterator[Appearance]:
-    latest_alike: dict[frozenset[tuple[str, float]], int] = {}
-    last, newest = 0, 0
+    versions: list[set[Items]] = []
+    last = 0
     for use in uses:
         items = items_of(use)
-        alike = [version for other, version in latest_alike.items() if _are_alike(items, other)]
+        alike = [version for version, known in enumerate(versions, 1) if _is_among(items, known)]
         is_kept = bool(last) and last not in alike and (sittings[use.sitting].exam, name_key(use.name)) in kept
-        last = last if is_kept or last in alike else alike[-1] if alike else newest + 1
-        newest, latest_alike[items] = max(newest, last), last
+        if not (alike or is_kept):
+            versions.append(set())
+        last = last if is_kept or last in alike else max(alike, default=len(versions))
+        versions[last - 1].add(items)
         yield replace(use, version=last, kept_as_same=is_kept)
 
 
-def items_of(use: Appearance) -> frozenset[tuple[str, float]]:
+def items_of(use: Appearance) -> Items:
     assert use.used is not None
     return frozenset((name_key(item), most) for item, most in use.used.items.items())
 
 
-def _are_alike(first: frozenset[tuple[str, float]], second: frozenset[tuple[str, float]]) -> bool:
-    """A sheet of totals shows only what the station is out of."""
-    if not any(len(items) == 1 for items in (first, second)):
-        return first == second
-    return math.isclose(*(sum(most for _, most in items) for items in (first, second)))
+def _is_among(items: Items, known: set[Items]) -> bool:
+    """A sheet of totals shows only what the station is out of, so where either side has no more, that must do."""
+    if len(items) > 1 and any(len(each) > 1 for each in known):
+        return items in known
+    return any(math.isclose(*(sum(most for _, most in each) for each in (items, other))) for other in known)

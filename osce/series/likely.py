@@ -48,25 +48,23 @@ def _numbers(words: Words) -> Words:
     return [word for word in words if word.isdigit()]
 
 
-def _spelt_alike(names: list[Words], scorer: Callable[..., float]) -> set[Pair]:
-    texts = [" ".join(words) for words in names]
-    scores = process.cdist(texts, texts, scorer=scorer, score_cutoff=_ALIKE, dtype=np.uint8)
-    return {(i, j) for i, j in np.argwhere(np.triu(scores, 1)).tolist() if texts[i] and texts[j]}
+def _alike(names: list[Words]) -> set[Pair]:
+    """Those that differ by a slip of spelling, or share a word and are otherwise short for each other."""
+    texts, by_word = [" ".join(words) for words in names], defaultdict(list)
+    scores = process.cdist(texts, texts, scorer=fuzz.token_sort_ratio, score_cutoff=_ALIKE, dtype=np.uint8)
+    for n, words in enumerate(names):
+        for word in {word for word in words if len(word) > 1 and not word.isdigit()}:
+            by_word[word, *_numbers(words)].append(n)
+    sharing = (pair for each in by_word.values() for pair in combinations(each, 2))
+    misspelt = {(i, j) for i, j in np.argwhere(np.triu(scores, 1)).tolist() if texts[i] and texts[j]}
+    return misspelt | {(i, j) for i, j in sharing if _may_be_short_for(names[i], names[j])}
 
 
 def _like_raters(names: list[str]) -> set[Pair]:
+    """Rater 12 is not Rater 21, nor is Examiner A Examiner B."""
     people = [[word for word in _words(name) if word not in TITLES] for name in names]
-    pairs = _spelt_alike(people, fuzz.token_sort_ratio)
-    by_surname = defaultdict(list)
-    for n, words in enumerate(people):
-        for word in {word for word in words if len(word) > 1 and not word.isdigit()}:
-            by_surname[word, *_numbers(words)].append(n)
-    sharing = (pair for each in by_surname.values() for pair in combinations(each, 2))
-    pairs |= {(i, j) for i, j in sharing if _may_be_short_for(people[i], people[j])}
-    # "Rater 12" is not "Rater 21", nor "Examiner A" "Examiner B".
-    return {
-        (i, j) for i, j in pairs if _numbers(people[i]) == _numbers(people[j]) and not _lettered(people[i], people[j])
-    }
+    numbered_alike = ((i, j) for i, j in _alike(people) if _numbers(people[i]) == _numbers(people[j]))
+    return {(i, j) for i, j in numbered_alike if not _lettered(people[i], people[j])}
 
 
 def _may_be_short_for(first: Words, second: Words) -> bool:
@@ -84,7 +82,7 @@ def _like_stations(known: Identities) -> set[Pair]:
     """A station's number is its place in one year's circuit, and says nothing of its task."""
     words = [_words(name) for name in known]
     tasks = [[word for word in each if word not in _FILLERS and len(word) > 1 and not word.isdigit()] for each in words]
-    pairs = {(i, j) for i, j in _spelt_alike(tasks, fuzz.token_set_ratio) if not _ends_apart(words[i], words[j])}
+    pairs = {(i, j) for i, j in _alike(tasks) if not _ends_apart(words[i], words[j])}
     return pairs | set(_with_one_checklist(known))
 
 

@@ -1,14 +1,13 @@
 """A result, with what a document says about where it came from."""
 
-from collections.abc import Mapping
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from osce.exam.choices.feedback import Feedback
 from app.report.blocks.formats import moment
 from app.report.blocks.kinds import Block
+from osce.exam.choices.feedback import Feedback
 from osce.exam.notes import Note
 from osce.exam.words import day
 from osce.results import Result

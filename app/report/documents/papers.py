@@ -30,7 +30,8 @@ def papers(dossier: Dossier, whom: Whom, only: str | None = None) -> Iterator[tu
     """Each of the `readers` with their paper, or `only` that one."""
     if whom == "raters":
         for name in (name for name in readers(dossier.result, whom) if only in (None, name)):
-            yield name, Paper("Feedback on your marking", name, list(letter_to(dossier.result, name, dossier.feedback)))
+            blocks = letter_to(dossier.result, name, dossier.feedback, dossier.pasts.get(name, ()))
+            yield name, Paper("Feedback on your marking", name, list(blocks))
         return
     comments = defaultdict(list)
     for comment in dossier.approved:

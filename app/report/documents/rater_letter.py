@@ -1,6 +1,7 @@
 """The letter that tells one rater how they marked. It has only their own marks, against the group."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from collections.abc import Iterator, Sequence
 
 from app.report.blocks.formats import about, marks, percent
 from app.report.blocks.kinds import Block, Bullets, Figure, Section, Text, paragraphs
@@ -27,16 +28,19 @@ def readers_of_letters(result: Result) -> list[str]:
     return list(dict.fromkeys([*(each.rater for each in result.raters), *(row.rater for row in result.set_aside)]))
 
 
-def letter_to(result: Result, name: str, choices: Feedback = _AS_USUAL) -> Iterator[Block]:
+def letter_to(result: Result, name: str, choices: Feedback = _AS_USUAL, past: Sequence[Block] = ()) -> Iterator[Block]:
     rater = next((each for each in result.raters if each.rater == name), None)
-    return rater_letter(result, rater, choices) if rater else _all_set_aside(result, name, choices)
+    return rater_letter(result, rater, choices, past) if rater else _all_set_aside(result, name, choices)
 
 
-def rater_letter(result: Result, rater: Rater, choices: Feedback = _AS_USUAL) -> Iterator[Block]:
+def rater_letter(
+    result: Result, rater: Rater, choices: Feedback = _AS_USUAL, past: Sequence[Block] = ()
+) -> Iterator[Block]:
     shown = choices.letters
-    sections = [
+    sections: list[tuple[bool, str, Callable[[Result, Rater], Iterable[Block]]]] = [
         (shown.comparison, "Your marks beside colleagues'", _beside_colleagues),
         (shown.comparison, "For next time", _for_next_time),
+        (shown.comparison, "Over the years", lambda *_: past),
         (shown.videos, "The videos that you marked", _videos),
         (shown.grades, "Your marks and your global grades", _grades),
         (shown.scales, "How you used the scale", _scales),

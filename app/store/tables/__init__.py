@@ -25,8 +25,8 @@ from app.store.tables.exams import (
     revision_files,
 )
 from app.store.tables.feedback import FeedbackChoices, ReadComment
-from app.store.tables.sign_on import Identity, SignOnAttempt
 from app.store.tables.series import NameMatch, StoredDigest, StoredSeries
+from app.store.tables.sign_on import Identity, SignOnAttempt
 
 __all__ = [
     "Base",

@@ -10,13 +10,9 @@ from app.accounts.credentials import Actor
 from app.exams import agenda, what_if
 from app.exams.feedback import choices, comments
 from app.exams.record import signing
-from app.exams.series.reading import Reader, series_of
 from app.exams.view import View
-from app.report.blocks.kinds import Text
 from app.report.documents.dossier import Dossier, Minute, Replaced, Signature, Step
-from app.report.pages.series.years import in_brief
 from app.store import records
-from app.store.errors import NotNow
 from osce.exam.notes import notes_of
 from osce.exam.words import listed
 from osce.standard.difference import in_words

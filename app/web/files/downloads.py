@@ -20,8 +20,8 @@ from app.store import audit, exams, records
 from app.store.errors import Missing, NotAllowed, NotNow
 from app.web.dependencies import Db, Guest, Id, Shown, Who
 from app.web.files.dossiers import dossier_of
-from app.web.files.years import with_years
 from app.web.files.printer import Order
+from app.web.files.years import with_years
 from app.web.gate.routes import Router
 from app.web.rendering import download
 

@@ -1,12 +1,11 @@
 """One candidate's sheet or one rater's letter, with the office's choices applied, as blocks and as a PDF."""
 
-from app.exams.series.reading import Reader
-from app.web.files.years import with_pasts
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy.orm import Session
 
 from app.exams.feedback import comments
+from app.exams.series.reading import Reader
 from app.exams.view import View
 from app.report.documents import ONE_SHEET
 from app.report.documents.dossier import Dossier, Whom
@@ -15,6 +14,7 @@ from app.store.errors import Missing
 from app.store.tables import Revision
 from app.web.files.dossiers import letterhead_of
 from app.web.files.printer import Printer
+from app.web.files.years import with_pasts
 
 
 @dataclass(frozen=True)

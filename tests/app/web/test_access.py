@@ -11,7 +11,8 @@ from tests.support import NO_MODEL, totals
 
 OPEN = "GET /healthz|/sign-in|/sign-on.*|/(setup|join)/{secret}.*|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
 ON_AN_EXAM = {
-    "change": "(GET|POST) /(check|settings|delete)|(GET|POST|PUT) /export.*"
+    "change": "(GET|POST) /(check|settings|delete|matches|series/matches)|(POST|PUT) /series|"
+    "(GET|POST|PUT) /export.*"
     "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name|\\w+ /releases.*",
     "decide": "POST /(outcomes|sign-offs?)",
     "confirm": "POST /confirmations",
@@ -23,7 +24,7 @@ ON_AN_EXAM = {
 ELSEWHERE = {
     "upload": r"(GET|POST) /upload|POST /example|POST /exams|GET /template\..*",
     "administer": r"\w+ /(people|users|history).*",
-    "signed in": r"GET /(docs|openapi\.json|exams|workers)?|\w+ /(account|tokens|sign-out).*",
+    "signed in": r"GET /(docs|openapi\.json|exams|workers|series.*)?|\w+ /(account|tokens|sign-out).*",
 }
 MAY = {
     "no role": {"signed in"},

@@ -16,6 +16,7 @@ from osce.findings import about_standard
 from osce.findings.about_raters import TO_THE_RATER
 from osce.findings.finding import CATALOGUE, Finding
 from osce.results import Result, stored
+from osce.results.series import Series
 from tests.support import ROOT, read, totals
 
 
@@ -46,11 +47,11 @@ def test_every_finding_about_a_rater_has_words_for_their_letter():
 
 def test_no_text_in_a_result_or_a_finding_escapes_the_pseudonyms_unless_it_is_listed_here():
     masked = (entry.schema for entry in CATALOGUE.values() if entry.topic not in ("input", "assumption"))
-    assert {path for kind in (Result, Change, *masked) for path in plain_text(kind, "")} == {
+    assert {path for kind in (Result, Series, Change, *masked) for path in plain_text(kind, "")} == {
         *("Result.software", "RaterModel.software", "RaterModel.model", "RaterModel.spreads", "Compared.model"),
         *("preferred_model.best", "preferred_model.second", "models_not_converged.models", "no_wbic.models"),
         *("no_accuracy.models", "Grade.label", "GradeScale.borderline_label", "Borderline.grade", "Parameter.kind"),
-        *("Severities.spreads", "Severities.grade_spreads"),
+        *("Severities.spreads", "Severities.grade_spreads", "Series.spreads"),
         # A label that names someone is left out.
         "ItemLabel.label",
     }

@@ -102,7 +102,8 @@ def past_years(series: Series, exam: int, name: str) -> Iterator[Block]:
         said = [_lasting("You", "mark", visits), _after_the_letter(series, visits, "your")]
         if visits[-1].candidates < FEW_CANDIDATES and visits[-1].so_far:
             said.append("You saw few candidates this time, so this is a better guide than today's marks alone.")
-        yield Section("Over the years", [Text(" ".join(filter(None, said))), *_narrowing(series, visits, "your")])
+        yield Text(" ".join(filter(None, said)))
+        yield from _narrowing(series, visits, "your")
 
 
 def _lasting(who: str, marks: str, visits: list[Visit]) -> str:

@@ -106,4 +106,6 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(Declined)
     def declined(request: Request, error: Declined) -> Response:
-        return error_response(request, next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error))
+        return error_response(
+            request, next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error)
+        )

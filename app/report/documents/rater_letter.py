@@ -1,7 +1,6 @@
 """The letter that tells one rater how they marked. It has only their own marks, against the group."""
 
-from collections.abc import Callable, Iterable
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from app.report.blocks.formats import about, marks, percent
 from app.report.blocks.kinds import Block, Bullets, Figure, Section, Text, paragraphs

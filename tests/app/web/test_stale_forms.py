@@ -114,7 +114,7 @@ def test_a_double_click_acts_once_and_both_clicks_are_told_that_it_did(client, w
     twice_at_once(office, "/example", fields_of(office.get("/upload"), "/example"))
     deletion = fields_of(office.get("/exams/2/delete"), "/exams/2/delete") | {"sure": "on"}
     assert [office.post("/exams/2/delete", data=deletion).url.path for _ in range(2)] == ["/", "/"]
-    assert len(client.get("/api/v1/exams").json()) == 1
+    assert [exam["series"] for exam in client.get("/api/v1/exams").json()] == ["Simulated example 2"] * 3 + [None]
 
 
 def test_going_back_and_sending_other_words_is_not_taken_for_a_double_click(client, adopt):

@@ -25,7 +25,9 @@ commands = typer.Typer()
 
 @commands.command()
 def analyse(
-    files: Annotated[list[Path], typer.Argument(help="Files of marks: CSV, xlsx, xls or ods.", metavar="FILE...")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Files of marks: CSV, xlsx, xls, ods or Facets.", metavar="FILE...")
+    ],
     settings: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
     model: Annotated[ModelName | None, typer.Option(help="The rater model; none skips Stan.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=MAX_SEED, help="Stan's seed.")] = None,
@@ -36,7 +38,7 @@ def analyse(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
     out: Annotated[
-        Path | None, typer.Option(help="A folder for the board pack, workbook, decisions, feedback and export.")
+        Path | None, typer.Option(help="A folder for the board pack, workbook, decisions, feedback and exports.")
     ] = None,
 ) -> None:
     """Analyse an exam, with no server."""
@@ -79,6 +81,7 @@ def _write_documents(
 ) -> None:
     from app.report.documents import DOCUMENTS, write_document
     from app.report.documents.dossier import Dossier
+    from app.report.documents.other_programs.marks import Marks
     from osce.exam.notes import notes_of
 
     say(f"Writing the documents to {out}")
@@ -87,6 +90,7 @@ def _write_documents(
         result.beyond_the_office(),
         {upload.name: upload.sha256 for upload in uploads},
         comments=notes_of(ratings, "comment"),
+        marks=Marks.of(ratings, result.settings),
     )
     for file in DOCUMENTS:
         write_document(out / file, dossier, cache)

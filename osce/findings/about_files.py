@@ -31,6 +31,31 @@ def maxima_carried_over(old: str, new: str) -> str:
 
 
 @assumption
+def item_facets_assumed(facets: list[str]) -> str:
+    return f"The facets {listed(facets)} were together taken to name the item. If one is the station, say so."
+
+
+@assumption
+def scale_top_assumed(where: str, top: int, highest: float) -> str:
+    return f"The marks on the scale in {where} were taken to be out of {top}, though none is above {highest:g}."
+
+
+@assumption
+def answers_carried_over(file: str) -> str:
+    return f"{file} has the answers that were given when its marks were first read, and they were used again."
+
+
+@warning
+def observations_left_out(count: int, where: str, why: str) -> str:
+    return f"Left out as in Facets, since {why}: {counted(count, 'observation')} in {where}."
+
+
+@note
+def observations_recoded(where: str) -> str:
+    return f"Observations were recoded, as the scale in {where} says."
+
+
+@assumption
 def stations_assumed(stations: list[str]) -> str:
     return f"Each sheet or file with no station column was taken as a station: {listed(stations, 40)}."
 

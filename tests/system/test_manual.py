@@ -42,6 +42,6 @@ def test_every_command_runs(tmp_path, installed):
         assert "Create the administrator" in httpx2.get(server.setup_link, trust_env=False).text
     assert printed.count("Exam 1, revision 1: agrees exactly.") == 2
     written = {path.name for path in (tmp_path / "results").iterdir()}
-    assert written == {"board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip"}
+    assert written == {"board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip", "facets.txt", "tidy.csv"}
     for study in re.findall(r"python -m benchmarks\.(\w+)", "\n".join(every)):
         assert (ROOT / "benchmarks" / f"{study}.py").exists()

@@ -22,11 +22,11 @@ def columns_of(table: Table) -> Iterator[Values]:
 
 def as_csv(table: Table) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in zip(*columns_of(table), strict=True))
+    csv.writer(text).writerows(map(inert, row) for row in zip(*columns_of(table), strict=True))
     # Excel needs the byte order mark to know that this is UTF-8.
     return text.getvalue().encode("utf-8-sig")
 
 
-def _inert(value: str | float | None) -> str | float | None:
+def inert(value: str | float | None) -> str | float | None:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value

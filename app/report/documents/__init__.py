@@ -8,12 +8,15 @@ from typing import get_args
 
 from app.report.documents.board_pack import board_pack
 from app.report.documents.dossier import Dossier, Whom
+from app.report.documents.other_programs.linacre import specification
+from app.report.documents.other_programs.tidy import tidy_csv
 from app.report.documents.papers import papers, readers
 from app.report.documents.pdf import Press
 from app.report.documents.workbook import decisions_csv, workbook
 
-DOCUMENTS = ("board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip")
 ONE_SHEET = "sheet.pdf"
+OF_MARKS = ("facets.txt", "tidy.csv")
+DOCUMENTS = ("board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip", *OF_MARKS)
 Progress = Callable[[float], object]
 
 
@@ -31,6 +34,10 @@ def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress =
         case name if name == ONE_SHEET and dossier.only:
             ((_, paper),) = papers(dossier, *dossier.only)
             path.write_bytes(Press(dossier, cache).pdf(paper.title, paper.blocks, paper.reader))
+        case "facets.txt" if dossier.marks:
+            path.write_bytes(specification(dossier.name + " (simulated)" * dossier.simulated, dossier.marks))
+        case "tidy.csv" if dossier.marks:
+            path.write_bytes(tidy_csv(dossier.marks))
 
 
 def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress) -> None:

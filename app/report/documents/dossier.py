@@ -7,6 +7,7 @@ from typing import Literal
 
 from app.report.blocks.formats import moment
 from app.report.blocks.kinds import Block
+from app.report.documents.other_programs.marks import Marks
 from osce.exam.choices.feedback import Feedback
 from osce.exam.notes import Note
 from osce.exam.words import day
@@ -91,6 +92,9 @@ class Dossier:
     @property
     def status_line(self) -> str:
         return f"Revision {self.revision} · {self.status}" if self.revision else self.status
+
+    marks: Marks | None = field(default=None, compare=False)
+    """Only for the documents that list them. The revision and the result settle what they are."""
 
     @property
     def state(self) -> str:

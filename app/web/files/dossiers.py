@@ -11,7 +11,9 @@ from app.exams import agenda, what_if
 from app.exams.feedback import choices, comments
 from app.exams.record import signing
 from app.exams.view import View
+from app.report.documents import OF_MARKS
 from app.report.documents.dossier import Dossier, Minute, Replaced, Signature, Step
+from app.report.documents.other_programs.marks import Marks
 from app.store import records
 from osce.exam.notes import notes_of
 from osce.exam.words import listed
@@ -23,6 +25,8 @@ def dossier_of(db: Session, who: Actor, view: View, document: str) -> Dossier:
     if document == "feedback.zip":
         dossier = letterhead_of(db, view)
         return replace(dossier, approved=comments.approved(db, view)) if dossier.feedback.sheets.comments else dossier
+    if document in OF_MARKS:
+        return replace(_bare(view), marks=_marks(view))
     dossier = _bare(view)
     return replace(
         dossier,
@@ -49,6 +53,12 @@ def _bare(view: View) -> Dossier:
         signature=signature,
         replaces=_replaced(view),
     )
+
+
+def _marks(view: View) -> Marks:
+    plain = View(view.revision, pseudonymous=False)
+    masked = (view.ratings, view.analysed().settings) if view.pseudonymous else None
+    return Marks.of(plain.ratings, plain.analysed().settings, masked)
 
 
 def _signature(view: View) -> Signature | None:

@@ -67,7 +67,11 @@ async def _printed(request: Request, db: Session, who: Actor, view: View, what: 
 
 @router.get("/documents/{name}", needs="read")
 async def get_document(
-    request: Request, db: Db, who: Who, view: Shown, name: Literal["board-pack.pdf", "workbook.xlsx", "decisions.csv"]
+    request: Request,
+    db: Db,
+    who: Who,
+    view: Shown,
+    name: Literal["board-pack.pdf", "workbook.xlsx", "decisions.csv", "facets.txt", "tidy.csv"],
 ) -> Response:
     """Marked as a draft until its revision is signed. The answer comes once it has been made."""
     if name == "decisions.csv":

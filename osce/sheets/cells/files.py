@@ -7,6 +7,7 @@ from osce.exam.problems import Problem
 from osce.sheets.cells.sheet import MAX_CELLS, SAVE_AS, Sheet, Unreadable, Upload, grid, told_apart
 from osce.sheets.cells.text import decoded, text_rows
 from osce.sheets.cells.workbook import COMPOUND_FILE, ZIP, read_workbook
+from osce.sheets.linacre.finding import read_specifications
 from osce.sheets.log import Log
 
 MAX_FILES = 200
@@ -18,8 +19,9 @@ def read_sheets(uploads: Sequence[Upload], log: Log) -> list[Sheet]:
         limit = f"An upload may have at most {MAX_FILES} files and {MAX_UPLOAD_BYTES // 2**20} MB in all."
         log.problems.append(Problem(code="too_large", message=limit))
         return []
-    sheets: list[Sheet] = []
-    for upload in told_apart(uploads):
+    found = read_specifications(uploads := told_apart(uploads), log)
+    sheets: list[Sheet] = [*found.sheets]
+    for upload in (upload for upload in uploads if upload.name not in found.files):
         try:
             sheets += _read(upload, MAX_CELLS - sum(sheet.cells.size for sheet in sheets), log)
         except Unreadable as error:

@@ -43,7 +43,7 @@ def _column(facet: Facet, table: Table) -> Column | None:
     """Of several, a station's own comes before one that the whole row shares."""
     idle = (c for c in table.spare if c.role == "ignore" and not c.stated and len(c.values.texts) <= MAX_VARIETY)
     filled = (c for c in idle if c.values.kind == "times" or not (facet.holds_times or c.values.kind == "empty"))
-    ranks = {c: rank for c in filled if (rank := rank_as_facet(c.heading, facet)) is not None}
+    ranks = {c: rank for c in filled if (rank := rank_as_facet(c.singular or c.heading, facet)) is not None}
     return min(ranks, key=lambda column: (not column.block, ranks[column]), default=None)
 
 

@@ -46,7 +46,8 @@ def _role_of_item(item: str) -> ColumnRole | None:
 def _lift_grades(entries: Entries, is_grade: "pd.Series[bool]") -> None:
     """If the rating has another grade as well, the two must agree."""
     frame = entries.frame
-    entries.account_for(frame[is_grade], "used", "Global grades")
+    has_only_grades = is_grade.groupby([frame["table"], frame["row"]]).transform("all")
+    entries.account_for(frame[has_only_grades], "used", "Global grades")
     entries.write(is_grade, grade=frame["score"].astype(object), score="")
     frame.loc[is_grade, "part"] = Part.GRADE_ONLY
 

@@ -33,6 +33,8 @@ class Column:
     """The heading as the file has it, with its maximum and whatever else was taken off."""
     key: str = ""
     """What the settings call it: its heading, with its letter if that is a repeat."""
+    singular: str = ""
+    """Its heading in the singular, where the file's habit is the plural, as with the facets of a specification."""
     block: str | None = None
     rater: str | None = None
     """Named in a second band, under the station's."""

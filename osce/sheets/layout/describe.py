@@ -76,7 +76,7 @@ def _question(group: list[Column], keys: list[str], row: int) -> Problem:
     if len(sheets) > 1:
         message += f" It is the same on {counted(len(sheets) - 1, 'more sheet')}."
     question = Question(setting="column", subject=first.heading, answers=answers)
-    return first.sheet.problem(doubt.code, message, row, first.heading, question)
+    return first.sheet.problem(doubt.code, message, row or None, first.heading, question)
 
 
 def describe_sheets(layout: Layout) -> None:

@@ -33,6 +33,8 @@ def only_labels(columns: Columns) -> bool:
 @dataclass
 class Labels:
     sources: list[tuple[Columns, pd.DataFrame | None]] = field(default_factory=list)
+    given: list[tuple[str, str, str]] = field(default_factory=list)
+    """The station, item and label of those that stand in no column."""
 
     def note(self, columns: Columns, entries: pd.DataFrame | None) -> None:
         """`entries` are the sheet's marks, if it has any. They know their station even where no column does."""
@@ -42,7 +44,7 @@ class Labels:
     def of(self, scores: pd.DataFrame, log: Log) -> list[ItemLabel]:
         """An item's first label is the one kept."""
         given: dict[tuple[str, str], str] = {}
-        for station, item, label in self._rows():
+        for station, item, label in (*self._rows(), *self.given):
             given.setdefault((name_key(station), name_key(item)), tidy(label)[:MAX_LABEL_LENGTH])
         labels, used = [], set()
         for station, item in scores[ITEM].drop_duplicates().sort_values(ITEM).itertuples(index=False) if given else ():
@@ -51,6 +53,7 @@ class Labels:
             ]:
                 labels.append(ItemLabel(station=station, item=item, label=given[keys[0]]))
                 used.update(keys)
+        used.update((name_key(station), name_key(item)) for station, item, _ in self.given)
         if spare := [item for station, item in given if (station, item) not in used]:
             log.note(about_files.labels_set_aside(spare))
         return labels

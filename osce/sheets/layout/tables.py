@@ -17,7 +17,7 @@ from osce.findings import about_files
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.layout.header.finding import find_header
+from osce.sheets.layout.header.finding import Header, find_header
 from osce.sheets.layout.headings import advice_of, is_whole_exam
 from osce.sheets.layout.labels import Labels, only_labels
 from osce.sheets.layout.mark_scheme import MarkScheme, is_a_mark_scheme
@@ -31,6 +31,8 @@ from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_se
 from osce.sheets.layout.side_by_side import split_into_blocks
 from osce.sheets.layout.strays import ask_about_hidden_rows, ask_about_unseen_columns, unheaded_columns
 from osce.sheets.layout.unfold import FIELDS, Part, unfold
+from osce.sheets.linacre.data import DataSheet
+from osce.sheets.linacre.table import DataTable, data_tables
 from osce.sheets.lists.side_sheets import SideSheets
 from osce.sheets.log import Log, setting
 
@@ -81,6 +83,8 @@ class Layout:
         self.scheme = MarkScheme()
         self.former_names: dict[str, list[str]] = defaultdict(list)
         """For each station that its sheet does not name, what it would be called among other files or settings."""
+        specified = [sheet for sheet in sheets if isinstance(sheet, DataSheet)]
+        sheets = [sheet for sheet in sheets if sheet not in specified]
         self.sources = [Source(s, find_header(s, self.settings, c), c) for s in sheets for c in [self._choice(s)]]
         self.side = SideSheets(self.sources, log)
         others = [source for source in self.sources if source.sheet not in self.side]
@@ -91,8 +95,9 @@ class Layout:
         for source in (each for each in others if each.sheet in self.set_aside and not each.choice.skip):
             warn_of_unread_flags(source.header.columns, source.header.row, log)
         find_what_sheets_hold([source for source in wanted if source.header.is_known])
+        self._read_specified(specified)
         for source in wanted:
-            self._read(source, is_alone=len(wanted) == 1)
+            self._read(source, is_alone=len(wanted) == 1 and not specified)
         for blueprint in (each for each in self.side.blueprints if not each.is_a_grid):
             self._read_beside_domains(blueprint.source)
         self._name_stations()
@@ -106,6 +111,37 @@ class Layout:
         self.set_aside.add(sheet)
         self.log.note(about_files.sheet_set_aside(sheet.title, why))
         self.log.account_for(sheet, sheet.cells.index, "idle", f"The sheet {why}")
+
+    def _read_specified(self, sheets: list[DataSheet]) -> None:
+        """The data of Facets specifications. With no facet of stations, each specification is one station."""
+        by_file: dict[str, list[DataSheet]] = defaultdict(list)
+        for sheet in sheets:
+            if (choice := self._choice(sheet)).skip:
+                self.sources.append(Source(sheet, Header(0, []), choice))
+                self._put_aside(sheet, "is not wanted")
+            else:
+                by_file[sheet.specification.file].append(sheet)
+        for file, own in by_file.items():
+            station = PurePath(file).stem if len(by_file) > 1 else LONE_STATION
+            for data in data_tables(own, self.log):
+                self._add_specified(data, station)
+        unnamed = [t for t in self.tables if not (t.columns.find("station") or t.is_named_by_choice)]
+        if unnamed and len(by_file) > 1:
+            self.log.note(
+                about_files.stations_assumed(list(dict.fromkeys(t.entries["station"].iloc[0] for t in unnamed)))
+            )
+
+    def _add_specified(self, data: DataTable, station: str) -> None:
+        sheet, columns, choice = data.sheet, data.columns(self.log), self._choice(data.sheet)
+        self.sources.append(Source(sheet, Header(0, data.shown), choice))
+        if columns.in_doubt or self.log.has("not_supported"):
+            return
+        self.log.account_for(sheet, sheet.cells.index, "used", "Marks")
+        entries = data.entries({"station": choice.station or station, "stage": str(choice.stage or "")})
+        self.labels.given += data.labels(entries)
+        table = Table(sheet, columns, entries, overrides=choice.overrides, spare=columns.having("ignore"))
+        table.is_named_by_choice = choice.station is not None
+        self.tables.append(table)
 
     def _describes_items(self, columns: Columns, may_be_a_scheme: bool) -> bool:
         """Reads it if it is a mark scheme or a list of labels."""

@@ -50,6 +50,8 @@ def _beside_the_score(column: Column, columns: Columns, has_score: bool) -> None
         column.ask("Is this one more item, marked once for each rating?", "marks", "ignore")
     elif values.is_constant and columns.find("max"):
         column.set_aside("It is the same in every row.")
+    elif any(values.follows(grade.values) and grade.values.follows(values) for grade in columns.having("global")):
+        column.set_aside("It is the global grade, as a number.")
     elif whom := described_by(column, columns):
         column.set_aside(f"It describes the {whom}.")
     elif advice_of(column.heading) in ("facet", "status") or role_of(column.heading) in ("candidate", "item"):

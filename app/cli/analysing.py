@@ -66,6 +66,7 @@ def analyse(
         # Before any fit, so that a layout which cannot be filled is refused at once.
         records = records_table(layout, sitting, uploads) if layout and sitting else None
         if out:
+            _keep_apart(files, out)
             out.mkdir(mode=0o700, parents=True, exist_ok=True)
         result = analysis.whole_result(ratings, chosen, lambda kind: _fit(kind, ratings, chosen, config.cache_dir))
         typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
@@ -74,6 +75,15 @@ def analyse(
         if out and layout and records:
             for name in FILES:
                 (out / f"draft-{name}").write_bytes(as_file(name, records, layout))
+
+
+def _keep_apart(files: list[Path], out: Path) -> None:
+    """facets.txt is a likely name for real marks."""
+    from app.report.documents import DOCUMENTS
+
+    written = {(out / name).resolve() for name in DOCUMENTS}
+    if taken := [path for path in files if path.resolve() in written]:
+        give_up(f"Nothing was written, since {taken[0]} would be replaced. Choose another folder.", REFUSED)
 
 
 def _write_documents(

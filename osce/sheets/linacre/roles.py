@@ -7,7 +7,6 @@ import pandas as pd
 
 from osce.exam.choices.settings import ColumnRole
 from osce.exam.facets import FACETS
-from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.headings import advice_of, heading_words, rank_as_facet, role_of

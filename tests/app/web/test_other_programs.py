@@ -7,7 +7,9 @@ import re
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from app.cli import cli
 from app.report.documents.other_programs.linacre import specification
 from app.report.documents.other_programs.marks import Marks
 from app.report.documents.other_programs.tidy import tidy_csv
@@ -92,6 +94,18 @@ def test_an_edit_to_a_written_file_outranks_its_comments():
         "candidate": ["C", "Z"],
         "score": [200, 150],
     }
+
+
+def test_a_station_with_no_marks_is_still_a_station():
+    marks = pd.DataFrame({"candidate": ["A", "B", "A"], "station": ["X", "X", "Y"], "score": [3, 4, None], "max": 5})
+    again = read(upload(specification("", Marks.of(read(marks), Settings())), "f.txt"))
+    assert (again.stations, again.scores["score"].tolist()) == (["X", "Y"], [3, 4])
+
+
+def test_the_command_does_not_write_over_its_input(tmp_path):
+    (file := tmp_path / "tidy.csv").write_text(text := "candidate,score,max\nA,3,5\n")
+    done = CliRunner().invoke(cli, ["analyse", str(file), "--out", str(tmp_path)])
+    assert ("would be replaced" in done.output, file.read_text()) == (True, text)
 
 
 def test_tidy_csv_has_each_mark_as_it_was_given():

@@ -1,20 +1,30 @@
-"""How well a series recovers simulated truth: `python -m benchmarks.years [SERIES]`. `--speed [RSCRIPT]` times it.
+"""How well a series recovers simulated truth: `python -m benchmarks.years [SERIES]`.
 
-The timing needs R with lme4, which the product and its tests do not.
+`--speed [RSCRIPT]` times a long one beside lme4, which needs R, and then times its pages.
 """
 
+import json
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from app.config import Config
+from app.store import database
+from app.store.series import VERSION
+from app.store.tables import Exam, Revision, StoredDigest
 from benchmarks import exams
 from benchmarks.beside_lme4 import by_lme4
+from benchmarks.pages import timed
 from benchmarks.study import print_headings, print_row
 from osce.series.joining import join
 from osce.series.lending import borrowed_cuts
+from tests.support import eventually
+from tests.system.server import Server
 from tests.years import Years, as_sat, simulate_years
 
 DESIGNS = {
@@ -32,7 +42,7 @@ LONG = {"sittings": 442, "candidates": 39, "stations": 18, "circuits": 1, "bank"
 
 
 def from_checklists(seed, plan=Years()):  # noqa: B008
-    """The stations, raters and candidates of `benchmarks.exams`, in the same design. Truths are expected percentages."""
+    """With the stations, raters and candidates of `benchmarks.exams`. The truths are expected percentages."""
     rng, exam = np.random.default_rng(seed), exams.Exam(circuits=1)
     slopes = rng.lognormal(-0.1, 0.3, (plan.bank, 1, exam.items))
     bank = [exams.Station.drawn(exam, rng, np.array([""]), np.zeros(1), each) for each in slopes]
@@ -122,7 +132,7 @@ def changes(repeats):
                 for r in series.raters
                 if r.rater in told and (r.rater in mended) == bool(truth)
             ]
-            row += against(gaps, [truth] * len(gaps)).tolist()
+            row.extend(against(gaps, [truth] * len(gaps)))
         rows["a borrowed standard"].append(borrowed(seed))
     print_headings("estimate", "bias", "its interval holds")
     for name, found in rows.items():
@@ -156,6 +166,36 @@ def speed(rscript="Rscript"):
     theirs = by_lme4(whole.assign(percent=100 * whole["score"] / whole["max"]), rscript).loc["seconds", "percent"]
     print_headings("ratings", "lme4", "the series", "over lme4", "every sitting's digest, made once")
     print_row(f"{len(whole):,}", f"{theirs:.1f} s", f"{own:.1f} s", f"{own / theirs:.2f}", f"{digested - start:.1f} s")
+    pages(tables[-1], sittings)
+
+
+def pages(latest, sittings):
+    """The latest sitting is uploaded. The others are put in place with their digests, which is all that is read."""
+    settings = {"exam": {"series": "Long", "date": "2030-01-01"}, "model": {"name": "none"}}
+    with tempfile.TemporaryDirectory() as name, Server(Path(name)) as server:
+        server.result(exam := server.post(latest, settings=json.dumps(settings)))
+        with database.sessions(Config(data_dir=Path(name, "data"))).begin() as db:
+            like = db.get(Revision, 1)
+            copied = {
+                name: getattr(like, name)
+                for name in ("number", "who", "reason", "settings", "problems", "marks_id", "result")
+            }
+            for sat in sittings[:-1]:
+                other = Exam(
+                    name=f"Sitting {sat.exam}", simulated=True, series="Long", series_key="long", sat_on=sat.date
+                )
+                db.add(revision := Revision(exam=other, **copied))
+                db.flush()
+                db.add(
+                    StoredDigest(revision_id=revision.id, stamp=f"{VERSION} False", digest=sat.digest.model_dump_json())
+                )
+        start = time.perf_counter()
+        eventually(lambda: server.api.get("/series/Long").status_code == 200)
+        print_headings("what", "seconds")
+        print_row("the job, and the API's first answer", f"{time.perf_counter() - start:.1f}")
+        for page in ("", "years", "bank", "bank/1", "raters-over-time", "raters-over-time/1", "matches", "raters/1"):
+            print_row(page or "overview", f"{timed(server, f'/exams/{exam}/{page}'):.2f}")
+        print_row("the API again", f"{timed(server, '/api/v1/series/Long'):.2f}")
 
 
 if __name__ == "__main__":

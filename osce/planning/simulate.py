@@ -1,5 +1,6 @@
 """Simulated exams with their true values, drawn from the `interaction` model."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -69,7 +70,7 @@ class Simulated:
 
 
 def simulate_exam(plan: Plan, years_ago: int = 0, cohort: float = 0) -> Simulated:
-    """An earlier year has the same stations and raters, and other candidates, whose mean ability is `cohort`."""
+    """An earlier year has the same stations, with the raters moved about, and candidates of mean ability `cohort`."""
     rng, spread = np.random.default_rng(plan.seed), _SPREADS[plan.values]
     names = np.array([f"SIM{n + 1:03d}" for n in range(plan.candidates)])
     ability = rng.normal(0, spread.ability, plan.candidates)
@@ -78,6 +79,7 @@ def simulate_exam(plan: Plan, years_ago: int = 0, cohort: float = 0) -> Simulate
     if years_ago:
         rng = np.random.default_rng([plan.seed, years_ago])
         ability = rng.normal(cohort, spread.ability, plan.candidates)
+        stations = [station.restaffed(stations, n, years_ago) for n, station in enumerate(stations)]
     truth = {
         "simulated": plan.model_dump(),
         "candidates": pd.DataFrame({"candidate": names, "ability": ability}).to_dict("records"),
@@ -106,6 +108,14 @@ class _Station:
         rising = spread.step_reach * np.linspace(-1, 1, steps)
         self.item_steps = _centred(rng.normal(rising, spread.item_step, (plan.items, steps)))
         self.rater_steps = _centred(rng.normal(0, spread.rater_step, (plan.raters, steps)))
+
+    def restaffed(self, stations: list["_Station"], number: int, step: int) -> "_Station":
+        """Each place is taken by the rater who has it at a station further on, and the later places go further."""
+        moved, sources = copy(self), [stations[(number + step * r) % len(stations)] for r in range(self.plan.raters)]
+        for habit in ("raters", "harshness", "consistency", "rater_steps"):
+            setattr(moved, habit, np.array([getattr(source, habit)[r] for r, source in enumerate(sources)]))
+        moved.location = self.location - self.harshness + moved.harshness
+        return moved
 
     def mark(self, names: np.ndarray, ability: Floats, rng: np.random.Generator) -> pd.DataFrame:
         """Candidates are regrouped at each station, which links the raters."""

@@ -46,6 +46,11 @@ class Sitting(Split):
     beside_last: Comparison | None = Field(default=None, description="Against the sitting before it.")
 
 
+class PooledCut(Part):
+    cut: float
+    error: float = Field(description="Its standard error.")
+
+
 class Use(Part):
     """One station in one sitting."""
 
@@ -60,6 +65,7 @@ class Use(Part):
     error: float | None = Field(
         description="How far its cut may be from the station's lasting one. Null unless it came from its own marks."
     )
+    before: PooledCut | None = Field(description="From the earlier sittings' uses of this version.")
     domain_cuts: dict[PlaceName, float]
     findings: list[Sentence] = Field(description="The titles of that exam's findings about it.")
 

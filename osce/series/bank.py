@@ -1,8 +1,8 @@
 """The bank of stations: every use of each, and what has changed from one to the next."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,8 +11,8 @@ from osce.findings import about_series
 from osce.findings.about_stations import NOTABLE_SHIFT
 from osce.findings.finding import Finding
 from osce.results.model import Gap
-from osce.results.series import Station, Use
-from osce.series.cuts import Spread, is_own, pooled, surprises
+from osce.results.series import PooledCut, Station, Use
+from osce.series.cuts import Pool, Spread, is_own, surprises
 from osce.series.fitted import Fitted, estimate
 from osce.series.identities import Appearance, Identities, items_of
 from osce.series.raters import is_clear
@@ -36,19 +36,30 @@ class Bank:
         self.stations = [self._station(name, uses) for name, uses in stations.items()]
 
     def _station(self, name: str, appearances: list[Appearance]) -> Station:
-        uses, last = list(map(self._use, appearances)), appearances[-1]
-        number, cut = self._numbers[name, last.version], pooled([use for use in uses if use.version == last.version])
+        pools, uses = defaultdict[int, Pool](lambda: Pool(self.spread)), list[Use]()
+        for _, together in groupby(appearances, lambda each: each.sitting):
+            here = list(together)
+            uses += [self._use(each, pools[each.version].cut) for each in here]
+            for each in here:
+                if each.used and each.used.line and is_own(each.used.line):
+                    pools[each.version].add(each.used.line, self._raters(name, each))
+        last = appearances[-1]
+        number, pooled = self._numbers[name, last.version], pools[last.version].cut
         return Station(
             station=name,
             uses=uses,
-            cut=cut and estimate(cut[0], cut[1] ** 2),
-            cut_error=cut and cut[1],
+            cut=pooled and estimate(pooled.cut, pooled.error**2),
+            cut_error=pooled and pooled.error,
             mean=self._fitted.mean_of(number, last.sitting),
             trend=self._trend(number),
             domains=next((each.used.domains for each in appearances[::-1] if each.used and each.used.domains), {}),
         )
 
-    def _use(self, appearance: Appearance) -> Use:
+    def _raters(self, name: str, use: Appearance) -> set[int]:
+        here = self._fitted.version_of[use.sitting] == self._numbers[name, use.version]
+        return set(self._fitted.rater_of[use.sitting][here].tolist()) - {-1}
+
+    def _use(self, appearance: Appearance, before: PooledCut | None) -> Use:
         used = appearance.used
         assert used is not None
         line, reduction = used.line, self._fitted.reductions[appearance.sitting]
@@ -65,6 +76,7 @@ class Bank:
             r2=line and line.r2,
             cut=line and line.cut,
             error=self.spread.error(line) if line and is_own(line) else None,
+            before=before,
             domain_cuts=used.domain_cuts,
             findings=used.findings,
         )

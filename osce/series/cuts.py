@@ -1,7 +1,8 @@
 """A station's lasting cut, from the cuts of its uses. Each is off by its ratings, its raters and its day."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.optimize import brentq
 from scipy.special import chdtri
 
 from osce.exam.grouping import Floats
-from osce.results.series import Use
+from osce.results.series import PooledCut
 from osce.results.standard import StationCut
 
 _WIDEST_MOVE = 50
@@ -63,9 +64,28 @@ def surprises(cuts: Floats, variances: Floats) -> tuple[Floats, Floats]:
     return others, (cuts - others) / np.sqrt(variances + 1 / rest)
 
 
-def pooled(uses: Sequence[Use]) -> tuple[float, float] | None:
-    """The cut and its standard error. None if no use set its own."""
-    if not (own := [(use.cut, use.error**-2) for use in uses if use.error]):
-        return None
-    cuts, weights = np.array(own).T
-    return float(np.average(cuts, weights=weights)), float(weights.sum() ** -0.5)
+class Pool:
+    """The mean of some uses' cuts, each weighted by its precision. A rater who comes back adds no new opinion."""
+
+    def __init__(self, spread: Spread) -> None:
+        self._spread, self._by_rater = spread, defaultdict[object, float](float)
+        self._weight = self._total = self._variance = 0.0
+
+    def add(self, line: StationCut, raters: Collection[int]) -> None:
+        """`raters` are their numbers in the series. With none, they are taken to be new."""
+        weight = self._spread.error(line) ** -2
+        self._weight, self._total, self._variance = (
+            self._weight + weight,
+            self._total + weight * (line.cut or 0),
+            self._variance + weight,
+        )
+        for rater in raters:
+            share = weight / max(len(raters), line.raters)
+            self._variance += 2 * self._spread.of_a_rater * share * self._by_rater[rater]
+            self._by_rater[rater] += share
+
+    @property
+    def cut(self) -> PooledCut | None:
+        if not self._weight:
+            return None
+        return PooledCut(cut=self._total / self._weight, error=math.sqrt(self._variance) / self._weight)

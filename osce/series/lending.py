@@ -12,7 +12,6 @@ from osce.exam.choices.proposal import NO_REASON_YET
 from osce.exam.problems import require
 from osce.exam.words import counted
 from osce.results.series import Series, Sitting, Use
-from osce.series.cuts import pooled
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def loans(series: Series, exam: int) -> Iterator[Loan]:
     for station in series.stations:
         for own in (use for use in station.uses if use.exam == exam):
             uses = [use for use in station.uses if use.exam in earlier and use.version == own.version and use.error]
-            yield Loan(own.label, uses, *(pooled(uses) or (None, None)))
+            yield Loan(own.label, uses, *((own.before.cut, own.before.error) if own.before else (None, None)))
 
 
 def borrowed_cuts(series: Series, exam: int, second_stage: Collection[str] | None = None) -> BorrowCuts:
@@ -73,11 +72,9 @@ def _domain_cuts(lent: list[Loan]) -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float]] = {}
     for loan in lent:
         for domain in dict.fromkeys(domain for use in loan.uses for domain in use.domain_cuts):
-            uses = [
-                use.model_copy(update={"cut": use.domain_cuts[domain]})
-                for use in loan.uses
-                if domain in use.domain_cuts
+            known = [
+                (use.domain_cuts[domain], use.error**-2) for use in loan.uses if use.error and domain in use.domain_cuts
             ]
-            if cut := pooled(uses):
-                found.setdefault(domain, {})[loan.label] = min(100, max(0, cut[0]))
+            cuts, weights = np.array(known).T
+            found.setdefault(domain, {})[loan.label] = float(np.clip(np.average(cuts, weights=weights), 0, 100))
     return found

@@ -5,6 +5,7 @@ import datetime
 import numpy as np
 import pytest
 
+from osce.series.cuts import Pool, Spread
 from osce.series.digest import Digest, Marks, Sat, Used
 from osce.series.identities import raters_of, stations_of
 from osce.series.joining import join
@@ -93,6 +94,7 @@ def test_other_items_make_another_version_unless_an_officer_says_that_the_task_i
 
 def test_borrowed_cuts_are_the_weighted_means_of_earlier_like_uses():
     tables, _ = simulate_years(sittings=5, candidates=60, stations=3, bank=3, circuits=3, pool=12)
+    tables = [table.assign(rater=table["rater"] + f" of {n}") for n, table in enumerate(tables)]
     changed = {"Station 3": {"Q1": 30, "Q2": 5}}
     series = join([as_sat(table, n, items=changed if n == 3 else None) for n, table in enumerate(tables)])
     change, uses = borrowed_cuts(series, 4), series.stations[0].uses[:3]
@@ -105,3 +107,12 @@ def test_borrowed_cuts_are_the_weighted_means_of_earlier_like_uses():
     assert (change.sem, change.length) == (pytest.approx(4), 3)
     assert (list((second := borrowed_cuts(series, 4, ["Station 2"])).cuts), second.sem) == (["Station 2"], None)
     assert [f.fields["added"] for f in series.findings if f.code == "station_changed"] == [2, 1]
+
+
+def test_the_same_rater_again_makes_a_cut_no_surer_of_other_raters():
+    line = as_sat(simulate_years(sittings=1, stations=1, circuits=1)[0][0], 0).digest.stations[0].line
+    same, others = Pool(Spread(of_a_rater=25)), Pool(Spread(of_a_rater=25))
+    for year in range(4):
+        same.add(line, {0})
+        others.add(line, {year})
+    assert (same.cut.error**2, others.cut.error**2) == pytest.approx((line.se**2 / 4 + 25, (line.se**2 + 25) / 4))

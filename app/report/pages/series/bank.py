@@ -33,7 +33,7 @@ def bank(series: Series) -> Iterator[Block]:
     columns = [
         (Column("Station"), [Cell(s.station, path=paths[s.station]) for s in stations]),
         (Column("Uses", True), [number_cell(len(s.uses), 0) for s in stations]),
-        (Column("Last used", True), [date_cell(sittings[s.uses[-1].exam]) for s in stations]),
+        (Column("Last used"), [date_cell(sittings[s.uses[-1].exam]) for s in stations]),
         (Column("Cut (%)", True), [gap_cell(s.cut, signed=False) for s in stations]),
         (Column("Expected mean (%)", True), [gap_cell(s.mean, signed=False) for s in stations]),
         (Column("Change with each use", True), [gap_cell(s.trend) for s in stations]),
@@ -65,7 +65,7 @@ def station_page(series: Series, station: Station) -> Iterator[Block]:
     uses = station.uses[::-1]
     columns = [
         (Column("Sitting"), [sitting_cell(by_exam[use.exam], "standard") for use in uses]),
-        (Column("Date", True), [date_cell(by_exam[use.exam]) for use in uses]),
+        (Column("Date"), [date_cell(by_exam[use.exam]) for use in uses]),
         (Column("Ratings", True), [number_cell(use.ratings, 0) for use in uses]),
         (
             Column("Cut (%)", True),

@@ -33,7 +33,8 @@ def sitting_cell(sitting: Sitting, page: str = "") -> Cell:
 
 
 def date_cell(sitting: Sitting) -> Cell:
-    return Cell(day(sitting.date), float(f"{sitting.date:%Y%m%d}"))
+    """In this form it sorts, and a spreadsheet reads it."""
+    return Cell(sitting.date.isoformat())
 
 
 def dated(sittings: Sequence[Sitting]) -> list[str]:

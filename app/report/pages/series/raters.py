@@ -44,13 +44,14 @@ def raters_over_time(series: Series) -> Iterator[Block]:
         (Column("Rater"), [Cell(r.rater, path=paths[r.rater]) for r in raters]),
         (Column("Sittings", True), [number_cell(len(r.sittings), 0) for r in raters]),
         (Column("Candidates", True), [number_cell(sum(v.candidates for v in r.sittings), 0) for r in raters]),
-        (Column("Last examined", True), [date_cell(sittings[r.sittings[-1].exam]) for r in raters]),
+        (Column("Last examined"), [date_cell(sittings[r.sittings[-1].exam]) for r in raters]),
         (Column("Against the average rater", True), [gap_cell(r.gap) for r in raters]),
         (Column("Change since their letter", True), [gap_cell(r.sittings[-1].since_letter) for r in raters]),
     ]
     note = (
         "In percentage points, with 95% intervals. Below zero is severe. The letter is the first that called them "
-        "severe or lenient. A dash cannot be known."
+        "severe or lenient. A dash cannot be known. An interval stays wide while someone keeps to one station with "
+        "the same colleagues."
     )
     yield replace(Table.by_columns("raters-over-time", columns, note=note), searchable=len(raters) > MOST_DRAWN)
 
@@ -63,7 +64,7 @@ def rater_page(series: Series, rater: Rater) -> Iterator[Block]:
     by_exam, latest_first = {sitting.exam: sitting for sitting in series.sittings}, visits[::-1]
     columns = [
         (Column("Sitting"), [sitting_cell(by_exam[visit.exam], "raters") for visit in latest_first]),
-        (Column("Date", True), [date_cell(by_exam[visit.exam]) for visit in latest_first]),
+        (Column("Date"), [date_cell(by_exam[visit.exam]) for visit in latest_first]),
         (Column("Candidates", True), [number_cell(visit.candidates, 0) for visit in latest_first]),
         (Column("In that sitting", True), [gap_cell(visit.gap) for visit in latest_first]),
         (Column("In all so far", True), [gap_cell(visit.so_far) for visit in latest_first]),

@@ -74,8 +74,12 @@ def _evidence(others: Comparison) -> Iterator[str]:
     if others.cohort is None:
         yield "Some stations must come back, with the same items, before that can be explained."
         return
-    parts = [f"the {name} {decimal(gap.points, 1, True)}" for name in _PARTS if (gap := getattr(others, name))]
-    yield f"The parts are {listed(parts)}."
+    rest = [
+        f"the {name} for {decimal(gap.points, 1, True)}"
+        for name in ("stations", "raters")
+        if (gap := getattr(others, name))
+    ]
+    yield f"{listed([f'The cohort accounts for {decimal(others.cohort.points, 1, True)}', *rest])}."
     if others.raters is None:
         yield "No rater came back, so whether they were stricter cannot be known. They are taken to be like the others."
 
@@ -94,7 +98,7 @@ def _since_the_last(series: Series, own: Sitting) -> Iterator[Block]:
     """With two sittings, that has been said already."""
     if own.beside_last and len(series.sittings) > 2:
         last = series.sittings[series.sittings.index(own) - 1]
-        whom = f"the last sitting alone ({last.name}, {day(last.date)})"
+        whom = f"the sitting of {day(last.date)} alone"
         yield Text(" ".join([_verdict(own.beside_last, whom), *_evidence(own.beside_last)]))
 
 
@@ -119,7 +123,7 @@ def _sittings_table(sittings: list[Sitting], brief: bool = False) -> Table:
     latest_first = sittings[::-1]
     columns = [
         (Column("Sitting"), [sitting_cell(s) for s in latest_first]),
-        (Column("Date", True), [date_cell(s) for s in latest_first]),
+        (Column("Date"), [date_cell(s) for s in latest_first]),
         (Column("Candidates", True), [number_cell(s.candidates, 0) for s in latest_first]),
         (Column("Mean (%)", True), [number_cell(s.mean, 1) for s in latest_first]),
         (Column("Pass mark", True), [Cell(percent(s.pass_mark), s.pass_mark) for s in latest_first]),

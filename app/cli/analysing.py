@@ -40,6 +40,9 @@ def analyse(
     out: Annotated[
         Path | None, typer.Option(help="A folder for the board pack, workbook, decisions, feedback and exports.")
     ] = None,
+    approve_comments: Annotated[
+        bool, typer.Option("--approve-comments", help="Put all the raters' comments on the sheets. Read them first.")
+    ] = False,
 ) -> None:
     """Analyse an exam, with no server."""
     from app.cli.anchoring import anchored_to
@@ -71,7 +74,7 @@ def analyse(
         result = analysis.whole_result(ratings, chosen, lambda kind: _fit(kind, ratings, chosen, config.cache_dir))
         typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
         if out:
-            _write_documents(out, exam_name(uploads), result, ratings, uploads, config.cache_dir)
+            _write_documents(out, exam_name(uploads), result, ratings, uploads, config.cache_dir, approve_comments)
         if out and layout and records:
             for name in FILES:
                 (out / f"draft-{name}").write_bytes(as_file(name, records, layout))
@@ -87,7 +90,7 @@ def _keep_apart(files: list[Path], out: Path) -> None:
 
 
 def _write_documents(
-    out: Path, name: str, result: "Result", ratings: "Ratings", uploads: list["Upload"], cache: Path
+    out: Path, name: str, result: "Result", ratings: "Ratings", uploads: list["Upload"], cache: Path, approved: bool
 ) -> None:
     from app.report.documents import DOCUMENTS, write_document
     from app.report.documents.dossier import Dossier
@@ -95,12 +98,15 @@ def _write_documents(
     from osce.exam.notes import notes_of
 
     say(f"Writing the documents to {out}")
+    if (comments := notes_of(ratings, "comment")) and not approved:
+        say("The raters' comments are on no sheet. Read them in the workbook, and then add --approve-comments.")
     dossier = Dossier(
         name,
         result.beyond_the_office(),
         {upload.name: upload.sha256 for upload in uploads},
-        comments=notes_of(ratings, "comment"),
         marks=Marks.of(ratings, result.settings),
+        comments=comments,
+        approved=comments if approved else (),
     )
     for file in DOCUMENTS:
         write_document(out / file, dossier, cache)

@@ -16,7 +16,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from app.config import Config
 from app.store.database import Sessions
 from app.web import errors
-from app.web.api import changes, exams, export, people, review, series
+from app.web.api import changes, exams, export, feedback, people, review, series
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
 from app.web.files import downloads, exports
@@ -27,6 +27,8 @@ from app.web.pages import board, fairness, jobs, menu, removal, what_if
 from app.web.pages import export as export_page
 from app.web.pages.accounts import people as people_pages
 from app.web.pages.accounts import roles, sign_in, sign_on
+from app.web.pages.feedback import choices as feedback_choices
+from app.web.pages.feedback import comments as feedback_comments
 from app.web.pages.series import names
 from app.web.pages.series import reports as series_pages
 from app.web.pages.set_up import check, settings, uploads
@@ -59,6 +61,8 @@ _PAGES = (
     board,
     removal,
     export_page,
+    feedback_choices,
+    feedback_comments,
     downloads,
     exports,
     series_pages,
@@ -86,7 +90,7 @@ def _api() -> APIRouter:
         responses=responses,
         generate_unique_id_function=lambda route: route.name,
     )
-    for part in (exams, changes, review, export, people, series):
+    for part in (exams, changes, review, export, feedback, people, series):
         api.include_router(part.router.plain)
     for files_part in (downloads, exports):
         api.include_router(files_part.router.plain, tags=["documents"])

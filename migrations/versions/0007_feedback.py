@@ -20,7 +20,6 @@ def upgrade() -> None:
     _of_an_exam(
         "read_comments",
         sa.Column("key", sa.String(32), nullable=False),
-        sa.Column("words", sa.String(32), nullable=False),
         sa.Column("held", sa.Boolean(), nullable=False),
         sa.UniqueConstraint("exam_id", "key", name="uq_read_comments_exam_id_key"),
     )

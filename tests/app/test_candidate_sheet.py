@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from app.report.blocks.kinds import Answer, Bullets, Headlines, Table, Text, flattened
+from app.report.blocks.kinds import Answer, Bullets, Figure, Headlines, Section, Table, Text, flattened
 from app.report.documents.candidate_sheet import candidate_sheet
+from osce.exam.choices.feedback import Feedback, OnSheets
 from tests.finals import change, finals
 from tests.support import analyse, totals
 
@@ -36,6 +37,7 @@ class Sheet:
             for table in blocks
             if isinstance(table, Table) and table.name != "clauses"
         )
+        self.clauses = [row[1].text for b in blocks if isinstance(b, Table) and b.name == "clauses" for row in b.rows]
         self.taken = [row for row in self.stations if figure(row["Score (%)"]) is not None]
 
     def rounded(self, value, *subjects):
@@ -116,6 +118,7 @@ def test_the_words_and_figures_on_a_sheet_are_enough_to_work_out_its_decision(se
     assert len(sheets) > 30
     for sheet in sheets:
         assert sheet.decision() in sheet.verdict
+        assert sheet.decision() == "no decision" or ("Not met" in sheet.clauses) == (sheet.decision() == "not passed")
         assert sheet.stations_passed() == {row["Station"] for row in sheet.taken if row["Result"] == "Pass"}
         assert float(sheet.score) == approx(float(sheet.mean("Score (%)")), abs=0.02)
         worked, slack = sheet.mean("Cut (%)") + sheet.added(), Decimal("0.04")
@@ -149,6 +152,58 @@ def test_a_score_within_a_hair_of_a_mark_is_printed_on_the_right_side_of_it(rule
         sheet = Sheet(result, row)
         assert sheet.decision() in sheet.verdict
         assert len(sheet.stations_passed()) == row.stations_passed
+
+
+@pytest.mark.parametrize("rounded", ["both", "scores", "pass_mark"])
+@pytest.mark.parametrize("places", [None, 0, 3])
+def test_the_pass_mark_is_written_one_way(rounded, places):
+    result = analyse(totals(stations=4), rule={"sem_added": 1, "decimal_places": places, "rounded": rounded})
+    for sheet in (Sheet(result, row) for row in result.candidates):
+        assert re.search(r"worked out as .*?([\d.]+)%\. ", sheet.words)[1] == str(sheet.pass_mark)
+
+
+def to_work_on(result, candidate, **shown):
+    blocks = candidate_sheet(result, candidate, (), Feedback(sheets=shown))
+    said = [b.blocks[0] for b in blocks if isinstance(b, Section) and b.title == "What to work on"]
+    return [line.partition(":")[0] for b in said if isinstance(b, Bullets) for line in b.lines]
+
+
+def test_only_what_the_marks_support_is_named_to_work_on():
+    """Every cut is 50, and everyone finds S6 hard but passes it."""
+    scores = np.random.default_rng(0).normal([75, 75, 75, 75, 75, 57], 2, (30, 6)).round()
+    scores[:5] = [
+        [30, 45, 20, 49, 40, 60],
+        [75, 75, 75, 75, 75, 57],
+        [76, 76, 55, 76, 76, 58],
+        [99, 99, 80, 99, 99, 90],
+        [75, np.nan, 75, 75, 45, 57],
+    ]
+    rows = [(f"{n:03d}", f"S{s + 1}", score, 100) for (n, s), score in np.ndenumerate(scores)]
+    changes = [*(change("set_cut", station=f"S{s}", cut=50) for s in range(1, 7)), change("zero")]
+    marks = pd.DataFrame(rows, columns=["candidate", "station", "score", "max"]).dropna()
+    result = analyse(marks, rule={"critical_stations": ["S4"]}, changes=changes)
+    assert [to_work_on(result, row) for row in result.candidates[:5]] == [["S4", "S3", "S1"], [], ["S3"], [], ["S5"]]
+    assert to_work_on(result, result.candidates[0], stations=False) == ["S4"]
+
+
+def test_each_choice_takes_its_own_part_off_the_sheet():
+    result = analyse(finals(candidates=30), rule={"sem_added": 1}, reporting={"pass_mark_as": 50})
+    weakest = min(result.candidates, key=lambda row: row.score)
+    signs = {
+        "scores": "%",
+        "reported_mark": "Reported mark",
+        "stations": "Your stations",
+        "domains": "Your domains",
+        "group": "roup's m",
+        "advice": "What to work on",
+        "rule": "A candidate passes who",
+    }
+    assert set(signs) == set(OnSheets.model_fields) - {"comments"}
+    for part in signs:
+        blocks = list(candidate_sheet(result, weakest, (), Feedback(sheets={part: False})))
+        gone = {name for name, sign in signs.items() if sign not in str(blocks)}
+        assert gone == ({"scores", "group"} if part == "scores" else {part})
+        assert any(isinstance(b, Figure) for b in flattened(blocks)) == (part not in ("scores", "stations"))
 
 
 @pytest.mark.parametrize("places", [0, 1, 2, 3])

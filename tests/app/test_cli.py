@@ -3,14 +3,16 @@ import os
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 
 import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
+from app.report import documents
 from osce.results import Result
-from tests.support import analyse, item_marks, modelled, totals
+from tests.support import analyse, item_marks, modelled, pdf_text, totals
 
 
 @pytest.fixture
@@ -39,6 +41,17 @@ def test_the_summary_gives_the_answer_first(osce):
     assert osce("analyse", "totals.csv", "--model", "none").stdout.startswith(
         f"The pass mark is {analyse(totals()).standard.cut:.2f}%."
     )
+
+
+@pytest.mark.slow
+def test_comments_go_on_the_sheets_only_when_asked_for(osce, cache, monkeypatch):
+    monkeypatch.setattr(documents, "DOCUMENTS", ["feedback.zip"])
+    totals(candidates=4, stations=2, raters=1).assign(Comments="Too slow").to_csv("noted.csv", index=False)
+    for asked in ([], ["--approve-comments"]):
+        ran = osce("analyse", "noted.csv", "--model", "none", "--out", "out", *asked, OSCE_CACHE_DIR=str(cache))
+        with zipfile.ZipFile("out/feedback.zip") as archive:
+            sheet = pdf_text(archive.read(archive.namelist()[0]))
+        assert ("Too slow" in sheet, "on no sheet" in ran.stderr) == (bool(asked), not asked)
 
 
 @pytest.mark.slow

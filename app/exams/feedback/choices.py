@@ -12,6 +12,8 @@ from app.store.tables import FeedbackChoices, Revision
 from osce.exam.choices.feedback import Feedback
 from osce.exam.words import listed
 
+NO_SUCH_SOURCE = "You have no other such exam with choices of its own for feedback."
+
 
 def choices_of(db: Session, exam_id: int) -> Feedback:
     stored = db.scalar(select(FeedbackChoices.choices).filter_by(exam_id=exam_id))

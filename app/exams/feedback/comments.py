@@ -14,6 +14,7 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
+from app.exams.feedback.choices import choices_of
 from app.exams.view import View
 from app.store import audit, exams
 from app.store.errors import Missing
@@ -25,6 +26,7 @@ from osce.exam.words import counted, listed
 Verdict = Literal["approved", "held"]
 State = Literal["unread", "approved", "held"]
 _MOST_IN_A_QUERY = 5000
+_HALF = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +37,12 @@ class Comment:
 
 
 def _digest(*texts: str) -> str:
-    return hashlib.sha256("\0".join(map(name_key, texts)).encode()).hexdigest()[:32]
+    return hashlib.sha256("\0".join(map(name_key, texts)).encode()).hexdigest()[:_HALF]
 
 
 def _by_key(notes: Iterable[Note]) -> dict[str, Note]:
     """Two raters who wrote the same words at one station have made one comment."""
-    return {_digest(note.candidate, note.station, note.text): note for note in notes}
+    return {_digest(note.candidate, note.station) + _digest(note.text): note for note in notes}
 
 
 def approved(db: Session, view: View, candidate: str | None = None) -> list[Note]:
@@ -52,20 +54,30 @@ def approved(db: Session, view: View, candidate: str | None = None) -> list[Note
 
 
 def comments_of(db: Session, view: View) -> list[Comment]:
-    """A comment that was held back stays so if its words move, as they do when a candidate's number is corrected."""
+    """One that was held back stays so if it is reworded, or if its candidate's number or its station's name changes."""
     notes = _by_key(notes_of(view.ratings, "comment"))
-    query = select(ReadComment.key, ReadComment.words, ReadComment.held).filter_by(exam_id=view.revision.exam_id)
-    rows = db.execute(query).all() if notes else []
-    read: dict[str, State] = {key: "held" if held else "approved" for key, _, held in rows}
-    moved = {words for key, words, held in rows if held and key not in notes}
+    query = select(ReadComment.key, ReadComment.held).filter_by(exam_id=view.revision.exam_id)
+    read: dict[str, State] = {key: "held" if held else "approved" for key, held in db.execute(query)}
+    gone = {half for key, state in read.items() if state == "held" and key not in notes for half in _halves(key)}
     return [
-        Comment(key, read.get(key) or ("held" if moved and _digest(note.text) in moved else "unread"), note)
+        Comment(key, read.get(key) or ("unread" if gone.isdisjoint(_halves(key)) else "held"), note)
         for key, note in notes.items()
     ]
 
 
+def _halves(key: str) -> tuple[str, str]:
+    return key[:_HALF], key[_HALF:]
+
+
 def tally(comments: Iterable[Comment]) -> Counter[State]:
     return Counter(comment.state for comment in comments)
+
+
+def left_unread(db: Session, view: View, candidate: str | None = None) -> int:
+    """How many comments would be printed if the office approved them, for one candidate or for all."""
+    if not choices_of(db, view.revision.exam_id).sheets.comments:
+        return 0
+    return sum(each.state == "unread" and candidate in (None, each.note.candidate) for each in comments_of(db, view))
 
 
 def settle(
@@ -95,7 +107,7 @@ def _keep(db: Session, who: Actor, view: View, verdict: Verdict, comments: list[
     for start in range(0, len(read), _MOST_IN_A_QUERY):
         some = read[start : start + _MOST_IN_A_QUERY]
         db.execute(delete(ReadComment).filter_by(exam_id=exam_id).where(ReadComment.key.in_(some)))
-    rows = [{"exam_id": exam_id, "key": c.key, "words": _digest(c.note.text), "held": is_held} for c in comments]
+    rows = [{"exam_id": exam_id, "key": c.key, "held": is_held} for c in comments]
     db.execute(insert(ReadComment), rows)
     named = comments if is_held else [each for each in comments if each.state == "held"]
     whose = listed((f"for {each.note.candidate} at {each.note.station}" for each in named), 30)

@@ -139,9 +139,14 @@ def _clauses(result: Result, candidate: Candidate) -> Iterator[Table]:
 def _advice(result: Result, candidate: Candidate, stations: list[OwnStation], shown: OnSheets) -> list[Block]:
     if advice := to_work_on(result, candidate, stations, shown):
         return [Bullets(advice)]
-    if candidate.decision == "pass" and shown.stations:
-        return [Text("You passed every station that counts, and none stands out as clearly weaker than the rest.")]
-    return []
+    spare = sorted((s.score - s.cut, s.label) for s in stations if s.score is not None and s.cut is not None)
+    if not (shown.stations and spare) or candidate.stations_failed:
+        return []
+    passed = "You passed every station that has a score"
+    if (candidate.margin or 0) >= 0 and candidate.outcome is None:
+        return [Text(f"{passed}, and the marks single out none as a weakness.")]
+    least = listed(label for _, label in spare[:2])
+    return [Text(f"{passed}, but by too little overall. You had least to spare at {least}.")]
 
 
 def _verdicts_alone(table: Table, note: str = "") -> Iterator[Table]:
@@ -218,7 +223,7 @@ def _chart(stations: list[OwnStation], with_group: bool) -> Figure:
             [],
             PALE,
             [4] * len(group),
-            name="The middle half of the group",
+            name="The group's middle half",
         )
         layers.append(replace(middle, x_intervals=[q[::2] for _, q in group]))
     if any(s.cut is not None for s in stations):
@@ -226,5 +231,5 @@ def _chart(stations: list[OwnStation], with_group: bool) -> Figure:
     layers.append(Points([score for _, score in own], [n for n, _ in own], [], BLUE, name="You"))
     rows = Axis.of_rows([s.label for s in stations])
     return Figure(
-        "Station by station", Chart(Axis("Score (%)", (0, 100)), rows, layers, 80 + 14 * len(stations), legend=True)
+        "Station by station", Chart(Axis("Score (%)", (0, 100)), rows, layers, 130 + 17 * len(stations), legend=True)
     )

@@ -48,7 +48,8 @@ def rater_letter(
     for is_shown, title, write in sections:
         if is_shown and (blocks := list(write(result, rater))):
             yield Section(title, blocks)
-    yield from _closing("The exam could not run without you, and we hope that you will join us again.", choices)
+    thanks = "The exam could not run without you, and we hope that you will join us again."
+    yield Section("With our thanks", _closing(thanks, choices))
 
 
 def _opening(result: Result, rater: Rater) -> Iterator[Block]:
@@ -82,7 +83,7 @@ def _for_next_time(result: Result, rater: Rater) -> Iterator[Block]:
         if any(grading_in_words(severity, "You")) and severity.colleagues > 1:
             yield Text("Before the first candidate, it may help to agree with colleagues what borderline looks like.")
         else:
-            yield Text("We found nothing in your marks that we would ask you to change.")
+            yield Text("Your overall level of marking gives us no reason to suggest a change.")
 
 
 def _videos(result: Result, rater: Rater) -> Iterator[Block]:

@@ -65,11 +65,11 @@ def _critical(result: Result, domains: list[tuple[float, str]], taken: list[OwnS
 
 
 def _weak_domains(result: Result, candidate: Candidate, domains: list[tuple[float, str]]) -> Iterator[tuple[str, str]]:
-    """Whoever scores low overall is low in every domain, so a domain is named only for a shortfall beyond its error."""
-    errors = {each.domain: each.sem for each in result.standard.domains} if result.standard else {}
-    for shortfall, domain in domains:
-        if (error := errors.get(domain)) is not None and shortfall > error:
-            yield domain, "you were clearly below the cut in this domain, over all the stations that test it."
+    """Where a domain's score tells no more than the total does, a shortfall must be beyond its error to count."""
+    known = {each.domain: each for each in result.standard.domains} if result.standard else {}
+    for shortfall, name in domains:
+        if known[name].tells_more or shortfall > (known[name].sem or math.inf):
+            yield name, "you were below the cut in this domain, over all the stations that test it."
 
 
 def _failed_stations(taken: list[OwnStation]) -> Iterator[tuple[str, str]]:

@@ -24,7 +24,5 @@ class ReadComment(Base):
 
     exam_id: Mapped[int] = of_exam()
     key: Mapped[str] = mapped_column(String(32))
-    """A digest of its candidate, its station and its words."""
-    words: Mapped[str] = mapped_column(String(32))
-    """A digest of its words alone."""
+    """A digest of its candidate and station, and then one of its words."""
     held: Mapped[bool]

@@ -9,17 +9,20 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
+from app.exams.feedback import comments
 from app.exams.privacy.private_files import is_private
 from app.exams.series.reading import Reader
 from app.exams.view import View
 from app.jobs.queue import commit_and_send
 from app.report.blocks import csv_file
 from app.report.blocks.kinds import Cell, Column, Table
+from app.report.documents.dossier import Whom
 from app.report.documents.workbook import decisions_csv
 from app.store import audit, exams, records
 from app.store.errors import Missing, NotAllowed, NotNow
 from app.web.dependencies import Db, Guest, Id, Shown, Who
 from app.web.files.dossiers import dossier_of
+from app.web.files.one_sheet import OneSheet, numbered_sheet
 from app.web.files.printer import Order
 from app.web.files.years import with_years
 from app.web.gate.routes import Router
@@ -87,8 +90,31 @@ def _decisions(db: Session, who: Actor, view: View) -> Response:
 
 @router.get("/feedback.zip", needs="read_names")
 async def get_feedback(request: Request, db: Db, who: Who, view: Shown) -> Response:
-    """A sheet for each candidate and a letter for each rater, as PDF."""
-    return await _printed(request, db, who, view, "feedback.zip")
+    """A sheet for each candidate and a letter for each rater, as PDF.
+
+    The header `Unread-Comments` says how many comments are on no sheet because they have not yet been approved.
+    """
+    unread = await run_in_threadpool(comments.left_unread, db, view)
+    response = await _printed(request, db, who, view, "feedback.zip")
+    response.headers["Unread-Comments"] = str(unread)
+    return response
+
+
+@router.get("/feedback/{whom}/{number}.pdf", needs="read_names")
+async def get_one_sheet(request: Request, db: Db, who: Who, view: Shown, whom: Whom, number: Id) -> Response:
+    """One candidate's sheet or one rater's letter, by its number in the zip. It has `Unread-Comments` too."""
+
+    def gather() -> tuple[OneSheet, int]:
+        sheet = numbered_sheet(db, view, whom, number)
+        unread = comments.left_unread(db, view, sheet.name) if whom == "candidates" else 0
+        db.commit()
+        return sheet, unread
+
+    sheet, unread = await run_in_threadpool(gather)
+    content = await sheet.pdf(request.app.state.printer)
+    response = await run_in_threadpool(recorded, db, who, view, f"feedback-{whom}-{number:04d}.pdf", content)
+    response.headers["Unread-Comments"] = str(unread)
+    return response
 
 
 @router.get("/pseudonyms.csv", needs="read_names")

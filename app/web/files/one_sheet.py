@@ -9,18 +9,22 @@ from app.exams.series.reading import Reader
 from app.exams.view import View
 from app.report.documents import ONE_SHEET
 from app.report.documents.dossier import Dossier, Whom
-from app.report.documents.papers import Paper, papers
+from app.report.documents.papers import Paper, papers, readers
 from app.store.errors import Missing
 from app.store.tables import Revision
 from app.web.files.dossiers import letterhead_of
 from app.web.files.printer import Printer
 from app.web.files.years import with_pasts
 
+_NO_SUCH_PERSON = "This exam has no such person."
+
 
 @dataclass(frozen=True)
 class OneSheet(Paper):
     """Its public fields have nothing about any other candidate or rater."""
 
+    name: str
+    """The candidate's number, or the rater's name."""
     exam: str
     """Its name, which says if the data are simulated."""
     status: str
@@ -49,8 +53,15 @@ def one_sheet(db: Session, revision: Revision, whom: Whom, name: str) -> OneShee
     if whom == "raters":
         dossier = with_pasts(dossier, Reader.for_letters(db, revision.exam), view, [name])
     for _, paper in papers(dossier, whom, only=name):
-        head = dossier.exam_line, dossier.status_line, dossier.logo
+        head = name, dossier.exam_line, dossier.status_line, dossier.logo
         return OneSheet(
             paper.title, paper.reader, paper.blocks, *head, revision.exam_id, replace(dossier, only=(whom, name))
         )
-    raise Missing("This exam has no such person.")
+    raise Missing(_NO_SUCH_PERSON)
+
+
+def numbered_sheet(db: Session, view: View, whom: Whom, number: int) -> OneSheet:
+    """From 1, as the files in the zip are numbered."""
+    if not 1 <= number <= len(names := readers(view.analysed(), whom)):
+        raise Missing(_NO_SUCH_PERSON)
+    return one_sheet(db, view.revision, whom, names[number - 1])

@@ -9,6 +9,7 @@ from fastapi import Form, Request, Response
 
 from app.accounts import roles
 from app.exams import agenda, what_if
+from app.exams.feedback.comments import left_unread
 from app.exams.privacy.private_files import is_private
 from app.exams.record import signing, verification
 from app.exams.view import View
@@ -141,7 +142,8 @@ def sign(
     return to_tab(last.exam_id, "sign-off")
 
 
-def documents_page(request: Request, view: Shown) -> Response:
+def documents_page(request: Request, db: Db, view: Shown) -> Response:
     is_office, revision = "change" in request.state.visitor.rights, view.revision
     private = [] if is_office else [file.id for file in revision.files if is_private(revision.exam, file)]
-    return waiting(request, view) or exam_page(request, view, "documents.html", private=private)
+    unread = left_unread(db, view) if view.result and not view.pseudonymous else 0
+    return waiting(request, view) or exam_page(request, view, "documents.html", private=private, unread=unread)

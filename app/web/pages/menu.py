@@ -1,5 +1,9 @@
 """Every page of an exam, in the order of its menu: the address, the title, the right it needs, and what shows it."""
 
+from collections.abc import Callable
+
+from fastapi import Response
+
 from app.report.pages import (
     borderline,
     candidates,
@@ -16,12 +20,18 @@ from app.web.gate.routes import Router
 from app.web.pages import board, export, history, removal, what_if
 from app.web.pages.accounts import roles
 from app.web.pages.fairness import fairness_page
+from app.web.pages.feedback.choices import feedback_page, preview_page
+from app.web.pages.feedback.comments import comments_page
 from app.web.pages.frame import Page
 from app.web.pages.reports import comparison_page, overview_page, rater_detail_page, report, trace_page
 from app.web.pages.series import names
 from app.web.pages.series import reports as series
 from app.web.pages.set_up import check, settings
 
+_OF_FEEDBACK: dict[str, Callable[..., Response]] = {
+    "feedback/comments": comments_page,
+    "feedback/preview": preview_page,
+}
 MENU = {
     "Overview": [Page("", "Overview", "read", overview_page)],
     "Decisions": [
@@ -61,6 +71,7 @@ MENU = {
         Page("agenda", "Agenda", "read", board.agenda_page),
         Page("sign-off", "Sign-off", "read", board.sign_off_page),
         Page("documents", "Documents", "read", board.documents_page),
+        Page("feedback", "Feedback", "change", feedback_page, _OF_FEEDBACK),
         Page("export", "Student records", "change", export.export_page),
         Page("history", "History", "read", history.history_page, {"difference": history.difference_page}),
         Page("people", "People", "read", roles.members_page),

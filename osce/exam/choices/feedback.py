@@ -16,7 +16,9 @@ _FAILED = (
     r"you(?: have|'ve)? failed(?! to (?!pass|meet|reach))|you (?:have not|haven't|did not|didn't) pass(?:ed)?"
     r"|you (?:have not been|were not) successful|you (?:have been|were) unsuccessful|your result is a fail"
 )
-_CONDITION = re.compile(r"\b(?:if|unless|until|once|when|after|whether|any|each|which|that you)\b", re.IGNORECASE)
+_CONDITION = re.compile(
+    r"\b(?:if|unless|until|once|when|whether)\b|\b(?:station|domain)s? (?:that |which )?$", re.IGNORECASE
+)
 _OF_A_PART = re.compile(r" (?:\w+ ){0,4}?(?:stations?|domains?)\b", re.IGNORECASE)
 
 

@@ -16,6 +16,7 @@ from app.report.pages.irt.items import items
 from app.report.pages.overview import overview
 from app.report.pages.rater import rater_page
 from app.report.pages.raters import rater_table, raters
+from osce.exam.choices.feedback import Feedback
 from osce.findings.about_models import ratings_failed
 from osce.irt import choice
 from osce.results import Fit, Result
@@ -69,6 +70,19 @@ def test_videos_are_counted_apart():
     assert "You marked 2 linking videos at S1." in letter(result, "Trainee")
     assert "2 linking videos" in said(rater_page(result, last))
     assert [cell.value for cell in rater_table(result, result.raters).rows[-1][2:]] == [0, 2, None]
+
+
+def test_a_letter_points_to_the_video_that_is_worth_another_look_unless_the_office_leaves_videos_out():
+    marks = totals(raters=3)
+    seen = marks.query("station == 'S1'").drop_duplicates("rater")
+    videos = [seen.assign(candidate=f"Video {n}", score=given) for n, given in ((1, 10), (2, [6, 9, 9]))]
+    result = analyse(pd.concat([marks, *videos]), linking={"candidates": ["Video 1", "Video 2"]}, model=OFF)
+    low, usual = seen["rater"][:2]
+    assert "furthest below colleagues' mean on Video 2." in letter(result, low)
+    assert "On each video, your mark was close" in letter(result, usual)
+    chosen = Feedback(letters={"videos": False}, words={"raters": "Training is in May."}, sender="Dr Lead")
+    text = said(letter_to(result, low, chosen))
+    assert [words in text for words in ("Video 2", "Training is in May.", "Dr Lead")] == [False, True, True]
 
 
 def dropping(marks, **change):

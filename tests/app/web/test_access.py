@@ -12,11 +12,11 @@ from tests.support import NO_MODEL, totals
 OPEN = "GET /healthz|/sign-in|/sign-on.*|/(setup|join)/{secret}.*|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
 ON_AN_EXAM = {
     "change": "(GET|POST) /(check|settings|delete|matches|series/matches)|(POST|PUT) /series|"
-    "(GET|POST|PUT) /export.*"
+    r"(GET|POST|PUT) /export.*|\w+ /feedback([-/](comments|copy|logo|preview))?"
     "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name|\\w+ /releases.*",
     "decide": "POST /(outcomes|sign-offs?)",
     "confirm": "POST /confirmations",
-    "names": r"GET /(files/.*|feedback\.zip|pseudonyms\.csv|\w+\.toml|reading|notes|verification)"
+    "names": r"GET /(files/.*|feedback\.zip|feedback/.*\.pdf|pseudonyms\.csv|\w+\.toml|reading|notes|verification)"
     r"|\w+ /(sharing|texts.*)",
     "administer": "POST /(people|erase|erasure)|(PUT|DELETE) /members/.*",
     "read": "GET .*|POST /(comments|what-if)",

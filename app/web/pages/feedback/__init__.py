@@ -1,0 +1,1 @@
+"""The pages on which the office prepares the sheets and letters."""

@@ -26,7 +26,8 @@
 
 #let small(words) = if words != "" { block(above: 6pt, text(7.5pt, fill: quiet, words)) }
 #let caption(words) = if words != "" { block(sticky: true, above: 14pt, below: 6pt, strong(words)) }
-#let picture(b) = block(breakable: false, width: 100%, above: 16pt, below: 14pt, { caption(b.title); v(2pt); chart(b.chart); small(b.caption) })
+// Read aloud, a chart's loose labels mean nothing, and tagging each one takes a tenth of a sheet's time.
+#let picture(b) = block(breakable: false, width: 100%, above: 16pt, below: 14pt, { caption(b.title); v(2pt); pdf.artifact(chart(b.chart)); small(b.caption) })
 
 #let cell((words, aside, tone)) = {
   if tone == none { words } else { text(fill: tones.at(tone), weight: "bold", words) }

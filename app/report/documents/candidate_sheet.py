@@ -220,7 +220,7 @@ def _chart(stations: list[OwnStation], with_group: bool) -> Figure:
         middle = Points(
             [q[1] for _, q in group],
             [n for n, _ in group],
-            [],
+            [stations[n].label for n, _ in group],
             PALE,
             [4] * len(group),
             name="The group's middle half",
@@ -228,7 +228,8 @@ def _chart(stations: list[OwnStation], with_group: bool) -> Figure:
         layers.append(replace(middle, x_intervals=[q[::2] for _, q in group]))
     if any(s.cut is not None for s in stations):
         layers.append(Line([s.cut for s in stations], range(len(stations)), "Cut", RED, dash=None))
-    layers.append(Points([score for _, score in own], [n for n, _ in own], [], BLUE, name="You"))
+    labels = [stations[n].label for n, _ in own]
+    layers.append(Points([score for _, score in own], [n for n, _ in own], labels, BLUE, name="You"))
     rows = Axis.of_rows([s.label for s in stations])
     return Figure(
         "Station by station", Chart(Axis("Score (%)", (0, 100)), rows, layers, 130 + 17 * len(stations), legend=True)

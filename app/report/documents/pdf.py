@@ -1,5 +1,6 @@
 """Blocks as an archival PDF. Typst is given them as JSON, and never as markup, so names stay text."""
 
+import io
 import json
 import re
 from base64 import b64encode
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import typst
+from PIL import Image
 
 from app.report.blocks.kinds import Block, Figure, Notes, Panels, Picker, Section, Table
 from app.report.documents.direction import CONTROLS, Isolator
@@ -72,8 +74,14 @@ class Press:
 
 
 def _as_svg(logo: bytes) -> str:
-    """Typst takes only text as input. Any logo is fitted into the left of one box."""
-    image = f'href="data:image/png;base64,{b64encode(logo).decode()}" preserveAspectRatio="xMinYMid"'
+    """Typst takes only text as input. Any logo is fitted into the left of one box.
+
+    A JPEG goes into a PDF as it is, where a PNG would be compressed again for every sheet.
+    """
+    picture = Image.open(io.BytesIO(logo)).convert("RGBA")
+    on_paper = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
+    on_paper.save(file := io.BytesIO(), "JPEG", quality=90, subsampling=0)
+    image = f'href="data:image/jpeg;base64,{b64encode(file.getvalue()).decode()}" preserveAspectRatio="xMinYMid"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 5 1"><image width="5" height="1" {image}/></svg>'
 
 

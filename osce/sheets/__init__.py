@@ -62,7 +62,7 @@ def _ratings(entries: Entries, layout: Layout, sheets: list[Sheet]) -> Ratings |
     context = read_context(entries, scores, grades)
     blueprint = log.reading.blueprint = read_blueprint(entries, scores, context)
     survey(entries, scores, context)
-    labels = layout.labels.of(scores, log)
+    labels = layout.labels.of(scores, blueprint, log)
     ratings = Ratings(scores, cells, grades, context, log.reading.scale, labels, log.reading.findings, blueprint)
     ratings = with_class_list(ratings, entries, lists := layout.side.class_lists)
     return set_patients_apart(with_notes(ratings, entries, sheets, lists), entries)

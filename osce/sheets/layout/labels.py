@@ -1,13 +1,15 @@
 """What the items are called: from a label column beside the marks, or from a sheet that lists the items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import pandas as pd
 
+from osce.exam.blueprint import Blueprint, variant_label
 from osce.exam.names import name_key, tidy
 from osce.exam.ratings import ITEM, ItemLabel
 from osce.findings import about_files
+from osce.sheets.cells.remarks import stage_in, variant_in
 from osce.sheets.layout.columns import Columns
 from osce.sheets.log import Log
 
@@ -41,16 +43,15 @@ class Labels:
         if columns.find("item") and columns.find("label"):
             self.sources.append((columns, entries))
 
-    def of(self, scores: pd.DataFrame, log: Log) -> list[ItemLabel]:
-        """An item's first label is the one kept."""
+    def of(self, scores: pd.DataFrame, blueprint: Blueprint, log: Log) -> list[ItemLabel]:
+        """An item's first label is the one kept. One that is given for a station serves all its variants."""
         given: dict[tuple[str, str], str] = {}
-        for station, item, label in (*self._rows(), *self.given):
+        for station, item, label in (*self._rows(scores["station"].cat.categories, blueprint), *self.given):
             given.setdefault((name_key(station), name_key(item)), tidy(label)[:MAX_LABEL_LENGTH])
         labels, used = [], set()
         for station, item in scores[ITEM].drop_duplicates().sort_values(ITEM).itertuples(index=False) if given else ():
-            if keys := [
-                key for place in (name_key(station), _ANY_STATION) if (key := (place, name_key(item))) in given
-            ]:
+            places = name_key(station), name_key(blueprint.station_of(station)), _ANY_STATION
+            if keys := [key for place in places if (key := (place, name_key(item))) in given]:
                 labels.append(ItemLabel(station=station, item=item, label=given[keys[0]]))
                 used.update(keys)
         used.update((name_key(station), name_key(item)) for station, item, _ in self.given)
@@ -58,7 +59,8 @@ class Labels:
             log.note(about_files.labels_set_aside(spare))
         return labels
 
-    def _rows(self) -> Iterator[tuple[str, str, str]]:
+    def _rows(self, stations: Iterable[str], blueprint: Blueprint) -> Iterator[tuple[str, str, str]]:
+        known = {*map(name_key, stations), *(name_key(each.station) for each in blueprint.variants)}
         for columns, entries in self.sources:
             body = columns.sheet.cells.loc[columns.header_row + 1 :]
             item, label = (body[columns.having(role)[0].position] for role in ("item", "label"))
@@ -68,5 +70,15 @@ class Labels:
                 station = body[stations.position].map(tidy).replace("", None).ffill().fillna(_ANY_STATION)
             else:
                 station = _ANY_STATION if entries is None else entries["station"].iloc[0]
-            rows = pd.DataFrame({"station": station, "item": item, "label": label}).drop_duplicates()
-            yield from (row for row in rows.itertuples(index=False) if tidy(row[1]) and tidy(row[2]))
+            which = {r: body[c.position] if (c := columns.find(r)) else "" for r in ("variant", "stage")}
+            rows = pd.DataFrame({"station": station, **which, "item": item, "label": label}).drop_duplicates()
+            for name, variant, stage, *texts in rows.itertuples(index=False):
+                if all(map(tidy, texts)):
+                    yield _as_listed(name, variant_in(variant), stage_in(stage), known), texts[0], texts[1]
+
+
+def _as_listed(station: str, variant: str, stage: str, known: set[str]) -> str:
+    """The ratings list each variant as a station of its own, and likewise a station that is in both stages."""
+    for part in filter(None, (stage and f"stage {stage}", variant)):
+        station = fuller if name_key(fuller := variant_label(station, part)) in known else station
+    return station

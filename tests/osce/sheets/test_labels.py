@@ -42,3 +42,11 @@ def test_labels_keep_to_their_station():
 def test_a_merged_station_cell_covers_the_rows_below_it():
     listed = upload("station,item,label\nHistory,Q1,a\n,Q2,b\nKnee,Q1,c\n,Q2,d\n", "items.csv")
     assert list(labels(pd.concat([MARKS, MARKS.assign(station="Knee")]), listed).values()) == list("abcd")
+
+
+def test_each_variant_has_its_own_labels_or_else_its_station_s():
+    marks = MARKS.assign(variant=["AB"[int(name) % 2] for name in MARKS["candidate"]])
+    worded = marks.assign(label=marks["item"].map(LABELS) + " in " + marks["variant"])
+    assert labels(worded) == {(f"History ({v})", item): f"{LABELS[item]} in {v}" for v in "AB" for item in LABELS}
+    listed = upload("Station,Item,label\nHistory,Q1,Greets\n", "items.csv")
+    assert labels(marks, listed) == {("History (A)", "Q1"): "Greets", ("History (B)", "Q1"): "Greets"}

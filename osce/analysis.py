@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from osce.effects.fairness import with_fairness
-from osce.effects.fitting import fit_ratings, model_of, modelled_posts
+from osce.effects.fitting import fit_ratings, model_of, modelled_posts, precision
 from osce.effects.linking import check_linking, linking_findings, rater_groups
 from osce.effects.raters import describe_raters, set_aside
 from osce.effects.unvarying import Unvarying
@@ -47,6 +47,15 @@ def model_ratings(ratings: Ratings, settings: Settings) -> Fit:
     counted = selected.counted()
     model, scores = model_of(selected, settings), Scores.of(counted, settings, ratings)
     return with_fairness(fit_ratings(model, scores, counted, settings), model, scores, counted, settings)
+
+
+def model_precision(ratings: Ratings, settings: Settings) -> Fit:
+    """Of `model_ratings`, only the variances and how repeatable the decisions are."""
+    selected = select(ratings, settings)
+    if (model := model_of(selected, settings)) is None:
+        return Fit()
+    counted = selected.counted()
+    return precision(model, set_standard(Scores.of(counted, settings, ratings), counted, settings), settings)
 
 
 def fit(kind: FitKind, ratings: Ratings, settings: Settings, cache: Path, report: "Report") -> Fit:

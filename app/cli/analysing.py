@@ -1,4 +1,4 @@
-"""Commands that need no server: analysing an exam, and simulating one."""
+"""Commands that need no server: analysing an exam, planning the next, and simulating one."""
 
 import json
 import tomllib
@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from app.cli.console import REFUSED, ProgressLines, configured, give_up, say
 from osce.exam.choices.changes import lacks_allowances, with_allowances
 from osce.exam.choices.settings import MAX_SEED, ModelName, Settings, parse_settings
+from osce.exam.choices.validation import parsed
 from osce.exam.problems import Problem, Refusal
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from osce.irt.choice import FitKind
     from osce.results import Fit, Result
     from osce.sheets import Upload
+    from osce.sheets.reading import Reading
 
 commands = typer.Typer()
 
@@ -50,19 +52,12 @@ def analyse(
     from app.report.documents.terminal import summary
     from osce import analysis
     from osce.results.sitting import Sitting
-    from osce.sheets import Upload, exam_name, told_apart
-    from osce.sheets.acceptance import check
+    from osce.sheets import exam_name
 
     with configured() as config:
         chosen = _settings(settings, name=model, seed=seed, compare=compare or None)
         layout, chosen = chosen.export, chosen.of_a_revision
-        as_marked = chosen.model_copy(update={"changes": list(filterfalse(lacks_allowances, chosen.changes))})
-        reading, ratings = check(uploads := told_apart(Upload(path.name, _read(path)) for path in files), as_marked)
-        if isinstance(ratings, list):
-            raise Refusal(ratings)
-        if as_marked != chosen:
-            found = analysis.analyse(ratings, as_marked).with_fit(analysis.model_ratings(ratings, as_marked))
-            chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.removal())})
+        uploads, reading, ratings, chosen = _accepted(files, chosen)
         if anchor_to:
             chosen = anchored_to(anchor_to, ratings, chosen)
         sitting = Sitting(analysis.analyse(ratings, chosen), ratings, reading) if layout else None
@@ -87,6 +82,22 @@ def _keep_apart(files: list[Path], out: Path) -> None:
     written = {(out / name).resolve() for name in DOCUMENTS}
     if taken := [path for path in files if path.resolve() in written]:
         give_up(f"Nothing was written, since {taken[0]} would be replaced. Choose another folder.", REFUSED)
+
+
+def _accepted(files: list[Path], chosen: Settings) -> tuple[list["Upload"], "Reading", "Ratings", Settings]:
+    """The settings come back with figures for any change that takes raters' severity off and gave none."""
+    from osce import analysis
+    from osce.sheets import Upload, told_apart
+    from osce.sheets.acceptance import check
+
+    as_marked = chosen.model_copy(update={"changes": list(filterfalse(lacks_allowances, chosen.changes))})
+    reading, ratings = check(uploads := told_apart(Upload(path.name, _read(path)) for path in files), as_marked)
+    if isinstance(ratings, list):
+        raise Refusal(ratings)
+    if as_marked != chosen:
+        found = analysis.analyse(ratings, as_marked).with_fit(analysis.model_ratings(ratings, as_marked))
+        chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.removal())})
+    return uploads, reading, ratings, chosen
 
 
 def _write_documents(
@@ -137,6 +148,41 @@ def anchors(
 
     with configured():
         typer.echo(tomli_w.dumps({"anchors": anchors_in(results).model_dump(exclude_defaults=True)}), nl=False)
+
+
+@commands.command()
+def plan(
+    files: Annotated[list[Path], typer.Argument(help="One exam's files of marks.", metavar="FILE...")],
+    settings: Annotated[Path | None, typer.Option(help="A TOML file of settings.")] = None,
+    stations: Annotated[int | None, typer.Option(help="That each candidate takes.")] = None,
+    circuits: Annotated[int | None, typer.Option(help="Each has its own raters at every station.")] = None,
+    candidates: int | None = None,
+    raters: Annotated[int | None, typer.Option(help="How many mark each performance; 2 is double marking.")] = None,
+    target_sem: Annotated[float | None, typer.Option(help="At most this, in percentage points.")] = None,
+    target_reliability: Annotated[float | None, typer.Option(help="At least this; 0.8 with no other target.")] = None,
+    target_se: Annotated[float | None, typer.Option(help="The most that the standard's error may be.")] = None,
+    target_accuracy: Annotated[float | None, typer.Option(help="The least share of right decisions.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Of a rater's time for each candidate; 10 by default.")] = None,
+    briefing: Annotated[
+        float | None, typer.Option(help="Minutes that each rater gives besides; 30 by default.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole plan as JSON.")] = False,
+) -> None:
+    """Foresee how precise another design would be. Whatever is not given stays as it was in the exam."""
+    given = locals()
+    from app.report.documents.terminal import plan_summary
+    from osce import analysis
+    from osce.planning.designs import plan_design
+    from osce.planning.from_exam import basis_of
+    from osce.planning.questions import DesignQuestion
+
+    with configured():
+        asked = {name: given[name] for name in DesignQuestion.model_fields if given[name] is not None}
+        question = parsed(DesignQuestion, json.dumps(asked), lambda path: f"--{path[0].replace('_', '-')}")
+        *_, ratings, chosen = _accepted(files, _settings(settings, name="none").of_a_revision)
+        result = analysis.analyse(ratings, chosen).with_fit(analysis.model_precision(ratings, chosen))
+        found = plan_design(basis_of(result), question)
+        typer.echo(found.model_dump_json(indent=2) if as_json else plan_summary(found))
 
 
 @commands.command()

@@ -16,7 +16,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from app.config import Config
 from app.store.database import Sessions
 from app.web import errors
-from app.web.api import changes, exams, export, feedback, people, review, series
+from app.web.api import changes, exams, export, feedback, people, plan, review, series
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
 from app.web.files import downloads, exports
@@ -25,6 +25,7 @@ from app.web.gate import access, middleware
 from app.web.gate.routes import Router, RouteTable
 from app.web.pages import board, fairness, jobs, menu, removal, what_if
 from app.web.pages import export as export_page
+from app.web.pages import plan as plan_pages
 from app.web.pages.accounts import people as people_pages
 from app.web.pages.accounts import roles, sign_in, sign_on
 from app.web.pages.feedback import choices as feedback_choices
@@ -58,6 +59,7 @@ _PAGES = (
     jobs,
     what_if,
     fairness,
+    plan_pages,
     board,
     removal,
     export_page,
@@ -90,7 +92,7 @@ def _api() -> APIRouter:
         responses=responses,
         generate_unique_id_function=lambda route: route.name,
     )
-    for part in (exams, changes, review, export, feedback, people, series):
+    for part in (exams, changes, review, export, feedback, people, plan, series):
         api.include_router(part.router.plain)
     for files_part in (downloads, exports):
         api.include_router(files_part.router.plain, tags=["documents"])

@@ -71,7 +71,7 @@ def _in_force(exam_id: Id, db: Db) -> Revision:
     return exams.in_force(db, exam_id)
 
 
-def _shown(
+def shown(
     exam_id: Id,
     db: Db,
     visitor: Guest,
@@ -103,7 +103,7 @@ Commit = Annotated[Callable[[], None], Depends(_commit)]
 Latest = Annotated[Revision, Depends(_latest)]
 """For changing it. Whatever is shown of an exam comes from a `View`."""
 InForce = Annotated[Revision, Depends(_in_force)]
-Shown = Annotated[View, Depends(_shown)]
+Shown = Annotated[View, Depends(shown)]
 ShownOrDraft = Annotated[View, Depends(_shown_or_draft)]
 
 

@@ -1,6 +1,7 @@
 """All that the model of ratings adds to a result. It needs no Stan, and no decision depends on it."""
 
 from osce.effects.adjustment import Adjustment
+from osce.effects.components import variances_of
 from osce.effects.links import MAX_POSTS, Links
 from osce.effects.model import RatingsModel
 from osce.effects.posts import Posts
@@ -15,7 +16,7 @@ from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
 from osce.results import Fit
 from osce.results.standard import RaterEffect
-from osce.standard.judgement import set_standard
+from osce.standard.judgement import Judgement, set_standard
 from osce.standard.rule.judge import Judge
 from osce.standard.scoring.domain_marks import with_domain_weights
 from osce.standard.scoring.scores import Scores
@@ -42,16 +43,22 @@ def model_of(selected: Ratings, settings: Settings) -> RatingsModel | None:
 def fit_ratings(model: RatingsModel | None, scores: Scores, counted: Ratings, settings: Settings) -> Fit:
     if model is None:
         return Fit(findings=[about_models.no_model_of_ratings(Obstacle(why="too_many_posts", count=MAX_POSTS))])
-    judged, is_adopted = set_standard(scores, counted, settings), bool(settings.allowances)
-    repeats = judged.judge and repeatability(model, judged.judge, judged.stations, is_adopted)
+    judged = set_standard(scores, counted, settings)
+    of_the_exam = precision(model, judged, settings)
     if model.posts.raters == [""]:
-        return Fit(repeatability=repeats)
+        return of_the_exam
     habits = Habits(model)
     findings, effect = [*habits.marks.cautions(), *habits.marks.findings()], None
     if judged.judge:
         effect, why_not = _effect(model, judged.judge, counted, settings)
         findings += why_not
-    return Fit(severity=habits.described(), rater_effect=effect, repeatability=repeats, findings=findings)
+    return of_the_exam.model_copy(update={"severity": habits.described(), "rater_effect": effect, "findings": findings})
+
+
+def precision(model: RatingsModel, judged: Judgement, settings: Settings) -> Fit:
+    """The part that names no rater, which is all that a plan for another design needs."""
+    repeats = judged.judge and repeatability(model, judged.judge, judged.stations, bool(settings.allowances))
+    return Fit(repeatability=repeats, variances=variances_of(model))
 
 
 def _effect(

@@ -1,1 +1,1 @@
-"""Exams that have not been sat: the simulator."""
+"""Exams that have not been sat: plans for the next one, and the simulator."""

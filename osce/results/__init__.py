@@ -21,6 +21,7 @@ from osce.results.linking import Linking
 from osce.results.model import RaterModel, Severities
 from osce.results.part import Part
 from osce.results.standard import Candidate, Quality, RaterEffect, Regressions, Repeatability, Standard
+from osce.results.variances import Variances
 from osce.standard.wording.rule_words import rule_clauses
 
 
@@ -93,6 +94,7 @@ class Fit(Part):
     severity: Severities | None = None
     rater_effect: RaterEffect | None = None
     repeatability: Repeatability | None = None
+    variances: Variances | None = None
     effects: list[Effect] = []
     fairness: Fairness | None = None
     rater_model: RaterModel | None = None
@@ -122,6 +124,7 @@ class Result(Part):
     linking: Linking | None = Field(description="Null where the files name no rater.")
     labels: list[ItemLabel]
     severity: Severities | None = Field(default=None, description="From the model of ratings, which needs no Stan.")
+    variances: Variances | None = Field(default=None, description="From the same model. A plan rests on them.")
     rater_model: RaterModel | None = None
     rater_effect: RaterEffect | None = None
     effects: list[Effect] = Field(default=[], description="Of sites, days and other facets, of groups, and of order.")
@@ -165,6 +168,7 @@ class Result(Part):
         added = {
             "standard": standard,
             "severity": severity,
+            "variances": fit.variances or self.variances,
             "rater_model": model.with_gaps(severity) if model and severity else model,
             "rater_effect": fit.rater_effect or self.rater_effect,
             "effects": fit.effects or self.effects,

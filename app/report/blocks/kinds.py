@@ -105,7 +105,7 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     name: str
-    """Of its download. No two on a page share one."""
+    """Of its download. No two on a page share one. With none, it has no download."""
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     title: str = ""

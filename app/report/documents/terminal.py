@@ -1,12 +1,14 @@
-"""The result in brief, for a terminal."""
+"""A result or a plan in brief, for a terminal."""
 
 import textwrap
 from collections.abc import Iterator
 
 from app.report.blocks.formats import decimal, span
+from app.report.pages.plan import designs
 from app.report.pages.sections import verdict
 from app.report.pages.sections.scale import cohort_on_scale
 from app.report.pages.sections.without_raters import raters_verdict
+from osce.planning.designs import DesignPlan
 from osce.results import Result
 from osce.results.comparison import Compared
 from osce.results.model import Severities
@@ -42,6 +44,14 @@ def summary(result: Result) -> str:
     parts.append("\n".join(_findings(result)))
     # A terminal would obey the control characters in a name.
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n\n".join(filter(None, parts)))
+
+
+def plan_summary(plan: DesignPlan) -> str:
+    table = designs.table(plan, with_others=False)
+    columns = [[column.heading, *(row[n].text for row in table.rows)] for n, column in enumerate(table.columns)]
+    said = [table.note, designs.two_stages(plan) if plan.accuracy else "", *plan.cautions]
+    parts = [_wrapped(f"{designs.verdict(plan)} {designs.cheapest(plan)}"), _columns(columns), *map(_wrapped, said)]
+    return "\n\n".join(filter(None, parts))
 
 
 def _findings(result: Result) -> Iterator[str]:

@@ -17,7 +17,7 @@ from app.report.pages import (
 )
 from app.report.pages.irt import curves, items, measurement
 from app.web.gate.routes import Router
-from app.web.pages import board, export, history, removal, what_if
+from app.web.pages import board, export, history, plan, removal, what_if
 from app.web.pages.accounts import roles
 from app.web.pages.fairness import fairness_page
 from app.web.pages.feedback.choices import feedback_page, preview_page
@@ -76,6 +76,11 @@ MENU = {
         Page("history", "History", "read", history.history_page, {"difference": history.difference_page}),
         Page("people", "People", "read", roles.members_page),
         Page("sharing", "Sharing", "read_names", roles.sharing_page),
+    ],
+    "Plan": [
+        Page("plan", "Design", "read", plan.design_page),
+        Page("plan/stations", "Choose stations", "read", plan.stations_page),
+        Page("plan/raters", "Place raters", "read", plan.raters_page),
     ],
     "Set-up": [
         Page("check", "Marks", "change", check.check_form),

@@ -19,7 +19,7 @@ ON_AN_EXAM = {
     "names": r"GET /(files/.*|feedback\.zip|feedback/.*\.pdf|pseudonyms\.csv|\w+\.toml|reading|notes|verification)"
     r"|\w+ /(sharing|texts.*)",
     "administer": "POST /(people|erase|erasure)|(PUT|DELETE) /members/.*",
-    "read": "GET .*|POST /(comments|what-if)",
+    "read": "GET .*|POST /(comments|what-if|plan/.*)",
 }
 ELSEWHERE = {
     "upload": r"(GET|POST) /upload|POST /example|POST /exams|GET /template\..*",

@@ -106,6 +106,13 @@ def allocations(exams):
         print_row(name, f"{balanced / by_lots:.2f}", f"{worst:.2f}", f"{foreseen / foreseen_by_lots:.2f}")
 
 
+def _severities(truth):
+    """With each rater's own view of the items, which goes with them to any circuit."""
+    return {
+        name: own.mean() for each in truth["stations"] for name, own in zip(each.raters, each.location, strict=True)
+    }
+
+
 def _spreads(seed, options, new):
     totals, truth = simulated(seed, **FINALS | options)
     stations = totals.groupby("rater")["station"].first()
@@ -114,7 +121,7 @@ def _spreads(seed, options, new):
     names = "\n".join(f"{shown}, {stations[name]}" for shown, name in typed.items())
     plan = plan_raters(basis_of(modelled(totals)), RatersQuestion(names=names))
     places = pd.DataFrame([dict(place) for place in plan.places])
-    severity = places["rater"].map(typed).map(truth["severity"])
+    severity = places["rater"].map(typed).map(_severities(truth))
     by_lots = np.sqrt(severity.groupby(places["station"]).var().sum()) / plan.stations
     return severity.groupby(places["circuit"]).mean().std(), by_lots, plan.spread, plan.spread_by_lots
 

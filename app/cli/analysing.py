@@ -170,7 +170,6 @@ def plan(
 ) -> None:
     """Foresee how precise another design would be. Whatever is not given stays as it was in the exam."""
     given = locals()
-    from app.report.documents.terminal import plan_summary
     from osce import analysis
     from osce.planning.designs import plan_design
     from osce.planning.from_exam import basis_of
@@ -182,7 +181,11 @@ def plan(
         *_, ratings, chosen = _accepted(files, _settings(settings, name="none").of_a_revision)
         result = analysis.analyse(ratings, chosen).with_fit(analysis.model_precision(ratings, chosen))
         found = plan_design(basis_of(result), question)
-        typer.echo(found.model_dump_json(indent=2) if as_json else plan_summary(found))
+    if as_json:
+        return typer.echo(found.model_dump_json(indent=2))
+    from app.report.documents.terminal import plan_summary
+
+    return typer.echo(plan_summary(found))
 
 
 @commands.command()

@@ -35,7 +35,7 @@ class BankStation:
     taken_by: int = 1
     """Two variants of one station share its weight in this proportion."""
     is_current: bool = True
-    """Whether it was in the exam that the plan starts from."""
+    """Whether it was in the exam that the plan starts from and, if days had different stations, on the largest."""
 
 
 @dataclass(frozen=True)

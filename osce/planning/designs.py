@@ -42,6 +42,7 @@ class DesignPlan(Forecast):
     """The figures at the top are for the design that was asked about."""
 
     as_sat: Forecast = Field(description="The exam's own design.")
+    at_best: bool = Field(description="Whether it has more raters to differ than the exam could show anything of.")
     costs: Costs
     target: Target
     meets_target: bool
@@ -60,6 +61,7 @@ def plan_design(basis: Basis, question: DesignQuestion) -> DesignPlan:
     return DesignPlan(
         **dict(forecaster.forecast(design, costs)),
         as_sat=forecaster.forecast(basis.design, costs),
+        at_best=_is_at_best(basis, design),
         costs=costs,
         target=target,
         meets_target=target.is_met(forecaster, design),
@@ -82,6 +84,11 @@ def _target(question: DesignQuestion) -> Target:
 
 def _knows_raters(basis: Basis) -> bool:
     return basis.variances is not None and basis.variances.severity is not None
+
+
+def _is_at_best(basis: Basis, design: Design) -> bool:
+    own = basis.design.circuits
+    return own is not None and not _knows_raters(basis) and (design.circuits or 1) > own
 
 
 def _raters_to_try(basis: Basis, design: Design) -> list[int]:
@@ -123,8 +130,8 @@ def cautions(forecaster: Forecaster, design: Design, shows_other_raters: bool = 
         yield "The marks name no rater, so what other raters or circuits would do is not known, and is left out."
     elif not _knows_raters(basis):
         yield "No two raters of a station could be compared, so how far they move the standard is not known."
-        if (design.circuits or 1) > own.circuits:
-            yield "With more circuits, scores would be less exact than is shown, by as much as raters differ."
+    if _is_at_best(basis, design):
+        yield "With more circuits, scores would be less exact than is shown, by as much as raters differ."
     if basis.variances and basis.variances.rater_noise is None and (shows_other_raters or design.raters != own.raters):
         yield (
             "How closely two raters of one performance agree is not known, so another number of raters may do better "

@@ -4,18 +4,18 @@ The variances say how each figure moves with the design. Its level is the basis'
 that was sat is that exam's result.
 """
 
+from bisect import bisect_left
 from functools import cached_property
 
 import numpy as np
 from pydantic import Field
-from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from osce.exam.grouping import Floats
 from osce.planning.basis import Basis, Design
 from osce.results.part import Part
 
-_LEAST_SCALE, _MOST_SCALE = 0.25, 4
+_SCALES = np.geomspace(0.25, 4, 4096)
 
 
 class Costs(Part):
@@ -87,12 +87,12 @@ class Forecaster:
         """What other candidates, and other raters, would each add in the basis's own design."""
         rmse, whole, own = self.basis.rmse, self.basis.se_with_raters, self.basis.design
         borderline = self.basis.variances.borderline if self.basis.variances else None
-        if not rmse:
+        if not rmse or whole is None:
             return None
         if borderline is None:
-            return None if whole is None else (rmse**2, max(whole**2 - rmse**2, 0))
+            return rmse**2, max(whole**2 - rmse**2, 0)
         of_raters = borderline / own.stations / _panel(own)
-        scale = 1 if whole is None else whole**2 / (rmse**2 + of_raters)
+        scale = whole**2 / (rmse**2 + of_raters)
         return scale * rmse**2, scale * of_raters
 
     def _standards_error(self, design: Design) -> float:
@@ -126,13 +126,8 @@ class Forecaster:
         if basis.cohort is None or (own := basis.accuracy) is None:
             return 1
         margins, error = basis.cohort.true_scores - basis.cohort.pass_line, self._plain_error(basis.design)
-
-        def excess(scale: float) -> float:
-            return _right(margins, scale * error) - own
-
-        if excess(_LEAST_SCALE) <= 0:
-            return _LEAST_SCALE
-        return _MOST_SCALE if excess(_MOST_SCALE) >= 0 else float(brentq(excess, _LEAST_SCALE, _MOST_SCALE))
+        found = bisect_left(_SCALES.tolist(), True, key=lambda scale: _right(margins, scale * error) <= own)
+        return float(_SCALES[min(found, len(_SCALES) - 1)])
 
 
 def _panel(design: Design) -> int:

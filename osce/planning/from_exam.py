@@ -10,6 +10,7 @@ from osce.exam.grouping import Floats
 from osce.exam.words import counted
 from osce.planning.basis import BankStation, Basis, Cohort, Design, KnownRater
 from osce.results import Result
+from osce.results.standard import Standard
 from osce.results.variances import Variances
 from osce.standard.cuts.regression import Z_95
 
@@ -31,7 +32,7 @@ def basis_of(result: Result) -> Basis:
         sem=sem,
         reliability=reliability,
         rmse=standard.rmse if standard else None,
-        se_with_raters=standard.se_with_raters if standard else None,
+        se_with_raters=_se_with_raters(standard) if standard else None,
         accuracy=standard.accuracy if standard and not is_halfway else None,
         variances=result.variances or _rough_variances(result, design, sem),
         cohort=_cohort(result, reliability),
@@ -79,6 +80,15 @@ def _precision(result: Result, design: Design) -> tuple[float | None, float | No
     sem = standard.sem if standard else study and float(np.sqrt(study.residual_variance / design.stations))
     alpha = standard.alpha if standard else result.quality.alpha
     return sem or None, alpha if alpha is not None and 0 < alpha < 1 else None
+
+
+def _se_with_raters(standard: Standard) -> float | None:
+    """The result has none if one station had one rater. Raters are then taken to matter there as they do elsewhere."""
+    both = np.array([(each.se_with_raters, each.se) for each in standard.stations if each.se_with_raters and each.se])
+    if standard.se_with_raters is not None or standard.rmse is None or len(both) == 0:
+        return standard.se_with_raters
+    with_raters, without = np.linalg.norm(both, axis=0)
+    return float(standard.rmse * with_raters / without)
 
 
 def _rough_variances(result: Result, design: Design, sem: float | None) -> Variances | None:
@@ -134,7 +144,9 @@ def _true_scores(scores: Floats, reliability: float) -> Floats:
 
 def _stations(result: Result) -> Iterator[BankStation]:
     """Only those who were recalled took a second stage, so its means are not a whole cohort's."""
-    standard = result.standard
+    standard, blueprint = result.standard, result.blueprint
+    commonest = max(blueprint.forms, key=lambda form: len(form.candidates), default=None)
+    current = {*(commonest.stations if commonest else result.stations), *blueprint.second_stage}
     for each in standard.stations if standard else result.regressions.stations if result.regressions else ():
         domains = standard.domains if standard else []
         yield BankStation(
@@ -142,10 +154,11 @@ def _stations(result: Result) -> Iterator[BankStation]:
             station=each.station,
             cut=each.cut,
             error=each.se_with_raters or each.se,
-            mean=None if each.station in result.blueprint.second_stage else _mean(result, each.station, each.label),
+            mean=None if each.station in blueprint.second_stage else _mean(result, each.station, each.label),
             domains={row.domain: share for row in domains if (share := row.shares.get(each.label))},
             weight=each.weight,
             taken_by=max(each.n, 1),
+            is_current=each.station in current,
         )
 
 
@@ -164,7 +177,7 @@ def _raters(result: Result) -> Iterator[KnownRater]:
         lenience = error = None
         if (own := estimates.get(rater.rater)) and own.gap:
             share = own.colleagues / (own.colleagues + 1)
-            lenience, error = share * own.gap.points, share * (own.gap.interval[1] - own.gap.interval[0]) / 2 / Z_95
+            lenience, error = share * own.gap.points, share**0.5 * float(np.ptp(own.gap.interval)) / 2 / Z_95
         station = result.blueprint.station_of(rater.stations[0]) if rater.stations else None
         yield KnownRater(rater.rater, lenience, error, station, clusters.get(rater.rater, 0))
 

@@ -47,9 +47,10 @@ def read_list(text: str, basis: Basis) -> list[Listed]:
 
 def as_list(basis: Basis) -> str:
     """The raters of the exam with their stations, to start from."""
-    order = {each.station: n for n, each in reversed(list(enumerate(basis.stations)))}
-    raters = sorted((each for each in basis.raters if each.is_current), key=lambda r: order.get(r.station or "", 0))
-    return "\n".join(f"{each.name}, {each.station}" if each.station else each.name for each in raters)
+    stations = list(dict.fromkeys(each.station for each in basis.stations if each.is_current))
+    raters = [each for each in basis.raters if each.is_current]
+    placed = [f"{each.name}, {station}" for station in stations for each in raters if each.station == station]
+    return "\n".join(placed + [each.name for each in raters if each.station not in stations])
 
 
 class _Reader:

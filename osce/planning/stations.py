@@ -52,10 +52,7 @@ class StationsPlan(Design):
 
 
 def usual_stations(basis: Basis) -> list[BankStation]:
-    """As many as a candidate took, from the top of the bank, each with its variants."""
-    usable = [each for each in basis.stations if each.cut is not None and each.is_current]
-    first = list(dict.fromkeys(each.station for each in usable))[: basis.design.stations]
-    return [each for each in usable if each.station in first]
+    return [each for each in basis.stations if each.cut is not None and each.is_current]
 
 
 def plan_stations(basis: Basis, question: StationsQuestion) -> StationsPlan:

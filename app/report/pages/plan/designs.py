@@ -35,6 +35,7 @@ from osce.exam.words import counted, listed
 from osce.planning.basis import Design
 from osce.planning.designs import DesignPlan
 from osce.planning.forecast import Forecast
+from osce.planning.from_exam import FEW_CANDIDATES
 from osce.planning.questions import MOST_STATIONS
 
 
@@ -94,7 +95,11 @@ def verdict(plan: DesignPlan) -> str:
     if not known:
         return "These marks cannot show what another design would give."
     figures = listed(each.said.format(each.written(value)) for each, value in known[:2])
-    return f"{in_words(plan)}, for {counted(plan.candidates, 'candidate')}, would give {figures}."
+    design = f"{in_words(plan)}, for {counted(plan.candidates, 'candidate')}"
+    rough = f" That is rough, since it rests on only {plan.as_sat.candidates}." * (
+        plan.as_sat.candidates < FEW_CANDIDATES
+    )
+    return f"{design}, would {'at best ' * plan.at_best}give {figures}.{rough}"
 
 
 def cheapest(plan: DesignPlan) -> str:

@@ -30,6 +30,7 @@ DOUBLED = {"stations": 8, "circuits": 3, "candidates": 150, "raters": 2}
 CASES = [
     ("as usual", {}, FINALS, [HALF, TWO_CIRCUITS, LONG, DOUBLED]),
     ("as usual", {}, SMALL, [FINALS]),
+    ("1 SEM added, and a minimum of stations", {"strict": True}, FINALS, [HALF]),
     ("unlinked circuits", {"design": "circuits", "circuit_sd": 0.15}, FINALS, [HALF]),
     ("raters nearly alike", {"severity_sd": 0.05}, FINALS, [HALF, TWO_CIRCUITS]),
     ("a ceiling", {"difficulty": -1.5}, FINALS, [HALF]),
@@ -49,9 +50,10 @@ def simulated(seed, raters=1, **options):
 
 
 @cache
-def result_of(seed, **options):
-    ratings = read(simulated(seed, **options)[0])
-    return analysis.analyse(ratings, Settings()).with_fit(analysis.model_precision(ratings, Settings()))
+def result_of(seed, strict=False, **options):
+    settings = Settings(rule={"sem_added": 1, "minimum_stations": "derived"} if strict else {})
+    ratings = read(simulated(seed, **options)[0], standard={"grades": [1, 2, 3, 4, 5], "borderline_grade": 2})
+    return analysis.analyse(ratings, settings).with_fit(analysis.model_precision(ratings, settings))
 
 
 def standard_of(totals):
@@ -85,13 +87,13 @@ def designs(exams, cases):
         for design in targets:
             like = {key: value for key, value in options.items() if key != "videos"}
             plans = [plan_design(basis, DesignQuestion(**{"raters": 1} | design)) for basis in bases]
-            sat = [result_of(100 + seed, **like | design).standard for seed in range(exams)]
+            sat = [result_of(100 + seed, **like | design).standard for seed in range(2 * exams)]
             foreseen, found = (
                 np.array([(each.sem, each.se_with_raters, each.accuracy) for each in rows]) for rows in (plans, sat)
             )
             worst, foreseen, found = np.abs(foreseen / found.mean(0) - 1).max(0), foreseen.mean(0), found.mean(0)
             errors = [cell for n in (0, 1) for cell in (f"{foreseen[n]:.2f}, {found[n]:.2f}", f"{worst[n]:.0%}")]
-            true = "" if "raters" in design else f"{true_error(design, like):.2f}"
+            true = "" if "raters" in design or "strict" in like else f"{true_error(design, like):.2f}"
             print_row(name, in_words(start), in_words(design), *errors, true, f"{foreseen[2]:.1%}, {found[2]:.1%}")
 
 

@@ -16,13 +16,14 @@ def variances_of(model: RatingsModel) -> Variances:
     noise = covariances[NOISE][MARKS, MARKS]
     luck = covariances["performance"][MARKS, MARKS] if "performance" in covariances else 0
     second_ratings = len(model.live) - terms["performance"].levels if luck else 0
-    slope = model.slopes[model.slopes > 0]
-    at_one_grade = np.array([1, -slope.mean()]) if len(slope) else None
+    slopes = model.slopes[model.slopes > 0]
+    in_grades = np.array([0, slopes.mean()]) if len(slopes) else None
     return Variances(
         residual=noise + luck,
         rater_noise=noise if second_ratings >= _FEWEST_SECOND_RATINGS else None,
         severity=_between_raters(model, model.in_marks),
-        borderline=None if at_one_grade is None else _between_raters(model, at_one_grade),
+        borderline=None if in_grades is None else _between_raters(model, model.in_marks - in_grades),
+        grading=None if in_grades is None else _between_raters(model, in_grades),
     )
 
 

@@ -95,11 +95,14 @@ class Forecaster:
         scale = whole**2 / (rmse**2 + of_raters)
         return scale * rmse**2, scale * of_raters
 
-    def _standards_error(self, design: Design) -> float:
-        """With raters if that is known, and otherwise without."""
-        own = self.basis.design
-        fewer_ratings = own.candidates * own.stations / (design.candidates * design.stations)
-        return self.se_with_raters(design) or (self.basis.rmse or 0) * float(np.sqrt(fewer_ratings))
+    def _error_against_the_scores(self, design: Design) -> float:
+        """Of the standard. Severe marking lowers it and the scores alike, so only raters' grading turns a decision."""
+        own, rmse = self.basis.design, self.basis.rmse or 0
+        of_candidates = rmse**2 * own.candidates * own.stations / (design.candidates * design.stations)
+        grading = self.basis.variances.grading if self.basis.variances and rmse else None
+        if grading is None:
+            return self.se_with_raters(design) or float(np.sqrt(of_candidates))
+        return float(np.sqrt(of_candidates + grading / design.stations / _panel(design)))
 
     def pass_line(self, design: Design) -> float:
         """Above the standard. It stands for the whole rule, and follows the SEM if the rule adds that."""
@@ -112,7 +115,7 @@ class Forecaster:
         return self._scale * self._plain_error(design)
 
     def _plain_error(self, design: Design) -> float:
-        return float(np.hypot(self.sem(design) or 0, self._standards_error(design)))
+        return float(np.hypot(self.sem(design) or 0, self._error_against_the_scores(design)))
 
     def accuracy(self, design: Design) -> float | None:
         if self.basis.cohort is None or self.basis.sem is None:

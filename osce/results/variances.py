@@ -16,3 +16,6 @@ class Variances(Part):
     borderline: float | None = Field(
         default=None, description="Between them, in the marks that they give with one grade. It moves the cut."
     )
+    grading: float | None = Field(
+        default=None, description="Between them in their grades, as marks. It moves the cut against the scores."
+    )

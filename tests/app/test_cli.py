@@ -93,3 +93,13 @@ def test_a_simulated_exam_can_be_analysed_and_overwrites_nothing(osce, tmp_path)
     truth = json.loads((tmp_path / "sim" / "truth.json").read_text())
     assert [len(truth[part]) for part in ("candidates", "raters", "items", "pairs")] == [60, 6, 16, 48]
     assert osce("simulate", "sim").exit_code == osce("simulate", "new", "--marked-by", "9").exit_code == 2
+
+
+def test_a_plan_follows_the_settings_and_names_a_bad_option(osce, tmp_path):
+    (tmp_path / "rule.toml").write_text("[standard]\nstation_weights = { S1 = 3 }\n")
+    plan = json.loads(osce("plan", "totals.csv", "--settings", "rule.toml", "--stations", "12", "--json").stdout)
+    assert plan["sem"] == pytest.approx(analyse(totals(), standard={"station_weights": {"S1": 3}}).standard.sem / 2)
+    assert {"reliability", "se_with_raters", "accuracy"} < set(plan)
+    assert osce("plan", "totals.csv", "--raters", "2").stdout.startswith("3 stations in 3 circuits, with 2 raters")
+    refused = osce("plan", "totals.csv", "--target-sem", "0")
+    assert (refused.exit_code, refused.stderr) == (2, "--target-sem must be above 0, not “0”.\n")

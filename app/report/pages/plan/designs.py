@@ -109,7 +109,9 @@ def cheapest(plan: DesignPlan) -> str:
         return f"These marks cannot show which design would meet the target, which is {target}."
     if (best := plan.cheapest) is None:
         return f"No design of up to {MOST_STATIONS} stations would meet the target, which is {target}."
-    said = f"That {'meets' if plan.meets_target else 'misses'} the target, which is {target}."
+    looks_met = any(each.written(getattr(plan, name)) == each.written(limit) for name, (each, limit) in wanted.items())
+    misses = "just misses" if looks_met and len(wanted) == 1 else "misses"
+    said = f"That {'meets' if plan.meets_target else misses} the target, which is {target}."
     if abs(more := best.rater_hours - plan.rater_hours) < 1e-9 and plan.meets_target:
         return f"{said} No cheaper design does."
     cost = f"{decimal(best.rater_hours, 0)} rater-hours, or {decimal(abs(more), 0)} {'more' if more > 0 else 'fewer'}"

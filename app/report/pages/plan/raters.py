@@ -28,7 +28,7 @@ def _answer(plan: RatersPlan) -> Answer:
     ways = [counted(sum(plan.videos.values()), "video")] if plan.videos else []
     if plan.regrouping:
         ways.append(f"moving {counted(plan.regrouping.from_each_circuit, 'candidate')} from each circuit halfway")
-    links = f"They can be linked firmly by {listed(ways, joint='or by')}." if ways else ""
+    links = f"The circuits can be linked firmly by {listed(ways, joint='or by')}." if ways else ""
     if all(place.lenience is None for place in plan.places):
         return Answer("The severity of none of these raters is known, so the circuits cannot be balanced.", links)
     if plan.spread is None or plan.spread_by_lots is None:
@@ -74,8 +74,8 @@ def _links(plan: RatersPlan) -> Iterator[Block]:
         first = [move for move in moving.moves if move.from_circuit == 1]
         onward = listed(f"{move.candidates} to circuit {move.to_circuit}" for move in first)
         ways.append(
-            f"By regrouping: after {moving.after}, {counted(moving.from_each_circuit, 'candidate')} from each circuit "
-            f"must finish in another. Circuit 1 sends {onward}, and the sheet has the rest."
+            f"By regrouping: {counted(moving.from_each_circuit, 'candidate')} from each circuit must take the stations "
+            f"listed after {moving.after} in another. Circuit 1 sends {onward}, and the sheet has the rest."
         )
     if not ways:
         yield Text("These circuits are too small to be linked firmly.")

@@ -92,6 +92,7 @@ def _api() -> APIRouter:
         responses=responses,
         generate_unique_id_function=lambda route: route.name,
     )
+    # A series' name may have a slash in it, so its own address would swallow those of its plans.
     for part in (exams, changes, review, export, feedback, people, plan, series):
         api.include_router(part.router.plain)
     for files_part in (downloads, exports):

@@ -153,9 +153,11 @@ class _Beliefs:
         self.leniences = np.array([[each.lenience if each else 0 for each in row] for row in known], dtype=float)
         self._doubts = np.array([[(k.error or 0) ** 2 if k else variance or 0 for k in row] for row in known])
         # Unlinked circuits' raters average zero by construction, so keeping them together would only look balanced.
-        clusters = np.array([[each.cluster if each else -1 for each in row] for row in known])
-        of_a_level = np.sqrt((variance or 0) / basis.design.stations) * (len({r.cluster for r in basis.raters}) > 1)
-        self._levels = of_a_level * (clusters[..., None] == np.unique(clusters[clusters >= 0]))
+        clusters = np.array([[each.cluster if each else 0 for each in row] for row in known])
+        of_a_level = np.sqrt((variance or 0) / basis.design.stations) * (
+            len({r.cluster for r in basis.raters} - {0}) > 1
+        )
+        self._levels = of_a_level * (clusters[..., None] == np.unique(clusters[clusters > 0]))
 
     @property
     def _whole(self) -> Floats:
@@ -206,7 +208,7 @@ def _cautions(basis: Basis, people: list[Listed], placed: list[Listed], seats: S
     alike = [f"{name} ({near[0]}?)" for name in strangers if (near := get_close_matches(name, absent, 1, _ALIKE))]
     if alike:
         yield f"Check the spelling of {listed(alike, _MOST_LOOKALIKES)}. As typed, they count as newcomers."
-    if len({each.known.cluster for each in placed if each.known and _lenience(each) is not None}) > 1:
+    if len({each.known.cluster for each in placed if each.known and _lenience(each) is not None} - {0}) > 1:
         yield (
             "These raters' circuits were not firmly linked, so it is not known which of those circuits was the most "
             "severe. The raters of each are spread over the new circuits."

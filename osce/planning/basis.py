@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from osce.exam.grouping import Floats
+from osce.results.model import Gap
 from osce.results.part import Part
 from osce.results.variances import Variances
+from osce.standard.cuts.regression import Z_95
 
 
 class Design(Part):
@@ -47,9 +49,10 @@ class KnownRater:
     station: str | None
     """Where they marked most lately."""
     cluster: int = 0
-    """What the raters of one cluster share is not known, since it may have been their candidates."""
+    """From 1, or 0 for none. What one cluster's raters share is not known, since it may be their candidates'."""
     is_current: bool = True
     """Whether they marked in the exam that the plan starts from."""
+    other_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ class Cohort:
     """The score that as many fell short of as failed. It is above the pass mark if other clauses fail some."""
     other_clauses: float
     """By how much."""
+    between_years: float = 0
+    """The SD of the cohorts' means, where there are enough of them to tell."""
 
 
 @dataclass(frozen=True)
@@ -82,3 +87,7 @@ class Basis:
     raters: list[KnownRater]
     cautions: list[str]
     """What limits any forecast from it, in sentences that name nobody."""
+
+
+def error_of(gap: Gap) -> float:
+    return (gap.interval[1] - gap.interval[0]) / 2 / Z_95

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from osce.exam.grouping import Floats
 from osce.exam.words import counted
-from osce.planning.basis import BankStation, Basis, Cohort, Design, KnownRater
+from osce.planning.basis import BankStation, Basis, Cohort, Design, KnownRater, error_of
 from osce.results import Result
 from osce.results.standard import Standard
 from osce.results.variances import Variances
@@ -177,7 +177,7 @@ def _raters(result: Result) -> Iterator[KnownRater]:
         lenience = error = None
         if (own := estimates.get(rater.rater)) and own.gap:
             share = own.colleagues / (own.colleagues + 1)
-            lenience, error = share * own.gap.points, share**0.5 * float(np.ptp(own.gap.interval)) / 2 / Z_95
+            lenience, error = share * own.gap.points, share**0.5 * error_of(own.gap)
         station = result.blueprint.station_of(rater.stations[0]) if rater.stations else None
         yield KnownRater(rater.rater, lenience, error, station, clusters.get(rater.rater, 0))
 

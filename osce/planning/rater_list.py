@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -55,7 +56,11 @@ def as_list(basis: Basis) -> str:
 
 class _Reader:
     def __init__(self, basis: Basis) -> None:
-        self._raters = {name_key(each.name): each for each in basis.raters}
+        spellings = Counter(key for each in basis.raters for key in set(map(name_key, each.other_names)))
+        self._raters = {
+            key: each for each in basis.raters for key in map(name_key, each.other_names) if spellings[key] == 1
+        }
+        self._raters |= {name_key(each.name): each for each in basis.raters}
         self._stations = {name_key(each.station): each.station for each in basis.raters if each.station}
         self._stations |= {
             name_key(name): each.station for each in basis.stations for name in (each.label, each.station)

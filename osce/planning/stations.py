@@ -131,7 +131,8 @@ def _pass_rate(
         return rate, None
     # The mean is as far from settled as the cut is, and both cohorts are samples.
     by_chance = Z_95 * np.sqrt(rate * (1 - rate) * (1 / design.candidates + 1 / basis.design.candidates))
-    low, high = (float(ndtr((above + sign * Z_95 * error) / sem).mean()) for sign in (-1, 1))
+    reach = Z_95 * np.hypot(error, basis.cohort.between_years)
+    low, high = (float(ndtr((above + sign * reach) / sem).mean()) for sign in (-1, 1))
     return rate, (max(rate - np.hypot(rate - low, by_chance), 0), min(rate + np.hypot(high - rate, by_chance), 1))
 
 

@@ -2,12 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Depends, Query
 from pydantic import Field
 
-from app.web.dependencies import Db, Guest, Id, Shown, shown
+from app.exams.series.planning import basis_for
+from app.exams.series.reading import PATIENCE_SECONDS
+from app.web.api.series import exams_in
+from app.web.dependencies import Db, Guest, Id, SeriesReader, Shown, shown
 from app.web.gate.routes import Router
 from osce.planning import allocation, designs, stations
+from osce.planning.basis import Basis
 from osce.planning.from_exam import basis_of
 from osce.planning.questions import DesignQuestion, RatersQuestion, StationsQuestion
 
@@ -37,3 +41,28 @@ def plan_stations(view: Shown, question: StationsQuestion) -> stations.StationsP
 def plan_raters(view: Shown, question: RatersQuestion) -> allocation.RatersPlan:
     """Who goes to which circuit so that severity is balanced, and the fewest videos or moves that link them."""
     return allocation.plan_raters(basis_of(view.analysed()), question)
+
+
+def _of_series(reader: SeriesReader, name: str) -> Basis:
+    return basis_for(reader, reader.read(exams_in(reader, name)[1][-1].series_key or "", PATIENCE_SECONDS))
+
+
+OfSeries = Annotated[Basis, Depends(_of_series)]
+
+
+@router.get("/series/{name:path}/plan", needs="sign_in")
+def plan_design_from_series(basis: OfSeries, question: Annotated[DesignQuestion, Query()]) -> designs.DesignPlan:
+    """As for an exam, from the last main sittings that you may read."""
+    return designs.plan_design(basis, question)
+
+
+@router.post("/series/{name:path}/plan/stations", needs="sign_in")
+def plan_stations_from_series(basis: OfSeries, question: StationsQuestion) -> stations.StationsPlan:
+    """As for an exam, from the series' bank of stations."""
+    return stations.plan_stations(basis, question)
+
+
+@router.post("/series/{name:path}/plan/raters", needs="sign_in")
+def plan_raters_from_series(basis: OfSeries, question: RatersQuestion) -> allocation.RatersPlan:
+    """As for an exam, with each rater's severity over the years."""
+    return allocation.plan_raters(basis, question)

@@ -65,6 +65,14 @@ MENU = {
             {"raters-over-time/{number}": series.rater_page},
             of_series=True,
         ),
+        Page(
+            plan.OF_SERIES,
+            "Plan from all years",
+            "read",
+            plan.design_page,
+            {f"{plan.OF_SERIES}/stations": plan.stations_page, f"{plan.OF_SERIES}/raters": plan.raters_page},
+            of_series=True,
+        ),
         Page("matches", "Same or different", "change", names.names_page, of_series=True),
     ],
     "Board": [

@@ -1,47 +1,77 @@
-"""An exam's pages for planning the next one. Nothing is stored: what was asked is in the address, or in the form."""
+"""The pages for planning the next exam. Nothing is stored: what was asked is in the address, or in the form."""
 
 from collections.abc import Callable
+from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 
-from app.exams.view import View
+from app.exams.series.planning import basis_for
+from app.exams.series.reading import series_of
 from app.report.blocks.csv_file import as_csv
-from app.web.dependencies import Db, Shown, Submitted, Who
+from app.store.errors import NotNow
+from app.web.dependencies import Db, SeriesReader, Shown, Submitted, Who
 from app.web.files.downloads import recorded
 from app.web.forms.plan import Answered, answer_design, answer_raters, answer_stations, ask_for_raters
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, waiting
+from app.web.pages.series.reports import PATIENCE_SECONDS, no_series
 from osce.planning.basis import Basis
 from osce.planning.from_exam import basis_of
 
+OF_SERIES = "series-plan"
 router = Router(prefix="/exams/{exam_id}")
 
 
-def _page(request: Request, view: View, answer: Callable[[Basis], Answered]) -> Response:
-    return waiting(request, view) or _shown(request, view, answer(basis_of(view.analysed())))
+class _Planner:
+    """Each page has two addresses: one plans from the exam, and the other from its series."""
+
+    def __init__(self, request: Request, reader: SeriesReader, view: Shown) -> None:
+        self.request, self.reader, self.view = request, reader, view
+        self.is_of_series = f"/{OF_SERIES}" in request.state.route.template
+
+    def page(self, answer: Callable[[Basis], Answered], show: Callable[[Answered], Response] | None = None) -> Response:
+        if response := waiting(self.request, self.view):
+            return response
+        try:
+            basis = self._basis()
+        except NotNow as why:
+            return no_series(self.request, self.view, why)
+        return (show or self.shown)(answer(basis))
+
+    def _basis(self) -> Basis:
+        if self.is_of_series:
+            return basis_for(self.reader, series_of(self.reader, self.view, PATIENCE_SECONDS))
+        return basis_of(self.view.analysed())
+
+    def shown(self, answered: Answered) -> Response:
+        context = answered.context | {"of_series": self.is_of_series, "in_series": bool(self.view.revision.exam.series)}
+        return exam_page(self.request, self.view, "plan.html", answered.blocks, answered.refusal, **context)
 
 
-def _shown(request: Request, view: View, answered: Answered) -> Response:
-    return exam_page(request, view, "plan.html", answered.blocks, answered.refusal, **answered.context)
+Planner = Annotated[_Planner, Depends()]
 
 
-def design_page(request: Request, view: Shown) -> Response:
-    return _page(request, view, lambda basis: answer_design(basis, request.query_params))
+def design_page(planner: Planner) -> Response:
+    return planner.page(lambda basis: answer_design(basis, planner.request.query_params))
 
 
-def stations_page(request: Request, view: Shown) -> Response:
-    return _page(request, view, lambda basis: answer_stations(basis, request.query_params))
+def stations_page(planner: Planner) -> Response:
+    return planner.page(lambda basis: answer_stations(basis, planner.request.query_params))
 
 
-def raters_page(request: Request, view: Shown) -> Response:
-    return _page(request, view, ask_for_raters)
+def raters_page(planner: Planner) -> Response:
+    return planner.page(ask_for_raters)
 
 
 @router.post("/plan/raters", needs="read")
-def place_raters(request: Request, db: Db, who: Who, view: Shown, submitted: Submitted) -> Response:
+@router.post(f"/{OF_SERIES}/raters", needs="read")
+def place_raters(db: Db, who: Who, planner: Planner, submitted: Submitted) -> Response:
     """Names are posted, so that they stay out of addresses and of a proxy's log."""
     typed = {name: value for name, value in submitted.items() if isinstance(value, str)}
-    answered = answer_raters(basis_of(view.analysed()), typed)
-    if answered.sheet and "sheet" in typed:
-        return recorded(db, who, view, "allocation.csv", as_csv(answered.sheet))
-    return _shown(request, view, answered)
+
+    def show(answered: Answered) -> Response:
+        if answered.sheet and "sheet" in typed:
+            return recorded(db, who, planner.view, "allocation.csv", as_csv(answered.sheet))
+        return planner.shown(answered)
+
+    return planner.page(lambda basis: answer_raters(basis, typed), show)

@@ -19,12 +19,13 @@ ON_AN_EXAM = {
     "names": r"GET /(files/.*|feedback\.zip|feedback/.*\.pdf|pseudonyms\.csv|\w+\.toml|reading|notes|verification)"
     r"|\w+ /(sharing|texts.*)",
     "administer": "POST /(people|erase|erasure)|(PUT|DELETE) /members/.*",
-    "read": "GET .*|POST /(comments|what-if|plan/.*)",
+    "read": "GET .*|POST /(comments|what-if|(series-)?plan/.*)",
 }
 ELSEWHERE = {
     "upload": r"(GET|POST) /upload|POST /example|POST /exams|GET /template\..*",
     "administer": r"\w+ /(people|users|history).*",
-    "signed in": r"GET /(docs|openapi\.json|exams|workers|series.*)?|\w+ /(account|tokens|sign-out).*",
+    "signed in": r"GET /(docs|openapi\.json|exams|workers|series.*)?|\w+ /(account|tokens|sign-out).*"
+    "|POST /series/.*/plan/.*",
 }
 MAY = {
     "no role": {"signed in"},

@@ -175,3 +175,26 @@ def test_a_resit_keeps_the_cuts_and_errors_that_it_borrowed_whatever_comes_later
     assert client.get(f"{API}/exams/1/series/cuts").json()["cuts"] != change["cuts"]
     assert client.get(f"{API}/exams/1/result").json() == signed
     assert [each["differences"] for each in client.get(f"{API}/exams/1/verification").json()] == [[]]
+
+
+def test_a_plan_takes_its_bank_and_raters_from_the_sittings_that_the_reader_may_open(
+    client, person, three_years, settle
+):
+    series, plans = client.get(FINALS).json(), [client.get(f"{API}/exams/{n}/plan").json() for n in (1, 2, 3)]
+    longer = client.get(f"{FINALS}/plan?stations=12").json()
+    assert longer["sem"] == pytest.approx(sum(each["sem"] for each in plans) / 3 / 2)
+    station = series["stations"][1]
+    chosen = client.post(f"{FINALS}/plan/stations", json={"station": [station["station"]]}).json()
+    assert chosen["pass_mark"] == pytest.approx(station["cut"]["points"])
+    gaps = {each["rater"]: each["gap"] and each["gap"]["points"] for each in series["raters"]}
+    placed = client.post(f"{FINALS}/plan/raters", json={"names": "\n".join(list(gaps)[:6])}).json()
+    assert [each["lenience"] for each in placed["places"]] == [gaps[each["rater"]] for each in placed["places"]]
+    assert f"an SEM of {longer['sem']:.2f}" in client.get("/exams/2/series-plan?stations=12").text
+
+    reader = person("examiner", pseudonyms=True)
+    reader.get(FINALS)
+    settle()
+    assert reader.get(f"{FINALS}/plan").json()["sem"] == pytest.approx(plans[0]["sem"])
+    pages = [reader.get(f"/exams/1/series-plan{part}") for part in ("", "/stations", "/raters")]
+    assert [("Show th" in each.text or "R-" in each.text, "Reid" in each.text) for each in pages] == [(True, False)] * 3
+    assert person().get(f"{FINALS}/plan").status_code == 404

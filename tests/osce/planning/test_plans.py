@@ -211,7 +211,7 @@ def test_balanced_circuits_at_least_halve_the_true_spread(exam, basis):
 
 def test_raters_of_unlinked_circuits_are_not_kept_together(basis):
     """Each old circuit's severities add to zero, which would look like perfect balance."""
-    raters = [KnownRater(f"{c} {s}", (-1) ** (s + c), 1, f"S{s + 1}", c) for s, c in product(range(4), range(2))]
+    raters = [KnownRater(f"{c} {s}", (-1) ** (s + c), 1, f"S{s + 1}", c + 1) for s, c in product(range(4), range(2))]
     unlinked = replace(basis, raters=raters)
     plan = plan_raters(unlinked, RatersQuestion(names=as_list(unlinked), stations=4, circuits=2))
     assert sorted(place.rater[0] for place in plan.places if place.circuit == 1) == ["0", "0", "1", "1"]

@@ -11,7 +11,9 @@ from osce.planning.stations import Coverage, StationsPlan
 
 
 def stations(plan: StationsPlan) -> Iterator[Block]:
-    yield Answer(_verdict(plan), f"This is for candidates like the exam's, under the same rule. {_gaps(plan.domains)}")
+    yield Answer(
+        _verdict(plan), f"This is for candidates like those so far, under the same rule. {_gaps(plan.domains)}"
+    )
     yield Headlines(list(_headlines(plan)))
     if plan.domains:
         yield Section("Domains", [_figure(plan.domains), _domains(plan.domains)])
@@ -57,7 +59,7 @@ def _figure(domains: list[Coverage]) -> Figure:
     chosen, usual = [100 * row.share for row in domains], [100 * row.usual_share for row in domains]
     layers: list[Layer] = [
         Bars(rows, chosen, "These stations", [f"{r.domain}: {share(r.share)}" for r in domains], PALE, horizontal=True),
-        Points(usual, rows, [f"{r.domain}: {share(r.usual_share)}" for r in domains], INK, name="The exam's stations"),
+        Points(usual, rows, [f"{r.domain}: {share(r.usual_share)}" for r in domains], INK, name="As last sat"),
     ]
     names = Axis.of_rows([row.domain for row in domains])
     chart = Chart(Axis("Share of the marks (%)"), names, layers, rows_height(len(domains)) + 40, legend=True)
@@ -73,7 +75,7 @@ def _domains(domains: list[Coverage]) -> Table:
         (Column("Domain"), [Cell(row.domain, aside="critical" if row.critical else "") for row in domains]),
         (Column("Stations", True), [number_cell(row.stations, 0) for row in domains]),
         (Column("Share of the marks (%)", True), [_percent_cell(row.share) for row in domains]),
-        (Column("In the exam (%)", True), [_percent_cell(row.usual_share) for row in domains]),
+        (Column("As last sat (%)", True), [_percent_cell(row.usual_share) for row in domains]),
     ]
     return Table.by_columns("domains", columns)
 

@@ -17,7 +17,7 @@ from app.web.pages.frame import exam_page, numbered, to_tab, waiting
 from app.web.rendering import page
 from osce.results.series import Series
 
-_PATIENCE_SECONDS = 2
+PATIENCE_SECONDS = 2
 router = Router()
 
 
@@ -46,13 +46,13 @@ def series_page(
     if response := waiting(request, view):
         return response
     try:
-        series = series_of(reader, view, _PATIENCE_SECONDS)
+        series = series_of(reader, view, PATIENCE_SECONDS)
     except NotNow as why:
-        return _no_series(request, view, why)
+        return no_series(request, view, why)
     return exam_page(request, view, template, write(series), **frame | context(series))
 
 
-def _no_series(request: Request, view: View, why: NotNow) -> Response:
+def no_series(request: Request, view: View, why: NotNow) -> Response:
     if isinstance(why, NotReady):
         empty = Empty("The sittings are being joined", "It takes a few seconds. This page looks again by itself.")
     elif view.revision.exam.series:

@@ -4,7 +4,7 @@ x-osce: &osce
   init: true
   user: osce
   restart: unless-stopped
-  environment:
+  environment: &environment
     OSCE_DATABASE_URL: postgresql+psycopg://osce@postgres/osce
     OSCE_BROKER_URL: redis://redis
     # Where people reach it, if that is through a proxy, and that proxy's address as the container sees it.
@@ -32,6 +32,11 @@ services:
   web:
     <<: *osce
     command: [osce, serve, --host, 0.0.0.0, --no-workers]
+    environment:
+      <<: *environment
+      # The office's own mail server. Only this service sends mail, so only it has that server's password.
+      OSCE_SMTP_URL: ${OSCE_SMTP_URL:-}
+      OSCE_MAIL_FROM: ${OSCE_MAIL_FROM:-}
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/healthz')"]

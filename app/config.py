@@ -41,6 +41,8 @@ class Config(BaseSettings):
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
     passwords: bool = True
+    smtp_url: str | None = Field(default=None, pattern=r"^smtps?://", repr=False)
+    mail_from: str | None = None
     retention_years: int = Field(default=6, ge=0, le=100)
     documents_at_once: int = Field(default=2, ge=1, le=16)
     lost_after_seconds: float = Field(default=30, ge=3)

@@ -25,7 +25,14 @@ settings.register_profile("quick", derandomize=True, max_examples=15, deadline=N
 settings.load_profile("quick")
 
 # A developer's own installation must never be touched. Only the compiled models are shared with it.
-for name in ("OSCE_DATA_DIR", "OSCE_DATABASE_URL", "OSCE_BROKER_URL", "OSCE_OIDC_ISSUER", "OSCE_PASSWORDS"):
+for name in (
+    "OSCE_DATA_DIR",
+    "OSCE_DATABASE_URL",
+    "OSCE_BROKER_URL",
+    "OSCE_SMTP_URL",
+    "OSCE_OIDC_ISSUER",
+    "OSCE_PASSWORDS",
+):
     os.environ.pop(name, None)
 
 REMEMBERED = [

@@ -41,7 +41,7 @@ def issue(
     kind: CredentialKind,
     name: str,
     user_id: int | None = None,
-    days: int | None = None,
+    days: float | None = None,
     secret: str | None = None,
 ) -> str:
     """The secret, which is a new one unless it is given. It cannot be read back from what is stored."""

@@ -15,7 +15,7 @@ from app.accounts import credentials
 from app.accounts.credentials import Actor
 from app.store import audit
 from app.store.errors import Missing, NotNow, TooManyGuesses
-from app.store.tables import CredentialKind, Guess, User, UserKind, now
+from app.store.tables import CredentialKind, Guess, Message, User, UserKind, now
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import require
 
@@ -60,6 +60,9 @@ def correct(db: Session, who: str, owner: User, name: str, email: str) -> None:
     """What they have already signed or said keeps the name that they then had."""
     _check_identity(db, name, email, owner)
     was = f"{owner.name}, {owner.email}"
+    # A link that was mailed to the wrong address must not let its reader in.
+    if name_key(email) != owner.email and db.scalar(select(Message.id).filter_by(user_id=owner.id).limit(1)):
+        credentials.revoke_all(db, owner.id, "link")
     owner.name, owner.email = tidy(name), name_key(email)
     if was != (corrected := f"{owner.name}, {owner.email}"):
         audit.record(db, who, "changed account", f"{was}: now {corrected}")

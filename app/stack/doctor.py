@@ -12,6 +12,8 @@ import anyio
 from sqlalchemy.exc import SQLAlchemyError
 
 from app.accounts import users
+from app.accounts.mail import smtp
+from app.accounts.mail.server import mail_server
 from app.accounts.sign_on.trouble import ProviderTrouble
 from app.config import SIGN_ON_CALLBACK, Config
 from app.jobs.queue import celery_app
@@ -47,6 +49,7 @@ def examine(config: Config) -> Iterator[Check]:
     yield from _shared_broker(config.broker_url) if config.broker_url else _private_broker(config.cache_dir)
     if config.oidc_issuer:
         yield from _sign_on(config)
+    yield from _mail(config)
     yield _stan(config.cache_dir)
     yield from (_package(package, config.cache_dir) for package in (FONTS, EAST_ASIAN_FONTS))
 
@@ -122,6 +125,22 @@ def _sign_on(config: Config) -> Iterator[Check]:
         yield Check("fault", f"Single sign-on: {trouble}{meanwhile}")
     advice = "" if config.public_url else " If people reach the server by another address, set OSCE_PUBLIC_URL."
     yield Check("note", f"Single sign-on: the provider must have {callback} as a redirect address.{advice}")
+
+
+def _mail(config: Config) -> Iterator[Check]:
+    """It signs in and names the sender, but sends nothing."""
+    try:
+        with smtp.connect(server := mail_server(config)) as connection:
+            connection.check_sender()
+    except (NotNow, smtp.ServerTrouble) as trouble:
+        yield Check("fault" if config.smtp_url else "note", str(trouble))
+        return
+    yield Check(
+        "ok", f"The mail server at {server.host}, port {server.port}, takes mail from {server.sender.addr_spec}."
+    )
+    if not config.address("").startswith("https:"):
+        advice = "Set OSCE_PUBLIC_URL to an https:// address that readers can reach."
+        yield Check("note", f"Links in mail will not use TLS, and may open only on this machine. {advice}")
 
 
 def _stan(cache: Path) -> Check:

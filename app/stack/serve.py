@@ -17,6 +17,7 @@ from app.config import Config
 from app.jobs.queue import celery_app
 from app.stack.broker import private_redis, why_unusable
 from app.stack.children import Child, kept_running
+from app.stack.postman import delivering
 from app.store import database, workers
 from app.store.errors import NotNow
 from app.web.application import create_app
@@ -48,10 +49,12 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
 
         with sessions.begin() as db:
             setup_secret = users.issue_setup_secret(db)
+        address = config.address(_own_address(host, listener.getsockname()[1]))
+        stack.enter_context(delivering(config, sessions, address))
         # The gate logs each request by its route, since an address can hold a one-time link.
         server = uvicorn.Server(
             uvicorn.Config(
-                create_app(config, sessions, queue),
+                create_app(config, sessions, queue, address),
                 log_config=None,
                 access_log=False,
                 server_header=False,
@@ -62,7 +65,7 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
         # All that is loaded by now stays, so it need never be searched for cycles.
         gc.freeze()
         listener.listen()
-        say(_welcome(config, host, listener.getsockname()[1], setup_secret))
+        say(_welcome(address, setup_secret))
         server.run([listener])
 
 
@@ -100,9 +103,12 @@ def _wait_for_workers(sessions: database.Sessions) -> None:
         time.sleep(0.1)
 
 
-def _welcome(config: Config, host: str, port: int, setup_secret: str | None) -> str:
+def _own_address(host: str, port: int) -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    address = config.address(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _welcome(address: str, setup_secret: str | None) -> str:
     lines = [f"OSCE Board is running at {address} (Ctrl-C stops it)."]
     if setup_secret:
         lines += ["Open this one-time link to create the administrator:", f"  {address}/setup/{setup_secret}"]

@@ -1,9 +1,10 @@
 """Who did what. An event shares the transaction of its change, and the database lets no one alter it."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.store.tables import Event, Revision
@@ -35,12 +36,18 @@ Action = Literal[
     "hid text",
     "released finding",
     "withheld finding",
+    "changed addresses",
+    "queued mail",
+    "cancelled mail",
+    "made links",
+    "withdrew links",
     "gave role",
     "took role",
     "deleted exam",
     "erased exam",
     "invited",
     "issued link",
+    "asked for reset",
     "changed account",
     "set password",
     "joined sign-on",
@@ -61,3 +68,8 @@ def record(db: Session, who: str, action: Action, detail: str = "", on: Revision
 def history(db: Session, exam_id: int | None) -> Sequence[Event]:
     """The newest first."""
     return db.scalars(select(Event).filter_by(exam_id=exam_id).order_by(Event.id.desc())).all()
+
+
+def last_time(db: Session, action: Action) -> datetime | None:
+    """When this was last done to the installation."""
+    return db.scalar(select(func.max(Event.created_at)).filter_by(exam_id=None, action=action))

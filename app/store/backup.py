@@ -24,7 +24,7 @@ from sqlalchemy import Connection, MetaData, Table, func, select
 from sqlalchemy.orm import Session
 
 from app.config import Config
-from app.store import audit, database, sequences
+from app.store import audit, database, outbox, sequences
 from app.store.errors import NotNow
 
 _MANIFEST = "manifest.json"
@@ -112,6 +112,7 @@ def restore(config: Config, path: Path, replace: bool) -> None:
         with zipfile.ZipFile(path) as archive, database.changing_schema(config) as connection:
             manifest = _Manifest.model_validate_json(archive.read(_MANIFEST))
             database.refuse_newer(manifest.version)
+            withdrawn = outbox.withdrawn_links(connection)
             given_out = _clear(connection, replace) | Counter(manifest.highest_ids)
             database.upgrade(connection, manifest.version)
             for table in (tables := _tables(connection)):
@@ -122,6 +123,7 @@ def restore(config: Config, path: Path, replace: bool) -> None:
             database.upgrade(connection)
             sequences.continue_after(connection, _tables(connection), given_out)
             with Session(connection) as db:
+                outbox.settle_after_restore(db, withdrawn)
                 audit.record(db, "The command line", "restored", f"From {path.name}")
                 db.flush()
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError):

@@ -16,7 +16,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from app.config import Config
 from app.store.database import Sessions
 from app.web import errors
-from app.web.api import changes, exams, export, feedback, people, plan, review, series
+from app.web.api import changes, exams, export, feedback, people, plan, review, sending, series
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
 from app.web.files import downloads, exports
@@ -26,10 +26,11 @@ from app.web.gate.routes import Router, RouteTable
 from app.web.pages import board, fairness, jobs, menu, removal, what_if
 from app.web.pages import export as export_page
 from app.web.pages import plan as plan_pages
+from app.web.pages.accounts import forgotten, roles, sign_in, sign_on
 from app.web.pages.accounts import people as people_pages
-from app.web.pages.accounts import roles, sign_in, sign_on
 from app.web.pages.feedback import choices as feedback_choices
 from app.web.pages.feedback import comments as feedback_comments
+from app.web.pages.sending import addresses, mailing, outbox, sheet
 from app.web.pages.series import names
 from app.web.pages.series import reports as series_pages
 from app.web.pages.set_up import check, settings, uploads
@@ -50,6 +51,7 @@ _ERRORS = {
 _PAGES = (
     menu,
     sign_in,
+    forgotten,
     sign_on,
     people_pages,
     roles,
@@ -65,6 +67,10 @@ _PAGES = (
     export_page,
     feedback_choices,
     feedback_comments,
+    outbox,
+    mailing,
+    addresses,
+    sheet,
     downloads,
     exports,
     series_pages,
@@ -93,19 +99,21 @@ def _api() -> APIRouter:
         generate_unique_id_function=lambda route: route.name,
     )
     # A series' name may have a slash in it, so its own address would swallow those of its plans.
-    for part in (exams, changes, review, export, feedback, people, plan, series):
+    for part in (exams, changes, review, export, feedback, sending, people, plan, series):
         api.include_router(part.router.plain)
     for files_part in (downloads, exports):
         api.include_router(files_part.router.plain, tags=["documents"])
     return api
 
 
-def create_app(config: Config, sessions: Sessions, queue: Celery) -> FastAPI:
+def create_app(config: Config, sessions: Sessions, queue: Celery, address: str = "http://127.0.0.1:8000") -> FastAPI:
+    """`address` is where the server listens. Without OSCE_PUBLIC_URL, the links that it sends out start with that."""
     # FastAPI's own documentation pages load their scripts from a CDN.
     app = FastAPI(
         title="OSCE Board", version=version("osce-board"), description=_DESCRIPTION, docs_url=None, redoc_url=None
     )
     app.state.config, app.state.sessions, app.state.queue = config, sessions, queue
+    app.state.address = address
     app.state.printer = Printer(config.cache_dir, config.documents_at_once)
     app.include_router(_api())
     for pages in _PAGES:

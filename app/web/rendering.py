@@ -10,6 +10,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.accounts.mail.server import has_mail
 from app.report.blocks import formats, plotly_json
 from app.web.forms.settings import LABELS
 from osce.exam.problems import Refusal
@@ -20,7 +21,7 @@ from osce.runtime.shipped import shipped
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     visitor = getattr(request.state, "visitor", None)
     config = request.app.state.config
-    context |= {"sign_on": bool(config.oidc_issuer), "passwords": config.passwords}
+    context |= {"sign_on": bool(config.oidc_issuer), "passwords": config.passwords, "has_mail": has_mail(config)}
     return HTMLResponse(_environment().get_template(template).render(visitor=visitor, **context), status)
 
 
@@ -31,6 +32,11 @@ def form_page(request: Request, template: str, refusal: Refusal | None, **contex
 
 def redirect(path: str) -> Response:
     return RedirectResponse(path, 303)
+
+
+def public_address(request: Request) -> str:
+    """For links that go to other people. A request's Host header is the sender's to choose, and so is never used."""
+    return str(request.app.state.config.address(request.app.state.address))
 
 
 def join_link(request: Request, secret: str) -> str:

@@ -27,6 +27,13 @@ def list_matches_nobody(sheet: str) -> Words:
 
 
 @entry("input", "info")
+def raters_addresses(found: int, everyone: int) -> str:
+    return (
+        f"The list of raters gives the address of {found:,} of {counted(everyone, 'rater')}, for sending their letters."
+    )
+
+
+@entry("input", "info")
 def listed_twice(sheet: str, candidates: list[str]) -> Words:
     return Words(f"{sheet} lists these candidates more than once, and each counts once: {listed(candidates)}.", sheet)
 

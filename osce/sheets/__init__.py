@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from osce.exam.choices.settings import Settings
 from osce.exam.problems import Problem
 from osce.exam.ratings import Ratings
+from osce.findings import about_lists
 from osce.sheets.cells.files import read_sheets
 from osce.sheets.cells.sheet import Sheet, Upload, exam_name, told_apart
 from osce.sheets.checks.context import read_context
@@ -22,6 +23,7 @@ from osce.sheets.corrections import Corrections
 from osce.sheets.layout.describe import ask_about_columns, describe_sheets, private_columns
 from osce.sheets.layout.people import other_names
 from osce.sheets.layout.tables import Layout
+from osce.sheets.lists.addresses import addresses_in
 from osce.sheets.lists.reconciling import with_class_list
 from osce.sheets.log import Log
 from osce.sheets.reading import Reading
@@ -64,5 +66,13 @@ def _ratings(entries: Entries, layout: Layout, sheets: list[Sheet]) -> Ratings |
     survey(entries, scores, context)
     labels = layout.labels.of(scores, blueprint, log)
     ratings = Ratings(scores, cells, grades, context, log.reading.scale, labels, log.reading.findings, blueprint)
+    _keep_raters_addresses(layout, ratings)
     ratings = with_class_list(ratings, entries, lists := layout.side.class_lists)
     return set_patients_apart(with_notes(ratings, entries, sheets, lists), entries)
+
+
+def _keep_raters_addresses(layout: Layout, ratings: Ratings) -> None:
+    if lists := [each for each in layout.sources if each.sheet in layout.side.of_raters and not each.sheet.hidden]:
+        raters = [name for name in ratings.scores["rater"].unique() if name]
+        layout.log.reading.rater_addresses = found = addresses_in(lists, "rater", raters)
+        layout.log.note(about_lists.raters_addresses(len(found), len(raters)))

@@ -126,4 +126,5 @@ class Reading(BaseModel):
     other_names: list[str] = Field(
         default=[], description="People's names and e-mail addresses, from the columns that identify nobody's marks."
     )
+    rater_addresses: dict[str, str] = Field(default={}, description="By rater, the e-mail address that a list gives.")
     findings: list[Finding] = []

@@ -2,11 +2,13 @@
 import { drawCharts } from "./charts.js";
 import { followDocument } from "./documents.js";
 import { follow } from "./progress.js";
+import { refresh } from "./refresh.js";
 import { enhance } from "./tables.js";
 
 document.querySelectorAll("[data-table]").forEach(enhance);
 document.querySelectorAll("[data-poll]").forEach(follow);
 document.querySelectorAll("[data-document]").forEach(followDocument);
+document.querySelectorAll("[data-refresh]").forEach(refresh);
 drawCharts([...document.querySelectorAll(".chart")]);
 document.addEventListener("toggle", ({ target }) => drawCharts([...target.querySelectorAll(".chart")]), true);
 
@@ -28,6 +30,12 @@ for (const form of document.querySelectorAll("form[method=post]")) {
 // Typing in an answer's numbers chooses that answer.
 for (const blanks of document.querySelectorAll(".blanks")) {
   blanks.addEventListener("input", () => (blanks.previousElementSibling.control.checked = true));
+}
+
+// Until the office has chosen a time zone, the browser's is offered.
+for (const select of document.querySelectorAll("[data-own-zone]")) {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  if ([...select.options].some(({ value }) => value === timeZone)) select.value = timeZone;
 }
 
 // A slow form says that it is at work.

@@ -1,6 +1,7 @@
 """An uploaded logo, made fit to print on every sheet."""
 
 import io
+from base64 import b64encode
 
 from PIL import Image, ImageOps
 
@@ -37,3 +38,7 @@ def _in_colour(image: Image.Image) -> Image.Image:
         # Converted as they are, all but the darkest of its 65,536 greys would be white.
         image = image.point(lambda grey: grey / 257)
     return image.convert("RGBA" if image.has_transparency_data else "RGB")
+
+
+def as_address(logo: bytes | None) -> str:
+    return f"data:image/png;base64,{b64encode(logo).decode()}" if logo else ""

@@ -5,6 +5,7 @@ from sqlalchemy.orm import Session
 
 from app.exams import rereading, view
 from app.exams.privacy import known_people
+from app.exams.sending import readers
 from app.exams.series import placing
 from app.store import audit, database, exams, records
 from app.store.errors import NotNow
@@ -42,5 +43,6 @@ def _remove(db: Session, exam: Exam) -> None:
     database.forget_deleted(db)
     view.forget()
     known_people.forget()
+    readers.forget()
     records.signed.cache_clear()
     rereading.read_differently.cache_clear()

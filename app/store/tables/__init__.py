@@ -25,10 +25,12 @@ from app.store.tables.exams import (
     revision_files,
 )
 from app.store.tables.feedback import FeedbackChoices, ReadComment
+from app.store.tables.mail import Audience, Mailing, Message, MessageKind, MessageState, TypedAddress
 from app.store.tables.series import NameMatch, StoredDigest, StoredSeries
 from app.store.tables.sign_on import Identity, SignOnAttempt
 
 __all__ = [
+    "Audience",
     "Base",
     "Confirmation",
     "Credential",
@@ -43,8 +45,12 @@ __all__ = [
     "Job",
     "JobKind",
     "JobState",
+    "Mailing",
     "Marks",
     "Member",
+    "Message",
+    "MessageKind",
+    "MessageState",
     "NameMatch",
     "Queue",
     "ReadComment",
@@ -58,6 +64,7 @@ __all__ = [
     "StoredSeries",
     "Submission",
     "TextKind",
+    "TypedAddress",
     "TypedText",
     "User",
     "UserKind",

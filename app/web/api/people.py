@@ -4,10 +4,12 @@ from datetime import datetime
 
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
 
 from app.accounts import credentials, roles, users
+from app.accounts.mail import account_mail
 from app.accounts.sign_on import identities
-from app.store import workers
+from app.store import tables, workers
 from app.store.tables import ExamRole, Queue, UserKind
 from app.web.api.schemas import Body, Event
 from app.web.dependencies import Db, Id, Latest, Who
@@ -44,7 +46,8 @@ class Account(Body):
 
 class Invitation(BaseModel):
     user: User
-    link: str = Field(description="It works once, within a week. No email is sent.")
+    link: str = Field(description="It works once, within a week.")
+    mailed: bool = Field(description="Whether a link like it is going to them by mail, as it does if mail is set up.")
 
 
 class SignOn(_Stored):
@@ -90,8 +93,7 @@ def list_users(db: Db) -> list[User]:
 @router.post("/users", needs="administer", status_code=201)
 def invite_user(request: Request, db: Db, who: Who, new: NewUser) -> Invitation:
     user = users.invite(db, who.name, new.name, new.email, new.kind, secret := credentials.new_secret())
-    db.commit()
-    return Invitation(user=User.model_validate(user), link=join_link(request, secret))
+    return _invitation(request, db, user, secret)
 
 
 @router.put("/users/{user_id}", needs="administer")
@@ -106,8 +108,13 @@ def change_user(db: Db, who: Who, user_id: Id, account: Account) -> User:
 def issue_link(request: Request, db: Db, who: Who, user_id: Id) -> Invitation:
     """For a lost password or a lapsed invitation."""
     secret = users.new_link(db, who.name, user := users.user(db, user_id))
+    return _invitation(request, db, user, secret)
+
+
+def _invitation(request: Request, db: Session, user: tables.User, secret: str) -> Invitation:
+    mailed = account_mail.invite(db, request.app.state.config, user)
     db.commit()
-    return Invitation(user=User.model_validate(user), link=join_link(request, secret))
+    return Invitation(user=User.model_validate(user), link=join_link(request, secret), mailed=mailed)
 
 
 @router.get("/users/{user_id}/sign-ons", needs="administer")

@@ -50,6 +50,10 @@ async def handle(request: Request, call_next: RequestResponseEndpoint) -> Respon
             "Request.", extra=seen | {"status": response.status_code, "ms": round(1000 * (time.perf_counter() - start))}
         )
     response.headers.update(_HEADERS | {"X-Request-ID": request_id})
+    if route and "{secret}" in route.template:
+        # With no referrer at all, a browser would not say which site a form came from either.
+        policy = "no-referrer" if path.startswith("/sheet/") else "strict-origin"
+        response.headers.update({"Referrer-Policy": policy, "X-Robots-Tag": "noindex, nofollow, noarchive"})
     response.headers.setdefault("Cache-Control", "no-cache" if path.startswith("/static/") else "no-store")
     if is_secure(request):
         response.headers["Strict-Transport-Security"] = "max-age=31536000"

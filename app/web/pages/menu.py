@@ -24,6 +24,7 @@ from app.web.pages.feedback.choices import feedback_page, preview_page
 from app.web.pages.feedback.comments import comments_page
 from app.web.pages.frame import Page
 from app.web.pages.reports import comparison_page, overview_page, rater_detail_page, report, trace_page
+from app.web.pages.sending import addresses, mailing, outbox
 from app.web.pages.series import names
 from app.web.pages.series import reports as series
 from app.web.pages.set_up import check, settings
@@ -31,6 +32,13 @@ from app.web.pages.set_up import check, settings
 _OF_FEEDBACK: dict[str, Callable[..., Response]] = {
     "feedback/comments": comments_page,
     "feedback/preview": preview_page,
+}
+_SENDING: dict[str, Callable[..., Response]] = {
+    "sending/check": mailing.check_page,
+    "sending/merge": mailing.merge_page,
+    "sending/sheet": mailing.preview_page,
+    "sending/person": addresses.person_page,
+    "sending/addresses": addresses.addresses_page,
 }
 MENU = {
     "Overview": [Page("", "Overview", "read", overview_page)],
@@ -81,6 +89,7 @@ MENU = {
         Page("documents", "Documents", "read", board.documents_page),
         Page("feedback", "Feedback", "change", feedback_page, _OF_FEEDBACK),
         Page("export", "Student records", "change", export.export_page),
+        Page("sending", "Sending", "change", outbox.outbox_page, _SENDING),
         Page("history", "History", "read", history.history_page, {"difference": history.difference_page}),
         Page("people", "People", "read", roles.members_page),
         Page("sharing", "Sharing", "read_names", roles.sharing_page),

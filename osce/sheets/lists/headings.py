@@ -1,6 +1,7 @@
 """What the headings of a class list suggest."""
 
 import re
+from typing import Literal
 
 from osce.exam.choices.settings import ListRole
 from osce.sheets.layout.headings import advice_of, asks_for_a_name, heading_words, role_of
@@ -31,6 +32,8 @@ _TITLE = re.compile(r"\b((class|student|candidate|cohort) ?lists?|roster|registe
 _SOMEONE_ELSE = re.compile(
     r"\b(rater|examiner|assessor|marker|sp|patient|actor|invigilator|tutor|supervisor|staff)s?\b"
 )
+_A_CONTACT = re.compile(r"\b(tutor|supervisor|manager|secretary|pa|assistant|parent|guardian|kin|advis[eo]r)s?\b")
+Role = Literal["candidate", "rater"]
 
 
 def list_role_of(heading: str) -> ListRole | None:
@@ -46,6 +49,17 @@ def names_the_candidate(heading: str) -> bool:
 
 def is_an_address(heading: str) -> bool:
     return bool(re.search(r"\be ?mail\b", heading_words(heading.casefold())))
+
+
+def is_of_the_others(heading: str, role: Role) -> bool:
+    """Whether it speaks of raters where candidates are wanted, or of candidates where raters are."""
+    others = r"rater|examiner|assessor|marker" if role == "candidate" else r"candidate|student|examinee|learner"
+    return bool(re.search(rf"\b({others})s?\b", heading_words(heading)))
+
+
+def is_anothers_address(heading: str, role: Role) -> bool:
+    """Whether it is one such as "Tutor's e-mail"."""
+    return is_of_the_others(heading, role) or bool(_A_CONTACT.search(heading_words(heading)))
 
 
 def asks_about_a_resit(heading: str) -> bool:

@@ -10,10 +10,12 @@ from app.web.gate.routes import Router, RouteTable
 from tests.support import NO_MODEL, totals
 
 OPEN = "GET /healthz|/sign-in|/sign-on.*|/(setup|join)/{secret}.*|/static/.*|POST /sign-in|POST /(setup|join)/{secret}"
+OPEN += "|/sheet/{secret}.*|(GET|POST) /forgotten-password"
 ON_AN_EXAM = {
     "change": "(GET|POST) /(check|settings|delete|matches|series/matches)|(POST|PUT) /series|"
     r"(GET|POST|PUT) /export.*|\w+ /feedback([-/](comments|copy|logo|preview))?"
-    "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name|\\w+ /releases.*",
+    "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name|\\w+ /releases.*"
+    r"|\w+ /(sending.*|mailings.*|outbox|readers|addresses|withdrawals|mail-merge)",
     "decide": "POST /(outcomes|sign-offs?)",
     "confirm": "POST /confirmations",
     "names": r"GET /(files/.*|feedback\.zip|feedback/.*\.pdf|pseudonyms\.csv|\w+\.toml|reading|notes|verification)"

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts import credentials, roles, users
 from app.accounts.credentials import Actor
+from app.accounts.mail import account_mail
 from app.accounts.sign_on import identities
 from app.store.errors import NotNow
 from app.store.tables import User, UserKind
@@ -28,6 +29,7 @@ def _people_page(request: Request, db: Session, refusal: Refusal | None = None, 
         "people.html",
         refusal,
         joined=identities.joined_user_ids(db, request.app.state.config.oidc_issuer),
+        mail=account_mail.latest(db),
         **context | shown,
     )
 
@@ -43,7 +45,8 @@ def invite(
 ) -> Response:
     try:
         if not arrival.is_repeat:
-            users.invite(db, who.name, name, email, kind, arrival.secret)
+            invited = users.invite(db, who.name, name, email, kind, arrival.secret)
+            account_mail.invite(db, request.app.state.config, invited)
     except Refusal as refusal:
         return _people_page(request, db, refusal, name=name, email=email)
     return _with_link(request, db, arrival.secret)
@@ -53,7 +56,8 @@ def invite(
 def issue_link(request: Request, db: Db, who: Who, arrival: Arrived, user_id: Id) -> Response:
     """Reloading the page shows the same link again, and does not end it."""
     if not arrival.is_repeat:
-        users.new_link(db, who.name, users.user(db, user_id), arrival.secret)
+        users.new_link(db, who.name, user := users.user(db, user_id), arrival.secret)
+        account_mail.invite(db, request.app.state.config, user)
     return _with_link(request, db, arrival.secret)
 
 
@@ -61,7 +65,8 @@ def _with_link(request: Request, db: Session, secret: str) -> Response:
     db.commit()
     if (link := credentials.find(db, "link", secret)) is None:
         return redirect("/people")
-    return _people_page(request, db, link=(link.name, join_link(request, secret)))
+    mailed = link.user and account_mail.address_for(request.app.state.config, link.user)
+    return _people_page(request, db, link=(link.name, join_link(request, secret)), mailed=mailed)
 
 
 @router.get("/people/{user_id}", needs="administer")

@@ -1,7 +1,6 @@
 """The page on which the office chooses what sheets and letters show, and the preview of one of them."""
 
 import hashlib
-from base64 import b64encode
 from collections import Counter
 from typing import Annotated
 
@@ -63,7 +62,7 @@ def preview_page(request: Request, db: Db, view: Shown, whom: Whom = "candidates
     every = comments.comments_of(db, view) if has_comments else []
     shown = {
         "sheet": sheet,
-        "logo": _as_address(sheet.logo),
+        "logo": logos.as_address(sheet.logo),
         "whom": whom,
         "number": number,
         "people": _people(view.analysed(), whom),
@@ -81,10 +80,6 @@ def _source(db: Session, who: Actor, view: View, like: str) -> int:
 
 def _logo(db: Session, source: int, exam_id: int) -> bytes | None:
     return choices.logo_of(db, source) or choices.logo_of(db, exam_id)
-
-
-def _as_address(logo: bytes | None) -> str:
-    return f"data:image/png;base64,{b64encode(logo).decode()}" if logo else ""
 
 
 def _digest(db: Session, exam_id: int) -> str:
@@ -115,7 +110,7 @@ def _page(
         "outcomes": Counter(outcomes),
         "firsts": {outcome: outcomes.index(outcome) + 1 for outcome in VERDICTS if outcome in outcomes},
         "letters": len(readers(result, "raters")),
-        "logo": _as_address(_logo(db, source, exam_id)),
+        "logo": logos.as_address(_logo(db, source, exam_id)),
         "logo_limits": logos.LIMITS,
         "others": form.other_exams(db, who, exam_id),
         "like": None if source == exam_id else source,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
+from PIL import Image
 from sqlalchemy import text
 from typer.testing import CliRunner
 
@@ -36,9 +37,12 @@ def client_of(config):
 
 
 @pytest.fixture
-def backup(config, post, work, sign, tmp_path):
-    post(totals(), settings=NO_MODEL)
+def backup(client, config, post, work, sign, tmp_path):
+    post(totals().assign(Comments="Fine work"), settings=NO_MODEL)
     work("standard")
+    Image.new("RGB", (6, 2)).save(logo := tmp_path / "logo.png")
+    client.put(f"{EXAM}/feedback/logo", files={"logo": logo.read_bytes()}).raise_for_status()
+    client.post(f"{EXAM}/feedback/comments", json={"revision": 1, "approve_unread": True}).raise_for_status()
     sign().raise_for_status()
     assert osce(config, "backup", tmp_path / "backup.zip").exit_code == 0
     return tmp_path / "backup.zip"
@@ -50,7 +54,7 @@ def test_a_signed_result_moves_to_the_other_database_and_still_verifies(client, 
     assert (backup.stat().st_mode & 0o777, osce(other, "restore", backup).exit_code) == (0o600, 0)
     assert osce(other, "verify").stdout == "Exam 1, revision 1: agrees exactly.\n"
     moved = client_of(other)
-    for path in ("", "/result", "/history", "/sign-offs", "/files/1"):
+    for path in ("", "/result", "/history", "/sign-offs", "/files/1", "/feedback/logo", "/feedback/comments"):
         assert moved.get(EXAM + path).content == client.get(EXAM + path).content
     assert moved.post("/api/v1/exams", files={"files": ("marks.csv", totals().to_csv(index=False))}).json()["id"] == 2
 

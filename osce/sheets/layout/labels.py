@@ -59,8 +59,8 @@ class Labels:
             log.note(about_files.labels_set_aside(spare))
         return labels
 
-    def _rows(self, stations: Iterable[str], blueprint: Blueprint) -> Iterator[tuple[str, str, str]]:
-        known = {*map(name_key, stations), *(name_key(each.station) for each in blueprint.variants)}
+    def _rows(self, listed: Iterable[str], blueprint: Blueprint) -> Iterator[tuple[str, str, str]]:
+        known = {*map(name_key, listed), *(name_key(each.station) for each in blueprint.variants)}
         for columns, entries in self.sources:
             body = columns.sheet.cells.loc[columns.header_row + 1 :]
             item, label = (body[columns.having(role)[0].position] for role in ("item", "label"))

@@ -65,7 +65,7 @@ def test_an_altered_withdrawn_or_expired_link_opens_nothing(signed, send, delive
     assert not any(working())
     links = links_of(mailbox)
     assert all(working())
-    client.post("/exams/1/sending/withdraw", data={"sure": "True"})
+    assert "6 links have expired or been" in client.post("/exams/1/sending/withdraw", data={"sure": "True"}).text
     assert not any(working())
 
 

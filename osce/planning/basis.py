@@ -87,6 +87,8 @@ class Basis:
     raters: list[KnownRater]
     cautions: list[str]
     """What limits any forecast from it, in sentences that name nobody."""
+    cuts_move: float = 0
+    """The SD of a station's true cut from one sitting to the next, which only a series can show."""
 
 
 def error_of(gap: Gap) -> float:

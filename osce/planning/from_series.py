@@ -28,8 +28,8 @@ def basis_of_series(series: Series, of_sitting: Callable[[Sitting], Basis]) -> B
     cohorts = [each.cohort.points for each in main if each.cohort and each.group == main[0].group]
     between_years = float(np.std(cohorts, ddof=1)) if len(cohorts) >= _FEWEST_FOR_A_SPREAD else 0
     rests_on = (
-        f"The design and the rule are those of the sitting of {main[0].date:%B %Y}. The figures for it as it was sat "
-        f"are the average of {counted(len(bases), 'main sitting')}, each brought to that design."
+        f"The design and the rule are those of the sitting of {main[0].date:%B %Y}. The figures for that design "
+        f"are the average of {counted(len(bases), 'main sitting')}, each brought to it."
     )
     return replace(
         _pooled(bases),
@@ -38,6 +38,7 @@ def basis_of_series(series: Series, of_sitting: Callable[[Sitting], Basis]) -> B
         # A reader who sees names in only some sittings is given no rater's history.
         raters=list(_raters(series, last, exam)) or last.raters,
         cautions=[rests_on] * (len(bases) > 1) + last.cautions,
+        cuts_move=series.spreads.get("cut", 0),
     )
 
 

@@ -67,8 +67,9 @@ def fewest_movers(seats: Seats) -> int | None:
         return None
     # Only the two halves matter, so a few stations stand for many. Three are split less evenly than any more.
     tried = replace(seats, stations=2 + seats.stations % 2) if seats.posts > _MOST_POSTS_TRIED else seats
-    size = seats.candidates // seats.circuits
-    return _fewest(lambda movers: is_firm(tried, movers=movers), min(size, 8 + size // 8))
+    # Circuits are mixed best when each keeps only its share of its own.
+    most = seats.candidates // seats.circuits * (seats.circuits - 1) // seats.circuits
+    return _fewest(lambda movers: is_firm(tried, movers=movers), most)
 
 
 def _fewest(is_enough: Callable[[int], bool], most: int) -> int | None:

@@ -61,7 +61,7 @@ def plan_stations(basis: Basis, question: StationsQuestion) -> StationsPlan:
     shares, sem = _shares(chosen), forecaster.sem(design)
     cut = float(shares @ np.array([each.cut for each in chosen]))
     pass_mark = None if sem is None and basis.sem_added else cut + basis.sem_added * (sem or 0)
-    error = _error(chosen, shares, forecaster.se_with_raters(design))
+    error = _error(chosen, shares, forecaster.se_with_raters(design), basis.cuts_move)
     rate, rate_interval = _pass_rate(forecaster, design, chosen, error)
     return StationsPlan(
         **dict(design),
@@ -110,11 +110,11 @@ def _shares(stations: list[BankStation]) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def _error(chosen: list[BankStation], shares: Floats, next_time: float | None) -> float | None:
+def _error(chosen: list[BankStation], shares: Floats, next_time: float | None, moves: float) -> float | None:
     """The bank's cuts have an error, and so will those that the next sitting sets."""
     if next_time is None:
         return None
-    return float(np.hypot(np.linalg.norm(shares * [each.error or 0 for each in chosen]), next_time))
+    return float(np.hypot(np.linalg.norm(shares * np.hypot([each.error or 0 for each in chosen], moves)), next_time))
 
 
 def _pass_rate(

@@ -280,7 +280,7 @@ def clusters(plan, videos=(), moves=()):
 
 
 @pytest.mark.parametrize(
-    ("sizes", "is_small"), [((6, 4, 240, 1), True), ((5, 3, 100, 2), True), ((13, 20, 500, 1), False)]
+    ("sizes", "is_small"), [((6, 4, 240, 1), True), ((5, 3, 100, 3), True), ((13, 20, 500, 1), False)]
 )
 def test_the_links_are_firm_and_no_fewer_would_be(basis, sizes, is_small):
     design = dict(zip(("stations", "circuits", "candidates", "raters"), sizes, strict=True))

@@ -126,13 +126,13 @@ def two_stages(plan: DesignPlan) -> str:
         f"{share(split.hours_saved / plan.rater_hours, 0)}. Everyone would take {split.first} stations. The "
         f"{share(split.recalled, 0)} who did not clear their standard by {split.recall_sems:g} "
         f"{'SEM' if split.recall_sems == 1 else 'SEMs'} would be recalled for the other {split.second}. "
-        f"{share(split.accuracy)} of decisions would be right, against {share(plan.accuracy)} in one stage."
+        f"Then {share(split.accuracy)} of decisions would be right, against {share(plan.accuracy)} in one stage."
     )
 
 
 def _headlines(plan: DesignPlan) -> Iterator[Headline]:
     def note(as_sat: str) -> str:
-        return "as the exam was sat" if _is_as_sat(plan) else f"{as_sat} as it was sat"
+        return "in the present design" if _is_as_sat(plan) else f"{as_sat} in the present design"
 
     for name, each in MEASURES.items():
         value, before = getattr(plan, name), getattr(plan.as_sat, name)
@@ -165,7 +165,7 @@ _COLOURS = tuple(map(distinct_colour, (0, 5, 3)))
 
 
 def table(plan: DesignPlan, with_others: bool = True) -> Table:
-    named = [("This design", plan), ("Cheapest for the target", plan.cheapest), ("As it was sat", plan.as_sat)]
+    named = [("This design", plan), ("Cheapest for the target", plan.cheapest), ("The present design", plan.as_sat)]
     rows = [(name, row) for name, row in named if row] + [("Another", row) for row in plan.others if with_others]
     sizes = {"stations": "Stations", "circuits": "Circuits", "raters": "Raters at each", "candidates": "Candidates"}
     columns = [(Column("Design"), [Cell(name) for name, _ in rows])]

@@ -35,6 +35,9 @@ class SizesWithStations(Sizes):
 
 
 class DesignQuestion(SizesWithStations):
+    # It comes in an address, where every call passes over what it does not know.
+    model_config = ConfigDict(extra="ignore")
+
     target_sem: Positive | None = Field(default=None, description="At most this, in percentage points.")
     target_reliability: float | None = Field(
         default=None, gt=0, lt=1, description="At least this. With no target at all, it is 0.8."

@@ -34,7 +34,7 @@ def test_a_plan_is_given_before_and_after_the_variances_and_its_address_holds_th
     assert f"16 stations in 2 circuits, for 40 candidates, would give an SEM of {plan['sem']:.2f}" in page
     refused = client.get("/exams/1/plan?stations=many")
     assert (refused.status_code, "must be a whole number" in refused.text) == (422, True)
-    assert [client.get(f"{API}?{query}").status_code for query in ("circuits=41", "station=8")] == [422, 422]
+    assert [client.get(f"{API}?{query}").status_code for query in ("circuits=41", "stations=0")] == [422, 422]
 
     cuts = {row["label"]: row["cut"] for row in own["stations"]}
     chosen = client.post(f"{API}/stations", json={"station": ["S3", "S4"]}).json()

@@ -1,5 +1,6 @@
-"""Whether anchors recover a known shift between simulated years: `python -m benchmarks.anchors`."""
+"""Whether anchors recover a known shift between simulated years: `python -m benchmarks.anchors REPEATS`."""
 
+from argparse import ArgumentParser
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,13 +8,11 @@ import pandas as pd
 
 from benchmarks.exams import ABILITY_SD, CONSISTENCY_SD, INTERACTION_SD, LUCK_SD, Exam, Station
 from benchmarks.study import print_headings, print_row, quietly
-from osce.exam.choices.anchors import SharedError
 from osce.irt.anchoring.earlier import anchors_from
 from osce.irt.fitting import fit_rater_model
 from tests.support import analyse, read
 
 SIZE = Exam(candidates=60, stations=6, items=5, circuits=3)
-REPEATS, OF_EVERY_CASE = 40, 10
 
 
 @dataclass(frozen=True)
@@ -58,11 +57,6 @@ def fitted(marks, anchors=None):
     return analyse(marks).with_fit(quietly(fit_rater_model, read(marks), anchors=anchors))
 
 
-def without_shared_errors(anchors):
-    none = dict.fromkeys(("level", "slope", "stretch"), SharedError())
-    return anchors.model_copy(update={"stations": [each.model_copy(update=none) for each in anchors.stations]})
-
-
 def repeat(seed, every_case):
     """A row for each case. The truth is on the first year's scale."""
     weaker = Year(2, mean=-0.4, sd=0.4, first_station=2)
@@ -80,18 +74,16 @@ def repeat(seed, every_case):
         anchors = anchors_from(base, "Year 1")
         if panel:
             yield case("three raters mark every station", replace(weaker, same_panel=True), anchors)[1]
-            plain = without_shared_errors(anchors)
-            yield case("the same, with no shared errors", replace(weaker, same_panel=True), plain)[1]
             continue
         second, row = case("a weaker year, with 4 of 6 stations returning", weaker, anchors)
         yield row
+        if second.rater_model.converged:
+            third = Year(3, mean=0.3, first_station=4)
+            yield case("a third year, through the second", third, anchors_from(second, "Year 2"))[1]
         if not every_case:
             continue
         yield case("one item 1.5 logits easier", replace(weaker, easier=((3, 0, 1.5),)), anchors)[1]
         yield case("one station 1.2 logits easier", replace(weaker, easier=((3, slice(None), 1.2),)), anchors)[1]
-        if second.rater_model.converged:
-            third = Year(3, mean=0.3, first_station=4)
-            yield case("a third year, through the second", third, anchors_from(second, "Year 2"))[1]
 
 
 def _against(result, truth):
@@ -128,4 +120,8 @@ def summarise(rows):
 
 
 if __name__ == "__main__":
-    summarise([row for seed in range(1, REPEATS + 1) for row in repeat(seed, seed <= OF_EVERY_CASE)])
+    parser = ArgumentParser()
+    parser.add_argument("repeats", type=int)
+    parser.add_argument("--every-case", action="store_true", help="Also changed items, and one panel of raters.")
+    asked = parser.parse_args()
+    summarise([row for seed in range(1, asked.repeats + 1) for row in repeat(seed, asked.every_case)])

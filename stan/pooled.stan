@@ -143,6 +143,8 @@ model {
     shared_raw ~ std_normal();
     origin ~ normal(0, 3);
     log_unit ~ std_normal();
+    // Both years' values are noisy. With no Jacobian the unit comes out too small, and with a whole one too large.
+    target += 0.5 * (sum(log_units[anchor_station]) + sum(log_units[step_station]));
   }
   if (E > 0) {
     target += temperature * profiled_log_lik(scores, sums, append_row(append_row(of_items, effect), form),

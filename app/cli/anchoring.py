@@ -5,13 +5,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from app.cli.console import say
 from osce.exam.choices.anchors import Anchors
 from osce.exam.choices.settings import Settings
 from osce.exam.problems import Problem, Refusal, require
 from osce.exam.ratings import Ratings
 from osce.exam.selection import select
 from osce.exam.words import listed
-from osce.irt.anchoring.earlier import anchors_from, by_scale, for_exam
+from osce.irt.anchoring.earlier import anchors_from, by_scale, changed_items, for_exam
 from osce.results import Result
 
 
@@ -24,8 +25,10 @@ def anchored_to(paths: Sequence[Path], ratings: Ratings, settings: Settings) -> 
     """With the last estimates of the items that return, in place of any anchors that the settings have."""
     sittings = _sittings(paths)
     _on_one_scale(by_scale(sittings))
-    found = for_exam(sittings, select(ratings, settings))
+    found = for_exam(sittings, selected := select(ratings, settings))
     require((found, f"No item has the same station, name and marks as one in {listed(paths, joint='or')}."))
+    for finding in changed_items(sittings, found, selected):
+        say(finding.message)
     anchored = settings.model_copy(update={"anchors": found[0]})
     select(ratings, anchored)
     return anchored

@@ -3,14 +3,14 @@
 import datetime
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.store.tables import Exam, Job, Member, NameMatch, Revision, SignOff, StoredSeries, User
+from app.store.tables import Exam, Job, Member, NameMatch, Revision, SignOff, StoredFit, StoredSeries, User
 from osce.series.matches import Match
 
 VERSION = 1
@@ -71,6 +71,13 @@ def whole(db: Session, series_key: str) -> Audience:
 
 def matches_of(db: Session, series_key: str) -> Sequence[NameMatch]:
     return db.scalars(select(NameMatch).join(Exam).where(Exam.series_key == series_key).order_by(NameMatch.id)).all()
+
+
+def pooled_fits(db: Session, revisions: Mapping[int, int]) -> dict[int, int]:
+    """From the number of a revision of each exam, its fit of the pooled model, for those where that has ended well."""
+    query = select(Revision.exam_id, Revision.number, StoredFit.id).join(Revision.fit).join(StoredFit.job)
+    rows = db.execute(query.where(Revision.exam_id.in_(revisions), StoredFit.model == "pooled", Job.state == "done"))
+    return {exam: fit for exam, number, fit in rows if revisions[exam] == number}
 
 
 def is_settling(db: Session, series_key: str, exams: Collection[int] | None) -> bool:

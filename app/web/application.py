@@ -16,7 +16,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from app.config import Config
 from app.store.database import Sessions
 from app.web import errors
-from app.web.api import changes, exams, export, feedback, people, plan, review, sending, series
+from app.web.api import anchors, changes, exams, export, feedback, people, plan, review, sending, series
 from app.web.api.schemas import Error, Refused
 from app.web.dependencies import Db, admit_form
 from app.web.files import downloads, exports
@@ -31,7 +31,7 @@ from app.web.pages.accounts import people as people_pages
 from app.web.pages.feedback import choices as feedback_choices
 from app.web.pages.feedback import comments as feedback_comments
 from app.web.pages.sending import addresses, mailing, outbox, sheet
-from app.web.pages.series import names
+from app.web.pages.series import names, years
 from app.web.pages.series import reports as series_pages
 from app.web.pages.set_up import check, settings, uploads
 from osce.runtime.shipped import shipped
@@ -74,6 +74,7 @@ _PAGES = (
     downloads,
     exports,
     series_pages,
+    years,
     names,
 )
 _health = Router(tags=["health"])
@@ -99,7 +100,7 @@ def _api() -> APIRouter:
         generate_unique_id_function=lambda route: route.name,
     )
     # A series' name may have a slash in it, so its own address would swallow those of its plans.
-    for part in (exams, changes, review, export, feedback, sending, people, plan, series):
+    for part in (exams, changes, review, export, feedback, sending, people, plan, anchors, series):
         api.include_router(part.router.plain)
     for files_part in (downloads, exports):
         api.include_router(files_part.router.plain, tags=["documents"])

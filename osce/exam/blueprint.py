@@ -56,25 +56,26 @@ class Blueprint(BaseModel, frozen=True):
     def variant_of(self, label: str) -> str | None:
         return self._variants[label].variant if label in self._variants else None
 
-    def _in_full(self, label: str) -> str:
+    def in_full(self, label: str) -> str:
+        """With its variant, even if that is the station's only one."""
         variant = self.variant_of(label)
         return label if variant is None else variant_label(self.station_of(label), variant)
 
     def are_called(self, labels: Sequence[str], name: str) -> list[bool]:
         """Whether each goes by that name, as a setting writes it. A station's name is that of all its variants."""
-        return [name_key(name) in map(name_key, (each, self._in_full(each), self.station_of(each))) for each in labels]
+        return [name_key(name) in map(name_key, (each, self.in_full(each), self.station_of(each))) for each in labels]
 
     def by_label(self, values: Mapping[str, Value], labels: Sequence[str]) -> dict[str, Value]:
         """What the settings give each label. An entry for one variant outranks one for its station."""
         keyed = {name_key(name): value for name, value in values.items()}
-        names = ((label, (self.station_of(label), self._in_full(label), label)) for label in labels)
+        names = ((label, (self.station_of(label), self.in_full(label), label)) for label in labels)
         return {label: keyed[key] for label, own in names for key in map(name_key, own) if key in keyed}
 
     def same_variants(self, values: Mapping[str, Value], labels: Sequence[str]) -> dict[str, Value]:
         """What another exam gives each label. There, a station's name stands for no variant but its only one."""
         keyed, found = {name_key(name): value for name, value in values.items()}, {}
         for label in labels:
-            key = name_key(self._in_full(label))
+            key = name_key(self.in_full(label))
             has_others = self.variant_of(label) and any(k.startswith(name_key(f"{label} (")) for k in keyed)
             if key in keyed or (not has_others and (key := name_key(label)) in keyed):
                 found[label] = keyed[key]

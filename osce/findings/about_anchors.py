@@ -53,8 +53,8 @@ def anchors_with_another_maximum(items: Items) -> str:
 @entry("model", "info", code="anchors_passed_over")
 def anchors_with_other_marks(items: Items) -> str:
     return (
-        "These items are not anchored, since their station now has a mark that it was not given before, "
-        f"such as a half mark: {_named(items)}."
+        "These items are not anchored, since their station now has a mark that nobody got there before, "
+        f"such as a zero or a half mark: {_named(items)}."
     )
 
 

@@ -25,7 +25,7 @@ from app.web.pages.feedback.comments import comments_page
 from app.web.pages.frame import Page
 from app.web.pages.reports import comparison_page, overview_page, rater_detail_page, report, trace_page
 from app.web.pages.sending import addresses, mailing, outbox
-from app.web.pages.series import names
+from app.web.pages.series import names, years
 from app.web.pages.series import reports as series
 from app.web.pages.set_up import check, settings
 
@@ -63,7 +63,7 @@ MENU = {
         Page("comparison", "Comparison", "read", comparison_page),
     ],
     "Years": [
-        Page("years", "Other years", "read", series.years_page),
+        Page("years", "Other years", "read", years.years_page),
         Page("bank", "Station bank", "read", series.bank_page, {"bank/{number}": series.station_page}, of_series=True),
         Page(
             "raters-over-time",

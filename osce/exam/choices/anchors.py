@@ -77,8 +77,15 @@ class Anchors(Section):
     def sources(self) -> list[str]:
         return list(dict.fromkeys(station.source or self.scale for station in self.stations))
 
-    def __str__(self) -> str:
-        items = counted(sum(len(station.items) for station in self.stations), "item")
+    @property
+    def items(self) -> int:
+        return sum(len(station.items) for station in self.stations)
+
+    @property
+    def in_brief(self) -> str:
         stations = counted(len({name_key(station.station) for station in self.stations}), "station")
         whence = "" if self.sources == [self.scale] else f", from {listed(self.sources)}"
-        return f"The rater model is anchored to the scale of {self.scale}, by {items} at {stations}{whence}."
+        return f"{self.scale}, by {counted(self.items, 'item')} at {stations}{whence}"
+
+    def __str__(self) -> str:
+        return f"The rater model is anchored to the scale of {self.in_brief}."

@@ -36,7 +36,7 @@ class Returning:
         found, with_maximum, held = ({name for name, *_ in each} for each in (named, same, fitting))
         return cls(
             anchors.model_copy(update={"stations": _regrouped(anchors, fitting)}) if fitting else None,
-            sum(len(station.items) for station in anchors.stations) - len(named),
+            anchors.items - len(named),
             tuple(sorted(found - with_maximum)),
             tuple(sorted(with_maximum - held)),
         )
@@ -46,6 +46,9 @@ class Returning:
             yield about_anchors.no_item_returns()
         elif self.absent:
             yield about_anchors.anchors_absent(self.absent)
+        yield from self.changed()
+
+    def changed(self) -> Iterator[Finding]:
         if self.other_maximum:
             yield about_anchors.anchors_with_another_maximum(list(self.other_maximum))
         if self.other_marks:

@@ -13,6 +13,7 @@ OPEN = "GET /healthz|/sign-in|/sign-on.*|/(setup|join)/{secret}.*|/static/.*|POS
 OPEN += "|/sheet/{secret}.*|(GET|POST) /forgotten-password"
 ON_AN_EXAM = {
     "change": "(GET|POST) /(check|settings|delete|matches|series/matches)|(POST|PUT) /series|"
+    "GET /series/anchors|POST /(years|anchors.*)|"
     r"(GET|POST|PUT) /export.*|\w+ /feedback([-/](comments|copy|logo|preview))?"
     "|POST /(revisions|discard|changes|compare|cancel|retry)|DELETE (/draft)?|(POST|PUT) /name|\\w+ /releases.*"
     r"|\w+ /(sending.*|mailings.*|outbox|readers|addresses|withdrawals|mail-merge)",

@@ -244,6 +244,7 @@ def anchors_density(design, e):
             i = design.items.index((station.station, anchor.item))
             difficulty = e.origin + unit * e.difficulty[i] + own_level + station.level.exam * level
             total += long_tailed(anchor.difficulty - difficulty, anchor.difficulty_error)
+            total += np.log(unit.item()) / 2 * max(len(anchor.steps), 1)
             mean = np.exp(e.log_discrimination[i] + in_slopes + anchor.discrimination_error**2 / 2) / unit
             total += long_tailed(np.log(anchor.discrimination / mean), anchor.discrimination_error)
             if anchor.steps:

@@ -21,6 +21,14 @@ def cohort_on_scale(found: Anchoring) -> str:
     )
 
 
+def anchors_in_words(result: Result) -> str:
+    """What the anchors have shown or, until the fit has ended, what they are. It is empty if there are none."""
+    if result.rater_model and result.rater_model.anchoring:
+        return cohort_on_scale(result.rater_model.anchoring)
+    unused = [finding.message for finding in coded(result, "anchors_unused")]
+    return " ".join(unused) or str(result.settings.anchors or "")
+
+
 def earlier_scale(result: Result) -> Iterator[Block]:
     """Nothing, for an exam that has no anchors."""
     notes = coded(result, "anchors_unused", *CONTRADICTED, "few_anchored_stations", "anchors_passed_over")

@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from app.exams.series.reading import NotReady, Reader, series_of
 from app.exams.view import View
 from app.report.blocks.kinds import Block, Empty, Link
-from app.report.pages.series import bank, raters, years
+from app.report.pages.series import bank, raters
 from app.store.errors import NotNow
 from app.web.api.series import exams_in
 from app.web.dependencies import SeriesReader, Shown
@@ -48,11 +48,11 @@ def series_page(
     try:
         series = series_of(reader, view, PATIENCE_SECONDS)
     except NotNow as why:
-        return no_series(request, view, why)
+        return no_series(request, view, why, **frame)
     return exam_page(request, view, template, write(series), **frame | context(series))
 
 
-def no_series(request: Request, view: View, why: NotNow) -> Response:
+def no_series(request: Request, view: View, why: NotNow, **frame: Any) -> Response:
     if isinstance(why, NotReady):
         empty = Empty("The sittings are being joined", "It takes a few seconds. This page looks again by itself.")
     elif view.revision.exam.series:
@@ -63,14 +63,10 @@ def no_series(request: Request, view: View, why: NotNow) -> Response:
             "says whether the cohort was weaker, the exam harder, or the raters stricter."
         )
         empty = Empty(str(why).removesuffix("."), text, Link("Put it in one", "settings#series"))
-    response = exam_page(request, view, "years.html", [empty])
+    response = exam_page(request, view, "years.html", [empty], **frame)
     if isinstance(why, NotReady):
         response.headers["Refresh"] = "3"
     return response
-
-
-def years_page(request: Request, reader: SeriesReader, view: Shown) -> Response:
-    return series_page(request, reader, view, lambda series: years.years(series, view.revision.exam_id))
 
 
 def bank_page(request: Request, reader: SeriesReader, view: Shown) -> Response:

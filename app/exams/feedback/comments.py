@@ -34,6 +34,8 @@ class Comment:
     key: str
     state: State
     note: Note
+    must_be_read: bool = False
+    """It is unread, and may be one that was held back, in other words and another place."""
 
 
 def _digest(*texts: str) -> str:
@@ -58,11 +60,25 @@ def comments_of(db: Session, view: View) -> list[Comment]:
     notes = _by_key(notes_of(view.ratings, "comment"))
     query = select(ReadComment.key, ReadComment.held).filter_by(exam_id=view.revision.exam_id)
     read: dict[str, State] = {key: "held" if held else "approved" for key, held in db.execute(query)}
-    gone = {half for key, state in read.items() if state == "held" and key not in notes for half in _halves(key)}
-    return [
-        Comment(key, read.get(key) or ("unread" if gone.isdisjoint(_halves(key)) else "held"), note)
-        for key, note in notes.items()
-    ]
+    gone = {key for key, state in read.items() if state == "held" and key not in notes}
+    traces = {half for key in gone for half in _halves(key)}
+    states = {key: read.get(key) or ("unread" if traces.isdisjoint(_halves(key)) else "held") for key in notes}
+    doubted = _written_since(view, gone, set(notes)) if gone and "unread" in states.values() else set()
+    return [Comment(key, states[key], note, states[key] == "unread" and key in doubted) for key, note in notes.items()]
+
+
+def _written_since(view: View, gone: set[str], keys: set[str]) -> set[str]:
+    """The keys that are new since the `gone` comments were last seen, apart from those that have only moved."""
+    new: set[str] = set()
+    readable = {each.marks_id: each for each in view.revision.exam.revisions if not each.problems}
+    for revision in reversed(readable.values()):
+        earlier = set(_by_key(notes_of(View(revision, pseudonymous=False).ratings, "comment")))
+        if earlier & gone:
+            moved = {_halves(key)[1] for key in earlier - keys}
+            new |= {key for key in keys - earlier if _halves(key)[1] not in moved}
+        if not (gone := gone - earlier):
+            break
+    return new
 
 
 def _halves(key: str) -> tuple[str, str]:
@@ -96,7 +112,18 @@ def settle(
 
 def approve_unread(db: Session, who: Actor, view: View) -> None:
     exams.lock(db, view.revision.exam_id)
-    _keep(db, who, view, "approved", [each for each in comments_of(db, view) if each.state == "unread"])
+    _keep(db, who, view, "approved", approvable_unseen(comments_of(db, view)))
+
+
+def approvable_unseen(comments: Iterable[Comment]) -> list[Comment]:
+    return [each for each in comments if each.state == "unread" and not each.must_be_read]
+
+
+def _other_wordings(db: Session, view: View, comments: list[Comment]) -> list[str]:
+    """What was approved in their places in other revisions. Readers' links may still open one of those."""
+    places, here = {_halves(each.key)[0] for each in comments}, _by_key(notes_of(view.ratings, "comment"))
+    keys = db.scalars(select(ReadComment.key).filter_by(exam_id=view.revision.exam_id, held=False))
+    return [key for key in keys if _halves(key)[0] in places and key not in here]
 
 
 def _keep(db: Session, who: Actor, view: View, verdict: Verdict, comments: list[Comment]) -> None:
@@ -104,6 +131,7 @@ def _keep(db: Session, who: Actor, view: View, verdict: Verdict, comments: list[
         return
     exam_id, is_held = view.revision.exam_id, verdict == "held"
     read = [each.key for each in comments if each.state != "unread"]
+    read += _other_wordings(db, view, comments) if is_held else []
     for start in range(0, len(read), _MOST_IN_A_QUERY):
         some = read[start : start + _MOST_IN_A_QUERY]
         db.execute(delete(ReadComment).filter_by(exam_id=exam_id).where(ReadComment.key.in_(some)))

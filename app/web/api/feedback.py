@@ -46,7 +46,9 @@ class Verdicts(Section):
     revision: int = Field(ge=1, lt=2**31, description="The one whose comments you have read.")
     hold: list[str] = Field(default=[], description="Comments' keys.")
     approve: list[str] = Field(default=[], description="Comments' keys. One that is held back is let go.")
-    approve_unread: bool = Field(default=False, description="Also approve every comment that is still unread.")
+    approve_unread: bool = Field(
+        default=False, description="Also approve those that are still unread, but for any that may have been held back."
+    )
 
 
 @router.get("", needs="change")

@@ -94,10 +94,34 @@ def test_a_hold_outlasts_an_old_tab_approving_all_and_new_revisions(client, exam
     assert client.post(f"{FEEDBACK}/comments", json=all_of).status_code == 409
     assert client.post(f"{FEEDBACK}/comments", json={"revision": 4, "approve": [keys[RUDE]]}).status_code == 404
     counts = client.post(f"{FEEDBACK}/comments", json=all_of | {"revision": 4}).json()
-    assert counts == {"unread": 0, "approved": 2, "held": 1}
+    assert counts == {"unread": 1, "approved": 1, "held": 1}, "Slow was reworded too, and could be the held one"
     page, box = client.get(f"{COMMENTS}?which=held"), f"hold-{listed(client, 'key')['Useless']}"
     send(client, page, "/exams/1/feedback-comments", **{box: ""})
     assert "Useless" in preview(client)
+
+
+@pytest.mark.slow
+def test_approving_all_leaves_out_a_held_comment_that_is_reworded_and_moved(client, exam, post, work):
+    client.post(f"{FEEDBACK}/comments", json={"revision": 1, "hold": [listed(client, "key")[RUDE]]}).raise_for_status()
+    post(marks("Useless").replace({"0000": "0099"}), f"{EXAM}/revisions").raise_for_status()
+    work("standard")
+    page = client.get(f"{COMMENTS}?station=S1")
+    assert "1 unread comment could be its new wording" in words(page)
+    client.post(f"{FEEDBACK}/comments", json={"revision": 2, "approve_unread": True}).raise_for_status()
+    send(client, page, "/exams/1/feedback-comments", rest="True").raise_for_status()
+    assert listed(client, "state") == {KIND: "approved", "Useless": "unread", NAMING: "approved"}
+    send(client, client.get(COMMENTS), "/exams/1/feedback-comments").raise_for_status()
+    assert listed(client, "state")["Useless"] == "approved"
+
+
+@pytest.mark.slow
+def test_holding_a_reworded_comment_takes_its_old_words_off_the_earlier_revision(client, exam, post, work):
+    client.post(f"{FEEDBACK}/comments", json={"revision": 1, "approve_unread": True}).raise_for_status()
+    post(marks("Useless"), f"{EXAM}/revisions").raise_for_status()
+    work("standard")
+    client.post(f"{FEEDBACK}/comments", json={"revision": 2, "hold": [listed(client, "key")["Useless"]]})
+    sheet = words(client.get("/exams/1/feedback/preview?number=1&revision=1"))
+    assert (RUDE in sheet, "Clear" in sheet) == (False, True)
 
 
 @pytest.mark.slow

@@ -54,8 +54,11 @@ def comments_page(
     wanted = list(filter(is_wanted, every))
     pages = math.ceil(len(wanted) / ON_A_PAGE) or 1
     page = min(page, pages)
+    listed = wanted[(page - 1) * ON_A_PAGE : page * ON_A_PAGE]
     shown = {
-        "comments": wanted[(page - 1) * ON_A_PAGE : page * ON_A_PAGE],
+        "comments": listed,
+        "elsewhere": len(comments.approvable_unseen(every)) - len(comments.approvable_unseen(listed)),
+        "to_be_read": sum(each.must_be_read for each in every),
         "found": len(wanted),
         "page": page,
         "pages": pages,

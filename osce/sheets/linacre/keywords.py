@@ -25,10 +25,10 @@ _READ = {
 }
 # They steer Facets's estimates and reports, and cannot change a mark.
 _IDLE = """anchorfile arrange ascii barchart batch beep bias boxshow center centre convergence csv fairaverage graphfile
-    hardware headinglines iterations juxtapose lefthand negative newton noncenter omitunobserved output positive
-    ptbiserial pbiserial qmquotes query residualfile scorefile se showunobserved simulated standarderrors subsets
-    t3onscreen t4maximum t8nbc tables totalscore uchars udecimals umean unexpected uscale usort utf8 vertical whexact
-    winstepsfile write xtreme yardstick zscore"""
+    gstats hardware headinglines iterations juxtapose lefthand negative newton noncenter omitunobserved output
+    positive ptbiserial pbiserial qmquotes query residualfile scorefile se showunobserved simulated standarderrors
+    subsets t3onscreen t4maximum t8nbc tables totalscore uchars udecimals umean unexpected uscale usort utf8
+    vertical whexact winstepsfile write xtreme yardstick zscore"""
 _KEYWORDS = _READ | dict.fromkeys(_IDLE.split(), "idle")
 _ENOUGH_LETTERS = 3
 _TELLING = re.compile(r"(?m)(?:^|\r)[ \t\xef\xbb\xbf\xff\xfe]{0,40}([fmld][a-z]*)[a-z ]{0,40}([=,\t])")

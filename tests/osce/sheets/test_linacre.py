@@ -264,3 +264,11 @@ def test_the_example_in_the_manual_is_read():
     ratings = read(upload(text, "exam.txt"))
     assert (ratings.scores["score"].tolist(), ratings.grades["grade"].tolist()) == ([2, 1, 0, 1], [5, 1])
     assert ratings.traced("005530", ratings)[1].cell.place == "exam.txt, F24"
+
+
+def test_raters_who_mark_in_different_sessions_all_count_but_one_raters_second_mark_is_asked_about():
+    labels = more("4,Session,A\n1=Monday,0\n2=Tuesday,0").replace("7=Dr X", "7=Dr X\n8=Dr Y\n9=Dr Z")
+    parts = {"head": "Gstats=Yes", "models": "?,?,?,?,R4", "labels": labels, "facets": 4}
+    data = "1,7,1,1,4\n1,8,1,2,3\n1,9,1,2,2\n2,7,1,2,1\n2,8,1,1,0\n2,9,1,1,2\n"
+    assert sorted(mark for _, _, mark, _ in marks(spec(data, **parts))) == [0, 1, 2, 2, 3, 4]
+    assert [each.code for each in problems(spec(f"{data}1,7,1,2,0\n", **parts))] == ["repeats_in_doubt"]

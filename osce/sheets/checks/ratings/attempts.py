@@ -15,6 +15,7 @@ from osce.sheets.checks.entries import Entries, anywhere_in, ids_of, whose
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.headings import advice_of, heading_words
 from osce.sheets.layout.unfold import Part
+from osce.sheets.linacre.data import DataSheet
 from osce.sheets.log import setting
 
 _MOST_CHOICES = 4
@@ -55,6 +56,7 @@ def settle_attempts(entries: Entries) -> bool:
     rows = _repeated(entries)
     if rows.empty:
         return False
+    has_one_mark_a_rater = not rows.duplicated([*PERFORMANCE, "item", "rater"]).any()
     # The very same marks twice are one rating, whatever else differs.
     differ = rows.fillna({"value": -1}).groupby([*PERFORMANCE, "item"])[["value", "rater"]].transform("nunique") > 1
     rows = rows[anywhere_in(rows, differ.any(axis=1), PERFORMANCE)].drop_duplicates(["table", "row", *PERFORMANCE])
@@ -65,6 +67,9 @@ def settle_attempts(entries: Entries) -> bool:
     for column in sorted(
         spare.values(), key=lambda column: (not _counts_attempts(column), column.values.kind == "times")
     ):
+        # Several raters are the point of a specification for Facets, and each may mark in a session of their own.
+        if has_one_mark_a_rater and isinstance(column.sheet, DataSheet) and not _counts_attempts(column):
+            continue
         texts = _texts_under(entries, rows, column.key)
         if name_key(column.key) not in settled and _tells_apart(column, rows, texts):
             _ask_about_column(entries, column, rows, texts)

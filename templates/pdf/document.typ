@@ -110,7 +110,7 @@
 
 #if sys.inputs.logo != "" { block(below: 12pt, pdf.artifact(image(bytes(sys.inputs.logo), format: "svg", height: 13mm))) }
 #block(width: 100%, inset: (bottom: 9pt), stroke: (bottom: 1.2pt + navy), below: 16pt, grid(
-  columns: (1fr, auto), gutter: 12pt, align: bottom,
+  columns: (3fr, if data.reader == "" { auto } else { 2fr }), gutter: 12pt, align: (bottom, bottom + right),
   stack(spacing: 8pt, text(10pt, fill: quiet, data.exam), text(19pt, weight: "bold", fill: navy, data.title)),
   text(11pt, weight: "bold", data.reader),
 ))

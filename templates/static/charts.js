@@ -7,6 +7,12 @@ const loadPlotly = () =>
     document.head.append(Object.assign(document.createElement("script"), { src: "/static/plotly.min.js", onload }));
   }));
 
+function fitToPhone(layout) {
+  layout.font.size = 10.5;
+  layout.margin.l = 0;
+  layout.xaxis.ticktext &&= layout.xaxis.ticktext.map((text) => text.replace(" (", "<br>("));
+}
+
 // Those in a folded section wait until it is opened.
 export async function drawCharts(charts) {
   for (const chart of charts.filter((chart) => !chart.closest("details:not([open])"))) {
@@ -14,6 +20,7 @@ export async function drawCharts(charts) {
     if ("drawn" in chart.dataset) continue;
     const { data, layout } = JSON.parse(chart.firstElementChild.textContent);
     layout.font.family = getComputedStyle(chart).fontFamily;
+    if (chart.clientWidth < 400 && chart.closest(".own-sheet, .paper")) fitToPhone(layout);
     await Plotly.newPlot(chart, data, layout, CONFIG);
     // So that it shrinks to fit the paper.
     for (const svg of chart.querySelectorAll(".main-svg")) {

@@ -212,3 +212,16 @@ def test_a_sheet_prints_one_score(places):
     for candidate in result.candidates:
         headline = Sheet(result, candidate).score
         assert figure(re.match(r"Scored ([\d.]+)%", candidate.reasons[0])[1]) == headline
+
+
+def test_the_reasons_speak_to_the_candidate_and_someone_with_no_score_gets_no_empty_figures():
+    rule = {"minimum_stations": 3, "critical_stations": ["S1"], "critical_domains": ["Communication"]}
+    marks = finals(candidates=30)
+    result = analyse(marks[(marks["candidate"] != "C003") | (marks["station"] != "S2")], rule=rule)
+    assert {row.decision for row in result.candidates} == {"pass", "fail", "none"}
+    for row in result.candidates:
+        answer, *blocks = flattened(candidate_sheet(result, row))
+        sentences = answer.detail.split(". ")
+        assert len(sentences) == len(row.reasons)
+        assert all(sentence.startswith("You") for sentence in sentences)
+        assert any(isinstance(block, Headlines) for block in blocks) == (row.score is not None)

@@ -64,6 +64,8 @@ class Points:
     name: str = ""
     interval_width: float = 5
     """On paper, in points."""
+    as_bands: bool = False
+    """The intervals are what matters, so a page draws them as broad as paper does, and without the points."""
 
 
 @dataclass(frozen=True)

@@ -80,9 +80,17 @@ def _trace(layer: Points | Line | Heat | Bars) -> Json:
         return _heat(layer)
     if isinstance(layer, Line):
         return _line(layer)
+    if isinstance(layer, Points) and layer.as_bands:
+        return _line(_bands(layer)) | {"hoverinfo": "skip"}
     trace = _points(layer) if isinstance(layer, Points) else _bars(layer)
     labels = {"text": _texts(layer.labels)} if layer.labels else {}
     return trace | labels | {"hovertext": _texts(layer.hover), "hoverinfo": "text"}
+
+
+def _bands(points: Points) -> Line:
+    """One line with gaps, so that the legend shows a band too."""
+    x = [end for interval in points.x_intervals or () for end in (*interval, None)]
+    return Line(x, [at for y in points.y for at in (y, y, None)], points.name, points.colour, width=7)
 
 
 def _line(line: Line) -> Json:

@@ -1,9 +1,10 @@
 """The sheet that tells one candidate their result. It has only their own marks, against the group."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from app.report.blocks.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points
+from app.report.blocks.charts import BLUE, PALE, RED, Axis, Chart, Layer, Line, Points, shortened
 from app.report.blocks.formats import MISSING, number_cell, percent, span
 from app.report.blocks.kinds import (
     Answer,
@@ -36,6 +37,7 @@ from osce.results import Result
 from osce.results.standard import Candidate, Clause
 from osce.standard.rule.additions import additions
 from osce.standard.wording.printed_figures import SideBySide, gives_figures, own_pass_mark_sum, side_by_side
+from osce.standard.wording.reasons import to_the_candidate
 
 VERDICTS = {
     "pass": "You have passed.",
@@ -49,6 +51,8 @@ VERDICTS = {
 }
 _MET, _NOT_MET = Cell("Met", tone="pass"), Cell("Not met", tone="fail")
 _MOST_IN_A_PARAGRAPH = 4
+_LABEL_WIDTH = 24
+"""In characters. A longer line would leave a phone no room for the chart."""
 _AS_USUAL = Feedback()
 
 
@@ -57,7 +61,7 @@ def candidate_sheet(
 ) -> Iterator[Block]:
     """`comments` are those that the office has approved."""
     outcome, shown, figures = candidate.outcome or candidate.decision, choices.sheets, _compared(result, candidate)
-    yield Answer(VERDICTS[outcome], " ".join(_reasons(candidate, figures)))
+    yield Answer(VERDICTS[outcome], " ".join(filter(None, _reasons(candidate, figures))))
     next_steps = paragraphs(choices.words.model_dump()[outcome], choices.words.everyone)
     if candidate.outcome not in (None, "recall"):
         yield Text(f"No marks are reported.{'' if next_steps else ' The exam office can tell you what happens next.'}")
@@ -98,13 +102,15 @@ def _reasons(candidate: Candidate, figures: SideBySide | None) -> Iterator[str]:
     """The figures themselves are left to the headlines, which the office may have chosen not to show."""
     for reason in candidate.reasons:
         if not gives_figures(reason):
-            yield reason
+            yield to_the_candidate(reason)
         elif figures and reason == next(filter(gives_figures, candidate.reasons)):
             mark = "the mark that is needed to pass at once" if candidate.outcome == "recall" else "your pass mark"
             yield f"Your score{', once rounded,' * bool(figures.rounded)} is {figures.side} {mark}."
 
 
 def _headlines(result: Result, candidate: Candidate, figures: SideBySide | None, shown: OnSheets) -> Iterator[Headline]:
+    if candidate.score is None:
+        return
     is_recalled = candidate.outcome == "recall"
     if shown.scores:
         notes = ["in the first stage" * is_recalled, figures and figures.rounded and f"rounded to {figures.rounded}"]
@@ -159,7 +165,8 @@ def _verdicts_alone(table: Table, note: str = "") -> Iterator[Table]:
 
 def _with_column(table: Table, heading: str, cells: list[Cell], note: str) -> Table:
     rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
-    return replace(table, columns=[*table.columns, Column(heading, True)], rows=rows, note=f"{table.note} {note}")
+    columns = [*table.columns, Column(heading, True)]
+    return replace(table, columns=columns, rows=rows, note=f"{table.note} {note}".strip())
 
 
 def _stations(result: Result, candidate: Candidate, stations: list[OwnStation], shown: OnSheets) -> Iterator[Block]:
@@ -167,10 +174,12 @@ def _stations(result: Result, candidate: Candidate, stations: list[OwnStation], 
     if not shown.scores:
         yield from _verdicts_alone(table)
         return
-    table = replace(table, note=f"A station's cut is its own pass score.{rounding_note(result)}")
+    has_cuts = any(s.cut is not None for s in stations)
+    table = replace(table, note=f"A station's cut is its own pass score.{rounding_note(result)}" if has_cuts else "")
     if shown.group and any(s.quartiles for s in stations):
         middles = [Cell(span(s.quartiles[::2], 0) if s.quartiles else MISSING) for s in stations]
-        table = _with_column(table, "Middle half (%)", middles, "The middle half is that of the group.")
+        note = "A quarter of the group scored below the middle half, and a quarter above it."
+        table = _with_column(table, "Middle half (%)", middles, note)
     yield _chart(stations, shown.group)
     yield table
 
@@ -225,12 +234,17 @@ def _chart(stations: list[OwnStation], with_group: bool) -> Figure:
             [4] * len(group),
             name="The group's middle half",
         )
-        layers.append(replace(middle, x_intervals=[q[::2] for _, q in group]))
+        layers.append(replace(middle, x_intervals=[q[::2] for _, q in group], as_bands=True))
     if any(s.cut is not None for s in stations):
         layers.append(Line([s.cut for s in stations], range(len(stations)), "Cut", RED, dash=None))
     labels = [stations[n].label for n, _ in own]
     layers.append(Points([score for _, score in own], [n for n, _ in own], labels, BLUE, name="You"))
-    rows = Axis.of_rows([s.label for s in stations])
-    return Figure(
-        "Station by station", Chart(Axis("Score (%)", (0, 100)), rows, layers, 130 + 17 * len(stations), legend=True)
-    )
+    names = [_on_two_lines(s.label) for s in stations]
+    height = 140 + len(names) * (30 if any("\n" in name for name in names) else 17)
+    chart = Chart(Axis("Score (%)", (0, 100)), Axis.of_rows(names), layers, height, legend=True)
+    return Figure("Station by station", chart)
+
+
+def _on_two_lines(label: str) -> str:
+    first, *rest = textwrap.wrap(label, _LABEL_WIDTH) or [""]
+    return shortened(f"{first}\n{' '.join(rest)}".strip(), _LABEL_WIDTH)

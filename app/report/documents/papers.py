@@ -9,6 +9,7 @@ from app.report.documents.candidate_sheet import candidate_sheet
 from app.report.documents.dossier import Dossier, Whom
 from app.report.documents.rater_letter import letter_to, readers_of_letters
 from osce.exam.notes import Note
+from osce.exam.words import called
 from osce.results import Result
 from osce.results.standard import Candidate
 
@@ -41,7 +42,7 @@ def papers(dossier: Dossier, whom: Whom, only: str | None = None) -> Iterator[tu
 
 
 def addressed(candidate: Candidate) -> str:
-    return " · ".join(filter(None, (candidate.name, candidate.candidate)))
+    return f"{candidate.name} · {candidate.candidate}" if candidate.name else called("Candidate", candidate.candidate)
 
 
 def _sheet(dossier: Dossier, candidate: Candidate, comments: list[Note]) -> Paper:

@@ -108,8 +108,9 @@ def _videos_in_words(seen: list[VideoMarks]) -> str:
 
 
 def _grades(result: Result, rater: Rater) -> Iterator[Block]:
+    """Beside the model's figures, a rougher one would seem to be the same thing told another way."""
     if _in_a_group(result, rater):
-        yield from marks_by_grade(result, rater, "You", "your")
+        yield from marks_by_grade(result, rater, "You", "your", with_figure=not severity_of(result, rater.rater))
 
 
 def _scales(result: Result, rater: Rater) -> Iterator[Block]:

@@ -52,7 +52,7 @@ class SideSheets:
     def why_set_aside(self, source: Source) -> str:
         if source.sheet in self.personal and source.choice.skip is None:
             return "is hidden"
-        return "is a list of raters" if source.sheet in self.of_raters else ""
+        return "was read only for raters' addresses" if source.sheet in self.of_raters else ""
 
     def private_columns(self) -> set[tuple[str, str | None, str]]:
         """The file, sheet and letter of each column of a class list that holds more than who someone is."""

@@ -22,6 +22,21 @@ _RULED = {
     "withheld": "The board has withheld this result.",
     "fail": "The board ruled that this is a fail, whatever the marks.",
 }
+_RECALLED = "Recalled for the second stage."
+_TO_THEM = {
+    "Passed ": "You passed ",
+    "Failed ": "You did not pass ",
+    "Fell below ": "You were below ",
+    "Reached ": "You reached ",
+    "Has no ": "You have no ",
+    "No marks at ": "You have no marks at ",
+    "No station was taken": "You have no marks at any station",
+    "Given zero ": "You were given zero ",
+    "Judged without ": "You were judged without ",
+    "Recalled, and ": "You were recalled, and ",
+    _RECALLED: "",
+}
+"""How each reason starts in the board's tables, and on the candidate's own sheet, whose verdict tells of a recall."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +45,12 @@ class Reason:
     clause: Clause | None = None
     """The clause of the rule that it is about, if any."""
     is_met: bool = False
+
+
+def to_the_candidate(reason: str) -> str:
+    """A signed result keeps its reasons as they were written, so they are turned to their reader here."""
+    start = next((start for start in _TO_THEM if reason.startswith(start)), "")
+    return _TO_THEM.get(start, "") + reason.removeprefix(start)
 
 
 def without_pass_mark(scores: Scores, j: int) -> list[Reason]:
@@ -60,7 +81,7 @@ def _on_marks(judge: Judge, j: int) -> Iterator[Reason]:
         yield from _domain_clauses(judge, j)
         yield from _gaps(scores, j)
         if judge.awaiting[j]:
-            yield Reason("Recalled for the second stage.")
+            yield Reason(_RECALLED)
 
 
 def _against_the_marks(judge: Judge, j: int) -> Iterator[Reason]:

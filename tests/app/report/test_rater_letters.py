@@ -20,7 +20,7 @@ from osce.exam.choices.feedback import Feedback
 from osce.findings.about_models import ratings_failed
 from osce.irt import choice
 from osce.results import Fit, Result
-from tests.support import analyse, codes, item_marks, pdf_text, read, totals
+from tests.support import analyse, codes, item_marks, modelled, pdf_text, read, totals
 
 OFF = {"name": "none"}
 SEVERE = totals().assign(score=lambda marks: (marks["score"] - 3 * (marks["rater"] == "R00")).clip(0))
@@ -48,6 +48,12 @@ def test_with_no_estimates_marks_by_grade_are_not_passed_off_as_severity(fit, in
     for each in (text, page):
         assert "points lower than colleagues" in each
         assert "by itself it does not show that the same candidates would get lower marks" in each
+
+
+def test_beside_an_estimate_marks_by_grade_give_no_second_figure():
+    text = letter(modelled(SEVERE), "R00")
+    assert "fewer marks in every 100" in text
+    assert "For the same global grade, your marks are lower than colleagues" in text
 
 
 def test_in_double_marked_circuits_no_one_is_told_of_one_colleague(shared, fitted):

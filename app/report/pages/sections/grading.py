@@ -31,20 +31,20 @@ def _is_clear(gap: Gap, notable: float) -> bool:
     return abs(gap.points) >= max(notable, Z_99 * error)
 
 
-def marks_by_grade(result: Result, rater: Rater, who: str, whose: str) -> Iterator[Block]:
+def marks_by_grade(result: Result, rater: Rater, who: str, whose: str, with_figure: bool = True) -> Iterator[Block]:
     """`who` labels the rater's line, and `whose` opens a sentence about their marks."""
     compared = [row for row in rater.grades if row.colleagues is not None]
     if result.regressions is None or not compared:
         return
     labels = {grade.value: grade.label for grade in result.regressions.scale.grades}
-    yield Text(_in_words(rater.above_colleagues or 0, whose))
+    yield Text(_in_words(rater.above_colleagues or 0, whose, with_figure))
     stations = dict.fromkeys(row.station for row in compared)
     yield Panels(
         [_figure(station, [row for row in rater.grades if row.station == station], labels, who) for station in stations]
     )
 
 
-def _in_words(above: float, whose: str) -> str:
+def _in_words(above: float, whose: str, with_figure: bool) -> str:
     """It is no measure of severity, and must not read as one beside the model's, or where there is none."""
     if abs(above) < _NOTABLE_POINTS:
         return (
@@ -54,8 +54,9 @@ def _in_words(above: float, whose: str) -> str:
     side, marking, grading = (
         ("lower", "stricter", "more generous") if above < 0 else ("higher", "more generous", "stricter")
     )
+    size = f"about {abs(above):.0f} points " if with_figure else ""
     return (
-        f"For the same global grade, {whose} marks are about {abs(above):.0f} points {side} than colleagues'. "
+        f"For the same global grade, {whose} marks are {size}{side} than colleagues'. "
         f"That could come from {grading} grades just as well as from {marking} marks, so by itself it does not show "
         f"that the same candidates would get {side} marks."
     )

@@ -17,6 +17,7 @@ from osce.exam.choices.settings import Settings
 from osce.exam.notes import notes_of
 from osce.exam.ratings import ITEM, Ratings
 from osce.exam.selection import select
+from osce.exam.tables import Groups
 from osce.findings import about_candidates
 from osce.findings.finding import Finding, worst_first
 from osce.irt.choice import FitKind, choice_for, choose, fits_wanted
@@ -129,6 +130,6 @@ def _counts(selected: Ratings, counted: Scores) -> Counts:
         candidates=len(counted.candidates),
         stations=len(counted.stations),
         raters=selected.rated_scores["rater"].nunique(),
-        items=len(scores.loc[scores["item"] != "", ITEM].drop_duplicates()),
+        items=sum(item != "" for _, item in Groups(scores, ITEM).names()),
         scores=len(scores),
     )

@@ -1,5 +1,6 @@
 """What each rater did, with no model."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from osce.effects.unvarying import PostName
 from osce.exam.ratings import RATING, Ratings
+from osce.exam.tables import Groups
 from osce.results import GradeMarks, Rater, SetAside, VideoMarks
 
 
@@ -23,36 +25,44 @@ def describe_raters(
     ratings: Ratings, percentages: pd.DataFrame, groups: dict[str, int], unvarying: set[PostName]
 ) -> list[Rater]:
     scores, by_grade = ratings.rated_scores, _by_grade(percentages, unvarying)
-    stations = scores[["rater", "station"]].drop_duplicates().sort_values("station").astype({"station": object})
-    names, is_video = stations.groupby("rater")["station"].agg(list), scores["candidate"].isin(ratings.videos)
-    by_video = _by_video(ratings, scores[is_video])
-    videos = scores[is_video].groupby("rater")["candidate"].nunique().to_dict()
-    sums = (
-        scores[~is_video]
-        .groupby("rater")
-        .agg(
-            candidates=("candidate", "nunique"),
-            scores=("score", "size"),
-            given=("score", "sum"),
-            available=("max", "sum"),
-        )
-    )
+    names: dict[str, list[str]] = {}
+    for rater, station in Groups(scores, ["rater", "station"]).names():
+        names.setdefault(rater, []).append(station)
+    is_video = scores["candidate"].isin(ratings.videos)
+    by_video = _by_video(ratings, scores[is_video]) if is_video.any() else {}
+    live, videos = _sums(scores[~is_video]), _sums(scores[is_video])
     return [
         Rater(
             rater=name,
-            stations=names[name],
-            candidates=candidates,
-            videos=videos.get(name, 0),
-            scores=count,
-            mean_score=100 * given / available if count else None,
+            stations=stations,
+            candidates=live[name].candidates,
+            videos=videos[name].candidates,
+            scores=live[name].scores,
+            mean_score=live[name].percent,
             group=groups.get(name),
             grades=by_grade.get(name, []),
             video_marks=by_video.get(name, []),
             above_colleagues=_above_colleagues(by_grade.get(name, [])),
-            unvarying_at=[station for station in names[name] if (station, name) in unvarying],
+            unvarying_at=[station for station in stations if (station, name) in unvarying],
         )
-        for name, candidates, count, given, available in sums.reindex(names.index, fill_value=0).itertuples()
+        for name, stations in names.items()
     ]
+
+
+class _Sums(NamedTuple):
+    candidates: int = 0
+    scores: int = 0
+    percent: float | None = None
+
+
+def _sums(scores: pd.DataFrame) -> defaultdict[str, _Sums]:
+    """Of each rater's share of these scores."""
+    found = defaultdict[str, _Sums](_Sums)
+    if len(rater := Groups(scores, ["rater"])):
+        percents = 100 * rater.of("score", "sum") / rater.of("max", "sum")
+        for (name,), *sums in zip(rater.names(), rater.distinct("candidate"), rater.sizes, percents, strict=True):
+            found[name] = _Sums(*sums)
+    return found
 
 
 def set_aside(ratings: Ratings, selected: Ratings) -> list[SetAside]:
@@ -119,15 +129,13 @@ def _above_colleagues(grades: list[GradeMarks]) -> float | None:
 
 def _by_grade(percentages: pd.DataFrame, unvarying: set[PostName]) -> dict[str, list[GradeMarks]]:
     """It needs no link between raters, since it compares candidates whom each gave the same grade."""
-    own = (
-        percentages.dropna(subset=["percent", "grade"])
-        .groupby(["station", "grade", "rater"])["own_percent"]
-        .agg(["size", "sum"])
-    )
-    telling = own.mul([(station, rater) not in unvarying for station, _, rater in own.index], axis=0)
-    others = telling.groupby(["station", "grade"]).transform("sum") - telling
+    graded = percentages[percentages["percent"].notna() & percentages["grade"].notna()]
+    own = Groups(graded.assign(grade=pd.Categorical(graded["grade"])), ["station", "grade", "rater"])
+    names, totals, alike = own.names(), own.of("own_percent", "sum"), Groups(own.table(), ["station", "grade"])
+    tells = np.array([(station, rater) not in unvarying for station, _, rater in names], dtype=bool)
+    others = (alike.of(telling, "sum")[alike.of_row] - telling for telling in (own.sizes * tells, totals * tells))
     found: dict[str, list[GradeMarks]] = {}
-    for ((station, grade, rater), n, total), (_, m, theirs) in zip(own.itertuples(), others.itertuples(), strict=True):
+    for (station, grade, rater), n, total, m, theirs in zip(names, own.sizes, totals, *others, strict=True):
         marks = GradeMarks(
             station=station, grade=grade, ratings=n, mean=total / n, colleagues=theirs / m if m else None
         )

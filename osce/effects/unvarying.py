@@ -7,6 +7,7 @@ whichever items are hard, and measures their colleagues against them.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from osce.effects.contrast import Z_99
 from osce.effects.posts import Posts
+from osce.exam.tables import Groups
 from osce.findings import about_raters, about_stations
 from osce.findings.about_stations import Sameness
 from osce.findings.finding import Finding
@@ -39,7 +41,8 @@ class _Marks:
 
     @classmethod
     def of(cls, scores: pd.DataFrame, *within: str) -> "_Marks":
-        usual = scores.groupby([*within, "item"])["score"].transform("median")
+        item = Groups(scores, [*within, "item"])
+        usual = item.of("score", "median")[item.of_row]
         return cls(scores.assign(off=100 * (scores["score"] - usual).abs() / scores["max"]))
 
     @property
@@ -75,16 +78,18 @@ class Unvarying:
     def __init__(self, scores: pd.DataFrame, videos: Sequence[str] = ()) -> None:
         """From rows of `Ratings.rated_scores`. Videos are chosen to differ, so they are left out."""
         self._all = _Marks.of(scores[~scores["candidate"].isin(videos)], *_POST).rows
-        rows = self._all.assign(usual=self._all["off"] == 0, square=self._all["off"] ** 2)
-        posts = rows.groupby(_POST).agg(n=("candidate", "nunique"), usual=("usual", "mean"), square=("square", "mean"))
-        enough, narrow = posts["n"] >= FEWEST_CANDIDATES, posts["square"] <= NARROW_POINTS**2
-        self._enough: set[PostName] = set(posts.index[enough])
-        self._steady: set[PostName] = set(posts.index[enough & (narrow | (posts["usual"] >= NEARLY_ALWAYS))])
-        self._fixed: set[PostName] = set(posts.index[enough & (narrow | (posts["usual"] >= ALL_BUT_ALWAYS))])
+        post, off = Groups(self._all, _POST), self._all["off"].to_numpy()
+        names, usual = [(station, rater) for station, rater in post.names()], post.of(off == 0, "mean")
+        enough, narrow = post.distinct("candidate") >= FEWEST_CANDIDATES, post.of(off**2, "mean") <= NARROW_POINTS**2
+        self._enough = set(compress(names, enough))
+        self._steady = set(compress(names, enough & (narrow | (usual >= NEARLY_ALWAYS))))
+        self._fixed = set(compress(names, enough & (narrow | (usual >= ALL_BUT_ALWAYS))))
 
     @cached_property
     def _stations(self) -> dict[str, pd.DataFrame]:
         """The scores of those where some rater's marks hardly vary."""
+        if not self._steady:
+            return {}
         rows = self._all[self._all["station"].isin({station for station, _ in self._steady})]
         return {str(station): here for station, here in rows.groupby("station")}
 

@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 from scipy.sparse import block_diag, coo_array, csr_array, diags_array, hstack
 from scipy.sparse.csgraph import connected_components
 
+from osce.exam.tables import categorical
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Truths = NDArray[np.bool_]
 Sparse = csr_array[np.float64, tuple[int, int]]
 
 
-def codes(categorical: pd.Series) -> Indices:
-    return np.asarray(categorical.cat.codes, dtype=np.intp)
+def codes(column: pd.Series) -> Indices:
+    return categorical(column).codes.astype(np.intp)
 
 
 def membership(group: Indices, groups: int | None = None) -> Sparse:

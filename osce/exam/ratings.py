@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
@@ -14,6 +15,7 @@ from osce.exam.facets import facets_in
 from osce.exam.names import in_natural_order
 from osce.exam.privacy.mentions import PlaceName
 from osce.exam.problems import Place
+from osce.exam.tables import Groups, categorical, joined, met
 from osce.findings.finding import Finding
 
 # With pyarrow installed, pandas would keep text as UTF-8, which cannot hold every file's name or cell.
@@ -27,8 +29,8 @@ ITEM = ["station", "item"]
 
 def only_for_linking(context: pd.DataFrame, column: str) -> list[str]:
     """The candidates or stations that have ratings, and none that counts."""
-    only = context.groupby(column)["linking_only"].all()
-    return list(only.index[only])
+    names, linking = categorical(context[column]), context["linking_only"].to_numpy(bool)
+    return list(names.categories[np.setdiff1d(names.codes[linking], names.codes[~linking])])
 
 
 class Grade(BaseModel, frozen=True):
@@ -173,14 +175,13 @@ class Ratings:
         A simulated patient's marks are added to the rater's. The rater's `own_percent` is of their own items,
         which make up their `share` of the station.
         """
-        totals = self.scores.groupby(RATING, as_index=False).agg(
-            score=("score", "sum"), max=("max", "sum"), items=("score", "size")
-        )
+        rating = Groups(self.scores, RATING)
+        totals = rating.table(score=rating.of("score", "sum"), max=rating.of("max", "sum"), items=rating.sizes)
         facets = [facet.name for facet in facets_in(self.context)]
-        totals = totals.merge(self.context[[*RATING, "part", *facets]], on=RATING, how="left")
+        totals = joined(totals, self.context, RATING, ["part", *facets])
         totals = _with_other_parts(totals.assign(own_score=totals["score"], own_max=totals["max"]))
-        items_at_station = self.scores.groupby("station")["item"].nunique()
-        complete = totals["items"].to_numpy() == items_at_station.reindex(totals["station"]).to_numpy()
+        items_at_station = met(self.scores, "station", "item").to_numpy().sum(axis=1)
+        complete = totals["items"].to_numpy() == items_at_station[categorical(totals["station"]).codes]
         is_whole, marked_max = totals["own_max"] == totals["max"], totals["max"]
         if blank_items == "zero":
             totals["max"] = self.station_maxima().reindex(totals["station"]).to_numpy()
@@ -189,7 +190,7 @@ class Ratings:
         rated = totals[[*RATING, *facets]].assign(
             percent=percent, own_percent=own, share=totals["own_max"] / marked_max, complete=complete
         )
-        return rated.merge(self.grades, on=RATING, how="left")
+        return joined(rated, self.grades, RATING, ["grade"])
 
 
 def _with_other_parts(totals: pd.DataFrame) -> pd.DataFrame:

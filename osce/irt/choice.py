@@ -14,6 +14,7 @@ from osce.exam.choices.settings import ModelName, Settings
 from osce.exam.names import in_natural_order
 from osce.exam.ratings import ITEM, RATING, Ratings
 from osce.exam.selection import select
+from osce.exam.tables import Groups
 from osce.findings import about_anchors, about_models
 from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
@@ -126,9 +127,9 @@ def _obstacle(model: str, rated: pd.DataFrame, scores: pd.DataFrame) -> Obstacle
         return Obstacle(why="no_variation")
     if scores["candidate"].nunique() == 1:
         return Obstacle(why="one_candidate")
-    if model == "totals" and scores.groupby(RATING).ngroups == scores["candidate"].nunique():
+    if model == "totals" and len(Groups(scores, RATING)) == scores["candidate"].nunique():
         return Obstacle(why="one_total_each")
-    if scores.groupby(["station", "rater"]).ngroups > MAX_POSTS:
+    if len(Groups(scores, ["station", "rater"])) > MAX_POSTS:
         return Obstacle(why="too_many_posts", count=MAX_POSTS)
     return None
 
@@ -136,7 +137,7 @@ def _obstacle(model: str, rated: pd.DataFrame, scores: pd.DataFrame) -> Obstacle
 def _item_obstacle(items: pd.DataFrame) -> Obstacle | None:
     if items.empty:
         return Obstacle(why="no_items")
-    if items.groupby([*ITEM, "rater"]).ngroups > MAX_PAIRS:
+    if len(Groups(items, [*ITEM, "rater"])) > MAX_PAIRS:
         return Obstacle(why="too_many_pairs", count=MAX_PAIRS)
     too_long = (station for (station, _), marks in scales_of(items).items() if len(marks) > MAX_CATEGORIES)
     long = in_natural_order(set(too_long))

@@ -7,6 +7,7 @@ from osce.exam.facets import FACET_ROLES
 from osce.exam.grouping import components
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING, only_for_linking
+from osce.exam.tables import Groups, joined, matches
 from osce.findings import about_files
 from osce.sheets.cells.values import is_no_mark
 from osce.sheets.checks.entries import Entries, each, first_of_each, ids_of
@@ -41,18 +42,19 @@ def read_context(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -
         ("linking", yes, "linking_in_doubt"),
         *((role, rows[role].cat.codes, f"two_{role}s") for role in FACET_ROLES),
     ):
-        said = rows.assign(value=value)[rows[field] != ""]
+        if not (is_said := rows[field] != "").any():
+            continue
         entries.refuse_disagreements(
-            said,
+            rows.assign(value=value)[is_said],
             RATING,
             field,
             code,
             lambda e, field=field: f"The {field} of candidate {e.candidate} at {e.station}",  # type: ignore[misc]
         )
     # A blank says nothing, so that a word on a rating's first row holds for them all.
-    context = rows.assign(linking_only=yes).groupby(RATING, as_index=False)[["linking_only"]].any()
-    marked = _parts(entries, scores, grades)
-    context = marked.merge(context, on=RATING, how="left").astype(dict(marked.dtypes))
+    rating = Groups(rows, RATING)
+    said = rating.table(linking_only=rating.of(yes, "any"))
+    context = joined(_parts(entries, scores, grades), said, RATING, ["linking_only"])
     _note_linking(entries, context)
     return with_facets(context, entries)
 
@@ -61,9 +63,9 @@ def _parts(entries: Entries, scores: pd.DataFrame, grades: pd.DataFrame) -> pd.D
     """Each rating with its `part`. Where a rater and a patient mark different items, the one who grades is part 0."""
     rating, item = ids_of(scores, RATING), ids_of(scores, ITEM)
     marked = first_of_each(scores, rating)[RATING].reset_index(drop=True).assign(part=np.int8(0))
-    if scores.empty or len(marked.drop_duplicates(PERFORMANCE)) == len(marked):
+    if scores.empty or len(Groups(marked, PERFORMANCE)) == len(marked):
         return marked
-    graded = pd.MultiIndex.from_frame(marked[RATING]).isin(pd.MultiIndex.from_frame(grades[RATING]))
+    graded = matches(marked, grades, RATING) >= 0
     sets = marked.assign(items=components(rating, item)[0], graded=graded, marks=np.bincount(rating, scores["max"]))
     for station, here in sets.groupby("station"):
         # Sets of items that different candidates take are versions of the station, not parts of it.

@@ -8,6 +8,7 @@ import pandas as pd
 from osce.exam.blueprint import ItemDomain
 from osce.exam.names import name_key, tidy
 from osce.exam.ratings import ITEM
+from osce.exam.tables import Groups
 from osce.findings import about_files
 from osce.sheets.cells.remarks import says_nothing, storable
 from osce.sheets.checks.entries import Entries, first_of_each, ids_of, item_at, item_key
@@ -32,7 +33,7 @@ _USUAL = re.compile(
 
 
 def read_domains(entries: Entries, scores: pd.DataFrame) -> list[ItemDomain]:
-    items = [(str(s), str(i)) for s, i in scores[ITEM].drop_duplicates().sort_values(ITEM).itertuples(index=False)]
+    items = [(station, item) for station, item in Groups(scores, ITEM).names()]
     own = [(station, item) for station, item in items if item and not is_the_patients(item)]
     in_columns, in_bands = _stated(entries)
     found = in_columns or _recurring(entries, own) | _prefixes(own) | {k: in_bands[k] for k in own if k in in_bands}

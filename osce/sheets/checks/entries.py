@@ -13,6 +13,7 @@ from osce.exam.choices.settings import ColumnRole
 from osce.exam.grouping import Truths
 from osce.exam.names import in_natural_order, name_key, tidy
 from osce.exam.problems import Answer, Problem, Question
+from osce.exam.tables import categorical, combined_codes
 from osce.exam.words import counted, listed
 from osce.sheets.cells.sheet import Sheet
 from osce.sheets.layout.columns import Column
@@ -60,7 +61,8 @@ class Entries:
 
     @property
     def is_mark(self) -> "pd.Series[bool]":
-        return (self.frame["part"] == Part.MARK) & self.frame["value"].notna()
+        part, value = self.frame["part"].to_numpy(), self.frame["value"].to_numpy()
+        return pd.Series((part == Part.MARK) & pd.notna(value), self.frame.index, copy=False)
 
     @property
     def marks(self) -> pd.DataFrame:
@@ -159,6 +161,8 @@ class Entries:
         self, rows: pd.DataFrame, keys: list[str], field: str, code: str, subject: Callable[[Entry], str]
     ) -> None:
         """Rows with the same keys must have the same `value`. The commonest one is the yardstick."""
+        if len(rows) < 2:
+            return
         distinct = rows.drop_duplicates([*keys, "value"])
         if not (clashes := distinct.duplicated(keys)).any():
             return
@@ -183,7 +187,7 @@ class Entries:
 
 
 def rows_of(frame: pd.DataFrame) -> Iterator[Entry]:
-    return iter(frame.itertuples())
+    return iter(frame.itertuples() if len(frame) else ())
 
 
 def first_of(frame: pd.DataFrame) -> Entry:
@@ -197,8 +201,9 @@ def rows_where(frame: pd.DataFrame, chosen: "pd.Series[bool]") -> pd.DataFrame:
 
 def each(column: pd.Series, meaning: Callable[[str], Any]) -> pd.Series:
     """The meaning of each cell of a categorical column, worked out once for each distinct text."""
-    meanings = np.array([meaning(text) for text in column.cat.categories])
-    return pd.Series(meanings[column.cat.codes.to_numpy()], index=column.index)
+    texts = categorical(column)
+    meanings = np.array([meaning(text) for text in texts.categories.tolist()])
+    return pd.Series(meanings[texts.codes], index=column.index, copy=False)
 
 
 def recoded(column: pd.Series, meaning: Callable[[str], str]) -> "pd.Categorical[str]":
@@ -209,10 +214,7 @@ def recoded(column: pd.Series, meaning: Callable[[str], str]) -> "pd.Categorical
 
 def ids_of(frame: pd.DataFrame, fields: Sequence[str]) -> NDArray[np.intp]:
     """Numbers from 0, equal for the entries that agree in these categorical fields. It is quicker than a groupby."""
-    combined = np.zeros(len(frame), dtype=np.int64)
-    for field in fields:
-        combined = combined * len(frame[field].cat.categories) + frame[field].cat.codes.to_numpy()
-    return pd.factorize(combined)[0]
+    return pd.factorize(combined_codes(frame, fields))[0]
 
 
 def first_of_each(frame: pd.DataFrame, group: NDArray[np.intp]) -> pd.DataFrame:
@@ -232,8 +234,9 @@ def anywhere_in_group(group: NDArray[np.intp], truths: "pd.Series[bool] | Truths
 def one_spelling(*parts: pd.Series) -> "pd.Categorical[str]":
     """Categoricals, joined end to end. Stray spaces and letter case make no second name: the commonest is kept."""
     counts: dict[str, int] = {}
-    for part in parts:
-        for text, n in zip(part.cat.categories, np.bincount(part.cat.codes), strict=False):
+    coded = [(part.categories.tolist(), part.codes) for part in map(categorical, parts)]
+    for texts, own in coded:
+        for text, n in zip(texts, np.bincount(own).tolist(), strict=False):
             counts[text] = counts.get(text, 0) + n
     keys = {text: name_key(text) for text, n in counts.items() if n}
     spellings: dict[str, str] = {}
@@ -241,8 +244,8 @@ def one_spelling(*parts: pd.Series) -> "pd.Categorical[str]":
         spellings.setdefault(keys[text], text)
     names = in_natural_order(map(tidy, spellings.values()))
     code_of = {name_key(name): code for code, name in enumerate(names)}
-    lookups = (np.array([code_of.get(keys.get(t, ""), 0) for t in part.cat.categories], np.int32) for part in parts)
-    codes = np.concatenate([lookup[part.cat.codes] for lookup, part in zip(lookups, parts, strict=True)])
+    lookups = (np.array([code_of.get(keys.get(t, ""), 0) for t in texts], np.int32) for texts, _ in coded)
+    codes = np.concatenate([lookup[own] for lookup, (_, own) in zip(lookups, coded, strict=True)])
     return pd.Categorical.from_codes(codes, pd.Index(names), validate=False)
 
 

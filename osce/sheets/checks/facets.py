@@ -5,6 +5,7 @@ import pandas as pd
 
 from osce.exam.facets import FACETS, Facet
 from osce.exam.ratings import RATING
+from osce.exam.tables import joined
 from osce.sheets.cells.remarks import says_nothing, storable
 from osce.sheets.checks.entries import Entries, first_of_each, ids_of, one_spelling
 from osce.sheets.layout.columns import Column
@@ -20,7 +21,7 @@ def with_facets(context: pd.DataFrame, entries: Entries) -> pd.DataFrame:
             rows = entries.frame[keys].assign(**{facet.name: levels})
             rows = first_of_each(rows, ids_of(rows, list(rows.columns)))
             agreed = rows[rows[facet.name] != ""].drop_duplicates(keys, keep=False)
-            context = context.merge(agreed, on=keys, how="left").astype(dict(context.dtypes))
+            context = joined(context, agreed, keys, [facet.name])
             context[facet.name] = context[facet.name].cat.remove_unused_categories()
     return context
 

@@ -13,6 +13,7 @@ from osce.exam.blueprint import Form
 from osce.exam.grouping import Indices, Truths
 from osce.exam.problems import Problem, Question
 from osce.exam.ratings import PERFORMANCE
+from osce.exam.tables import met
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, whose
@@ -30,7 +31,8 @@ _MOST_FORMS = 200
 def read_forms(entries: Entries, context: pd.DataFrame) -> list[Form]:
     rated = entries.by_station(context[~context["linking_only"]])
     rated = rated[~rated["station"].isin(entries.second_stage)]
-    taken = rated.groupby(PERFORMANCE).size().unstack(fill_value=0) > 0
+    taken = met(rated, "candidate", "station")
+    taken = taken.loc[taken.to_numpy().any(axis=1), taken.to_numpy().any(axis=0)]
     if taken.all(axis=1).any() or taken.empty or entries.log.settings.sheets.every_station_due:
         return []
     absent, company = _absences(entries, taken), _company(rated, taken.index)

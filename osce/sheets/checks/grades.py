@@ -9,6 +9,7 @@ import pandas as pd
 from osce.exam.choices.regulations import StandardSettings
 from osce.exam.problems import Answer, Problem, Question
 from osce.exam.ratings import RATING, GradeScale
+from osce.exam.tables import Groups, matches
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.values import captioned, is_no_mark
@@ -60,7 +61,8 @@ def _refuse_second_grades(entries: Entries, rows: pd.DataFrame) -> None:
     if any(problem.code == "marked_twice" and problem.question for problem in entries.log.problems):
         return
     clashing = {(p.file, p.sheet, p.row) for p in entries.log.problems if p.code == "marked_twice"}
-    repeats = rows[rows.duplicated(RATING, keep=False)]
+    rating = Groups(rows, RATING)
+    repeats = rows[rating.sizes[rating.of_row] > 1]
     is_known = [(entries.sheet(e).file, entries.sheet(e).name, e.row) in clashing for e in rows_of(repeats)]
     entries.refuse_disagreements(
         repeats[~np.array(is_known, dtype=bool)],
@@ -106,6 +108,8 @@ def _order(rows: pd.DataFrame, used: list[str], settings: StandardSettings) -> O
 def _values(entries: Entries, rows: pd.DataFrame, order: Order, question: Question) -> pd.Series:
     known = {key: grade.value for key, grade in order.grades.items()}
     values = each(rows["grade"], lambda grade: known.get(grade_key(grade), float("nan")))
+    if values.notna().all():
+        return values
     off_scale = rows[values.isna()]
     off_scale = off_scale.assign(alike=off_scale.groupby("grade")["row"].transform("size"))
 
@@ -119,13 +123,16 @@ def _values(entries: Entries, rows: pd.DataFrame, order: Order, question: Questi
 
 
 def _of_marked_ratings(rows: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    marked = first_of_each(scores, ids_of(scores, RATING))[RATING]
-    grades = marked.merge(rows.drop_duplicates(RATING)[[*RATING, "grade"]], on=RATING)
-    return grades.astype(dict(marked.dtypes))
+    marked, graded = Groups(scores, RATING).table(), first_of_each(rows, ids_of(rows, RATING))
+    at = matches(marked, graded, RATING)
+    return marked[at >= 0].reset_index(drop=True).assign(grade=graded["grade"].to_numpy()[at[at >= 0]])
 
 
 def _fall_as_marks_rise(grades: pd.DataFrame, scores: pd.DataFrame) -> bool:
-    points = grades.merge(scores.groupby(RATING, as_index=False).agg(score=("score", "mean")), on=RATING).dropna()
-    centred = points[["grade", "score"]] - points.groupby("station")[["grade", "score"]].transform("mean")
-    covariance = (centred["grade"] * centred["score"]).groupby(points["station"]).sum()
+    rating = Groups(scores, RATING)
+    points = grades.assign(score=rating.of("score", "mean")[matches(grades, rating.table(), RATING)])
+    points = points[points["grade"].notna() & points["score"].notna()]
+    station = Groups(points, ["station"])
+    grade, score = (points[name].to_numpy() - station.of(name, "mean")[station.of_row] for name in ("grade", "score"))
+    covariance = station.of(grade * score, "sum")
     return bool((covariance < -1e-9).sum() > (covariance > 1e-9).sum())

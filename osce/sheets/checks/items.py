@@ -118,14 +118,17 @@ def is_stated_item(entries: Entries, entry: Entry) -> bool:
 def ask_about_grades_among_items(entries: Entries) -> None:
     marks = entries.marks
     item = ids_of(marks, ITEM)
-    items = marks.groupby(item).agg(n=("value", "size"), lowest=("value", "min"), highest=("value", "max"))
-    items["graded"] = (~each(marks["grade"], is_no_mark)).groupby(item).any()
-    items[ITEM] = first_of_each(marks, item)[ITEM].to_numpy()
+    values, firsts = marks["value"].groupby(item), first_of_each(marks, item)
+    graded = np.bincount(item, ~each(marks["grade"], is_no_mark)) > 0
+    items = pd.DataFrame(
+        {"n": np.bincount(item), "lowest": values.min(), "highest": values.max(), "graded": graded}
+        | {name: firsts[name].to_numpy() for name in ITEM}
+    )
     suspects = []
     for row in rows_of(items[items["highest"].between(2, 7) & items["station"].duplicated(keep=False)]):
         if _repeats_the_grade(row, marks, item) if row.graded else _looks_like_the_grade(row, items):
             suspects += [] if is_stated_item(entries, first_of(marks[item == row.Index])) else [row.Index]
-    for name, alike in items.loc[suspects].groupby("item"):
+    for name, alike in items.loc[suspects].groupby("item") if suspects else ():
         rows = marks[np.isin(item, alike.index)]
         roles: dict[ColumnRole, str] = {} if alike["graded"].any() else {"global": "It is the global grade"}
         roles |= {"ignore": "It is not used", "marks": "It is an item, which counts"}

@@ -15,6 +15,7 @@ from osce.exam.blueprint import Blueprint
 from osce.exam.choices.settings import Identifier
 from osce.exam.names import name_key
 from osce.exam.ratings import ITEM, RATING, only_for_linking
+from osce.exam.tables import Groups, met
 from osce.findings import about_files
 from osce.sheets.checks.entries import Entries, each, ids_of
 from osce.sheets.checks.patients import is_the_patients
@@ -27,17 +28,17 @@ _MOST_COMPARED = 4000
 def survey(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> None:
     reading = entries.log.reading
     whole, unused = entries.by_station(scores), only_for_linking(entries.by_station(context), "station")
-    present = whole.groupby(["candidate", "station"], observed=False).size().unstack(fill_value=0) > 0
+    present = met(whole, "candidate", "station")
     present = present.drop(index=only_for_linking(context, "candidate"), columns=unused)
-    maxima = scores.groupby(ITEM)["max"].first()
+    maxima = dict(zip((items := Groups(scores, ITEM)).names(), items.of("max", "first").tolist(), strict=True))
     reading.counts = {
         "score": len(scores),
         "candidate": len(present),
         "station": present.shape[1],
         "rater": len(set(scores["rater"].unique()) - {""}),
-        "item": int((maxima.index.get_level_values("item") != "").sum()),
+        "item": sum(item != "" for _, item in maxima),
     }
-    for (station, item), maximum in zip(maxima.index, maxima, strict=True):
+    for (station, item), maximum in maxima.items():
         unweighted = maximum / reading.weights.get(station, {}).get(item, 1)
         reading.maxima.setdefault(station, {})[item] = None if np.isnan(maximum) else round(unweighted, 9)
     lacking = _due(present, reading.blueprint) & ~present
@@ -64,6 +65,8 @@ def _due(present: pd.DataFrame, blueprint: Blueprint) -> pd.DataFrame:
 def _blanks(entries: Entries, scores: pd.DataFrame, context: pd.DataFrame) -> Iterator[Blank]:
     """A rating is held only to the items of its own part of the station. `context` is in the order of `scores`."""
     sizes = np.bincount(ids_of(scores, RATING))
+    if (sizes >= Groups(scores, ["station"]).distinct("item")[Groups(context, ["station"]).of_row]).all():
+        return
     items = scores[ITEM].assign(part=np.repeat(context["part"].to_numpy(), sizes)).drop_duplicates()
     expected = context.merge(items.groupby(["station", "part"], as_index=False).size(), how="left")["size"]
     # No simulated patient marks a video.

@@ -31,16 +31,17 @@ def borderline_group(points: pd.DataFrame, scale: GradeScale) -> float | None:
     """The mean score of those graded borderline or, where that lies between two grades, either of them."""
     values = [grade.value for grade in scale.grades]
     nearest = [max(v for v in values if v <= scale.borderline), min(v for v in values if v >= scale.borderline)]
-    group = points.loc[points["grade"].isin(nearest), "percent"]
+    group = points["percent"].to_numpy()[np.isin(points["grade"], nearest)]
     return float(group.mean()) if len(group) else None
 
 
 def contrasting_groups(points: pd.DataFrame, scale: GradeScale) -> float | None:
     """Where normal curves for those graded below and above borderline cross, between their means."""
-    below, above = (points.loc[side * (points["grade"] - scale.borderline) > 0, "percent"] for side in (-1, 1))
-    if not (below.std() > 1e-9 and above.std() > 1e-9):
+    grades, percents = points["grade"].to_numpy(), points["percent"].to_numpy()
+    groups = percents[grades < scale.borderline], percents[grades > scale.borderline]
+    if not all(len(group) > 1 and group.std(ddof=1) > 1e-9 for group in groups):
         return None
-    (low, low_sd), (high, high_sd) = ((group.mean(), group.std()) for group in (below, above))
+    (low, low_sd), (high, high_sd) = ((group.mean(), group.std(ddof=1)) for group in groups)
 
     def log_odds(score: float) -> float:
         return float(((score - low) / low_sd) ** 2 - ((score - high) / high_sd) ** 2 + 2 * np.log(low_sd / high_sd))

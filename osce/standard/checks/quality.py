@@ -9,6 +9,7 @@ import pandas as pd
 from osce.exam.facets import levels_of
 from osce.exam.grouping import Floats, means_of
 from osce.exam.ratings import ITEM, RATING, Ratings
+from osce.exam.tables import Groups
 from osce.findings import about_stations
 from osce.findings.finding import Finding
 from osce.results.standard import ItemQuality, Quality, Quartiles, StationQuality
@@ -57,28 +58,30 @@ def _quartiles(scores: Floats) -> Quartiles:
 def _circuits(rows: pd.DataFrame) -> dict[str, Any]:
     """One-way analysis of variance. Where the files give no circuits, a station's raters are its circuits."""
     column = "circuit" if rows["circuit"].notna().any() else "rater"
-    groups = (rows := rows.dropna(subset=column)).groupby(column)["percent"]
-    if groups.ngroups < 2 or groups.ngroups == len(rows) or (total := rows["percent"].var(ddof=0)) < 1e-12:
-        return {"circuits": groups.ngroups, "between_circuits": None}
-    return {"circuits": groups.ngroups, "between_circuits": groups.transform("mean").var(ddof=0) / total}
+    circuit, circuits = pd.factorize(rows[column])
+    percents, circuit = rows["percent"].to_numpy()[circuit >= 0], circuit[circuit >= 0]
+    if len(circuits) < 2 or len(circuits) == len(percents) or (total := percents.var()) < 1e-12:
+        return {"circuits": len(circuits), "between_circuits": None}
+    means = pd.Series(percents).groupby(circuit).mean().to_numpy()
+    return {"circuits": len(circuits), "between_circuits": means[circuit].var() / total}
 
 
 def _items(ratings: Ratings) -> list[ItemQuality]:
     """The rest of the station is a share of the marks available, so that a blank elsewhere is not a zero."""
     rows = ratings.scores[ratings.scores["item"] != ""]
-    totals = rows.groupby(RATING)[["score", "max"]].transform("sum")
-    rest = (totals["score"] - rows["score"]) / (totals["max"] - rows["max"]).where(lambda marks: marks > 1e-9)
-    x, y = rows["score"].where(rest.notna()), rest
+    if rows.empty:
+        return []
+    rating, item = Groups(rows, RATING), Groups(rows, ITEM)
+    rest, out_of = (rating.of(name, "sum")[rating.of_row] - rows[name].to_numpy() for name in ("score", "max"))
+    y = rest / np.where(out_of > 1e-9, out_of, np.nan)
+    x = np.where(np.isnan(y), np.nan, rows["score"])
     terms = {"facility": rows["score"] / rows["max"], "x": x, "y": y, "xx": x * x, "yy": y * y, "xy": x * y}
-    groups = rows[ITEM].assign(**terms).groupby(ITEM)
-    mean = groups.mean()
+    mean = {name: item.of(term, "mean") for name, term in terms.items()}
     spread = (mean["xx"] - mean["x"] ** 2) * (mean["yy"] - mean["y"] ** 2)
-    correlation = (mean["xy"] - mean["x"] * mean["y"]) / spread.where(spread > 1e-12) ** 0.5
+    correlation = (mean["xy"] - mean["x"] * mean["y"]) / np.sqrt(np.where(spread > 1e-12, spread, np.nan))
     return [
         ItemQuality(station=station, item=item, scores=n, facility=facility, item_rest=None if np.isnan(r) else r)
-        for (station, item), n, facility, r in zip(
-            mean.index, groups.size(), mean["facility"], correlation, strict=True
-        )
+        for (station, item), n, facility, r in zip(item.names(), item.sizes, mean["facility"], correlation, strict=True)
     ]
 
 

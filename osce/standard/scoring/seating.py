@@ -9,6 +9,7 @@ import pandas as pd
 from osce.exam.blueprint import Blueprint
 from osce.exam.grouping import Floats, Indices, Truths, averaging
 from osce.exam.ratings import Ratings
+from osce.exam.tables import categorical
 
 _SITTING = ["site", "day", "session"]
 
@@ -81,7 +82,8 @@ class Seating:
 
 def places(column: pd.Series, among: list[str]) -> Indices:
     """Where each name of a categorical is in the list, or -1."""
-    return np.asarray(pd.Index(among).get_indexer(column.cat.categories)[column.cat.codes.to_numpy()])
+    names, place = categorical(column), {name: n for n, name in enumerate(among)}
+    return np.array([place.get(name, -1) for name in names.categories.tolist()], dtype=np.intp)[names.codes]
 
 
 def _forms(blueprint: Blueprint, candidates: pd.Index, stations: pd.Index, came: pd.Series) -> Truths:

@@ -11,6 +11,7 @@ from rapidfuzz.fuzz import partial_ratio
 
 from osce.exam.problems import Answer
 from osce.exam.ratings import ITEM
+from osce.exam.tables import met
 from osce.exam.words import listed
 from osce.sheets.checks.context import is_only_for_linking
 from osce.sheets.checks.entries import Entries
@@ -27,7 +28,8 @@ _NO_STATION = re.compile(r"\b(marks|scores|results|sheet|book|export|late|more|e
 
 def _who_took_what(marks: pd.DataFrame) -> pd.DataFrame:
     """Candidates by stations, true where there are marks."""
-    return marks.groupby(["candidate", "station"]).size().unstack(fill_value=0).drop("", errors="ignore") > 0
+    taken = met(marks, "candidate", "station")
+    return taken.loc[taken.to_numpy().any(axis=1) & (taken.index != ""), taken.to_numpy().any(axis=0)]
 
 
 def ask_about_split_stations(entries: Entries) -> bool:

@@ -150,6 +150,8 @@ def ask_about_resit_numbers(entries: Entries) -> None:
         for name in entries.frame["candidate"].cat.categories
         if (match := _RESIT_NUMBER.fullmatch(name_key(name))) and match[1] in names
     ]
+    if not again:
+        return
     rows = entries.marks[entries.marks["candidate"].isin(again)]
     if rows.empty or entries.log.is_confirmed(oddity := f"own_candidates: {listed(again, 4)}"):
         return

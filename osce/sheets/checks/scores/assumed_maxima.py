@@ -6,6 +6,7 @@ import pandas as pd
 from osce.exam.names import name_key
 from osce.exam.problems import Question
 from osce.exam.ratings import ITEM
+from osce.exam.tables import Groups
 from osce.exam.words import listed
 from osce.findings import about_files
 from osce.sheets.cells.values import is_no_mark
@@ -18,12 +19,17 @@ from osce.sheets.log import setting
 def complete_maxima(entries: Entries, wholes: dict[str, Whole]) -> None:
     """Give a maximum to each item that has none, unless the guess could move the standard. Then ask."""
     frame, marks = entries.frame, entries.marks
-    items = marks.groupby(ITEM).agg(
-        maximum=("maximum", "first"), highest=("value", "max"), factor=("factor", "first"), n=("value", "size")
+    item = Groups(marks, ITEM)
+    items = item.table(
+        maximum=item.of("maximum", "first"),
+        highest=item.of("value", "max"),
+        factor=item.of("factor", "first"),
+        n=item.sizes,
     )
-    guess = _Guess(entries, wholes)
-    found = {station: guess.at(str(station), rows.droplevel(0)) for station, rows in items.groupby("station")}
-    if items["maximum"].isna().any():
+    guess, some_lack = _Guess(entries, wholes), items["maximum"].isna().any()
+    stations = items.set_index("item").groupby("station") if some_lack or wholes else ()
+    found = {station: guess.at(str(station), rows) for station, rows in stations}
+    if some_lack:
         maxima = pd.concat(found).reindex(pd.MultiIndex.from_frame(frame[ITEM].astype(object)))
         frame["maximum"] = maxima.to_numpy()
     guess.report()

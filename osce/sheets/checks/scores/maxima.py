@@ -96,7 +96,9 @@ def _overridden(entries: Entries, item: np.ndarray, maxima: np.ndarray) -> np.nd
     """One that the settings give an item or a total outranks the file's. That is said, as it may be last year's."""
     given = {name_key(name): maximum for name, maximum in entries.log.settings.sheets.maxima.items()}
     scheme = entries.scheme.maxima
-    firsts = first_of_each(entries.frame, item) if given or scheme else entries.frame.head(0)
+    if not (given or scheme):
+        return maxima
+    firsts = first_of_each(entries.frame, item)
     for n, (station, name, part) in enumerate(firsts[[*ITEM, "part"]].itertuples(index=False)):
         if np.isnan(maxima[n]) and part == Part.MARK:
             maxima[n] = entries.setting_for(scheme, station, name) or np.nan

@@ -28,7 +28,7 @@ def settle_missing_codes(entries: Entries) -> None:
             _void(entries, marks[coded])
             log.note(about_files.missing_code(code, whose(marks[coded])))
             suspect &= ~coded
-    for _, rows in marks[suspect].groupby("value"):
+    for _, rows in marks[suspect].groupby("value") if suspect.any() else ():
         _ask_about_code(entries, rows, f"{rows['value'].iloc[0]:g}")
     frame["faulty"] |= frame["value"] > frame["maximum"] + 1e-9
 
@@ -40,7 +40,9 @@ def _far_out(marks: pd.DataFrame) -> "pd.Series[bool]":
     if (ninety_nine := value == 99).any():
         graded = ~each(marks["grade"], is_no_mark)
         found |= ninety_nine & ~graded & (graded.groupby(marks["station"]).transform("mean") > 0.5)
-    for _, unstated in marks.loc[maximum.isna() & (marks["item"] != ""), ["station", "value"]].groupby("station"):
+    if not (lacks_maximum := maximum.isna() & (marks["item"] != "")).any():
+        return found
+    for _, unstated in marks.loc[lacks_maximum, ["station", "value"]].groupby("station"):
         *_, below, top = [0, 0, *np.unique(unstated["value"])]
         stands_clear = top - below >= 3 and below > 0 and (top > 2 * below or top in _USUAL_CODES)
         if stands_clear and (is_top := unstated["value"] == top).mean() < 0.25:

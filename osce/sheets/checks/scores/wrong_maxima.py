@@ -42,12 +42,14 @@ def refuse_marks_over(entries: Entries, marks: pd.DataFrame) -> None:
 def ask_about_distant_maxima(entries: Entries, marks: pd.DataFrame, items: pd.DataFrame) -> None:
     """A hard item may go unanswered. A maximum of 100 over marks up to 10 is a misreading."""
     reached = items["highest"] / items["maximum"]
-    best = reached.groupby("station").transform("max")
+    if not (reached <= 0.5).any():
+        return
+    best = reached.groupby(ids_of(items, ["station"])).transform("max")
     whole_station = ((best <= 0.4) | ((best == 0.5) & (items["maximum"] <= 20))) & (items["n"] >= 10)
     one_item = (reached <= 0.25) & (items["maximum"] >= 10) & (items["n"] >= 8)
     wild = (reached <= 0.1) & (items["maximum"] >= 10) & (items["n"] >= 3)
     given = {name_key(name): maximum for name, maximum in entries.log.settings.sheets.maxima.items()}
-    distant = items[(whole_station | one_item | wild) & (items["highest"] > 0)].reset_index()
+    distant = items[(whole_station | one_item | wild) & (items["highest"] > 0)]
     distant = distant[[not entries.setting_for(given, row.station, row.item) for row in rows_of(distant)]]
     if distant.empty:
         return

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from osce.exam.ratings import ITEM, PERFORMANCE, RATING
+from osce.exam.tables import Groups
 from osce.sheets.checks.entries import Entries, Entry, first_of_each, ids_of, rows_of, rows_where
 from osce.sheets.checks.scores.maxima import Whole
 from osce.sheets.checks.summaries.questions import Questions
@@ -21,8 +22,8 @@ def settle_summaries(entries: Entries, wholes: dict[str, Whole]) -> None:
     for entry in rows_of(first_of_each(given, ids_of(given, ITEM))):
         firsts[entry.station].append(entry)
     troubled: dict[object, set[str]] = defaultdict(set)
-    for entry in rows_of(frame.loc[frame["faulty"], PERFORMANCE].drop_duplicates()):
-        troubled[entry.station].add(entry.candidate)
+    for candidate, at in Groups(frame[frame["faulty"]], PERFORMANCE).names():
+        troubled[at].add(candidate)
     verdicts: dict[Column, set[Verdict | None]] = defaultdict(set)
     for name, rows in given[[*RATING, "item", "value"]].groupby("station"):
         station = Station(entries, rows, firsts[name], troubled[name])

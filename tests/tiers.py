@@ -7,7 +7,7 @@ known by their fixtures. One that samples in another way, such as by `work("fit"
 import pytest
 from hypothesis import is_hypothesis_test
 
-from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
+from app.report.fonts import EAST_ASIAN_FONTS, FONTS
 from osce.irt.sampling import inference, sampler
 from osce.runtime.conda import Package
 

@@ -1,5 +1,6 @@
 """The `osce` command. Each subcommand imports what it needs, so that the quick ones stay quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -25,5 +26,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwind, so that Stan is stopped and its scratch folder removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Loading the program makes a million objects, as does a large result. Looking for cycles among them at
+    # Python's usual rate would take longer than making them.
+    gc.set_threshold(100_000)
     exit_quickly()
     cli(prog_name="osce")

@@ -1,6 +1,5 @@
 """Commands that run an installation, or make it ready."""
 
-import gc
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Literal
@@ -20,9 +19,6 @@ def serve(
     workers: Annotated[bool, typer.Option(help="Leave them out where they run elsewhere.")] = True,
 ) -> None:
     """Run the web server and the workers."""
-    # Loading the program makes a million objects, as does a large result. Looking for cycles among them at
-    # Python's usual rate would take longer than making them.
-    gc.set_threshold(100_000)
     from app.stack.serve import serve
 
     with with_database() as config:
@@ -63,7 +59,7 @@ def prepare(
     everything: Annotated[bool, typer.Option("--all", help="Also Redis and every font, for use offline.")] = False,
 ) -> None:
     """Install CmdStan and the fonts, and compile the models, ahead of their first use."""
-    from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
+    from app.report.fonts import EAST_ASIAN_FONTS, FONTS
     from osce.irt.sampling import sampler
 
     packages = [FONTS]

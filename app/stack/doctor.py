@@ -17,7 +17,7 @@ from app.accounts.mail.server import mail_server
 from app.accounts.sign_on.trouble import ProviderTrouble
 from app.config import SIGN_ON_CALLBACK, Config
 from app.jobs.queue import celery_app
-from app.report.documents.pdf import EAST_ASIAN_FONTS, FONTS
+from app.report.fonts import EAST_ASIAN_FONTS, FONTS
 from app.stack.broker import REDIS, version_at, why_passed_over, why_too_old, why_unusable
 from app.store import database, workers
 from app.store.errors import NotNow

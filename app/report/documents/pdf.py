@@ -17,11 +17,9 @@ from app.report.blocks.kinds import Block, Figure, Notes, Panels, Picker, Sectio
 from app.report.documents.direction import CONTROLS, Isolator
 from app.report.documents.dossier import Dossier
 from app.report.documents.drawing import drawing
-from osce.runtime.conda import Package
+from app.report.fonts import EAST_ASIAN_FONTS, FONTS
 from osce.runtime.shipped import shipped
 
-FONTS = Package("the fonts for documents", "font-ttf-noto 20201206.*", "fonts-noto")
-EAST_ASIAN_FONTS = Package("the fonts for Chinese, Japanese and Korean", "font-ttf-noto-cjk 2.*", "fonts-noto-cjk")
 _EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufeff\ufff0-\uffff\U000f0000-\U0010ffff]")
 _MEASURED = 3

@@ -9,6 +9,7 @@ from pathlib import Path
 from app.logs import configure_logging
 from app.report.documents import write_document
 from osce.runtime.conda import InstallError
+from osce.runtime.exiting import exit_quickly
 
 ORDER, PROGRESS, FAILURE = "order", "progress", "failure"
 
@@ -31,4 +32,5 @@ def main(folder: Path) -> int:
 
 
 if __name__ == "__main__":
+    exit_quickly()
     sys.exit(main(Path(sys.argv[1])))

@@ -11,6 +11,13 @@ from tests.system.browsing import PATIENCE
 from tests.system.server import OSCE, Server
 
 expect.set_options(timeout=PATIENCE)
+THRIFT = [
+    # With no graphics card, Chromium would imitate one, which is slower than drawing without.
+    "--disable-gpu",
+    "--in-process-gpu",
+    # A test leaves each page before optimising its scripts, or collecting their garbage, would pay.
+    "--js-flags=--no-opt --no-maglev --min-semi-space-size=64",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -49,8 +56,7 @@ def browser(server, administrator):
 @contextmanager
 def chromium(server, **options):
     program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-    # With no graphics card, Chromium would imitate one, which is slower than drawing without.
-    launch = {"executable_path": program, "args": ["--disable-gpu"]}
+    launch = {"executable_path": program, "args": THRIFT}
     with sync_playwright() as playwright, playwright.chromium.launch(**launch) as own:
         context = own.new_context(base_url=server.address, viewport={"width": 1280, "height": 900}, **options)
         context.set_default_timeout(PATIENCE)

@@ -1,12 +1,26 @@
-"""Was the exam fair? A sentence, a picture of each effect, and then what could not be known."""
+"""Was the exam fair? A sentence, a picture of each effect, what could not be known, and then the details."""
 
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from app.report.blocks.charts import AMBER, BLUE, Axis, Chart, Layer, Points
 from app.report.blocks.formats import MISSING, about, coded, decimal, estimate_cell, number_cell, span
-from app.report.blocks.kinds import Answer, Block, Bullets, Cell, Column, Empty, Figure, Link, Section, Table, Text
+from app.report.blocks.kinds import (
+    Answer,
+    Block,
+    Bullets,
+    Cell,
+    Column,
+    Empty,
+    Figure,
+    Link,
+    Panels,
+    Section,
+    Table,
+    Text,
+)
 from app.report.pages.findings import OF_FAIRNESS, concerns
 from app.report.pages.raters import interval_chart
 from app.report.pages.sections import places, verdict
@@ -16,7 +30,9 @@ from osce.findings.finding import Finding
 from osce.results import Result
 from osce.results.fairness import Effect, PartGap, RaterHabit
 
-_MOST_DRAWN, _WIDEST_DRAWN = 24, 12
+_MOST_AT_A_GLANCE, _MOST_DRAWN = 4, 24
+_LEAST_REACH = 5
+"""An axis shows at least this many points each way, so that a small gap looks small."""
 _THIN, _LONGEST_LINE = 1.2, 16
 _NEXT_TO_NOTHING = 0.05
 _Gap = tuple[float, Ends]
@@ -38,21 +54,28 @@ def fairness(result: Result, on_paper: bool = False) -> Iterator[Block]:
     if result.fairness is None:
         yield _nothing(result)
         return
-    found = coded(result, *OF_FAIRNESS)
     yield answer(result)
-    if facets := list(_by_facet(result, "facet")):
-        yield Section("Where and when", [block for rows in facets for block in _facet(rows, on_paper)], "facets")
-    if order := [row for row in result.effects if row.kind == "order"]:
-        yield Section("Through the day", [_drift(order[0])], "drift")
-    if groups := list(_by_facet(result, "group")):
-        yield Section("Groups of candidates", [block for rows in groups for block in _groups(rows, on_paper)], "groups")
-    if habits := list(_habits(result, on_paper)):
-        yield Section("Raters' habits", habits, "habits")
-    if found and not on_paper:
-        yield Section("What stands out", concerns(result, found, link=lambda each: what_if(result, each)), "findings")
+    if pictures := [*map(_at_a_glance, _by_facet(result)), *_who_stands_out(result)]:
+        yield Section("Each effect", [Text(_how_to_read(result)), Panels(pictures)], "effects")
     if unknown := about(result, "fairness"):
         rows = [f"{finding.message} {finding.advice}" for finding in unknown]
         yield Section("What could not be known, and what would make it known", [Bullets(rows)], "unknown")
+    if details := list(_details(result, on_paper)):
+        yield Section("The details", details, "details")
+
+
+def _details(result: Result, on_paper: bool) -> Iterator[Block]:
+    if not on_paper and (found := coded(result, *OF_FAIRNESS)):
+        blocks = concerns(result, found, link=lambda each: what_if(result, each))
+        yield Section(f"{counted(len(found), 'finding')}, with what to do", blocks, folded=True)
+    for rows in _by_facet(result):
+        if rows[0].kind == "group":
+            tables = [effects_table(rows, f"groups-{_slug(rows[0].facet)}"), *_by_part(rows)]
+            title = f"Pass rates, stations and domains by {rows[0].facet}"
+            yield from tables if on_paper else [Section(title, tables, folded=True)]
+        elif rows[0].kind == "facet":
+            yield from _facet(rows, on_paper)
+    yield from _habits(result, on_paper)
 
 
 def _nothing(result: Result) -> Empty:
@@ -66,7 +89,7 @@ def answer(result: Result) -> Answer:
     compared = list(dict.fromkeys(facet_in_words(row.facet) for row in result.effects))
     detail = f"Candidates were compared by {listed(compared, 12)}." if compared else "Only raters were compared."
     if about(result, "fairness"):
-        detail += " Some things could not be known, and they are listed at the end."
+        detail += " Some things could not be known, and they are listed below."
     said = " ".join(f"{each}." for each in _in_brief(result))
     return Answer(said or "No gap is both clear and large.", f"{detail} None of this changes a decision.")
 
@@ -103,9 +126,8 @@ def what_if(result: Result, finding: Finding) -> Link:
     return Link("See who would pass with a lower pass mark", "what-if?action=move_pass_mark#move_pass_mark")
 
 
-def _by_facet(result: Result, kind: str) -> Iterator[list[Effect]]:
-    rows = (row for row in result.effects if row.kind == kind)
-    return (list(levels) for _, levels in groupby(rows, key=lambda row: row.facet))
+def _by_facet(result: Result) -> Iterator[list[Effect]]:
+    return (list(levels) for _, levels in groupby(result.effects, key=lambda row: (row.kind, row.facet)))
 
 
 def _effects_chart(names: Sequence[str], rows: Sequence[Effect]) -> Chart:
@@ -135,8 +157,13 @@ def _chart(names: Sequence[str], observed: Sequence[_Gap], of_raters: dict[int, 
                 )
             )
     height = 100 + 38 * len(names) + 30 * bool(theirs)
+    low, high = frame.x.range or (0, 0)
     return Chart(
-        frame.x, Axis.of_rows(list(map(_broken, names))), [*layers, *frame.layers[1:]], height, legend=bool(theirs)
+        replace(frame.x, range=(min(low, -_LEAST_REACH), max(high, _LEAST_REACH))),
+        Axis.of_rows(list(map(_broken, names))),
+        [*layers, *frame.layers[1:]],
+        height,
+        legend=bool(theirs),
     )
 
 
@@ -145,50 +172,55 @@ def _broken(name: str) -> str:
     return name.replace(", ", ",\n", 1) if len(name) > _LONGEST_LINE else name
 
 
-def _facet(rows: list[Effect], on_paper: bool) -> Iterator[Block]:
-    facet, drawn = facet_in_words(rows[0].facet), rows
-    caption = "Each is against the whole exam, and each candidate against their own cuts. Lines are 95% intervals."
-    if not rows[0].whole_exam:
-        caption = (
-            f"Candidates met more than one {facet}, so these are single stations' scores against that station's mean. "
-            "Lines are 95% intervals."
-        )
-    if len(rows) > _MOST_DRAWN:
-        ranked = sorted(rows, key=lambda row: row.observed)
-        drawn = ranked[: _WIDEST_DRAWN // 2] + ranked[-_WIDEST_DRAWN // 2 :]
-        caption += f" These are the lowest and the highest of {len(rows):,}, so some will stand out by chance."
+def _how_to_read(result: Result) -> str:
+    text = "Lines are 95% intervals."
+    if any(row.kind != "order" for row in result.effects):
+        text = f"Each gap is from the whole exam, with each candidate set against their own cuts. {text}"
+    if any(row.from_raters is not None for row in result.effects):
+        text += f" “{_OF_RATERS}” is the part that comes from meeting more severe or more lenient raters."
+    return text
+
+
+def _at_a_glance(rows: list[Effect]) -> Figure:
+    first, facet = rows[0], facet_in_words(rows[0].facet)
+    if first.kind == "order":
+        caption = "From raters' first candidates to their last."
+        if first.from_raters is not None:
+            caption += " The raters' part is for the same candidates, early at one station and late at another."
+        return Figure("Through the day", _effects_chart(["All raters"], rows), caption)
+    said, drawn = [], rows
+    if len(rows) > _MOST_AT_A_GLANCE:
+        ranked, each_end = sorted(rows, key=lambda row: row.observed), _MOST_AT_A_GLANCE // 2
+        drawn = ranked[:each_end] + ranked[-each_end:]
+        said.append(f"The lowest and the highest of {len(rows):,}, so some will stand out by chance.")
+    if first.kind == "group":
+        said.append("Among those with every mark. A bias that all raters share cannot be told from ability.")
+    elif not first.whole_exam:
+        said.append(f"Candidates met more than one {facet}, so these are single stations' scores.")
     if all(row.from_raters is None for row in rows):
-        caption += " The raters' part cannot be known."
-    elif all(row.from_raters_interval and max(map(abs, row.from_raters_interval)) < _NEXT_TO_NOTHING for row in rows):
-        caption += f" Each {facet} had the same raters, so none of the gap is due to which were met."
-    yield Figure(f"By {facet}", _effects_chart([_named(row) for row in drawn], drawn), caption)
-    table = effects_table(rows, f"by-{rows[0].facet}")
+        said.append("The raters' part cannot be known.")
+    elif first.kind == "facet" and all(_is_next_to_nothing(row.from_raters_interval) for row in rows):
+        said.append(f"Each {facet} had the same raters.")
+    title = f"By {first.facet if first.kind == 'group' else facet}"
+    return Figure(title, _effects_chart(list(map(_named, drawn)), drawn), " ".join(said))
+
+
+def _is_next_to_nothing(interval: Ends | None) -> bool:
+    return interval is not None and max(map(abs, interval)) < _NEXT_TO_NOTHING
+
+
+def _facet(rows: list[Effect], on_paper: bool) -> Iterator[Block]:
+    facet, table = facet_in_words(rows[0].facet), effects_table(rows, f"by-{rows[0].facet}")
     if not on_paper:
-        yield Section(f"Means and pass rates by {facet}", [table], folded=True)
+        needs_a_picture = _MOST_AT_A_GLANCE < len(rows) <= _MOST_DRAWN
+        every = [Figure(f"Every {facet}", _effects_chart(list(map(_named, rows)), rows))] if needs_a_picture else []
+        yield Section(f"Means and pass rates by {facet}", [*every, table], folded=True)
     elif len(rows) <= _MOST_DRAWN:
         yield table
 
 
 def _named(row: Effect) -> str:
-    return f"{row.facet.capitalize()} {row.level}" if row.level.isdigit() else row.level
-
-
-def _drift(row: Effect) -> Figure:
-    caption = "The change in marks from raters' first candidates to their last. Lines are 95% intervals."
-    if row.from_raters is not None:
-        caption += " The raters' part sets each candidate against themselves, early at one station and late at another."
-    return Figure("From first to last", _effects_chart(["All raters"], [row]), caption)
-
-
-def _groups(rows: list[Effect], on_paper: bool) -> Iterator[Block]:
-    heading = rows[0].facet
-    caption = (
-        "Each group is against the whole exam, among those with every mark. The raters' part is that of meeting severe "
-        "or lenient raters: a bias that all raters share cannot be told from ability. Lines are 95% intervals."
-    )
-    yield Figure(f"By {heading}", _effects_chart([row.level for row in rows], rows), caption)
-    tables = [effects_table(rows, f"groups-{_slug(heading)}"), *_by_part(rows)]
-    yield from tables if on_paper else [Section(f"Pass rates, stations and domains by {heading}", tables, folded=True)]
+    return f"{row.facet.capitalize()} {row.level}" if row.level.isdigit() and row.kind == "facet" else row.level
 
 
 def _slug(heading: str) -> str:
@@ -243,27 +275,41 @@ def effects_table(rows: Sequence[Effect], name: str) -> Table:
     return Table.by_columns(name, table, note=note)
 
 
+def _with_habit(result: Result, habit: Habit) -> tuple[list[RaterHabit], list[RaterHabit]]:
+    """Everyone who was judged for it, and those who stand out, with the largest first."""
+    rows = [row for row in result.fairness.raters if row.habit == habit] if result.fairness else []
+    named = {finding.subject for finding in coded(result, f"rater_{habit}")}
+    return rows, sorted((row for row in rows if row.rater in named), key=lambda row: -abs(row.pooled))
+
+
+def _who_stands_out(result: Result) -> Iterator[Figure]:
+    for habit in (habit for habit in _MEANINGS if habit != "group_gap"):
+        rows, named = _with_habit(result, habit)
+        if drawn := named[:_MOST_AT_A_GLANCE]:
+            chart = _chart([row.rater for row in drawn], [(row.pooled, row.interval) for row in drawn])
+            which = f"The largest {len(drawn)} of the {len(named)}" if len(drawn) < len(named) else "Those"
+            caption = f"{which} who stand out among {len(rows):,}. {_MEANINGS[habit]}"
+            yield Figure(f"Raters' own {HABITS[habit]}", chart, caption)
+
+
 def _habits(result: Result, on_paper: bool) -> Iterator[Block]:
     assert result.fairness is not None
-    for search in (search for search in result.fairness.searches if search.raters):
+    for search in sorted(
+        (each for each in result.fairness.searches if each.raters), key=lambda s: s.habit == "group_gap"
+    ):
         if search.habit == "group_gap":
             yield Text(
                 f"{counted(search.raters, 'rater')} saw enough of a group for their own gap to be measured. Those "
                 "figures go only to the exam office, and a finding about one is shown only if the office releases it."
             )
             continue
-        rows, habit = [row for row in result.fairness.raters if row.habit == search.habit], HABITS[search.habit]
-        named = {finding.subject for finding in coded(result, f"rater_{search.habit}")}
-        drawn = sorted((row for row in rows if row.rater in named), key=lambda row: -abs(row.pooled))[:_MOST_DRAWN]
+        (rows, named), habit = _with_habit(result, search.habit), HABITS[search.habit]
         found = f"{len(named) or 'none'} clearly {'stand' if len(named) > 1 else 'stands'} out"
-        yield Text(f"Of {counted(len(rows), 'rater')} who could be judged for {habit}, {found}.")
-        if drawn:
-            chart = _chart([row.rater for row in drawn], [(row.pooled, row.interval) for row in drawn])
-            yield Figure(
-                f"Raters who stand out for {habit}", chart, f"{_MEANINGS[search.habit]} Lines are 95% intervals."
-            )
-        if not on_paper:
-            yield Section(f"Each rater's {habit}", [habits_table(result, rows, search.habit)], folded=True)
+        if on_paper:
+            yield Text(f"Of {counted(len(rows), 'rater')} who could be judged for {habit}, {found}.")
+        else:
+            title = f"Each rater's {habit}: of {len(rows):,}, {found}"
+            yield Section(title, [habits_table(result, rows, search.habit)], folded=True)
 
 
 def habits_table(result: Result, rows: Sequence[RaterHabit], habit: Habit) -> Table:

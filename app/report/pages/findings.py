@@ -82,7 +82,7 @@ def picture(result: Result, finding: Finding, raters: dict[str, int]) -> Link:
     if finding.code in ("station_circuits_differ", "station_lowers_alpha", "station_marks_hardly_vary"):
         return Link("See the stations' quality", "quality")
     if finding.code in OF_FAIRNESS:
-        return Link("See the exam's fairness", "fairness#findings")
+        return Link("See the exam's fairness", "fairness#effects")
     if finding.code == "circuits_raters_differ":
         return Link("See the raters", "raters")
     if finding.code == "station_anchor_contradicted":

@@ -95,28 +95,35 @@ class _Circumstances:
         for habit, along in (("drift", late), ("group_gap", group - day.share_in_group)):
             for place in np.flatnonzero(np.isin(station.raters, list(self.habits[habit]))):
                 own, points = (seen["place"] == place).to_numpy(), getattr(day, habit)
-                shown = shown - own * along * _worth(
-                    station, place, shown[own].to_numpy(), along[own].to_numpy(), points
-                )
-        domain, has_halo = np.arange(self.exam.items) % day.domains, rater.isin(self.habits["halo"]).to_numpy()
-        by_item = (draw.normal(0, day.domain_sd, (len(seen), day.domains)) * ~has_halo[:, None])[:, domain]
-        table = station.marked(seen.assign(shown=shown), rng, by_item)
-        marks = table["score"].to_numpy().reshape(self.exam.items, -1)
-        copied = has_halo & (draw.random(marks.shape) < 0.5)
-        marks = np.where(copied, marks[np.arange(self.exam.items) - domain], marks)
-        columns = {
-            "order": np.tile(order, self.exam.items),
-            "domain": np.repeat([f"D{d + 1}" for d in domain], len(seen)),
-        }
-        return table.assign(score=marks.ravel(), **columns).astype({"order": "Int64"})
+                given = shown[own].to_numpy(), along[own].to_numpy()
+                shown = shown - own * along * _worth(station, place, *given, points, day.domain_sd)
+        table = in_domains(
+            station, seen.assign(shown=shown), rater.isin(self.habits["halo"]).to_numpy(), day, draw, rng
+        )
+        return table.assign(order=np.tile(order, self.exam.items)).astype({"order": "Int64"})
 
 
-def _worth(station, place, shown, along, points):
+def in_domains(station, seen, has_halo, day, draw, rng):
+    """The marks of items that each test a domain. `draw` has the luck of the domains, and `rng` that of marking."""
+    items = np.arange(station.slopes.shape[1])
+    domain = items % day.domains
+    by_item = (draw.normal(0, day.domain_sd, (len(seen), day.domains)) * ~has_halo[:, None])[:, domain]
+    table = station.marked(seen, rng, by_item)
+    marks = table["score"].to_numpy().reshape(len(items), -1)
+    marks = np.where(has_halo & (draw.random(marks.shape) < 0.5), marks[items - domain], marks)
+    return table.assign(score=marks.ravel(), domain=np.repeat([f"D{d + 1}" for d in domain], len(seen)))
+
+
+def _worth(station, place, shown, along, points, domain_sd):
     """The slope in logits that lowers this rater's expected marks by so many points, or as near as they can go."""
 
+    # A domain's luck flattens the curve of marks. Gauss and Hermite's three points average over it.
+    luck = domain_sd * np.sqrt(3) * np.array([[-1], [0], [1]])
+
     def short(logits):
-        moved = station.expected(shown - logits * along, place)[0] - station.expected(shown, place)[0]
-        return np.polyfit(along, moved, 1)[0] + points
+        marks = station.expected((shown - logits * along + luck).ravel(), place)[0].reshape(len(luck), -1)
+        before = station.expected((shown + luck).ravel(), place)[0].reshape(len(luck), -1)
+        return np.polyfit(along, np.average(marks - before, axis=0, weights=[1, 4, 1]), 1)[0] + points
 
     return brentq(short, 0, 5) if short(5) < 0 < points else 5 * bool(points)
 
@@ -138,11 +145,11 @@ def make_exam(fair=False, **options):
     )
     tables, stations, day = [], [], exam.day and _Circumstances(exam, names, raters)
     ability = ability + day.ability if day else ability
-    domains = _Domains(exam, names, ability)
+    domains, sittings = _Domains(exam, names, ability), []
     for s in range(exam.stations):
         if exam.design == "mixed" and s and s % 4 == 0:
             circuit = rng.permutation(circuit)
-        seen = _seen(exam, names, rng.normal(ability, LUCK_SD), circuit)
+        sittings.append(seen := _seen(exam, names, rng.normal(ability, LUCK_SD), circuit))
         stations.append(station := Station.drawn(exam, rng, raters[s], severity[s], slopes[s]))
         marking = station.average() if fair else station
         table = day.marked(marking, seen, rng) if day else marking.marked(seen, rng, domains.above(s, seen))
@@ -150,7 +157,7 @@ def make_exam(fair=False, **options):
     truth = {"ability": dict(zip(names, ability, strict=True)), "unit": np.exp(np.log(slopes).mean())}
     truth |= {"severity": dict(zip(raters.flat, severity.flat, strict=True)), "stations": stations}
     truth |= {"habits": day.habits, "in_group": day.in_group} if day else {}
-    truth["domains"] = domains.profiles.add(ability, axis=0)
+    truth |= {"domains": domains.profiles.add(ability, axis=0), "seen": sittings}
     return pd.concat(tables, ignore_index=True), truth
 
 
@@ -234,8 +241,9 @@ class Station:
         return table.melt(list(ratings), var_name="item", value_name="score")
 
     def expected(self, shown, place):
-        """For each performance, the percentage that this rater is expected to give, and the chance of each grade."""
-        chances = softmax(self._logits(shown, np.full(len(shown), place)), axis=2)
-        reached = ndtr((shown[:, None] - self.in_grades[place] - np.array(GRADE_STARTS)) / GRADE_NOISE)
+        """For each performance, the percentage that its rater is expected to give, and the chance of each grade."""
+        place = np.full(len(shown), place)
+        chances = softmax(self._logits(shown, place), axis=2)
+        reached = ndtr(((shown - self.in_grades[place])[:, None] - np.array(GRADE_STARTS)) / GRADE_NOISE)
         grades = -np.diff(reached, prepend=1, append=0, axis=1)
         return 100 * (chances @ np.linspace(0, 1, chances.shape[2])).mean(axis=1), grades

@@ -1,6 +1,7 @@
 """Whether taking severity off gives the right standard and decisions: `python -m benchmarks.without_raters [EXAMS]`.
 
 The truth is the same performances, marked and graded by each station's average rater. The rule adds one SEM.
+Its standard and decisions are worked out here, without the product.
 """
 
 import sys
@@ -9,16 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from benchmarks.exams import ABILITY_SD, LUCK_SD, make_exam
+from benchmarks.exams import ABILITY_SD, INTERACTION_SD, LUCK_SD, Exam, make_exam
 from benchmarks.study import print_headings, print_row
 from osce import analysis
 from osce.exam.choices.settings import Settings
-from osce.standard.deciding import decide
 from tests.support import read
 
 BORDERLINE = 2
-FIRST_SEED = 1000
-"""Lower seeds were used in choosing the width of the standard's interval, and so cannot test it."""
+FIRST_SEED = 5000
+"""Lower seeds were used in choosing the method, and so cannot test it."""
 CORRELATED = {"own_grading": 0.5 * np.sqrt(0.76**-2 - 1)}
 UNLINKED = {"design": "circuits", "circuit_sd": 0.3}
 CASES = {
@@ -34,6 +34,7 @@ CASES = {
     "unlinked, unequal circuits": UNLINKED,
     "the same, with raters equally severe ": UNLINKED | {"severity_sd": 0},
 }
+ORACLES = ("knowing severity", "knowing all but luck")
 QUANTILES = ndtri((np.arange(200) + 0.5) / 200)
 
 
@@ -48,41 +49,85 @@ def as_ratings(scores, settings):
     return read(totals, **settings)
 
 
-def differing(decisions, others):
-    return sum(decision != others[candidate] for candidate, decision in decisions.items())
+def live_ratings(scores):
+    """In the order of the truth's `seen`, with each one's percentage and grade."""
+    live = scores[~scores["candidate"].str.startswith("Video")]
+    totals = live.groupby(["station", "candidate", "rater", "global"], sort=False)[["score", "max"]].sum().reset_index()
+    return totals.assign(percent=100 * totals["score"] / totals["max"], grade=totals["global"])
 
 
-def judged(scores, fair, settings, allowances=()):
-    """The product's result, and how it stands against the decisions on the `fair` marks. None with no pass mark.
+def cuts(percents, grades):
+    """Along the last axis. NaN where the line does not rise."""
+    away = grades - grades.mean(axis=-1, keepdims=True)
+    rise = (away * percents).sum(axis=-1)
+    slope = rise / np.where(rise > 1e-9, (away**2).sum(axis=-1), np.nan)
+    return percents.mean(axis=-1) + slope * (BORDERLINE - grades.mean(axis=-1))
 
-    The true `allowances` show how many decisions are wrong by chance alone, since no two raters' marks are the same.
+
+def decided(rated):
+    """The standard, and whether each candidate passes."""
+    stations = rated["station"].nunique()
+    standard = cuts(*(rated[column].to_numpy().reshape(stations, -1) for column in ("percent", "grade"))).mean()
+    table = rated.groupby(["candidate", "station"])["percent"].mean().unstack()
+    score = table.mean(axis=1)
+    alpha = stations / (stations - 1) * (1 - table.var().sum() / (stations**2 * score.var()))
+    return standard, score >= standard + score.std() * np.sqrt(1 - alpha)
+
+
+def expected_standard(stations, sittings, rng):
+    """What the average raters would set on these performances, over many markings. A cut is linear in the marks."""
+    found = []
+    for station, seen in zip(stations, sittings, strict=True):
+        percents, chances = station.average().expected(seen["shown"].to_numpy(), seen["place"].to_numpy())
+        grades = 1 + (rng.random((200, len(seen), 1)) > chances.cumsum(axis=1)).sum(axis=2)
+        found.append(np.nanmean(cuts(percents, grades)))
+    return np.mean(found)
+
+
+def oracles(rated, truth, sittings, levels, exam):
+    """The ratings as two oracles would adjust them. Both know every item, ability and habit.
+
+    The first knows each severity too. The second knows only how each performance stands against its rater's severity,
+    so it cannot tell a lenient rater from one whose candidates were lucky. No marks could tell more than that.
     """
+    first, second, grades = [], [], []
+    for station, seen, level in zip(truth["stations"], sittings, levels, strict=True):
+        shown, place = seen["shown"].to_numpy(), seen["place"].to_numpy()
+        luck = (seen["shown"] - seen["candidate"].map(truth["ability"])).groupby(place).mean().to_numpy()
+        error = _error_of_severity(station, luck, LUCK_SD**2 * len(luck) / len(seen), exam)[place]
+        own, average = station.expected(shown, place)[0], station.average()
+        first.append(average.expected(shown, place)[0] - own)
+        second.append(average.expected(shown + error, place)[0] - own)
+        grades.append(-level[place, 1])
+    graded = rated.assign(grade=rated["grade"] + np.concatenate(grades))
+    return [graded.assign(percent=rated["percent"] + np.concatenate(gains)) for gains in (first, second)]
+
+
+def _error_of_severity(station, luck, variance_of_luck, exam):
+    """Of the posterior mean, from the severities in marks and in grades, each less its candidates' mean luck."""
+    prior = exam.severity_sd**2 * np.array([[1, 0.5], [0.5, 0.25 + exam.own_grading**2]])
+    prior[0, 0] += INTERACTION_SD**2 / exam.items
+    true = np.array([station.location.mean(axis=1), station.in_grades])
+    apparent = true - luck - (true - luck).mean(axis=1, keepdims=True)
+    return prior[0] @ np.linalg.pinv(prior + variance_of_luck) @ apparent - (true[0] - true[0].mean())
+
+
+def judged(scores, settings, right, standard):
+    """The product's result, and how it stands against the `right` passes and `standard`. None with no pass mark."""
     ratings, chosen = as_ratings(scores, settings), Settings(**settings)
     result = analysis.analyse(ratings, chosen).with_fit(analysis.model_ratings(ratings, chosen))
-    truth = decide(as_ratings(fair, settings), chosen)
-    if any(each.standard is None or each.standard.pass_mark is None for each in (result, truth)):
+    if result.standard is None or result.standard.pass_mark is None or np.isnan(standard):
         return None
-    right, raw = ({row.candidate: row.decision for row in each.candidates} for each in (truth, result))
-    found = {"raw bias": result.standard.cut - truth.standard.cut, "raw wrong": differing(raw, right)}
-    change = {"action": "remove_severity", "allowances": list(allowances), "reason": "The truth"}
-    known = {row.candidate: row.decision for row in decide(ratings, Settings(**settings, changes=[change])).candidates}
-    found |= {"wrong if known": differing(known, right), "raw from known": differing(raw, known)}
+
+    def wrong(decisions):
+        return sum((decision == "pass") != right[candidate] for candidate, decision in decisions.items())
+
+    raw = {row.candidate: row.decision for row in result.candidates}
+    found = {"raw bias": result.standard.cut - standard, "raw wrong": wrong(raw)}
     if effect := result.rater_effect:
         adjusted = raw | {row.candidate: row.adjusted_decision for row in effect.candidates}
-        found |= {"bias": effect.cut - truth.standard.cut, "wrong": differing(adjusted, right)}
-        found["from known"] = differing(adjusted, known)
+        found |= {"bias": effect.cut - standard, "wrong": wrong(adjusted)}
     return result, found
-
-
-def population_standard(stations, performances):
-    """What the average raters would set on endlessly many candidates."""
-    cuts = []
-    for station in stations:
-        expected = [station.average().expected(performances, place) for place in range(len(station.raters))]
-        percents, chances = map(np.concatenate, zip(*expected, strict=True))
-        grades, percents = np.broadcast_arrays(np.arange(1, 6), percents[:, None])
-        cuts.append(np.polyval(np.polyfit(grades.ravel(), percents.ravel(), 1, w=chances.ravel() ** 0.5), BORDERLINE))
-    return np.mean(cuts)
 
 
 def true_levels(stations, performances):
@@ -107,20 +152,17 @@ def trial(seed, by_lot=False, **options):
     mean, sd = (abilities.mean(), abilities.std()) if options.get("circuit_sd") else (0, ABILITY_SD)
     performances = mean + np.hypot(sd, LUCK_SD) * QUANTILES
     levels = true_levels(stations, performances)
-    allowances = [
-        {
-            "station": f"S{s + 1:02d}",
-            "rater": stations[s].raters[r],
-            "marks": -levels[s, r, 0],
-            "grades": -levels[s, r, 1],
-        }
-        for s, r in np.ndindex(levels.shape[:2])
-    ]
-    if (outcome := judged(scores, fair, settings_for(options.get("videos", 0), by_lot), allowances)) is None:
+    standard, right = decided(live_ratings(fair))
+    if (outcome := judged(scores, settings_for(options.get("videos", 0), by_lot), right, standard)) is None:
         return {}
-    result, found = outcome
+    (result, found), sittings = outcome, [seen[seen["candidate"].isin(right.index)] for seen in truth["seen"]]
+    for name, rated in zip(
+        ORACLES, oracles(live_ratings(scores), truth, sittings, levels, Exam(**options)), strict=True
+    ):
+        found[name] = (decided(rated)[1] != right).sum()
     if (effect := result.rater_effect) and effect.interval:
-        found["holds"] = effect.interval[0] < population_standard(stations, performances) < effect.interval[1]
+        (low, high), expected = effect.interval, expected_standard(stations, sittings, np.random.default_rng(seed))
+        found |= {"holds": low < expected < high, "holds again": low < standard < high, "reach": (high - low) / 2}
     gaps, raters = true_gaps(levels, result.linking.clusters == 1), result.severity.raters
     for outcome, name in enumerate(("gap", "grade_gap")):
         ends = [(gaps[r.rater][outcome], *getattr(r, name).interval) for r in raters if getattr(r, name)]
@@ -134,23 +176,26 @@ def shown(table, column, form):
     return format(table[column].astype(float).mean(), form) if column in table else "none given"
 
 
-def main(exams=20):
-    """The first case is the usual exam, and gets five times as many."""
-    tables = {
-        name: pd.DataFrame([trial(seed, **case) for seed in range(FIRST_SEED, FIRST_SEED + exams * (1 if case else 5))])
-        for name, case in CASES.items()
-    }
-    print_headings("exam", "bias as marked", "adjusted", "wrong decisions as marked", "adjusted", "by true severities")
+def main(exams=15):
+    """The first case is the usual exam, and gets ten times as many. Small exams are noisy, and get five times."""
+    tables = {}
+    for name, case in CASES.items():
+        count = exams * (5 if "candidates" in case else 1 if case else 10)
+        tables[name] = pd.DataFrame([trial(seed, **case) for seed in range(FIRST_SEED, FIRST_SEED + count)])
+    print_tables(tables)
+
+
+def print_tables(tables):
+    print_headings("exam", "bias as marked", "adjusted", "wrong decisions as marked", "adjusted", *ORACLES)
+    forms = {"raw bias": "+.2f", "bias": "+.2f"} | dict.fromkeys(("raw wrong", "wrong", *ORACLES), ".1f")
     for name, table in tables.items():
-        forms = {"raw bias": "+.2f", "bias": "+.2f", "raw wrong": ".1f", "wrong": ".1f", "wrong if known": ".1f"}
         print_row(name, *(shown(table, *each) for each in forms.items()))
-    print_headings("decisions unlike those by true severities", "as marked", "adjusted")
+    headings = "the standard", "as marked again", "its reach, points", "gaps in marks", "in grades", "fair raters named"
+    print_headings("95% intervals hold", *headings)
+    forms = {"holds": ".1%", "holds again": ".1%", "reach": ".2f", "gap": ".1%", "grade_gap": ".1%"}
     for name, table in tables.items():
-        print_row(name, *(shown(table, column, ".1f") for column in ("raw from known", "from known")))
-    print_headings("95% intervals hold", "the standard", "gaps in marks", "in grades", "fair raters named")
-    for name, table in tables.items():
-        shares = (shown(table, column, ".1%") for column in ("holds", "gap", "grade_gap"))
-        print_row(name, *shares, f"{table['accused'].sum():.0f} of {table['fair'].sum():,.0f}")
+        named = f"{table['accused'].sum():,.0f} of {table['fair'].sum():,.0f}"
+        print_row(name, *(shown(table, *each) for each in forms.items()), named)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtrit
 
+from osce.effects.lines import Lines
 from osce.effects.model import GRADES, MARKS, RatingsModel
+from osce.effects.taper import allowances_for, likeliest_taper
 from osce.exam.choices.changes import Allowance, MovePassMark, RemoveSeverity
 from osce.exam.choices.proposal import NO_REASON_YET
 from osce.exam.choices.settings import Settings
-from osce.exam.grouping import Floats, Indices, averaging, codes, group_sums, times
+from osce.exam.grouping import Floats, Indices, codes, group_sums
 from osce.exam.ratings import Ratings
 from osce.results.part import known
 from osce.results.standard import Adjusted, Cause, RaterEffect
@@ -19,14 +22,11 @@ from osce.standard.judgement import Judgement, set_standard
 from osce.standard.rule.decisions import DECISIONS
 from osce.standard.rule.judge import PASS, Judge
 from osce.standard.rule.pass_mark import judge_of
-from osce.standard.scoring.allowances import allowed, gain, place_among
+from osce.standard.scoring.allowances import allowed, gain, moved_by, place_among
 from osce.standard.scoring.scores import Scores
 
 WORTH_LISTING = 0.05
 _DRAWS, _DRAWS_AT_ONCE = 200, 20
-_DOUBT_OF_THE_MOVE = 0.3
-"""Severity is not quite the same at every level of performance. In simulations that adds about this share of the
-standard's move to its error."""
 _OWN_HABITS = ("rater", "post", "outlier")
 _MOST_CAUSES, _LEAST_CAUSE = 3, 0.05
 
@@ -41,26 +41,50 @@ class Adjustment:
         self._ratings = np.bincount(self.post[self.post >= 0], minlength=len(posts))
 
     @cached_property
+    def _marked(self) -> tuple[Floats, Indices, Indices]:
+        """The percentage, post and candidate of each finished rating that the model saw."""
+        rated = self._scores.ratings
+        kept = (self.post >= 0) & rated["own_percent"].notna().to_numpy()
+        return rated["own_percent"].to_numpy()[kept], self.post[kept], codes(rated["candidate"])[kept]
+
+    @cached_property
+    def taper(self) -> float:
+        """One for the exam, since a single station says little of it."""
+        posts, (percents, post, candidate) = self.model.posts, self._marked
+        kept, step = ~self.model.apart[post], 100 / float(np.median(posts.available))
+        return likeliest_taper(percents[kept], post[kept], candidate[kept], posts.panel[post[kept]], step)
+
+    def _less_average(self, values: Floats) -> Floats:
+        """Each post's, less its panel's average over the ratings that count. They are posts by draws."""
+        panel, weights = self.model.posts.panel, self._ratings * ~self.model.apart
+        totals = np.bincount(panel, weights)[panel, None]
+        average = group_sums(weights[:, None] * values, panel)[panel] / np.maximum(totals, 1)
+        return np.asarray((values - average) * (totals > 0))
+
+    @cached_property
     def draws(self) -> Floats:
         """What would make each post its station's average rater, as posts by marks and grades by draws.
 
-        That average is over the ratings that count, so each station keeps its mean. A last row of zeros is for no post.
+        A last row of zeros is for no post.
         """
-        model, panel = self.model, self.model.posts.panel
-        weights = self._ratings * ~model.apart
-        totals = np.bincount(panel, weights)[panel]
-        levels = model.levels.reshape(len(panel), -1)
-        average = group_sums(weights[:, None] * levels, panel)[panel] / np.maximum(totals, 1)[:, None]
-        found = np.zeros((len(panel) + 1, 2, model.levels.shape[2]))
-        found[:-1, : model.levels.shape[1]] = ((average - levels) * (totals > 0)[:, None]).reshape(model.levels.shape)
+        levels = self.model.levels
+        found = np.zeros((len(levels) + 1, 2, levels.shape[2]))
+        for outcome in range(levels.shape[1]):
+            found[:-1, outcome] = -self._less_average(levels[:, outcome])
+        # Near a ceiling the severe lose more marks than the lenient give, so the average rater is above the mean mark.
+        found[:-1, MARKS] = self._less_average(allowances_for(found[:-1, MARKS], *self._marked[:2], self.taper))
         return found
 
     @cached_property
     def allowances(self) -> list[Allowance]:
         """Rounded, as a board would adopt them. Their order tells nothing of the raters' names."""
         means = self.draws[:-1].mean(axis=2)
-        rows = zip(self._names, means[:, MARKS].round(2) + 0, means[:, GRADES].round(3) + 0, self._ratings, strict=True)
-        found = [Allowance(station=s, rater=r, marks=m, grades=g) for (s, r), m, g, n in rows if n and (m or g)]
+        marks, grades = means[:, MARKS].clip(-100, 100).round(2) + 0, means[:, GRADES].round(3) + 0
+        found = [
+            Allowance(station=s, rater=r, marks=m, grades=g, taper=self.taper)
+            for (s, r), m, g, n in zip(self._names, marks, grades, self._ratings, strict=True)
+            if n and (m or g)
+        ]
         order = {label: n for n, label in enumerate(self._scores.seating.labels)}
         return sorted(found, key=lambda each: (order[each.station], each.marks, each.grades))
 
@@ -114,13 +138,11 @@ class _Judged:
             for j in np.lexsort((actual.sat.exam, -chance))
             if chance[j] >= WORTH_LISTING or before[j] != after[j]
         ]
-        cut = self.judge.standard
-        of_allowances = float(np.hypot(cuts.std(), (_DOUBT_OF_THE_MOVE + self._squeeze()) * self._move()))
-        error, with_raters = self._errors(of_allowances**2)
+        of_allowances, has_errors = float(cuts.std()), self._lines.have_errors
         return RaterEffect(
-            cut=cut,
-            interval=None if error is None else (cut - Z_95 * error, cut + Z_95 * error),
-            se_with_raters=with_raters,
+            cut=self.judge.standard,
+            interval=self._interval(of_allowances) if has_errors else None,
+            se_with_raters=self._error_with_raters(of_allowances) if has_errors else None,
             outcomes=self.judge.outcomes(),
             candidates=listed,
             allowances=self.adjustment.allowances,
@@ -129,8 +151,8 @@ class _Judged:
         )
 
     @cached_property
-    def _lines(self) -> "_Lines":
-        return _Lines(self.judge.scores, self.judgement)
+    def _lines(self) -> Lines:
+        return Lines(self.judge.scores, self.judgement)
 
     def _drawn(self) -> Iterator[Judge]:
         """One for each draw of the severities. A domain moves with its station."""
@@ -144,7 +166,8 @@ class _Judged:
         for batch in np.split(chosen, _DRAWS // _DRAWS_AT_ONCE):
             draws = every[..., batch][self.adjustment.post]
             marked = given[["own_percent"]].to_numpy()
-            moves = np.nan_to_num((marked + gain(marked, draws[:, MARKS]) - own) * rated[["share"]].to_numpy())
+            gains = gain(marked, moved_by(marked, draws[:, MARKS], self.adjustment.taper))
+            moves = np.nan_to_num((marked + gains - own) * rated[["share"]].to_numpy())
             lines = self._lines.cuts(percents + moves, grades + draws[:, GRADES] - likeliest)
             lines, cells = lines - self._lines.cuts(percents, grades), scores.seating.means(rated, moves)
             for n in range(len(batch)):
@@ -152,32 +175,26 @@ class _Judged:
                 moved = scores.with_marks(scores.marked + cells[..., n], scores.domains.marked + cells[..., [n]])
                 yield judge_of(moved, cuts, of_domains, self.settings, standard.error) or self.judge
 
-    def _squeeze(self) -> float:
-        """Near a ceiling raters have less room to differ over the usual candidate than over one at the standard."""
-        shares = np.clip([self.judge.standard, self.judge.scores.ratings["percent"].mean()], 1, 99) / 100
-        at_standard, at_mean = shares * (1 - shares)
-        return float(abs(at_standard / at_mean - 1))
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.judge.scores.label_weights(self.judge.cuts)
 
-    def _move(self) -> float:
-        """How far taking severity off moves the regressed part of the standard."""
-        scores = self.judge.scores
-        after, before = (
-            self._lines.cuts(each.ratings[["percent"]].to_numpy(), each.ratings[["grade"]].to_numpy())[:, 0]
-            for each in (scores, scores.as_marked)
-        )
-        return float((after - before) @ scores.label_weights(self.judge.cuts))
+    def _interval(self, of_allowances: float) -> tuple[float, float]:
+        """For the standard that the average raters are expected to set on these same performances."""
+        of_luck, freedom = self._lines.with_the_same_performances(self._weights)
+        of_recall = self._weights @ [station.raised_by_se or 0 for station in self.judgement.stations]
+        reach = float(np.sqrt(stdtrit(freedom, 0.975) ** 2 * of_luck + Z_95**2 * (of_allowances**2 + of_recall**2)))
+        return self.judge.standard - reach, self.judge.standard + reach
 
-    def _errors(self, of_severities: float) -> tuple[float | None, float | None]:
-        """The standard's error with these stations' raters, and with others like them."""
-        weights, model = self.judge.scores.label_weights(self.judge.cuts), self.adjustment.model
-        if (of_candidates := self._lines.variance(weights)) is None:
-            return None, None
+    def _error_with_raters(self, of_allowances: float) -> float:
+        """With other candidates, and other raters like these."""
+        weights, model = self._weights, self.adjustment.model
         pulls, post = self._lines.pulls(weights), self.adjustment.post[self._lines.rows]
         by_post = np.bincount(post[post >= 0], pulls[post >= 0], len(model.posts))
         directions = np.column_stack([by_post, -by_post * model.slopes[model.posts.panel]])
         # What a team shares is left out: only a few videos show it, so its variance is mostly the prior's.
         of_raters = model.raters_variance(directions[None, :, : len(model.in_marks)], _OWN_HABITS).item()
-        return float(np.sqrt(of_candidates + of_severities)), float(np.sqrt(of_candidates + of_severities + of_raters))
+        return float(np.sqrt(self._lines.with_other_candidates(weights) + of_allowances**2 + of_raters))
 
     @cached_property
     def _cells(self) -> tuple[Indices, Indices, list[str]]:
@@ -198,46 +215,3 @@ class _Judged:
             for n in ranked
             if direction * points[n] >= _LEAST_CAUSE
         ][:_MOST_CAUSES]
-
-
-class _Lines:
-    """The regressions behind the cuts, for many draws at once."""
-
-    def __init__(self, scores: Scores, judgement: Judgement) -> None:
-        rated, stations = scores.ratings, judgement.stations
-        label = codes(rated["station"])
-        regressed = np.array([station.source == "regression" and station.cut is not None for station in stations])
-        self.rows = np.flatnonzero(regressed[label] & rated[["percent", "grade"]].notna().all(axis=1).to_numpy())
-        self._label, self._mean = label[self.rows], averaging(label[self.rows], len(stations))
-        self._borderline = judgement.regressions.scale.borderline if judgement.regressions else 0
-        self._candidate = codes(rated["candidate"])[self.rows]
-        self._percents, self._grades = (rated[column].to_numpy()[self.rows] for column in ("percent", "grade"))
-
-    def cuts(self, percents: Floats, grades: Floats) -> Floats:
-        """Labels by draws, from ratings by draws. Zero where a cut is not regressed."""
-        percents, grades = percents[self.rows], grades[self.rows]
-        middle = times(self._mean, grades)
-        away = grades - middle[self._label]
-        slopes = times(self._mean, away * percents) / np.maximum(times(self._mean, away**2), 1e-12)
-        return np.asarray(times(self._mean, percents) + slopes * (self._borderline - middle))
-
-    @cached_property
-    def _terms(self) -> tuple[Floats, Floats, Floats]:
-        """For each rating: its weight in its cut, its leverage, and its residual."""
-        label, count = self._label, np.bincount(self._label)[self._label]
-        middle = times(self._mean, self._grades)[label]
-        away = self._grades - middle
-        scaled = away / times(self._mean, away**2)[label]
-        fitted = times(self._mean, self._percents)[label] + away * times(self._mean, scaled * self._percents)[label]
-        return (1 + scaled * (self._borderline - middle)) / count, (1 + scaled * away) / count, self._percents - fitted
-
-    def pulls(self, weights: Floats) -> Floats:
-        """How far the standard moves with each rating's percentage, given each label's weight in it."""
-        return np.asarray(self._terms[0] * weights[self._label])
-
-    def variance(self, weights: Floats) -> float | None:
-        """Of the standard, with other candidates. One candidate's residuals go together, so they are added first."""
-        if len(self.rows) == 0 or self._terms[1].max() > 1 - 1e-9:
-            return None
-        _, leverage, residuals = self._terms
-        return float((np.bincount(self._candidate, self.pulls(weights) * residuals / (1 - leverage)) ** 2).sum())

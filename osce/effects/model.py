@@ -15,7 +15,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from scipy.special import ndtri
 
 from osce.effects.contrast import SD_OVER_MAD
@@ -73,19 +73,20 @@ class RatingsModel:
 
     def _allowing_for_outliers(self) -> "RatingsModel":
         """One very severe rater among many fair ones would be drawn far towards them, so they get another term."""
-        posts, term = self.posts, next((term for term in self.terms if term.name == "post"), None)
-        if term is None or term.levels < _FEWEST_FOR_AN_OUTLIER:
+        terms = [t for t in self.terms if t.name in ("post", "rater") and t.levels >= _FEWEST_FOR_AN_OUTLIER]
+        tests = sum(term.levels for term in terms)
+        found = [term.matrix[:, self._far_out(term, -ndtri(_FALSE_OUTLIERS / 2 / tests))] for term in terms]
+        if not any(matrix.shape[1] for matrix in found):
             return self
-        pooled = np.unique(posts.rating_post[term.matrix.tocoo().row])
-        variances = {name: each[MARKS, MARKS] for name, each in self.posterior.covariances.items()}
-        error = (variances["noise"] + variances.get("performance", 0)) / (term.matrix.T @ self.weights)
-        # The estimate for a post with few ratings is nearer to zero, in this proportion.
-        sizes = np.abs(self.posterior.means("post")[:, MARKS]) * np.sqrt(variances["post"] + error)
-        sds = -ndtri(_FALSE_OUTLIERS / 2 / term.levels)
-        outliers = pooled[sizes > sds * SD_OVER_MAD * max(np.median(sizes), 1e-6)]
-        level = np.full(len(posts), -1)
-        level[outliers] = np.arange(len(outliers))
-        return self.with_terms(Term.of("outlier", level[posts.rating_post])) if len(outliers) else self
+        return self.with_terms(Term("outlier", csr_array(hstack(found))))
+
+    def _far_out(self, term: Term, sds: float) -> Indices:
+        """The levels that are so many robust SDs from zero."""
+        variance = self.posterior.covariances[term.name][MARKS, MARKS]
+        error = self.variance_of_a_rating / np.asarray(term.matrix.T @ self.weights)
+        # The estimate for a level with few ratings is nearer to zero, in this proportion.
+        sizes = np.abs(self.posterior.means(term.name)[:, MARKS]) * np.sqrt(variance + error)
+        return np.flatnonzero(sizes > sds * SD_OVER_MAD * max(np.median(sizes), 1e-6))
 
     @property
     def posts(self) -> Posts:
@@ -108,16 +109,16 @@ class RatingsModel:
     def posterior(self) -> Posterior:
         return fit(self.outcomes, self.terms, self.weights)
 
-    def mean_part(self, group: Indices, *names: str) -> Floats:
+    def mean_part(self, group: Indices, *names: str, cautious: bool = False) -> Floats:
         """Draws of what these terms add to each group of ratings on average, as groups by outcomes by draws.
 
         `group` numbers every rating's group from 0. A term that this exam has no need of adds nothing.
         """
-        means = averaging(group)
+        means, posterior = averaging(group), self.posterior.cautious if cautious else self.posterior
         total = np.zeros((means.shape[0], self.outcomes.shape[1], DRAWS))
         for term in self.terms:
             if term.name in names:
-                total += product(csr_array(means @ term.matrix), self.posterior.draws(term.name))
+                total += product(csr_array(means @ term.matrix), posterior.draws(term.name))
         return total
 
     @cached_property
@@ -130,6 +131,22 @@ class RatingsModel:
         """Each candidate's mean, in marks, from any origin."""
         part = self.posterior.part(*(name for name in ("cohort", "candidate") if name in self.posterior.terms))
         return means_of(part[:, MARKS], self.posts.rating_candidate)
+
+    def ability_elsewhere(self, owner: Indices) -> Floats:
+        """For each rating, its candidate's mean from posts with another `owner`, less those raters and stations.
+
+        It is NaN for a video, for marks that hardly vary, and where nobody else saw the candidate.
+        """
+        posts, posterior = self.posts, self.posterior
+        theirs = (name for name in ("cohort", "candidate", "performance") if name in posterior.terms)
+        shown = (posterior.residuals + posterior.part(*theirs))[:, MARKS]
+        weights = self.weights * (self.live & ~self.apart[posts.rating_post])
+        pair = combinations(posts.rating_candidate, owner[posts.rating_post])[0]
+        total, weight = (
+            np.bincount(posts.rating_candidate, each)[posts.rating_candidate] - np.bincount(pair, each)[pair]
+            for each in (weights * shown, weights)
+        )
+        return np.asarray(total / np.where((weights > 0) & (weight > 1e-9), weight, np.nan))
 
     @cached_property
     def slopes(self) -> Floats:
@@ -147,6 +164,12 @@ class RatingsModel:
     def in_marks(self) -> Floats:
         """Picks the marks out of the outcomes."""
         return np.asarray(np.eye(self.outcomes.shape[1])[MARKS])
+
+    @property
+    def variance_of_a_rating(self) -> float:
+        """Of its marks, about what its station, candidate and rater lead one to expect, where its weight is 1."""
+        covariances = self.posterior.covariances
+        return float(sum(covariances[name][MARKS, MARKS] for name in ("noise", "performance") if name in covariances))
 
     @property
     def severity_variance(self) -> float:

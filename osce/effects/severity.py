@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from osce.effects.contrast import Z_99, Contrast
+from osce.effects.doubt import levels_with_doubt
 from osce.effects.model import GRADES, MARKS, RatingsModel
 from osce.effects.yardstick import Comparison, Yardstick
 from osce.exam.grouping import Floats, Indices
@@ -21,8 +22,12 @@ FEWEST_TO_BE_NAMED = 3
 class Severity:
     """In one outcome."""
 
-    def __init__(self, yardstick: Yardstick, levels: Floats) -> None:
-        """`levels` has draws of what each post would give the same candidates, from any origin."""
+    def __init__(self, yardstick: Yardstick, levels: Floats, likeliest: Floats | None = None) -> None:
+        """`levels` has draws of what each post would give the same candidates, from any origin.
+
+        If those are made cautious for the sake of their intervals, `likeliest` has the ones that are not.
+        """
+        self._likeliest = levels if likeliest is None else likeliest
         self.yardstick, self.posts, self._levels = yardstick, yardstick.posts, levels
         robust = yardstick.robust(levels.mean(axis=1, dtype=float))
         self.at_post = _contrast(yardstick.post_gaps, levels, robust)
@@ -33,11 +38,18 @@ class Severity:
         seen = np.bincount(self.posts.rater[self.posts.rating_post])
         for rater in np.flatnonzero(seen >= FEWEST_TO_BE_NAMED).tolist():
             own = self.yardstick.judged_posts(rater)
-            if _stands_out(self.overall, rater):
+            if self._stands_out(self.overall, self.yardstick.rater_gaps, rater):
                 yield from self._of_circuits(own) or [self._finding(self.overall, rater, rater, own)]
             elif len(own) > 1:
-                for p in (p for p in own if _stands_out(self.at_post, p)):
+                for p in (p for p in own if self._stands_out(self.at_post, self.yardstick.post_gaps, p)):
                     yield from self._of_circuits([p]) or [self._finding(self.at_post, p, rater, [p])]
+
+    def _stands_out(self, level: Contrast, weights: Floats, row: int) -> bool:
+        """It is large, and clear at 99%, since each flag is about one of many people. Its interval is off zero too."""
+        if not abs(level.firm_size[row]) >= about_raters.NOTABLE_POINTS:
+            return False
+        low, high = interval(level.gap[row])
+        return bool(low * high > 0 and abs(level.size[row]) > Z_99 * (weights[row] @ self._likeliest).std())
 
     def _of_circuits(self, own: list[int]) -> list[Finding]:
         """A gap that linked colleagues share, against just one other circuit, may as well be that circuit's."""
@@ -108,7 +120,8 @@ class Habits:
 
     def __init__(self, model: RatingsModel) -> None:
         self.model, self.posts, self.yardstick = model, model.posts, Yardstick(model.links, model.apart)
-        self.marks = Severity(self.yardstick, model.levels[:, MARKS])
+        likeliest, self._levels = levels_with_doubt(model)
+        self.marks = Severity(self.yardstick, self._levels[:, MARKS], likeliest[:, MARKS])
 
     def described(self) -> Severities:
         sds = {name: np.sqrt(np.diag(each)) for name, each in self.model.posterior.covariances.items()}
@@ -142,19 +155,20 @@ class Habits:
         model, gaps = self.model, self.yardstick.rater_gaps
         if not model.has_grades:
             return (none := np.full((len(gaps), 1), np.nan)), none
-        grades, slopes = model.levels[:, GRADES], model.slopes[self.posts.panel, None]
+        grades, slopes = self._levels[:, GRADES], model.slopes[self.posts.panel, None]
         # The model can guess the grades of one who gave none, but a guess is not put to a person.
         graded = np.bincount(self.posts.rating_post, ~np.isnan(model.outcomes[:, GRADES])) > 0
         is_shown = gaps.any(axis=1) & (self.yardstick.over_posts @ ~(graded & (slopes[:, 0] > 0)) == 0)
         unknown = np.where(is_shown, 0, np.nan)[:, None]
-        return gaps @ grades + unknown, gaps @ (model.levels[:, MARKS] - slopes * grades) + unknown
+        return gaps @ grades + unknown, gaps @ (self._levels[:, MARKS] - slopes * grades) + unknown
 
     @cached_property
     def _own_shares(self) -> Floats:
         """One less the variance of each gap, over what it would be with no marks of their own."""
         prior = self.model.raters_variance(self.yardstick.rater_gaps[..., None] * self.model.in_marks)
         has_no_prior = np.bincount(self.posts.rater, self.model.apart) > 0
-        return np.where(has_no_prior, 1, np.clip(1 - self.marks.overall.error**2 / np.maximum(prior, 1e-12), 0, 1))
+        posterior = (self.yardstick.rater_gaps @ self.model.levels[:, MARKS]).var(axis=1)
+        return np.where(has_no_prior, 1, np.clip(1 - posterior / np.maximum(prior, 1e-12), 0, 1))
 
 
 def interval(draws: Floats) -> tuple[float, float]:
@@ -169,7 +183,3 @@ def _gaps(draws: Floats) -> list[Gap | None]:
 def _contrast(weights: Floats, levels: Floats, robust: Floats) -> Contrast:
     gap = np.where(weights.any(axis=1, keepdims=True), weights @ levels, np.nan)
     return Contrast(gap.mean(axis=1), gap, robust)
-
-
-def _stands_out(level: Contrast, row: int) -> bool:
-    return bool(level.credible[row] and abs(level.firm_size[row]) >= about_raters.NOTABLE_POINTS)

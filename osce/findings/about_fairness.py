@@ -139,7 +139,8 @@ def rater_drift(rater: RaterName, points: float, interval: Ends) -> Words:
     message = (
         f"From the first candidate to the last, the marks of {called('rater', rater)} "
         f"{'fell' if points < 0 else 'rose'} by about {abs(points):.0f} percentage points more than other raters' "
-        f"({_likely(interval)}). That allows for how the same candidates did elsewhere."
+        f"({_likely(interval)}). That allows for how the same candidates did elsewhere. "
+        "Among many raters, such a pattern can still arise by chance."
     )
     advice = (
         "Ask whether the rater, the simulated patient or the equipment changed during the day. "

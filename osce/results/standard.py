@@ -271,7 +271,7 @@ class RaterEffect(Part):
 
     cut: float
     interval: tuple[float, float] | None = Field(
-        default=None, description="95%, for the standard that each station's average rater sets on such candidates."
+        default=None, description="95%, for the standard that each station's average rater sets on these performances."
     )
     se_with_raters: float | None = Field(
         default=None, description="The standard's error with other raters too, from the variances of all stations."

@@ -9,11 +9,10 @@ from osce.effects.fairness.observed import Estimates
 from osce.exam.grouping import Floats, Truths
 from osce.findings.about_fairness import Habit
 
-_ALLOWED: dict[Habit, float] = {"drift": 0.06, "group_gap": 0.03, "halo": 0.01}
-"""Together, the share of an exam's findings about habits that may be due to chance, on average: one in ten.
-
-A drift is the hardest to see, and a wrong word about a gap between groups would do more harm.
-"""
+_DUE_TO_CHANCE = 0.1
+"""The share of an exam's findings about habits that may be, on average."""
+_PARTS: dict[Habit, int] = {"drift": 6, "group_gap": 3, "halo": 1}
+"""How the habits share that. A drift is the hardest to see, and a wrong word about a group gap would do more harm."""
 _POWER = 0.9
 
 
@@ -37,8 +36,9 @@ class Discoveries:
     """By Benjamini and Hochberg's procedure, with a weight for each habit (Genovese et al. 2006)."""
 
     def __init__(self, tests: list[Tests]) -> None:
-        counts = {habit: sum(each.count for each in tests if each.habit == habit) for habit in _ALLOWED}
-        self._alone = {habit: _ALLOWED[habit] / count for habit, count in counts.items() if count}
+        counts = {habit: sum(each.count for each in tests if each.habit == habit) for habit in _PARTS}
+        parts = {habit: _PARTS[habit] for habit, count in counts.items() if count}
+        self._alone = {h: _DUE_TO_CHANCE * part / sum(parts.values()) / counts[h] for h, part in parts.items()}
         needed = np.sort(np.concatenate([[], *(self._company_needed(each) for each in tests)]))
         self._found = np.flatnonzero(needed <= np.arange(1, len(needed) + 1)).max(initial=-1) + 1
 

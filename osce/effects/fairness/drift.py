@@ -28,20 +28,22 @@ def _places_of(model: RatingsModel) -> Floats:
     return places
 
 
-class ExamDrift:
-    def __init__(self, model: RatingsModel) -> None:
-        self.places = places = _places_of(model)
+class _Trend:
+    """The slope of marks on the place in the day, in the ratings that have one."""
+
+    def __init__(self, model: RatingsModel, places: Floats) -> None:
         posts, known = model.posts, ~np.isnan(places)
         self._places, self._marks = places[known], posts.rating_score[known]
         self._post, self._candidate = (
             pd.factorize(each[known])[0] for each in (posts.rating_post, posts.rating_candidate)
         )
+        self.candidates = int(self._candidate.max(initial=-1)) + 1
 
     def _slope(self, *held: Indices) -> tuple[Estimates, float]:
         """With an effect for each level of what is `held`, and the variance in places that this leaves."""
         design = hstack([membership(level) / np.sqrt(np.bincount(level)) for level in held], format="csr")
         x, y = (each - design @ lsqr(design, each, atol=1e-10, btol=1e-10)[0] for each in (self._places, self._marks))
-        spread, people = max(x @ x, 1e-9), self._candidate.max() + 1
+        spread, people = max(x @ x, 1e-9), self.candidates
         slope = x @ y / spread
         # One candidate's marks go together, so their pulls are added first.
         pulls = np.bincount(self._candidate, x * (y - slope * x)) / spread
@@ -49,12 +51,25 @@ class ExamDrift:
         return Estimates(*np.array([[slope], [error], [people - 2]])), spread
 
     @cached_property
-    def _slopes(self) -> tuple[Estimates, Estimates | None] | None:
+    def slopes(self) -> tuple[Estimates, Estimates | None] | None:
         """As observed, and for the same candidates where they came early to some raters and late to others."""
-        if self._candidate.max(initial=-1) + 1 < _FEWEST_CANDIDATES:
+        if self.candidates < _FEWEST_CANDIDATES:
             return None
         (observed, spread), (same, left) = self._slope(self._post), self._slope(self._post, self._candidate)
         return (observed, same if left > _LEAST_REORDERING * spread else None) if spread > 1e-6 else None
+
+    @property
+    def clear(self) -> float:
+        """The best of its slopes, or zero if that may be chance."""
+        best = self.slopes and (self.slopes[1] or self.slopes[0])
+        return float(best.value[0]) if best and best.are_clear()[0] else 0
+
+
+class ExamDrift:
+    def __init__(self, model: RatingsModel) -> None:
+        self._model, self.places = model, _places_of(model)
+        self._trend = _Trend(model, self.places)
+        self._slopes = self._trend.slopes
 
     @cached_property
     def effects(self) -> list[Effect]:
@@ -65,14 +80,24 @@ class ExamDrift:
         figures["from_raters"] = same.point(0) if same else None
         figures["from_raters_interval"] = same.interval(0) if same else None
         about = {"facet": "order", "level": "first to last", "kind": "order", "whole_exam": False}
-        return [Effect.model_validate(about | figures | {"candidates": self._candidate.max() + 1})]
+        return [Effect.model_validate(about | figures | {"candidates": self._trend.candidates})]
 
     def findings(self) -> Iterator[Finding]:
-        if self._slopes:
+        if self._slopes and abs(points := self._trend.clear) >= about_fairness.NOTABLE_GAP and self._is_shared(points):
             observed, same = self._slopes
-            best = same or observed
-            if best.are_clear()[0] and abs(best.value[0]) >= about_fairness.NOTABLE_GAP and (ends := best.interval(0)):
-                yield about_fairness.exam_drift(best.value[0], ends, same is not None)
+            if ends := (same or observed).interval(0):
+                yield about_fairness.exam_drift(points, ends, same is not None)
+
+    def _is_shared(self, points: float) -> bool:
+        """Whether it is still clear without the rater who adds most to it. One person's drift is not the exam's."""
+        posts, known = self._model.posts, ~np.isnan(self.places)
+        rater = (posts.rater if len(posts.raters) > 1 else np.arange(len(posts)))[posts.rating_post]
+        if len(set(rater[known])) == 1:
+            return len(posts) == 1
+        places = pd.Series(self.places)
+        away = (places - places.groupby(posts.rating_post).transform("mean")).fillna(0)
+        most = np.bincount(rater[known], (points * away * posts.rating_score)[known]).argmax()
+        return _Trend(self._model, np.where(rater == most, np.nan, self.places)).clear * points > 0
 
     def unknowns(self) -> Iterator[Finding]:
         if self._slopes is None:

@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma, polygamma
+from scipy.special import digamma, ndtri, polygamma
 
 from osce.effects.fairness.observed import Estimates
-from osce.effects.model import GRADES, MARKS, RatingsModel
-from osce.exam.grouping import Floats, Indices, Truths, combinations
+from osce.effects.model import GRADES, RatingsModel
+from osce.exam.grouping import Floats, Indices, Truths
 
 FEWEST_RATINGS, FEWEST_TO_COMPARE = 10, 3
 _SD_OF_LOADINGS = 0.5
@@ -42,19 +42,11 @@ class Marking:
 
     @classmethod
     def of(cls, model: RatingsModel, owner: Indices) -> "Marking":
-        posts, posterior = model.posts, model.posterior
-        theirs = (name for name in ("cohort", "candidate", "performance") if name in posterior.terms)
-        shown = (posterior.residuals + posterior.part(*theirs))[:, MARKS]
-        weights = model.weights * (model.live & ~model.apart[posts.rating_post])
-        pair = combinations(posts.rating_candidate, owner[posts.rating_post])[0]
-        total, weight = (
-            np.bincount(posts.rating_candidate, each)[posts.rating_candidate] - np.bincount(pair, each)[pair]
-            for each in (weights * shown, weights)
-        )
-        rows = np.flatnonzero((weights > 0) & (weight > 1e-9))
+        posts, ability = model.posts, model.ability_elsewhere(owner)
+        rows = np.flatnonzero(~np.isnan(ability))
         grades = model.outcomes[rows, GRADES] if model.has_grades else np.full(len(rows), np.nan)
         given = posts.rating_score[rows], grades
-        return cls(rows, posts.rating_post[rows], posts.panel, owner, *given, total[rows] / weight[rows])
+        return cls(rows, posts.rating_post[rows], posts.panel, owner, *given, ability[rows])
 
 
 class Slopes:
@@ -143,7 +135,23 @@ class Slopes:
         per_grade = np.linalg.lstsq(known, self._marks)[0][0]
         for_grade = self._estimates(*self._less_ability(self._marks - per_grade * self._grades))
         second = np.where(self._agrees(self.estimates, for_grade.value), for_grade.chance, 1)
-        return np.asarray(np.minimum(self.estimates.chance / (1 - _SHARE_FOR_GRADES), second / _SHARE_FOR_GRADES))
+        return np.asarray(np.minimum(self._chance_in_both / (1 - _SHARE_FOR_GRADES), second / _SHARE_FOR_GRADES))
+
+    @property
+    def _chance_in_both(self) -> Floats:
+        """By the marks alone, or with the grades as a second measure of the same performances, whichever is clearer."""
+        marks, grades, ability = map(self._off_the_line, (self._marks, self._grades, self._ability))
+        if marks @ ability <= 0 or grades @ ability <= 0:
+            return self.estimates.chance
+        # What is left of marks less grades is only the luck of each, so taking some of it off leaves less noise.
+        luck = self._marks - self._grades * (marks @ ability) / (grades @ ability)
+        noise, left = self._off_the_line(self._beyond_ability[0]), self._off_the_line(luck)
+        share = float(np.clip(noise @ left / (left @ left + 1e-9), 0, 1))
+        both = self._estimates(*self._less_ability(self._marks - share * luck))
+        least = np.minimum(self.estimates.chance, np.where(self._agrees(self.estimates, both.value), both.chance, 1))
+        # The two tests are much alike, so asking both costs only this much, by Hunter's bound.
+        angle = np.arcsin(np.minimum(share * np.sqrt(left @ left / (noise @ noise + 1e-9)), 1))
+        return np.asarray(least + angle / np.pi * np.exp(-(ndtri(least / 2) ** 2) / 2))
 
     @staticmethod
     def _agrees(estimates: Estimates, direction: Floats) -> Truths:

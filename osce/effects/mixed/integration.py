@@ -17,25 +17,30 @@ MOST_LEVELS = 200
 """Of the terms whose variances are sampled, together. A term with more levels than this settles its own variance."""
 SCALE_PRIOR = 0.5
 """The SD of the prior on a term's scale, on outcomes whose variance is 1."""
-_WARM_UP, _FOR_EACH_SWEEP = 20, 2
+_FLAT_UP_TO = 1.0
+"""What takes its place in the flat prior: no term can vary much more than the outcome itself."""
+_WARM_UP, _FOR_EACH_SWEEP, _PROPOSALS = 20, 2, 15
 _FREEDOM_OF_THE_PRIOR = 3
 
 
-def integrated(solution: Solution, freedom: float | None, rng: np.random.Generator) -> tuple[Floats, Covariances]:
+def integrated(
+    solution: Solution, freedom: float | None, rng: np.random.Generator, flat: bool = False
+) -> tuple[Floats, Covariances]:
     """Draws of the crossed terms, as levels by outcomes by draws, and the median covariances of those sampled.
 
     `freedom` is how well the noise is known, in degrees of freedom. With none, all the variances are taken as known.
     The second half of the draws mirrors the first about the means given the variances, so their mean has little noise.
+    If `flat`, the prior is uniform on the covariances, and does not favour small ones.
     """
     equations, factor = solution.equations, solution.factor
-    few = [] if freedom is None else _with_few_levels(equations.crossed)
+    few = [] if freedom is None else with_few_levels(equations.crossed)
     whitened = factor.T @ solution.effects.ravel()
     centres, deviations = np.tile(whitened[:, None], DRAWS // 2), rng.normal(size=(len(factor), DRAWS // 2))
     sampled: Covariances = {}
     if few:
         last = slice(len(factor) - equations.width * sum(term.levels for term in few), None)
         corner = factor[last, last]
-        chain = _Chain(few, solution.covariances, corner @ corner.T, corner @ whitened[last])
+        chain = _Chain(few, solution.covariances, corner @ corner.T, corner @ whitened[last], flat)
         means, scatter, sampled = chain.run(rng)
         centres[last], deviations[last] = corner.T @ means, corner.T @ scatter
     if freedom is not None:
@@ -47,16 +52,17 @@ def integrated(solution: Solution, freedom: float | None, rng: np.random.Generat
     return draws.reshape(equations.size, equations.width, DRAWS), sampled
 
 
-def _with_few_levels(crossed: list[Term]) -> list[Term]:
+def with_few_levels(crossed: list[Term]) -> list[Term]:
     random = [term for term in crossed if term.kind == "random"]
     return [term for at, term in enumerate(random) if sum(later.levels for later in random[at:]) <= MOST_LEVELS]
 
 
 class _Chain:
-    def __init__(self, terms: list[Term], start: Covariances, precision: Floats, totals: Floats) -> None:
+    def __init__(self, terms: list[Term], start: Covariances, precision: Floats, totals: Floats, flat: bool) -> None:
         """The `precision` is the posterior's at `start`, and `totals` is that times the mean."""
         self._names, self._totals, self._width = [term.name for term in terms], totals, len(start[terms[0].name])
         self._term = np.repeat(np.arange(len(terms)), [term.levels for term in terms])
+        self._flat, self._prior = flat, _FLAT_UP_TO if flat else SCALE_PRIOR
         self._scales = np.full((len(terms), self._width), SCALE_PRIOR)
         self._priors: Floats = np.linalg.inv(np.array([start[name] for name in self._names], dtype=np.float64))
         self._likelihood = self._plus(precision, -self._priors)
@@ -80,11 +86,20 @@ class _Chain:
         raw = (mean + deviations[:, 0]).reshape(-1, self._width) / self._scales[self._term]
         raw_priors = np.array([_wishart(raw[self._term == term], rng) for term in range(len(self._names))])
         design = self._owner * raw.reshape(-1, 1)
-        precision = design.T @ self._likelihood @ design + np.eye(design.shape[1]) / SCALE_PRIOR**2
-        scales, scatter = _normal(precision, self._totals @ design, 1, rng)
-        self._scales = (scales + scatter[:, 0]).reshape(self._scales.shape)
+        precision = design.T @ self._likelihood @ design + np.eye(design.shape[1]) / self._prior**2
+        self._scales = self._next_scales(precision, self._totals @ design, rng).reshape(self._scales.shape)
         self._priors = raw_priors / self._scales[:, :, None] / self._scales[:, None, :]
         return mean, deviations, self._priors
+
+    def _next_scales(self, precision: Floats, totals: Floats, rng: np.random.Generator) -> Floats:
+        """The flat prior is a normal's times a power of each scale, so it chooses among the last and some proposals."""
+        mean, scatter = _normal(precision, totals, _PROPOSALS if self._flat else 1, rng)
+        if not self._flat:
+            return np.asarray(mean + scatter[:, 0])
+        choices = np.column_stack([self._scales.ravel(), mean[:, None] + scatter])
+        return choices[
+            :, np.argmax(self._width * np.log(np.abs(choices)).sum(axis=0) + rng.gumbel(size=1 + _PROPOSALS))
+        ]
 
 
 def _normal(precision: Floats, totals: Floats, draws: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from osce.effects.mixed.equations import Equations, Solution
-from osce.effects.mixed.integration import DRAWS, integrated
+from osce.effects.mixed.integration import DRAWS, integrated, with_few_levels
 from osce.effects.mixed.terms import NOISE, Covariances, Term, product
 from osce.effects.mixed.variances import WEAK_PRIOR, likeliest
 from osce.exam.grouping import Floats
@@ -49,17 +49,34 @@ class Posterior:
     """Everything is in the outcomes' own units. Effects are levels by outcomes, and their draws have a third axis."""
 
     def __init__(
-        self, centred: Floats, terms: list[Term], unit: Floats, solution: Solution, freedom: float | None
+        self,
+        centred: Floats,
+        terms: list[Term],
+        unit: Floats,
+        solution: Solution,
+        freedom: float | None,
+        flat: bool = False,
     ) -> None:
         self.terms = {term.name: term for term in terms}
         self._centred, self._solution, self._unit = centred, solution, unit
         self._equations = solution.equations
         self._nested = {term.name: term.matrix for term in solution.equations.terms if term.kind == "nested"}
-        self._freedom = freedom
+        self._freedom, self._flat = freedom, flat
 
     @cached_property
     def _sampled(self) -> tuple[Floats, Covariances]:
-        return integrated(self._solution, self._freedom, np.random.default_rng(_SEED))
+        return integrated(self._solution, self._freedom, np.random.default_rng(_SEED), self._flat)
+
+    @cached_property
+    def cautious(self) -> "Posterior":
+        """Under a flat prior on the variances of terms with few levels.
+
+        The usual prior gives the better estimates where levels hardly differ. Where they do differ it draws them too
+        far together, and only this one's intervals hold.
+        """
+        if not with_few_levels(self._equations.crossed):
+            return self
+        return Posterior(self._centred, list(self.terms.values()), self._unit, self._solution, self._freedom, True)
 
     @cached_property
     def _means(self) -> Floats:

@@ -184,6 +184,12 @@ class Allowance(BaseModel):
     rater: RaterName
     marks: float = Field(ge=-100, le=100, description="In percentage points of the rater's own items.")
     grades: float = Field(default=0, ge=-1000, le=1000, description="On the regression's axis.")
+    taper: float = Field(
+        default=0,
+        ge=0,
+        lt=1,
+        description="`marks` is added near 50%, and about this share of it is lost at 0 and 100%.",
+    )
 
 
 class RemoveSeverity(_Change):

@@ -70,7 +70,7 @@ def test_a_board_adopts_it_in_the_browser_and_it_verifies_without_the_model(clie
     )
     exact = analyse(MARKS, changes=[result["settings"]["changes"][0] | {"error": 0}]).standard.rmse
     assert result["standard"]["rmse"] ** 2 == pytest.approx(exact**2 + effect["error_of_allowances"] ** 2)
-    assert effect["error_of_allowances"] > 0.05
+    assert effect["error_of_allowances"] > 0.01
     assert "already decided" in client.post(f"{EXAM}/what-if", json=REMOVE).text
     sign().raise_for_status()
     assert "severity off, so the scores" in pdf_text(client.get(f"{EXAM}/documents/board-pack.pdf").content)

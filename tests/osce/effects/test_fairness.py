@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from osce.effects.fairness.slopes import Marking, Slopes
 from osce.exam.order import places_in_the_day
 from osce.exam.privacy.groups import THE_REST, Grouping, groupings
 from tests.support import analyse, modelled, upload
@@ -280,3 +281,22 @@ def test_a_small_imbalance_between_unlinked_raters_widens_the_interval_of_their_
     # Of group B, 54% met the raters who are 20 points more severe, against 50% of everyone.
     low, high = of(grouped(table), "Route")["B"].from_raters_interval
     assert low <= -20 * 0.04 <= high
+
+
+def test_one_raters_drift_is_not_the_exams():
+    table = exam(stations=3, circuits=2, each=60)
+    table["true"] -= 45 * table["late"] * (table["rater"] == "R10")
+    result = modelled(sheet(table, "order"))
+    assert of(result, "order")["first to last"].observed_interval[1] < -1
+    assert named(result) == {("rater_drift", "R10")} and "exam_drift" not in {each.code for each in result.findings}
+
+
+def test_grades_make_a_drift_clearer_and_chance_keeps_its_meaning():
+    rng, post = np.random.default_rng(0), np.arange(100_000) // 50
+    ability, late, drifts = rng.normal(0, 8, len(post)), np.arange(len(post)) % 50 / 49, post % 10 == 0
+    shown = rng.normal(ability, 6) - 22 * late * drifts
+    given = rng.normal(shown, 10), rng.normal(shown / 10, 0.5), ability
+    slopes = Slopes(Marking(np.arange(len(post)), post, np.arange(2000), np.arange(2000), *given), late)
+    fair = ~drifts[::50]
+    assert (slopes.chance[~fair] < 0.001).mean() > (slopes.estimates.chance[~fair] < 0.001).mean() + 0.15
+    assert 0.003 < (slopes.chance[fair] < 0.01).mean() < 0.016

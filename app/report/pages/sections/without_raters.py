@@ -69,7 +69,7 @@ def _standard(result: Result, effect: RaterEffect) -> str:
         return ""
     against = "" if effect.adopted else f", against {percent(result.standard.cut, 1)} as marked"
     cut = f"{percent(effect.cut, 1)} (likely {span(effect.interval, 1)})"
-    return f"Each station's average rater sets a standard of {cut}{against}."
+    return f"Each station's average rater would give these performances a standard of {cut}{against}."
 
 
 def _made_the_difference(effect: RaterEffect) -> str:
@@ -120,4 +120,10 @@ def _allowances(rows: list[Allowance]) -> Table:
         "These bring each rater to the average of the station's raters, themselves included, so they are a little "
         "smaller than the gaps from colleagues. No score is taken below 0 or above 100%."
     )
+    if taper := max(row.taper for row in rows):
+        note += (
+            " The points are those added to a mark near 50%. Severity has less room towards the ends of the scale, so "
+            f"a mark of 25 or 75% gets about {share(1 - taper / 4, 0)} of them, and one of 0 or 100% about "
+            f"{share(1 - taper, 0)}."
+        )
     return Table.by_columns("allowances", table, note=note)

@@ -50,15 +50,19 @@ class Halo:
         return np.asarray(sums / np.where(totals > 0, totals, np.nan) ** power)
 
     @cached_property
+    def _between(self) -> float:
+        """The variance between raters who have no halo, in the log of their scatter."""
+        gaps, variances = self._mean("closer"), self._mean("closer_variance", 2)
+        if (known := ~np.isnan(gaps)).sum() < _FEWEST_TO_MEASURE_IT:
+            return _USUAL_DIFFERENCE**2
+        measured = (SD_OVER_MAD * np.median(np.abs(gaps[known]))) ** 2 - np.median(variances[known])
+        return max(_USUAL_DIFFERENCE**2 / 4, float(measured))
+
+    @cached_property
     def estimates(self) -> Estimates:
         """Of the log of colleagues' scatter over the rater's own."""
-        gaps, variances = self._mean("closer"), self._mean("closer_variance", 2)
-        known, between = ~np.isnan(gaps), _USUAL_DIFFERENCE**2
-        if known.sum() >= _FEWEST_TO_MEASURE_IT:
-            between = max(
-                between / 4, (SD_OVER_MAD * np.median(np.abs(gaps[known]))) ** 2 - np.median(variances[known])
-            )
-        return Estimates(gaps, np.sqrt(variances + between), self._mean("freedom"))
+        errors = np.sqrt(self._mean("closer_variance", 2) + self._between)
+        return Estimates(self._mean("closer"), errors, self._mean("freedom"))
 
     @property
     def chance(self) -> Floats:
@@ -73,10 +77,10 @@ class Halo:
     def in_points(self, logs: Floats, side: int = 0) -> Floats:
         """How much less a candidate's domains differ than they would with colleagues, as an SD.
 
-        The low or high `side` of an interval allows for doubt about colleagues' SD too. Under a strong halo that is
-        nearly all the doubt there is.
+        The low or high `side` of an interval allows for doubt about colleagues' SD too, and for how far this
+        rater's would differ from it anyway. Under a strong halo that is nearly all the doubt there is.
         """
-        doubt = side * np.sign(logs) * Z_95 * np.sqrt(self._mean("their_variance", 2)) / 2
+        doubt = side * np.sign(logs) * Z_95 * np.sqrt(self._mean("their_variance", 2) + self._between) / 2
         return np.asarray(self._mean("their_sd") * np.exp(doubt) * (1 - np.exp(-logs / 2)))
 
 

@@ -95,10 +95,11 @@ def recovered(seed, design):
     tables, truth = from_checklists(seed) if design is None else simulate_years(seed=seed, **design)
     series = join([as_sat(table, n) for n, table in enumerate(tables)])
     means = np.array([sitting.mean for sitting in series.sittings])
+    marked = truth["rater"][[rater.rater for rater in series.raters]]
     return {
         "cohorts": against([sitting.cohort for sitting in series.sittings], truth["cohort"]),
         "raw": np.column_stack([means - means.mean(), truth["cohort"]]),
-        "raters": against([rater.gap for rater in series.raters], truth["rater"][[r.rater for r in series.raters]]),
+        "raters": against([rater.gap for rater in series.raters], marked - marked.mean()),
         "flags": np.array([(sum(f.level == "warning" for f in series.findings), len(series.stations))]),
     }
 

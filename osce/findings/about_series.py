@@ -8,15 +8,22 @@ from osce.findings.finding import Words, entry
 
 VAGUEST_TREND = 10
 """The standard error, in points for each use, beyond which a station's trend is not given."""
+_CHANGED = "A station whose items have changed"
+_IF_THE_SAME = "If it is still the same task, as when only its wording was tidied, say so under Same or different."
 
 
-@entry("series", "info", "A station whose items have changed")
+@entry("series", "info", _CHANGED)
 def station_changed(station: PlaceName, date: datetime.date, added: int, removed: int, reweighted: int) -> Words:
     changes = ((added, "added"), (removed, "removed"), (reweighted, "counting for more or less"))
     how = listed(f"{counted(count, 'item')} {what}" for count, what in changes if count)
     message = f"{station} had other items on {day(date)} than at its use before: {how}. The two are not compared."
-    advice = "If it is still the same task, as when only its wording was tidied, say so under Same or different."
-    return Words(message, station, 0, advice=advice)
+    return Words(message, station, 0, advice=_IF_THE_SAME)
+
+
+@entry("series", "info", _CHANGED, code="station_changed")
+def station_out_of_other(station: PlaceName, date: datetime.date, out_of: float, before: float) -> Words:
+    message = f"{station} was out of {out_of:g} on {day(date)}, and out of {before:g} at its use before."
+    return Words(f"{message} The two are not compared.", station, 0, advice=_IF_THE_SAME)
 
 
 @entry("series", "warning", "A cut that moved")

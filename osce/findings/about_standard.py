@@ -41,7 +41,9 @@ def blank_items_settled(candidates: CandidateNames, as_zero: bool) -> str:
 @entry("standard", "info")
 def no_global_grades() -> str:
     found = "The files have no global grades, so no pass mark can be set."
-    return f"{found} Add a column headed global, or give each station a cut."
+    return (
+        f"{found} Add a column headed global, or give each station a cut. A resit can take earlier cuts, under What if."
+    )
 
 
 @entry("standard", "info", code="no_global_grades")

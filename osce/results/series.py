@@ -1,6 +1,7 @@
 """Some sittings of one exam, joined. Figures are percentages or percentage points, with 95% intervals."""
 
 import datetime
+from itertools import pairwise
 from typing import Literal
 
 from pydantic import Field
@@ -43,7 +44,10 @@ class Sitting(Split):
     sem: float | None
     length: int = Field(description="How many stations the SEM is for.")
     beside_others: Comparison | None = None
-    beside_last: Comparison | None = Field(default=None, description="Against the sitting before it.")
+    last: int | None = Field(
+        default=None, description="The exam before it, passing over any with under half its candidates, as a resit has."
+    )
+    beside_last: Comparison | None = Field(default=None, description="Against that one.")
 
 
 class PooledCut(Part):
@@ -101,7 +105,7 @@ class Rater(Part):
 
 
 class LikelyMatch(Part):
-    """Two names that may be one station or one rater."""
+    """Two names that may be one station or one rater. The second is the more usual."""
 
     of: Literal["station", "rater"]
     names: tuple[PlaceName, PlaceName]
@@ -120,3 +124,8 @@ class Series(Part):
 
     def sitting(self, exam: int) -> Sitting:
         return next(sitting for sitting in self.sittings if sitting.exam == exam)
+
+    def with_other_items(self) -> list[Use]:
+        """The uses whose items are not those of their station's use before."""
+        pairs = (pair for station in self.stations for pair in pairwise(station.uses))
+        return [after for before, after in pairs if after.version != before.version]

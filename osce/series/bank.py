@@ -1,6 +1,6 @@
 """The bank of stations: every use of each, and what has changed from one to the next."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
@@ -98,14 +98,20 @@ class Bank:
                 yield about_series.station_grows_easier(station.station, trend.points, trend.interval, uses)
 
     def _changes(self, name: str, appearances: list[Appearance]) -> Iterator[Finding]:
+        """A sheet of totals lists no items, so those of the last use that listed them stand for it."""
+        listed: dict[int, dict[str, float]] = {}
         for before, after in pairwise(appearances):
-            if after.version != before.version:
-                old, new = (dict(items_of(each)) for each in (before, after))
-                how = Counter(
-                    "added" if item not in old else "reweighted" for item in new if old.get(item) != new[item]
-                )
-                date, removed = self._fitted.sittings[after.sitting].date, len(old.keys() - new.keys())
-                yield about_series.station_changed(name, date, how["added"], removed, how["reweighted"])
+            own, new = (dict(items_of(each)) for each in (before, after))
+            old = listed[before.version] = own if len(own) > 1 else listed.get(before.version, own)
+            if after.version == before.version:
+                continue
+            date = self._fitted.sittings[after.sitting].date
+            if min(len(old), len(new)) == 1:
+                yield about_series.station_out_of_other(name, date, sum(new.values()), sum(own.values()))
+            else:
+                reweighted = sum(old[item] != new[item] for item in old.keys() & new.keys())
+                added, removed = len(new.keys() - old.keys()), len(old.keys() - new.keys())
+                yield about_series.station_changed(name, date, added, removed, reweighted)
 
     def _moves(self, station: Station, appearances: list[Appearance]) -> Iterator[Finding]:
         """Only the furthest of a version's cuts, since it also draws the others' mean away from each of them."""

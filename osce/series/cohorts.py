@@ -42,10 +42,15 @@ class _Parts:
         return Comparison(exams=against.sum(), observed=observed, **dict(self.split(sitting, against)))
 
 
+def _last_before(sitting: int, sizes: Floats) -> int:
+    """A year is set against last year, and not against last year's resit. The first sitting has -1."""
+    return int(max(np.flatnonzero(2 * sizes[:sitting] >= sizes[sitting]), default=sitting - 1))
+
+
 def described_sittings(fitted: Fitted) -> Iterator[Sitting]:
     parts, place = _Parts(fitted), np.arange(len(fitted.sittings))
     for n, sat in enumerate(fitted.sittings):
-        linked = fitted.group == fitted.group[n]
+        linked, last = fitted.group == fitted.group[n], _last_before(n, fitted.sizes)
         yield Sitting(
             exam=sat.exam,
             date=sat.date,
@@ -54,7 +59,8 @@ def described_sittings(fitted: Fitted) -> Iterator[Sitting]:
             candidates=fitted.sizes[n],
             mean=parts.means[n],
             beside_others=parts.comparison(n, (place != n) & (linked | (linked.sum() == 1))),
-            beside_last=parts.comparison(n, place == n - 1),
+            last=fitted.sittings[last].exam if n else None,
+            beside_last=parts.comparison(n, place == last),
             **dict(parts.split(n, linked)),
             **sat.digest.model_dump(include={"cut", "pass_mark", "pass_rate", "sem", "length"}),
         )

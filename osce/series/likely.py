@@ -20,11 +20,15 @@ Pair = tuple[int, int]
 MOST_SUGGESTED = 200
 _ALIKE = 88
 _FILLERS = {"station", "stn", "the", "of", "a", "an", "and"}
+_SHORTHAND = {"hx": "history", "mx": "management", "dx": "diagnosis", "ix": "investigation"}
 _WORDS_OF_REAL_WORDING = 12
 
 
 def likely_matches(of: Of, known: Identities, sittings: Sequence[Sat], matches: Sequence[Match]) -> list[LikelyMatch]:
-    """Two names in one sitting are two, and so are any that an officer has split or kept apart."""
+    """Two names in one sitting are two, and so are any that an officer has split or kept apart.
+
+    The name that more sittings have comes second, since a merge keeps that one and a slip is made only once.
+    """
     names = list(known)
     pairs = _like_raters(names) if of == "rater" else _like_stations(known)
     seen = [{each.sitting for each in appearances} for appearances in known.values()]
@@ -34,7 +38,7 @@ def likely_matches(of: Of, known: Identities, sittings: Sequence[Sat], matches: 
     apart |= {frozenset(map(name_key, (m.name, m.to))) for _, m in own if m.action == "split"}
     return [
         LikelyMatch(of=of, names=(names[first], names[second]))
-        for first, second in sorted(pairs)
+        for first, second in (sorted(pair, key=lambda n: (len(seen[n]), max(seen[n]))) for pair in sorted(pairs))
         if not seen[first] & seen[second] and frozenset(name_key(names[n]) for n in (first, second)) not in apart
     ][:MOST_SUGGESTED]
 
@@ -80,7 +84,7 @@ def _lettered(first: Words, second: Words) -> bool:
 
 def _like_stations(known: Identities) -> set[Pair]:
     """A station's number is its place in one year's circuit, and says nothing of its task."""
-    words = [_words(name) for name in known]
+    words = [[_SHORTHAND.get(word, word) for word in _words(name)] for name in known]
     tasks = [[word for word in each if word not in _FILLERS and len(word) > 1 and not word.isdigit()] for each in words]
     pairs = {(i, j) for i, j in _alike(tasks) if not _ends_apart(words[i], words[j])}
     return pairs | set(_with_one_checklist(known))

@@ -35,4 +35,4 @@ def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided
 def _decided(ratings: Ratings, settings: Settings) -> tuple[Decided, Scores]:
     counted = select(ratings, settings).counted()
     judged = set_standard(scores := Scores.of(counted, settings, ratings), counted, settings)
-    return Decided(settings, judged.standard, judged.candidates), scores
+    return Decided(settings, judged.standard, judged.candidates, judged.stations), scores

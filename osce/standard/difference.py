@@ -1,17 +1,18 @@
 """What differs between two sets of decisions: a what-if and the exam as it stands, or any two revisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 from pydantic import Field
 
-from osce.exam.choices.changes import MovePassMark
+from osce.exam.choices.changes import BorrowCuts, MovePassMark
 from osce.exam.choices.proposal import NO_REASON_YET
 from osce.exam.choices.settings import Settings
 from osce.exam.choices.settings_words import rule_in_words, settings_in_words
+from osce.exam.words import listed
 from osce.results.part import Part
-from osce.results.standard import Candidate, Decision, Outcome, Standard
+from osce.results.standard import Candidate, Decision, Outcome, Standard, StationCut
 from osce.standard.rule.rounding import TIE
 
 _BOTH_SIDES = ("outcome", "band", "score")
@@ -22,6 +23,8 @@ class Decided:
     settings: Settings
     standard: Standard | None
     candidates: list[Candidate]
+    stations: Sequence[StationCut] = ()
+    """Of a what-if. They are there even if one lacks a cut, and so there is no standard."""
 
 
 class Flip(Part):
@@ -61,7 +64,7 @@ def difference(before: Decided, after: Decided) -> Difference:
         (name, was, now) for (name, was, now), flips in zip(pairs, is_flip, strict=True) if was and now and not flips
     ]
     return Difference(
-        changes=list(in_words(before.settings, after.settings)),
+        changes=[*in_words(before.settings, after.settings), *_not_lent(before, after)],
         before=before.standard,
         after=after.standard,
         flips=[_flip(*pair) for pair in compress(pairs, is_flip)],
@@ -74,6 +77,15 @@ def difference(before: Decided, after: Decided) -> Difference:
             _rounded(was.reported) != _rounded(now.reported) for _, was, now in same if was.reported is not None
         ),
     )
+
+
+def _not_lent(before: Decided, after: Decided) -> Iterator[str]:
+    """Where cuts are newly borrowed, the stations that get none."""
+    if any(isinstance(c, BorrowCuts) and c not in before.settings.changes for c in after.settings.changes):
+        if own := [s.label for s in after.stations if s.source == "regression" and s.cut is not None]:
+            yield f"The cut at {listed(own)} is not taken from earlier, and still comes from this sitting's own marks."
+        if lacking := [s.label for s in after.stations if s.cut is None]:
+            yield f"There is no earlier cut for {listed(lacking)}. Give one by hand."
 
 
 def _flip(candidate: str, was: Candidate | None, now: Candidate | None) -> Flip:

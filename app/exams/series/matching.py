@@ -1,8 +1,10 @@
 """An officer's word on which stations or raters are one. It is kept with each exam that it is about."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby
+from typing import get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
@@ -53,12 +55,12 @@ class Decided(Decision):
 def decide(db: Session, who: Actor, series_key: str, found: Series, decision: Decision) -> None:
     """`found` is the series as they see it."""
     of, action, name, to = decision.of, decision.action, tidy(decision.name), tidy(decision.to)
-    named = _named(found, of, name, decision.exams)
+    named, other = _named(found, of, name, decision.exams), Named()
     if action in ("merge", "keep_apart"):
         other = _named(found, of, to, ())
         require((not set(named) & set(other), "Choose two different names."))
         if not _may_change(db, who, named) and not decision.exams:
-            named, to = other, name
+            named, other, to = other, named, name
     require(
         (to or action in ("same_items", "other_items"), "Give the name that it is to have in the series."),
         (
@@ -70,12 +72,25 @@ def decide(db: Session, who: Actor, series_key: str, found: Series, decision: De
     if not _may_change(db, who, named):
         raise NotAllowed("Only someone who is an officer of each sitting concerned can say that.")
     to, at = _followed(db, series_key, found, of, to) if action == "merge" else to, now()
-    for exam, own in named:
+    namesakes = _names(found, of, besides=named + other) if action == "merge" else set()
+    for exam in sorted({exam for exam, _ in named}):
         exams.lock(db, exam)
-        match = {"of": of, "action": action, "name": own, "to": to}
-        db.add(NameMatch(exam_id=exam, who=who.name, created_at=at, **match))
-        audit.record(db, who.name, "matched names", str(Match(exam, of, action, own, to)), exams.revision(db, exam))
+    for exam, own in sorted(named, key=lambda each: name_key(each[1])):
+        # A merge would take along everyone else of that name.
+        match = Match(exam, of, "split" if name_key(own) in namesakes else action, own, to)
+        db.add(NameMatch(exam_id=exam, who=who.name, created_at=at, of=of, action=match.action, name=own, to=to))
+        audit.record(db, who.name, "matched names", str(_withheld(match)), exams.revision(db, exam))
     refresh(db, series_key)
+
+
+def _names(found: Series, of: Of, besides: Collection[tuple[int, str]] = ()) -> set[str]:
+    """The keys of what the sittings themselves call their stations or raters."""
+    return {name_key(own) for _, own in set(chain(*_identities(found, of).values())) - set(besides)}
+
+
+def _withheld(match: Match, known: Collection[str] = ()) -> Match:
+    """Without the other exam's name for it, unless the reader knows that."""
+    return replace(match, to="") if match.names_another and name_key(match.to) not in known else match
 
 
 def _identities(found: Series, of: Of) -> dict[str, Named]:
@@ -106,15 +121,18 @@ def _may_change(db: Session, who: Actor, named: Named) -> bool:
     return who.is_administrator or all(exam in own and own[exam].role == "officer" for exam, _ in named)
 
 
-def trail(db: Session, reader: Reader, exam: Exam) -> Iterator[Decided]:
-    """What was said of the sittings of its series in which the reader sees names, the latest first."""
-    rows = [row for row in reversed(series.matches_of(db, exam.series_key or "")) if reader.sees_names(row.exam_id)]
+def trail(reader: Reader, exam: Exam, found: Series) -> Iterator[Decided]:
+    """What was said of the sittings in which the reader sees names, the latest first. `found` is their series."""
+    rows = [m for m in reversed(series.matches_of(reader.db, exam.series_key or "")) if reader.sees_names(m.exam_id)]
+    known = {of: _names(found, of) | set(_identities(found, of)) for of in get_args(Of)}
     replaced: set[tuple[object, ...]] = set()
-    for (at, who, of, action, name, to), alike in groupby(
-        rows, lambda m: (m.created_at, m.who, m.of, m.action, m.name, m.to)
+    for (at, who, of, action, key, to), together in groupby(
+        rows, lambda m: (m.created_at, m.who, m.of, m.action, name_key(m.name), m.to)
     ):
-        ids = sorted(row.exam_id for row in alike)
-        about = {(exam, of, name, action.endswith("_items")) for exam in ids if action != "keep_apart"}
-        undone_by = None if about & replaced or (action, to) == ("split", name) else _OPPOSITES.get(action)
+        alike = list(together)
+        ids, name = sorted(row.exam_id for row in alike), alike[0].name
+        about = {(exam, of, key, action.endswith("_items")) for exam in ids if action != "keep_apart"}
+        undone_by = None if about & replaced or (action, name_key(to)) == ("split", key) else _OPPOSITES.get(action)
         replaced |= about
-        yield Decided(at=at, who=who, of=of, action=action, name=name, to=to, exams=ids, undone_by=undone_by)
+        shown = _withheld(Match(0, of, action, name, to), known[of]).to
+        yield Decided(at=at, who=who, of=of, action=action, name=name, to=shown, exams=ids, undone_by=undone_by)

@@ -62,10 +62,8 @@ class Points:
     label_sides: Sequence[Literal["left", "right"]] | None = None
     x_intervals: Sequence[tuple[float, float]] | None = None
     name: str = ""
-    interval_width: float = 5
-    """On paper, in points."""
     as_bands: bool = False
-    """The intervals are what matters, so a page draws them as broad as paper does, and without the points."""
+    """The intervals are what matters, so they are drawn broad, and on a page without the points."""
 
 
 @dataclass(frozen=True)

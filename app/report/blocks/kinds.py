@@ -100,6 +100,8 @@ class Cell:
 class Column:
     heading: str
     numeric: bool = False
+    unbroken: bool = False
+    """Whether each cell keeps to one line, as a date must."""
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _shapes(layer: Layer, x: _Scale, y: _Scale, stacked: dict[float, float]) -> 
     match layer:
         case Points():
             for (low, high), at in zip(layer.x_intervals or (), layer.y, strict=False):
-                yield "line", layer.colour, [(x(low), y(at)), (x(high), y(at))], "solid", layer.interval_width
+                yield "line", layer.colour, [(x(low), y(at)), (x(high), y(at))], "solid", 5 if layer.as_bands else 1.2
             for across, up, size in zip(layer.x, layer.y, layer.sizes or [9] * len(layer.x), strict=True):
                 yield "dot", layer.colour, (x(across), y(up)), round(size * _POINTS_PER_PIXEL / 2, 2)
         case Line():

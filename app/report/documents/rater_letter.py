@@ -83,7 +83,7 @@ def _for_next_time(result: Result, rater: Rater) -> Iterator[Block]:
         if any(grading_in_words(severity, "You")) and severity.colleagues > 1:
             yield Text("Before the first candidate, it may help to agree with colleagues what borderline looks like.")
         else:
-            yield Text("Your overall level of marking gives us no reason to suggest a change.")
+            yield Text("Your overall level of marking in this exam gives us no reason to suggest a change.")
 
 
 def _videos(result: Result, rater: Rater) -> Iterator[Block]:

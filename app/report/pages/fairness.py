@@ -33,7 +33,7 @@ from osce.results.fairness import Effect, PartGap, RaterHabit
 _MOST_AT_A_GLANCE, _MOST_DRAWN = 4, 24
 _LEAST_REACH = 5
 """An axis shows at least this many points each way, so that a small gap looks small."""
-_THIN, _LONGEST_LINE = 1.2, 16
+_LONGEST_LINE = 16
 _NEXT_TO_NOTHING = 0.05
 _Gap = tuple[float, Ends]
 _AXIS = "Percentage points"
@@ -145,17 +145,7 @@ def _chart(names: Sequence[str], observed: Sequence[_Gap], of_raters: dict[int, 
         if points:
             at, values, intervals = zip(*points, strict=True)
             hover = [f"{names[n]}, {name.lower()}: {decimal(v, 1, True)} ({span(ends, 1)})" for n, v, ends in points]
-            layers.append(
-                Points(
-                    values,
-                    [n + shift for n in at],
-                    hover,
-                    colour,
-                    x_intervals=intervals,
-                    name=name,
-                    interval_width=_THIN,
-                )
-            )
+            layers.append(Points(values, [n + shift for n in at], hover, colour, x_intervals=intervals, name=name))
     height = 100 + 38 * len(names) + 30 * bool(theirs)
     low, high = frame.x.range or (0, 0)
     return Chart(

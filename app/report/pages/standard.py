@@ -133,6 +133,7 @@ def station_table(result: Result, brief: bool = False) -> Table:
     source = result.regressions or result.standard
     stations: Sequence[StationCut] = source.stations if source else []
     table = [(Column("Station"), [Cell(s.label, aside=_origin(s)) for s in stations])]
+    is_graded = any(s.n for s in stations)
     for heading, field, digits in (
         ("Ratings", "n", 0),
         ("Mean (%)", "mean", 1),
@@ -148,12 +149,12 @@ def station_table(result: Result, brief: bool = False) -> Table:
         ("Quadratic R²", "r2_quadratic", 3),
         ("Cubic R²", "r2_cubic", 3),
     ):
-        if not (brief and field.startswith(("r2_", "intercept"))):
+        is_shown = is_graded or field in ("cut", "se", "se_with_raters", "failures")
+        if is_shown and not (brief and field.startswith(("r2_", "intercept"))):
             table.append((Column(heading, True), [number_cell(getattr(s, field), digits) for s in stations]))
-    note = (
-        "Failures are those who took the station and fell below its cut, after any rounding that the rule does. "
-        "Slope is the points gained for each grade."
-    )
-    if not brief:
+    note = "Failures are those who took the station and fell below its cut, after any rounding that the rule does."
+    if is_graded:
+        note += " Slope is the points gained for each grade."
+    if is_graded and not brief:
         note += " A quadratic or cubic R² well above R² means that the scores bend away from the line."
     return Table.by_columns("stations", table, "Stations", note)

@@ -69,9 +69,10 @@ def get_earlier_cuts(
 
 
 @router.get("/exams/{exam_id}/series/matches", needs="change")
-def list_matches(db: Db, reader: SeriesReader, last: Latest) -> list[Decided]:
-    """What officers have said of the names in this exam's series, the latest first."""
-    return list(matching.trail(db, reader, last.exam))
+def list_matches(reader: SeriesReader, last: Latest) -> list[Decided]:
+    """What officers have said of its series' names, the latest first. `to` is empty if no exam of yours has it."""
+    key = last.exam.series_key
+    return list(matching.trail(reader, last.exam, reader.read(key, PATIENCE_SECONDS))) if key else []
 
 
 @router.post("/exams/{exam_id}/series/matches", needs="change")
@@ -79,6 +80,6 @@ def match_names(
     db: Db, commit: Commit, who: Who, reader: SeriesReader, view: Shown, decision: Decision
 ) -> list[Decided]:
     """Merge or split stations or raters in this exam's series."""
-    matching.decide(db, who, view.revision.exam.series_key or "", series_of(reader, view), decision)
+    matching.decide(db, who, view.revision.exam.series_key or "", found := series_of(reader, view), decision)
     commit()
-    return list(matching.trail(db, reader, view.revision.exam))
+    return list(matching.trail(reader, view.revision.exam, found))

@@ -131,10 +131,12 @@ def test_an_officer_merges_a_likely_name_and_it_reaches_the_pages_the_pack_and_t
     officer.get(FINALS)
     settle()
     assert officer.post(f"{API}/exams/1/series/matches", json=merge).status_code == 422
+    assert "1 pair of names may be" in client.get("/exams/1/years").text
     suggested = fields_of(client.get("/exams/1/matches"), "/exams/1/matches", name="Dr H Reid", to="Helen Reid")
     client.post("/exams/1/matches", data=suggested | {"action": "merge"}).raise_for_status()
     assert (visits()["Helen Reid"], "Dr H Reid" in visits()) == (3, False)
-    assert "“Dr H Reid” is the same as “Helen Reid”" in client.get(f"{API}/exams/2/history").text
+    assert "“Dr H Reid” is the same as “Helen Reid”" in client.get("/exams/2/matches").text
+    assert "“Dr H Reid” is the same as one with another name" in client.get(f"{API}/exams/2/history").text
     assert officer.get(f"{API}/exams/1/series/matches").json() == []
 
     said = "Beside the 2 other sittings"
@@ -152,6 +154,41 @@ def test_an_officer_merges_a_likely_name_and_it_reaches_the_pages_the_pack_and_t
     assert visits()["Dr H Reid"] == 1
 
 
+def test_what_is_said_of_a_name_gives_away_none_from_an_exam_that_is_closed_or_deleted(
+    client, three_years, person, settle
+):
+    officer, calls = person("officer"), f"{API}/exams/1/series/matches"
+    client.post(calls, json={"of": "rater", "action": "merge", "name": "Helen Reid", "to": "Dr H Reid"})
+    officer.get(FINALS)
+    settle()
+    for page in ("/exams/1/matches", "/exams/1/history", calls):
+        assert [name in officer.get(page).text for name in ("Helen Reid", "Dr H Reid")] == [True, False]
+    assert [each["to"] for each in client.get(calls).json()] == ["Dr H Reid"]
+    client.delete(f"{API}/exams/2").raise_for_status()
+    settle()
+    assert [each["to"] for each in client.get(calls).json()] == [""]
+
+
+def test_one_merge_is_undone_at_once_and_takes_no_namesake_along(client, sit, settle):
+    def say(action, name, to, *exams):
+        settle()
+        said = {"of": "rater", "action": action, "name": name, "to": to, "exams": exams}
+        return client.post(f"{API}/exams/1/series/matches", json=said).raise_for_status().json()
+
+    def where():
+        settle()
+        return {r["rater"]: [visit["exam"] for visit in r["sittings"]] for r in client.get(FINALS).json()["raters"]}
+
+    for year, name in enumerate(("J Smith", "J SMITH", "J Smith", "Joanna Smith"), 2020):
+        sit(YEARS[0].replace("Rater 2", name), year)
+    (said,) = say("merge", "J Smith", "Joanna Smith")
+    assert (said["exams"], where()["Joanna Smith"]) == ([1, 2, 3], [1, 2, 3, 4])
+    assert say(said["undone_by"], said["name"], said["name"], *said["exams"])[0]["undone_by"] is None
+    say("split", "J Smith", "Jo Smith", 1)
+    say("merge", "Jo Smith", "Joanna Smith")
+    assert (where()["Joanna Smith"], where()["J Smith"]) == ([1, 4], [2, 3])
+
+
 def test_a_resit_keeps_the_cuts_and_errors_that_it_borrowed_whatever_comes_later(client, sit, settle, sign):
     resit = YEARS[0][YEARS[0]["candidate"] < "0-0006"].drop(columns="global")
     for table, year in ((resit, 2026), (YEARS[1], 2024), (YEARS[2], 2025)):
@@ -162,11 +199,15 @@ def test_a_resit_keeps_the_cuts_and_errors_that_it_borrowed_whatever_comes_later
         in send(client, client.get("/exams/1/what-if"), "/exams/1/what-if", action="borrow_cuts").text
     )
     change = client.get(f"{API}/exams/1/series/cuts").json()
+    fewer = change | {"cuts": {"Station 1": 50, "Reid's station": 50}}
+    told = client.post(f"{API}/exams/1/what-if", json={"add": [fewer]}).json()["changes"]
+    assert told[1:] == ["There is no earlier cut for Station 2. Give one by hand."]
     client.post(f"{API}/exams/1/changes", json={"add": [change], "reason": "Resit", "revision": 1}).raise_for_status()
     settle()
     sign().raise_for_status()
     signed = client.get(f"{API}/exams/1/result").json()
     standard = signed["standard"]
+    assert "Ratings" not in client.get("/exams/1/standard?csv=stations").text
     assert standard["pass_mark"] == pytest.approx(sum(change["cuts"].values()) / 3 + change["sem"])
     assert standard["se_with_raters"] == pytest.approx(math.hypot(*change["errors"].values()) / 3)
     sit(YEARS[0], 2023)

@@ -46,6 +46,7 @@ def suggested(of, *years, matches=()):
         ("rater", "Examiner A", "Examiner B", False),
         ("station", "3. Suturing", "Station 11: Suturing", True),
         ("station", "Abdominal exam", "Abdominal examination", True),
+        ("station", "Chest Pain Hx", "Chest pain history", True),
         ("station", "Station 1", "Station 2", False),
         ("station", "S01", "S02", False),
         ("station", "History 1", "History 2", False),
@@ -57,6 +58,10 @@ def test_likely_names_are_suggested_unless_one_sitting_has_both(of, first, secon
     assert suggested(of, [first], [second]) == ([(first, second)] if is_likely else [])
     assert suggested(of, [first, second]) == []
     assert suggested(of, [first], [second], matches=[Match(0, of, "keep_apart", first, second)]) == []
+
+
+def test_the_more_usual_spelling_is_the_one_that_a_merge_would_keep():
+    assert suggested("rater", ["Tom Okafor"], ["Tom Okafor"], ["Tom Okafur"]) == [("Tom Okafur", "Tom Okafor")]
 
 
 def test_a_merge_holds_for_later_sittings_and_a_split_for_its_own():
@@ -106,7 +111,15 @@ def test_borrowed_cuts_are_the_weighted_means_of_earlier_like_uses():
     assert change.errors["Station 1"] == pytest.approx(weights.sum() ** -0.5)
     assert (change.sem, change.length) == (pytest.approx(4), 3)
     assert (list((second := borrowed_cuts(series, 4, ["Station 2"])).cuts), second.sem) == (["Station 2"], None)
-    assert [f.fields["added"] for f in series.findings if f.code == "station_changed"] == [2, 1]
+
+
+def test_a_change_of_items_is_told_truly_across_a_year_of_totals():
+    lists = [{"Q1": 20, "Q2": 20}, {"": 40}, {"Q1": 20, "Q3": 20}, {"": 100}]
+    tables, _ = simulate_years(sittings=4, candidates=10, stations=1, bank=1, circuits=1)
+    series = join([as_sat(table, n, None, False, {"Station 1": lists[n]}) for n, table in enumerate(tables)])
+    first, second = sorted(finding.message for finding in series.findings)
+    assert "15 Jun 2020 than at its use before: 1 item added and 1 item removed." in first
+    assert "out of 100 on 22 Jun 2020, and out of 40 at" in second
 
 
 def test_the_same_rater_again_makes_a_cut_no_surer_of_other_raters():

@@ -1,5 +1,7 @@
 """The model of a series, against the same model written out with one dense matrix, and against simulated truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,11 +67,12 @@ def sharing(rows, term):
     return design.to_numpy() @ design.to_numpy().T
 
 
-def posterior(weights, prior, rows, whole):
-    shared = weights @ prior
+def posterior(rows, whole, *terms):
+    """Each term is some weights on the ratings, and the covariance of the effect that they are to add up."""
+    shared = sum(weights @ prior for weights, prior in terms)
     mean, variance = (
         shared @ np.linalg.solve(whole, rows["y"]),
-        weights @ prior @ weights - shared @ np.linalg.solve(whole, shared),
+        sum(weights @ prior @ weights for weights, prior in terms) - shared @ np.linalg.solve(whole, shared),
     )
     return pytest.approx((mean, mean + 1.96 * variance**0.5), abs=2e-3)
 
@@ -81,14 +84,17 @@ def test_each_part_of_a_difference_and_each_rater_is_that_of_the_dense_model(wri
     contrast = own / own.sum() - before / before.sum()
     for name, terms in {"cohort": ["cohort"], "stations": ["station", "use"], "raters": ["rater", "post"]}.items():
         gap = getattr(last.beside_last, name)
-        assert (gap.points, gap.interval[1]) == posterior(contrast, sum(parts[t] for t in terms), rows, whole)
+        assert (gap.points, gap.interval[1]) == posterior(rows, whole, *((contrast, parts[t]) for t in terms))
     judged = [rater for rater in series.raters if rater.gap]
     assert len(judged) > 3
+    each_rater = ~rows.duplicated("rater").to_numpy()
     for rater in judged:
         theirs = rows[(rows["rater"] == rater.rater) & (rows["sitting"] == rater.sittings[-1].exam - 1)]
         at_each_post = rows.index.isin(theirs.drop_duplicates("station").index) / theirs["station"].nunique()
-        for gap, prior in ((rater.gap, parts["rater"]), (rater.sittings[-1].gap, parts["rater"] + parts["post"])):
-            assert (gap.points, gap.interval[1]) == posterior(at_each_post, prior, rows, whole)
+        lasting = (at_each_post - each_rater / each_rater.sum(), parts["rater"])
+        assert (rater.gap.points, rater.gap.interval[1]) == posterior(rows, whole, lasting)
+        today = rater.sittings[-1].gap
+        assert (today.points, today.interval[1]) == posterior(rows, whole, lasting, (at_each_post, parts["post"]))
 
 
 def test_the_variances_are_the_likeliest_under_their_priors(written_out):
@@ -160,15 +166,32 @@ def test_a_station_that_grows_easier_and_a_cut_that_jumps_are_flagged_and_no_oth
 
 def test_a_change_after_a_letter_is_found_and_a_rater_who_saw_three_is_judged_with_their_past():
     shifts = {(n, "Rater 1"): -12 for n in (0, 1, 2)} | {(n, "Rater 2"): -14 for n in range(6)}
-    tables, _ = simulate_years(sittings=6, stations=6, bank=8, pool=24, post_sd=1, shifts=shifts, seed=1)
-    last = tables[-1]
+    tables, truth = simulate_years(sittings=6, stations=6, bank=8, pool=24, post_sd=1, shifts=shifts, seed=1)
+    last, usual = tables[-1], truth["rater"]["Rater 1"] - truth["rater"].mean() + 20 / 24
     tables[-1] = last.drop(last.index[last["rater"] == "Rater 2"][3:])
     mended, same, *_ = joined(tables, {2: {"Rater 1": "severe", "Rater 2": "severe"}}, with_cuts=False).raters
     assert [bool(visit.since_letter) for visit in mended.sittings] == [False] * 3 + [True] * 3
     assert 0 < mended.sittings[-1].since_letter.interval[0] < 12 < mended.sittings[-1].since_letter.interval[1]
+    before, *_, now = (visit.gap for visit in mended.sittings[2:])
+    assert before.interval[1] < usual - 6 and now.interval[0] < usual < now.interval[1]
     today = same.sittings[-1]
     assert today.since_letter.interval[0] < 0 < today.since_letter.interval[1]
     assert (today.candidates, today.gap.interval[1] < -5, np.ptp(today.gap.interval) < 10) == (3, True, True)
+
+
+def test_a_letter_changes_nothing_in_another_sitting_on_the_same_day():
+    tables = simulate_years(**SMALL | {"sittings": 3, "pool": 8})[0]
+    first, second, third = (as_sat(table, n, {"Rater 1": "severe"}, False) for n, table in enumerate(tables))
+    visits = join([first, replace(second, date=first.date), third]).raters[0].sittings
+    assert [bool(visit.since_letter) for visit in visits] == [False, False, True]
+
+
+def test_a_year_is_set_beside_last_year_and_not_beside_its_resit():
+    tables = simulate_years(**SMALL | {"bank": 4})[0]
+    tables[1::2] = (table[table["candidate"].str[-4:] < "0006"] for table in tables[1::2])
+    sittings = joined(tables, with_cuts=False).sittings
+    assert [sitting.last for sitting in sittings] == [None, 1, 1, 3]
+    assert sittings[2].beside_last.observed == pytest.approx(2.5 * (tables[2]["score"] - tables[0]["score"]).mean())
 
 
 def test_a_series_past_the_limit_is_refused(monkeypatch):

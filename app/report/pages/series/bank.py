@@ -6,7 +6,16 @@ from dataclasses import replace
 from app.report.blocks.formats import decimal, number_cell, percent, span
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Link, Table, Text
 from app.report.pages.raters import interval_chart
-from app.report.pages.series.cells import MOST_DRAWN, concerns, date_cell, dated, gap_cell, in_points, sitting_cell
+from app.report.pages.series.cells import (
+    MOST_DRAWN,
+    came_back,
+    concerns,
+    date_column,
+    dated,
+    gap_cell,
+    in_points,
+    sitting_cell,
+)
 from osce.exam.words import counted
 from osce.findings.finding import Finding
 from osce.results.series import Series, Station
@@ -26,14 +35,14 @@ def bank(series: Series) -> Iterator[Block]:
         if odd
         else "No station has moved or changed."
     )
-    detail = f"The bank has {counted(len(stations), 'station')}, and {again or 'none'} of them came back."
+    detail = f"The bank has {counted(len(stations), 'station')}, and {came_back(again, len(stations))}."
     yield Answer(answer if again else "No station has come back yet.", detail)
     yield from concerns(found, "station", lambda finding: Link("See its uses", paths[finding.subject or ""]))
     sittings = {sitting.exam: sitting for sitting in series.sittings}
     columns = [
         (Column("Station"), [Cell(s.station, path=paths[s.station]) for s in stations]),
         (Column("Uses", True), [number_cell(len(s.uses), 0) for s in stations]),
-        (Column("Last used"), [date_cell(sittings[s.uses[-1].exam]) for s in stations]),
+        date_column((sittings[s.uses[-1].exam] for s in stations), "Last used"),
         (Column("Cut (%)", True), [gap_cell(s.cut, signed=False) for s in stations]),
         (Column("Expected mean (%)", True), [gap_cell(s.mean, signed=False) for s in stations]),
         (Column("Change with each use", True), [gap_cell(s.trend) for s in stations]),
@@ -51,10 +60,13 @@ def station_page(series: Series, station: Station) -> Iterator[Block]:
     detail = f"An average cohort, with average raters, would score {percent(station.mean.points, 1)}."
     if cut:
         detail = f"Its cut is {percent(cut.points, 1)} (95% interval {span(cut.interval, 1)}). {detail}"
-    yield Answer(f"{station.station} has been used in {counted(len(station.uses), 'sitting')}.", detail)
-    if station.trend:
+    yield Answer(
+        f"{station.station} has been used in {counted(len({use.exam for use in station.uses}), 'sitting')}.", detail
+    )
+    found = [finding for finding in _findings(series) if finding.subject == station.station]
+    if station.trend and all(finding.code != "station_grows_easier" for finding in found):
         yield Text(f"Allowing for cohorts and raters, its scores change with each use by {in_points(station.trend)}.")
-    yield from concerns((f for f in _findings(series) if f.subject == station.station), "station", lambda _: None)
+    yield from concerns(found, "station", lambda _: None)
     drawn = [use for use in station.uses if use.error and use.version == station.uses[-1].version][-MOST_DRAWN:]
     if cut and len(drawn) > 1:
         reaches = [(use.cut or 0, Z_95 * (use.error or 0)) for use in drawn]
@@ -65,7 +77,7 @@ def station_page(series: Series, station: Station) -> Iterator[Block]:
     uses = station.uses[::-1]
     columns = [
         (Column("Sitting"), [sitting_cell(by_exam[use.exam], "standard") for use in uses]),
-        (Column("Date"), [date_cell(by_exam[use.exam]) for use in uses]),
+        date_column(by_exam[use.exam] for use in uses),
         (Column("Ratings", True), [number_cell(use.ratings, 0) for use in uses]),
         (
             Column("Cut (%)", True),

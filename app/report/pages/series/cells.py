@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from app.report.blocks.formats import MISSING, decimal, estimate_cell, span
-from app.report.blocks.kinds import Cell, Concern, Instance, Link
+from app.report.blocks.kinds import Cell, Column, Concern, Instance, Link
 from osce.exam.words import counted, day
 from osce.findings.finding import Finding
 from osce.results.model import Gap
@@ -32,9 +32,13 @@ def sitting_cell(sitting: Sitting, page: str = "") -> Cell:
     )
 
 
-def date_cell(sitting: Sitting) -> Cell:
-    """In this form it sorts, and a spreadsheet reads it."""
-    return Cell(sitting.date.isoformat())
+def date_column(sittings: Iterable[Sitting], heading: str = "Date") -> tuple[Column, list[Cell]]:
+    """In this form a date sorts, and a spreadsheet reads it."""
+    return Column(heading, unbroken=True), [Cell(sitting.date.isoformat()) for sitting in sittings]
+
+
+def came_back(again: int, of: int) -> str:
+    return f"{'all' if again == of > 1 else f'{again:,}' if again else 'none'} of them came back"
 
 
 def dated(sittings: Sequence[Sitting]) -> list[str]:

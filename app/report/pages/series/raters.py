@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from app.report.blocks.formats import number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Link, Section, Table, Text
-from app.report.pages.raters import interval_chart
+from app.report.pages.raters import GAP_AXIS, interval_chart
 from app.report.pages.series.cells import (
     MOST_DRAWN,
+    came_back,
     concerns,
-    date_cell,
-    dated,
+    date_column,
     gap_cell,
     in_points,
     is_clear,
@@ -21,7 +21,7 @@ from osce.findings.about_raters import FEW_CANDIDATES
 from osce.results.model import Gap
 from osce.results.series import Rater, Series, Visit
 
-_AXIS = "Marks less the average rater's (percentage points)"
+_MOST_IN_A_LETTER = 5
 
 
 def raters_over_time(series: Series) -> Iterator[Block]:
@@ -36,7 +36,7 @@ def raters_over_time(series: Series) -> Iterator[Block]:
         if found
         else "No rater has stayed"
     )
-    detail = f"The series has had {counted(len(raters), 'rater')}, and {again or 'none'} of them came back."
+    detail = f"The series has had {counted(len(raters), 'rater')}, and {came_back(again, len(raters))}."
     yield Answer(f"{answer} clearly severe or lenient." if again else "No rater has come back yet.", detail)
     yield from concerns(found, "rater", lambda finding: Link("See their sittings", paths[finding.subject or ""]))
     sittings = {sitting.exam: sitting for sitting in series.sittings}
@@ -44,7 +44,7 @@ def raters_over_time(series: Series) -> Iterator[Block]:
         (Column("Rater"), [Cell(r.rater, path=paths[r.rater]) for r in raters]),
         (Column("Sittings", True), [number_cell(len(r.sittings), 0) for r in raters]),
         (Column("Candidates", True), [number_cell(sum(v.candidates for v in r.sittings), 0) for r in raters]),
-        (Column("Last examined"), [date_cell(sittings[r.sittings[-1].exam]) for r in raters]),
+        date_column((sittings[r.sittings[-1].exam] for r in raters), "Last examined"),
         (Column("Against the average rater", True), [gap_cell(r.gap) for r in raters]),
         (Column("Change since their letter", True), [gap_cell(r.sittings[-1].since_letter) for r in raters]),
     ]
@@ -58,13 +58,13 @@ def raters_over_time(series: Series) -> Iterator[Block]:
 
 def rater_page(series: Series, rater: Rater) -> Iterator[Block]:
     name, visits = called("Rater", rater.rater), rater.sittings
-    detail = f"Their lasting gap is {in_points(rater.gap)}." if rater.gap else ""
-    yield Answer(_lasting(name, "marks", visits), f"{detail} {_after_the_letter(series, visits, 'their')}".strip())
+    detail = f"The gap is {in_points(rater.gap)}." if rater.gap else ""
+    yield Answer(_lasting(f"{name} has", visits), f"{detail} {_after_the_letter(series, visits, 'their')}".strip())
     yield from _narrowing(series, visits, "their")
     by_exam, latest_first = {sitting.exam: sitting for sitting in series.sittings}, visits[::-1]
     columns = [
         (Column("Sitting"), [sitting_cell(by_exam[visit.exam], "raters") for visit in latest_first]),
-        (Column("Date"), [date_cell(by_exam[visit.exam]) for visit in latest_first]),
+        date_column(by_exam[visit.exam] for visit in latest_first),
         (Column("Candidates", True), [number_cell(visit.candidates, 0) for visit in latest_first]),
         (Column("In that sitting", True), [gap_cell(visit.gap) for visit in latest_first]),
         (Column("In all so far", True), [gap_cell(visit.so_far) for visit in latest_first]),
@@ -89,7 +89,7 @@ def with_their_past(series: Series, exam: int, name: str) -> Iterator[Block]:
     """For a rater's page in one exam."""
     number, visits = _up_to(series, exam, name)
     if len(visits) > 1:
-        said = [_lasting("They", "mark", visits), _after_the_letter(series, visits, "their")]
+        said = [_lasting("they have", visits), _after_the_letter(series, visits, "their")]
         if (today := visits[-1]).gap:
             few = "They saw too few candidates to be judged on this exam alone. " * (today.candidates < FEW_CANDIDATES)
             said.append(f"{few}Judged with their past, their gap in this exam is {in_points(today.gap)}.")
@@ -100,21 +100,20 @@ def with_their_past(series: Series, exam: int, name: str) -> Iterator[Block]:
 def past_years(series: Series, exam: int, name: str) -> Iterator[Block]:
     """For a rater's letter. It tells of no later sitting, and of nobody else."""
     if len(visits := _up_to(series, exam, name)[1]) > 1:
-        said = [_lasting("You", "mark", visits), _after_the_letter(series, visits, "your")]
+        said = [_lasting("you have", visits), _after_the_letter(series, visits, "your")]
         if visits[-1].candidates < FEW_CANDIDATES and visits[-1].so_far:
             said.append("You saw few candidates this time, so this is a better guide than today's marks alone.")
         yield Text(" ".join(filter(None, said)))
-        yield from _narrowing(series, visits, "your")
+        yield from _narrowing(series, visits, "your", _MOST_IN_A_LETTER)
 
 
-def _lasting(who: str, marks: str, visits: list[Visit]) -> str:
+def _lasting(who_has: str, visits: list[Visit]) -> str:
     over, gap = f"Over {counted(len(visits), 'sitting')}", visits[-1].so_far
-    who = who.lower() if who in ("They", "You") else who
     if gap is None:
-        return f"{over}, the marks cannot yet show whether {who} {marks} higher or lower than the average rater."
+        return f"{over}, the marks cannot yet show whether {who_has} marked higher or lower than the average rater."
     if not is_clear(gap):
-        return f"{over}, {who} {marks} neither clearly higher nor clearly lower than the average rater."
-    return f"{over}, {who} {marks} about {_in_100(gap, 'lower', 'higher')} than the average rater."
+        return f"{over}, {who_has} marked neither clearly higher nor clearly lower than the average rater."
+    return f"{over}, {who_has} on average marked about {_in_100(gap, 'lower', 'higher')} than the average rater."
 
 
 def _in_100(gap: Gap, lower: str, higher: str) -> str:
@@ -122,33 +121,27 @@ def _in_100(gap: Gap, lower: str, higher: str) -> str:
 
 
 def _after_the_letter(series: Series, visits: list[Visit], whose: str) -> str:
+    """It does not speak of the letter, since an exam that was uploaded years later sent none."""
     letter, change = next((visit for visit in visits if visit.told), None), visits[-1].since_letter
     if letter is None or change is None:
         return ""
     when, ran = day(series.sitting(letter.exam).date), "low" if letter.told == "severe" else "high"
-    since = f"Since the letter about the exam of {when} said that {whose} marks ran {ran}"
+    then = f"{whose.capitalize()} marks ran {ran} in the exam of {when}."
     if not is_clear(change):
-        return f"{since}, they have not clearly changed."
-    return f"{since}, they have been about {_in_100(change, 'lower', 'higher')}."
+        return f"{then} They have not clearly changed since."
+    return f"{then} Since then, they have been about {_in_100(change, 'lower', 'higher')} than they were."
 
 
-def _narrowing(series: Series, visits: list[Visit], whose: str) -> Iterator[Figure]:
-    by_exam, known = (
-        {sitting.exam: sitting for sitting in series.sittings},
-        [v for v in visits if v.so_far][-MOST_DRAWN:],
-    )
+def _narrowing(series: Series, visits: list[Visit], whose: str, most: int = MOST_DRAWN) -> Iterator[Figure]:
+    """Of two sittings on one day, the second's figure has both."""
+    dates = {sitting.exam: sitting.date for sitting in series.sittings}
+    known = {dates[visit.exam]: visit.so_far for visit in visits if visit.so_far}
     if len(known) > 1:
-        labels = (
-            [day(by_exam[visit.exam].date) for visit in known]
-            if whose == "your"
-            else dated([by_exam[v.exam] for v in known])
+        rows = [(f"By {day(date)}", gap.points, gap.interval) for date, gap in known.items()][-most:]
+        caption = (
+            f"Each dot is the gap between all {whose} marks up to then and the average rater's, in points out of 100. "
+            "Its line is the likely range, which narrows as the marks add up."
         )
-        rows = [
-            (f"By {label}", v.so_far.points, v.so_far.interval)
-            for label, v in zip(labels, known, strict=True)
-            if v.so_far
-        ]
-        caption = f"Each line holds {whose} usual gap, from all {whose} marks up to then. It narrows as they add up."
         yield Figure(
-            f"What was known of {whose} marking after each sitting", interval_chart(rows, _AXIS, 0, 1), caption
+            f"What was known of {whose} marking after each sitting", interval_chart(rows, GAP_AXIS, 0, 1), caption
         )

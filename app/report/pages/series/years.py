@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import decimal, number_cell, percent, share
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Link, Section, Table, Text
-from app.report.pages.raters import interval_chart
-from app.report.pages.series.cells import MOST_DRAWN, date_cell, dated, gap_cell, is_clear, sitting_cell
+from app.report.pages.raters import GAP_AXIS, interval_chart
+from app.report.pages.series.cells import MOST_DRAWN, date_column, dated, gap_cell, is_clear, sitting_cell
 from osce.exam.words import counted, day, listed
 from osce.results.series import Comparison, Series, Sitting
 from osce.series.lending import loans
@@ -15,12 +15,12 @@ _PARTS = {
     "stations": ("the exam was", "harder", "easier"),
     "raters": ("the raters were", "stricter", "more lenient"),
 }
-_AXIS = "Effect on the mean station score (percentage points)"
 
 
 def years(series: Series, exam: int) -> Iterator[Block]:
     own = series.sitting(exam)
     yield Answer(*_answer(own))
+    yield from _unsettled(series, own)
     yield from _picture(own)
     yield from _since_the_last(series, own)
     if len(series.sittings) > 1:
@@ -47,7 +47,7 @@ def _answer(own: Sitting) -> tuple[str, str]:
     if (others := own.beside_others) is None:
         return (
             "There is no other sitting to compare with yet.",
-            "Give another exam the same series, and it appears here.",
+            "Another exam appears here once it has the same series and a result, if you can open it.",
         )
     whom = "the other sitting" if others.exams == 1 else f"the {others.exams:,} other sittings"
     return _verdict(others, whom), " ".join(_evidence(others))
@@ -55,7 +55,7 @@ def _answer(own: Sitting) -> tuple[str, str]:
 
 def _verdict(others: Comparison, whom: str) -> str:
     if others.cohort is None:
-        return f"Whether the cohort was weaker or the exam harder cannot be known: it shares no station with {whom}."
+        return f"Whether the cohort was weaker or the exam harder cannot be known: no station is the same as in {whom}."
     gaps = {name: getattr(others, name) for name in _PARTS}
     if clear := [
         f"{was} {(lower, higher)[gaps[name].points > 0]}"
@@ -81,24 +81,35 @@ def _evidence(others: Comparison) -> Iterator[str]:
     ]
     yield f"{listed([f'The cohort accounts for {decimal(others.cohort.points, 1, True)}', *rest])}."
     if others.raters is None:
-        yield "No rater came back, so whether they were stricter cannot be known. They are taken to be like the others."
+        yield "No named rater came back, so whether they were stricter cannot be known."
+        yield "They are taken to be like the others."
+
+
+def _unsettled(series: Series, own: Sitting) -> Iterator[Text]:
+    """What an officer may yet say is the same, which would link the sittings better."""
+    changed = sum(use.exam == own.exam for use in series.with_other_items())
+    said = [f"{counted(changed, 'station')} came back with other items"] * bool(changed)
+    if pairs := len(series.likely_matches):
+        said.append(f"{counted(pairs, 'pair')} of names may be one station or one rater")
+    if said:
+        text = f"{listed(said)}. They count as different unless the exam office says otherwise."
+        yield Text(text, Link("Say which are the same", "matches"))
 
 
 def _picture(own: Sitting) -> Iterator[Figure]:
     if (others := own.beside_others) and others.cohort:
         rows = [(name.capitalize(), gap.points, gap.interval) for name in _PARTS if (gap := getattr(others, name))]
         caption = (
-            "Left of zero is a weaker cohort, harder stations or stricter raters than in the other sittings. "
-            "A line that crosses zero shows no clear difference."
+            "Each dot is an effect on the mean station score. Left of zero is a weaker cohort, harder stations or "
+            "stricter raters than in the other sittings. A line that crosses zero shows no clear difference."
         )
-        yield Figure("Why the scores differ from other sittings'", interval_chart(rows, _AXIS, 0, 1), caption)
+        yield Figure("Why the scores differ", interval_chart(rows, GAP_AXIS, 0, 1), caption)
 
 
 def _since_the_last(series: Series, own: Sitting) -> Iterator[Block]:
     """With two sittings, that has been said already."""
-    if own.beside_last and len(series.sittings) > 2:
-        last = series.sittings[series.sittings.index(own) - 1]
-        whom = f"the sitting of {day(last.date)} alone"
+    if own.last and own.beside_last and len(series.sittings) > 2:
+        whom = f"the sitting of {day(series.sitting(own.last).date)} alone"
         yield Text(" ".join([_verdict(own.beside_last, whom), *_evidence(own.beside_last)]))
 
 
@@ -116,14 +127,14 @@ def _cohorts(series: Series, own: Sitting) -> Iterator[Figure]:
     ]:
         caption = "Each is against the average of the sittings, allowing for its stations and its raters."
         caption += f" These are the {len(drawn)} nearest of {len(linked):,}." if len(drawn) < len(linked) else ""
-        yield Figure("How able each cohort was", interval_chart(rows, _AXIS, 0, 1), caption)
+        yield Figure("How able each cohort was", interval_chart(rows, GAP_AXIS, 0, 1), caption)
 
 
 def _sittings_table(sittings: list[Sitting], brief: bool = False) -> Table:
     latest_first = sittings[::-1]
     columns = [
         (Column("Sitting"), [sitting_cell(s) for s in latest_first]),
-        (Column("Date"), [date_cell(s) for s in latest_first]),
+        date_column(latest_first),
         (Column("Candidates", True), [number_cell(s.candidates, 0) for s in latest_first]),
         (Column("Mean (%)", True), [number_cell(s.mean, 1) for s in latest_first]),
         (Column("Pass mark", True), [Cell(percent(s.pass_mark), s.pass_mark) for s in latest_first]),

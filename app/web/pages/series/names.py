@@ -1,8 +1,6 @@
 """The page on which an officer says which stations and raters are the same."""
 
 import json
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 from fastapi import Request, Response
@@ -19,7 +17,7 @@ from app.web.pages.series.reports import series_page
 from osce.exam.choices.validation import parsed
 from osce.exam.problems import Refusal, require
 from osce.exam.words import day
-from osce.results.series import Series, Use
+from osce.results.series import Series
 
 router = Router(prefix="/exams/{exam_id}")
 
@@ -55,15 +53,10 @@ def _page(request: Request, reader: Reader, view: View, typed: Typed, refusal: R
         names = {"station": [each.station for each in series.stations], "rater": [each.rater for each in series.raters]}
         return {
             "likely": series.likely_matches,
-            "changed": list(_changed_items(series)),
+            "changed": series.with_other_items(),
             "names": names,
             "sittings": {str(each.exam): f"{each.name}, {day(each.date)}" for each in series.sittings[::-1]},
-            "trail": list(matching.trail(reader.db, reader, view.revision.exam)),
+            "trail": list(matching.trail(reader, view.revision.exam, series)),
         }
 
     return series_page(request, reader, view, lambda _: (), "matches.html", context, refusal=refusal, typed=typed)
-
-
-def _changed_items(series: Series) -> Iterator[Use]:
-    for station in series.stations:
-        yield from (after for before, after in pairwise(station.uses) if after.version != before.version)

@@ -7,7 +7,7 @@ from app.web.pages.menu import TABS
 from osce.exam.choices.settings import Settings
 from tests.support import ROOT, read, upload
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page, language):
@@ -16,7 +16,7 @@ def examples(page, language):
 
 def test_the_layouts_shown_are_one_exam():
     plain, form, history, suturing, *others = (
-        upload(text, f"{n}.csv") for n, text in enumerate(examples("files.md", "csv"))
+        upload(text, f"{n}.csv") for n, text in enumerate(examples("reference/files.md", "csv"))
     )
     expected = read(plain).scores.to_numpy().tolist()
     assert len(expected) == 8
@@ -25,7 +25,7 @@ def test_the_layouts_shown_are_one_exam():
 
 
 def test_the_example_settings_are_valid_and_show_every_setting():
-    (text,) = examples("settings.md", "toml")
+    (text,) = examples("reference/settings.md", "toml")
     settings = Settings(**tomllib.loads(text))
     sections = (
         settings,
@@ -44,7 +44,7 @@ def test_the_example_settings_are_valid_and_show_every_setting():
 
 def test_every_page_in_the_menu_is_named_in_the_manual():
     """In bold, since a title such as "Items" is also an everyday word."""
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    manual = "".join(path.read_text() for path in (ROOT / "docs").rglob("*.md"))
     assert [page.title for page in TABS.values() if f"**{page.title}**" not in manual] == []
 
 

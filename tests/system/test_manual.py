@@ -31,8 +31,8 @@ def installed(tmp_path):
 
 
 def test_every_command_runs(tmp_path, installed):
-    first = ROOT / "docs" / "first-exam.md"
-    every = blocks(first, ROOT / "README.md", *(page for page in sorted(first.parent.glob("*.md")) if page != first))
+    first = ROOT / "docs" / "tutorial.md"
+    every = blocks(first, ROOT / "README.md", *(page for page in sorted(first.parent.rglob("*.md")) if page != first))
     with Server(tmp_path, ["osce"], **installed) as server:
         script = "\n".join(block for block in every if not NOT_RUN.search(block)).replace(
             "http://127.0.0.1:8000", server.address

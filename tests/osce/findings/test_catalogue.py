@@ -37,7 +37,7 @@ def plain_text(kind, path, marks=()):
 
 
 def test_every_finding_is_in_the_manual():
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("findings.md", "methods.md"))
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("reference/findings.md", "methods.md"))
     assert {entry.code for entry in CATALOGUE.values() if f"`{entry.code}`" not in manual} == {"as_first_worded"}
 
 

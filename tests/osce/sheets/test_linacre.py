@@ -260,7 +260,7 @@ def test_a_scale_of_grades_says_which_is_borderline():
 
 
 def test_the_example_in_the_manual_is_read():
-    (text,) = re.findall(r"```facets\n(.*?)```", (ROOT / "docs/other-programs.md").read_text(), re.DOTALL)
+    (text,) = re.findall(r"```facets\n(.*?)```", (ROOT / "docs/reference/other-programs.md").read_text(), re.DOTALL)
     ratings = read(upload(text, "exam.txt"))
     assert (ratings.scores["score"].tolist(), ratings.grades["grade"].tolist()) == ([2, 1, 0, 1], [5, 1])
     assert ratings.traced("005530", ratings)[1].cell.place == "exam.txt, F24"

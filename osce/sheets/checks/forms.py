@@ -32,7 +32,7 @@ def read_forms(entries: Entries, context: pd.DataFrame) -> list[Form]:
     rated = entries.by_station(context[~context["linking_only"]])
     rated = rated[~rated["station"].isin(entries.second_stage)]
     taken = met(rated, "candidate", "station")
-    taken = taken.loc[taken.to_numpy().any(axis=1), taken.to_numpy().any(axis=0)]
+    taken = taken.loc[taken.any(axis=1), taken.any(axis=0)]
     if taken.all(axis=1).any() or taken.empty or entries.log.settings.sheets.every_station_due:
         return []
     absent, company = _absences(entries, taken), _company(rated, taken.index)

@@ -83,7 +83,7 @@ class Seating:
 def places(column: pd.Series, among: list[str]) -> Indices:
     """Where each name of a categorical is in the list, or -1."""
     names, place = categorical(column), {name: n for n, name in enumerate(among)}
-    return np.array([place.get(name, -1) for name in names.categories.tolist()], dtype=np.intp)[names.codes]
+    return np.array([place.get(name, -1) for name in names.categories.tolist()], dtype=np.intp).take(names.codes)
 
 
 def _forms(blueprint: Blueprint, candidates: pd.Index, stations: pd.Index, came: pd.Series) -> Truths:

@@ -29,7 +29,7 @@ _NO_STATION = re.compile(r"\b(marks|scores|results|sheet|book|export|late|more|e
 def _who_took_what(marks: pd.DataFrame) -> pd.DataFrame:
     """Candidates by stations, true where there are marks."""
     taken = met(marks, "candidate", "station")
-    return taken.loc[taken.to_numpy().any(axis=1) & (taken.index != ""), taken.to_numpy().any(axis=0)]
+    return taken.loc[taken.any(axis=1) & (taken.index != ""), taken.any(axis=0)]
 
 
 def ask_about_split_stations(entries: Entries) -> bool:

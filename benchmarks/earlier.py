@@ -17,7 +17,8 @@ FIRST_RELEASE = "b91229c"
 def _unpacked(commit):
     folder = tempfile.TemporaryDirectory(prefix="osce-earlier-")
     archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True).stdout
-    tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder.name, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder.name, filter="data")
     return folder
 
 

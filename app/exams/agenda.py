@@ -67,11 +67,22 @@ def open_flags(db: Session, view: View) -> list[str]:
     revision, result = view.revision, view.analysed()
     if not any(finding.code == "flag" for finding in result.findings):
         return []
-    outcomes = select(tables.Remark.key).filter_by(exam_id=revision.exam_id, kind="outcome")
-    settled = set(db.scalars(outcomes.where(tables.Remark.revision <= revision.number)))
+    settled = _with_outcomes(db, revision)
     rulings = {name_key(c.candidate): c.action for c in result.settings.changes if isinstance(c, Ruling)}
     flags = {key: item.findings[0] for key, item in _items(view).items() if item.findings and key not in settled}
     return [key for key, f in flags.items() if f.code == "flag" and rulings.get(name_key(f.subject or "")) != "fail"]
+
+
+def open_warnings(db: Session, view: View) -> list[str]:
+    """The keys of the warnings that have no outcome. Flags and assumptions are settled in ways of their own."""
+    settled = _with_outcomes(db, view.revision)
+    first = {key: item.findings[0] for key, item in _items(view).items() if item.findings and key not in settled}
+    return [key for key, f in first.items() if f.level == "warning" and f.code != "flag" and f.topic != "assumption"]
+
+
+def _with_outcomes(db: Session, revision: tables.Revision) -> set[str]:
+    outcomes = select(tables.Remark.key).filter_by(exam_id=revision.exam_id, kind="outcome")
+    return set(db.scalars(outcomes.where(tables.Remark.revision <= revision.number)))
 
 
 def remark(db: Session, view: View, who: Actor, kind: tables.RemarkKind, key: str, text: str, seen: int | None) -> None:

@@ -8,6 +8,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def agreeing(count: int, singular: str, plural: str) -> str:
+    return singular if count == 1 else plural
+
+
 def listed(names: Iterable[object], most: int = 8, joint: str = "and") -> str:
     """Names as a sentence lists them, cut short where there are many."""
     words = [str(name) for name in names]

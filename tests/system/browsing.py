@@ -52,7 +52,10 @@ def open_tab(page, name):
     section = next(section for section, pages in MENU.items() if name in [each.title for each in pages])
     follow(page, page.get_by_role("navigation", name="Sections").get_by_role("link", name=section))
     if name != section:
-        follow(page, page.get_by_role("navigation", name=section).get_by_role("link", name=name))
+        pages = page.get_by_role("navigation", name=section)
+        if next(each for each in MENU[section] if each.title == name).is_technical:
+            pages.get_by_text("Technical views").click()
+        follow(page, pages.get_by_role("link", name=name))
     expect(page.locator("[aria-current=page]")).to_have_text(name)
     drawn(page)
 

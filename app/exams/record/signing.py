@@ -19,6 +19,7 @@ from app.store.tables import Confirmation, Revision, SignOff, now
 from osce.exam.problems import require
 from osce.exam.words import counted
 from osce.findings.finding import Finding
+from osce.results import Result
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,9 @@ def confirm(db: Session, who: str, revision: Revision, seen: int) -> None:
 
 def obstacles(db: Session, view: View) -> list[str]:
     """A rater model that is still running is none: no decision depends on it."""
-    result, revision = view.analysed(), view.revision
-    found = [finding.message for finding in result.findings if finding.level == "blocker"]
-    if not found and (result.standard is None or result.standard.pass_mark is None):
-        found.append("There is no pass mark.")
-    if waiting := sum(each.confirmed_by is None for each in assumptions(db, revision)):
-        found.append(f"{counted(waiting, 'assumption')} about the files must be confirmed.")
+    revision, found = view.revision, blockers(view.analysed())
+    if waiting := count_unconfirmed(db, revision):
+        found.append(assumptions_obstacle(waiting))
     if not revision.sign_off and (flags := len(agenda.open_flags(db, view))):
         found.append(flags_obstacle(flags))
     if revision.sign_off:
@@ -65,6 +63,20 @@ def obstacles(db: Session, view: View) -> list[str]:
     elif exams.number_in_force(db, revision.exam_id) == revision.number != exams.latest_number(db, revision.exam_id):
         found.append("A draft with other files or settings is waiting. The exam office must analyse it or discard it.")
     return found
+
+
+def blockers(result: Result) -> list[str]:
+    found = [finding.message for finding in result.findings if finding.level == "blocker"]
+    has_pass_mark = result.standard is not None and result.standard.pass_mark is not None
+    return found if found or has_pass_mark else ["There is no pass mark."]
+
+
+def count_unconfirmed(db: Session, revision: Revision) -> int:
+    return sum(each.confirmed_by is None for each in assumptions(db, revision))
+
+
+def assumptions_obstacle(count: int) -> str:
+    return f"{counted(count, 'assumption')} about the files must be confirmed."
 
 
 def flags_obstacle(count: int) -> str:

@@ -103,3 +103,19 @@ def standings(
         messages[message.person].append(message)
     wanted = everyone if people is None else set(people)
     return [Standing(reader, messages[person]) for person, reader in everyone.items() if person in wanted]
+
+
+def count_told(db: Session, revision: Revision) -> tuple[int, int]:
+    """How many candidates have been sent this result, and how many others have an address that it could go to.
+
+    Every page asks, so this reads three columns where `standings` loads each message.
+    """
+    everyone = readers(db, revision, "candidates")
+    has_gone = (Message.state.in_(MAY_HAVE_GONE), Message.withdrawn_at.is_(None))
+    gone = select(Message.person, Message.result, Message.address).where(*sheets_of(revision.exam_id, "candidates"))
+    told = {
+        person
+        for person, result, address in db.execute(gone.where(*has_gone))
+        if (reader := everyone.get(person or "")) and reader.result == result and not reader.has_moved_from(address)
+    }
+    return len(told), sum(person not in told and not reader.problem for person, reader in everyone.items())

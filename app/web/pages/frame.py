@@ -11,6 +11,7 @@ from sqlalchemy.orm import object_session
 from app.exams.privacy import releasing
 from app.exams.rereading import read_differently
 from app.exams.view import View
+from app.exams.way import way_through
 from app.report.blocks import csv_file
 from app.report.blocks.chart_table import chart_table
 from app.report.blocks.kinds import Block, Figure, Table, flattened
@@ -37,7 +38,8 @@ class Page:
     """By address, the pages that are reached from this one, and share its tab and its right."""
     applies: Callable[[Result], bool] | None = None
     """Whether an exam has any use for it. If not, it is left out of the menu."""
-
+    is_technical: bool = False
+    """Whether it is for a psychometrician, and so is folded away in its section's menu."""
     of_series: bool = False
     """Whether it is left out of the menu of an exam that is in no series."""
 
@@ -108,7 +110,7 @@ def exam_page(
         return f"{address}{'&' if '?' in page else '?'}{pinned}{mark}{anchor}" if pinned else f"{address}{mark}{anchor}"
 
     sections = {
-        name: {p.address: p.title for p in pages if p.address not in closed and (p is tab or p.is_listed(view))}
+        name: {p.address: p for p in pages if p.address not in closed and (p is tab or p.is_listed(view))}
         for name, pages in menu.items()
     }
     frame = {
@@ -124,6 +126,7 @@ def exam_page(
         "tab": tab.address,
         "title": tab.title,
         "sections": {name: tabs for name, tabs in sections.items() if tabs},
+        "way": way_through(db, view, visitor.rights) if is_current else None,
         "workers": workers.alive(db),
         "blocks": blocks,
         "chart_number": lambda figure: figures[id(figure)][0],

@@ -42,27 +42,40 @@ _SENDING: dict[str, Callable[..., Response]] = {
 }
 MENU = {
     "Overview": [Page("", "Overview", "read", overview_page)],
-    "Decisions": [
+    "Who passes?": [
         Page("candidates", "Candidates", "read", report(candidates.candidates), {"candidates/{number}": trace_page}),
         Page("borderline", "Close decisions", "read", report(borderline.borderline)),
         Page("what-if", "What if", "read", what_if.what_if_page),
     ],
-    "Standard": [
-        Page("standard", "Cuts", "read", report(standard.standard)),
-        Page("domains", "Domains", "read", report(domains.domains), applies=domains.has_domains),
-        Page("quality", "Quality", "read", report(quality.quality)),
-    ],
-    "Raters and items": [
+    "Is the exam sound?": [
         Page("findings", "Findings", "read", report(findings.findings)),
-        Page("raters", "Raters", "read", report(raters.raters), {"raters/{number}": rater_detail_page}),
-        Page("linking", "Linking", "read", report(linking.linking)),
-        Page("fairness", "Fairness", "read", fairness_page, applies=fairness.has_fairness),
+        Page("standard", "Cuts", "read", report(standard.standard)),
+        Page("quality", "Quality", "read", report(quality.quality)),
+        Page("domains", "Domains", "read", report(domains.domains), applies=domains.has_domains),
         Page("items", "Items", "read", report(items.items)),
-        Page("curves", "Curves", "read", report(curves.curves)),
-        Page("measurement", "Measurement", "read", report(measurement.measurement)),
-        Page("comparison", "Comparison", "read", comparison_page),
+        Page("curves", "Curves", "read", report(curves.curves), is_technical=True),
+        Page("measurement", "Measurement", "read", report(measurement.measurement), is_technical=True),
+        Page("comparison", "Comparison", "read", comparison_page, is_technical=True),
     ],
-    "Years": [
+    "Was it fair?": [
+        Page("raters", "Raters", "read", report(raters.raters), {"raters/{number}": rater_detail_page}),
+        Page("fairness", "Fairness", "read", fairness_page, applies=fairness.has_fairness),
+        Page("linking", "Linking", "read", report(linking.linking), is_technical=True),
+    ],
+    "Board": [
+        Page("agenda", "Agenda", "read", board.agenda_page),
+        Page("sign-off", "Sign-off", "read", board.sign_off_page),
+        Page("documents", "Documents", "read", board.documents_page),
+        Page("history", "History", "read", history.history_page, {"difference": history.difference_page}),
+        Page("people", "People", "read", roles.members_page),
+        Page("sharing", "Sharing", "read_names", roles.sharing_page),
+    ],
+    "Send results": [
+        Page("feedback", "Feedback", "change", feedback_page, _OF_FEEDBACK),
+        Page("sending", "Sending", "change", outbox.outbox_page, _SENDING),
+        Page("export", "Student records", "change", export.export_page),
+    ],
+    "Other years": [
         Page("years", "Other years", "read", years.years_page),
         Page("bank", "Station bank", "read", series.bank_page, {"bank/{number}": series.station_page}, of_series=True),
         Page(
@@ -83,18 +96,7 @@ MENU = {
         ),
         Page("matches", "Same or different", "change", names.names_page, of_series=True),
     ],
-    "Board": [
-        Page("agenda", "Agenda", "read", board.agenda_page),
-        Page("sign-off", "Sign-off", "read", board.sign_off_page),
-        Page("documents", "Documents", "read", board.documents_page),
-        Page("feedback", "Feedback", "change", feedback_page, _OF_FEEDBACK),
-        Page("export", "Student records", "change", export.export_page),
-        Page("sending", "Sending", "change", outbox.outbox_page, _SENDING),
-        Page("history", "History", "read", history.history_page, {"difference": history.difference_page}),
-        Page("people", "People", "read", roles.members_page),
-        Page("sharing", "Sharing", "read_names", roles.sharing_page),
-    ],
-    "Plan": [
+    "Plan ahead": [
         Page("plan", "Design", "read", plan.design_page),
         Page("plan/stations", "Choose stations", "read", plan.stations_page),
         Page("plan/raters", "Place raters", "read", plan.raters_page),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from app.report.blocks.formats import about, coded, decimal, percent, share
 from app.report.blocks.kinds import Answer, Bullets, Empty, Link, Section
 from osce.exam.names import name_key
-from osce.exam.words import counted, listed
+from osce.exam.words import agreeing, counted, listed
 from osce.findings.finding import Finding
 from osce.results import Result
 from osce.results.model import RaterModel
@@ -39,10 +39,12 @@ def answer(result: Result) -> Answer:
             "There is no pass mark.",
             coded(result, "no_global_grades", "no_error_to_move_by", "no_derived_minimum", "no_sem")[0].message,
         )
-    parts = [f"{standard.passed:,} {_agree(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
-    parts.append(f"{standard.failed:,} {_agree(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails")
+    parts = [f"{standard.passed:,} {agreeing(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
+    parts.append(
+        f"{standard.failed:,} {agreeing(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails"
+    )
     outcomes = Counter(row.outcome for row in result.candidates if row.decision == "none")
-    parts += [f"{n:,} {_agree(n, *words)}" for outcome, words in _OUTCOMES.items() if (n := outcomes[outcome])]
+    parts += [f"{n:,} {agreeing(n, *words)}" for outcome, words in _OUTCOMES.items() if (n := outcomes[outcome])]
     outcome = f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
     return Answer(f"{pass_mark(standard)} {outcome}", rule(result, brief=True))
 
@@ -174,10 +176,6 @@ def no_estimates(result: Result, what: str, of_items: bool = False) -> Empty:
 def model_notes(result: Result) -> list[Finding]:
     """What a reader of the estimates should know of the model that gave them."""
     return coded(result, "model_of_totals", "stations_not_modelled", "intervals_widened")
-
-
-def _agree(count: int, singular: str, plural: str) -> str:
-    return singular if count == 1 else plural
 
 
 def changes_by_the_board(result: Result) -> Iterator[Section]:

@@ -1,0 +1,57 @@
+"""What still needs the board in a revision that is not signed, and where each matter is settled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from app.exams import agenda
+from app.exams.record import signing
+from app.exams.view import View
+from osce.exam.words import agreeing, counted
+from osce.results import Result
+
+
+@dataclass(frozen=True)
+class Matter:
+    text: str
+    action: str
+    path: str
+    """Of the page where it is settled, within the exam."""
+    holds_up: bool = False
+    """Whether the results cannot be signed until then."""
+
+
+def open_matters(db: Session, view: View) -> list[Matter]:
+    """Those that hold up the sign-off come first."""
+    if view.revision.sign_off:
+        return []
+    return [*_obstacles(db, view), *_unsettled(view.analysed()), *_warnings(db, view)]
+
+
+def _obstacles(db: Session, view: View) -> Iterator[Matter]:
+    for blocker in signing.blockers(view.analysed()):
+        yield Matter(blocker, "See the cuts", "standard", True)
+    if flags := len(agenda.open_flags(db, view)):
+        text = f"{counted(flags, 'flag')} that raters raised about candidates {agreeing(flags, 'needs', 'need')}"
+        yield Matter(f"{text} an outcome.", "Go to the flags", "agenda#flags", True)
+    if assumed := signing.count_unconfirmed(db, view.revision):
+        yield Matter(signing.assumptions_obstacle(assumed), "See what was assumed", "sign-off", True)
+
+
+def _unsettled(result: Result) -> Iterator[Matter]:
+    """Without a pass mark nobody has a decision, and the reason is among the obstacles."""
+    if result.standard is None or result.standard.pass_mark is None:
+        return
+    numbers = [n for n, row in enumerate(result.candidates, 1) if row.decision == "none" and row.outcome is None]
+    text = f"{counted(len(numbers), 'candidate')} {agreeing(len(numbers), 'has', 'have')} no decision and no ruling."
+    if len(numbers) == 1:
+        yield Matter(text, "Rule on this candidate", f"what-if?candidate={numbers[0]}")
+    elif numbers:
+        yield Matter(text, "See who, and why", "agenda#decisions")
+
+
+def _warnings(db: Session, view: View) -> Iterator[Matter]:
+    if count := len(agenda.open_warnings(db, view)):
+        text = f"{counted(count, 'warning')} about the exam {agreeing(count, 'has', 'have')} no recorded outcome."
+        yield Matter(text, "Go to the warnings", "agenda#findings")

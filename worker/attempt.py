@@ -17,6 +17,7 @@ from app.store import exams, jobs
 from app.store.database import Sessions
 from app.store.tables import Job, now
 from osce.irt.sampling.sampler import Progress, Report, StanError
+from osce.runtime.time_left import TimeLeft
 
 HEARTBEAT_SECONDS = 1
 Done = TypeVar("Done")
@@ -36,7 +37,8 @@ class _Heartbeat(threading.Thread):
     def __init__(self, sessions: Sessions, claim: jobs.Claim, stage: str) -> None:
         super().__init__(daemon=True)
         self.sessions, self.claim = sessions, claim
-        self.progress = Progress(stage)
+        self.time_left = TimeLeft()
+        self.progress: tuple[str, float | None, float | None] = stage, None, None
         self.deadline = now() + TIME_LIMIT
         self.over = threading.Event()
 
@@ -44,13 +46,13 @@ class _Heartbeat(threading.Thread):
         while not self.over.wait(HEARTBEAT_SECONDS):
             try:
                 with self.sessions.begin() as db:
-                    if not self.claim.beat(db, self.progress.stage, self.progress.fraction):
+                    if not self.claim.beat(db, *self.progress):
                         self.over.set()
             except SQLAlchemyError:
                 log.warning("The database cannot be reached.", extra={"job_id": self.claim.job_id})
 
     def report(self, progress: Progress) -> None:
-        self.progress = progress
+        self.progress = progress.stage, progress.fraction, self.time_left(progress.fraction)
         if self.over.is_set() or shutting_down.is_set():
             raise _Interrupted
         if now() > self.deadline:
@@ -60,7 +62,8 @@ class _Heartbeat(threading.Thread):
 def attempt(sessions: Sessions, job_id: int, kind: str, work: Work) -> None:
     with logging_about(job_id=job_id):
         with sessions.begin() as db:
-            claim = jobs.claim(db, job_id, kind)
+            if claim := jobs.claim(db, job_id, kind):
+                claim.beat(db, KINDS[kind].first_stage)
         if claim is not None:
             heartbeat = _Heartbeat(sessions, claim, KINDS[kind].first_stage)
             heartbeat.start()

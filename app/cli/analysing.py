@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from osce.sheets import Upload
     from osce.sheets.reading import Reading
 
+_SLOW_BYTES, _SLOW_SCORES = 1_000_000, 200_000
+"""Below these, reading an exam and judging it may be over too soon to be worth announcing."""
 commands = typer.Typer()
 
 
@@ -91,9 +94,14 @@ def _accepted(files: list[Path], chosen: Settings) -> tuple[list["Upload"], "Rea
     from osce.sheets.acceptance import check
 
     as_marked = chosen.model_copy(update={"changes": list(filterfalse(lacks_allowances, chosen.changes))})
-    reading, ratings = check(uploads := told_apart(Upload(path.name, _read(path)) for path in files), as_marked)
+    uploads = told_apart(Upload(path.name, _read(path)) for path in files)
+    if sum(len(upload.content) for upload in uploads) > _SLOW_BYTES:
+        say("Reading the marks")
+    reading, ratings = check(uploads, as_marked)
     if isinstance(ratings, list):
         raise Refusal(ratings)
+    if len(ratings.scores) > _SLOW_SCORES:
+        say("Setting the pass mark, and comparing the raters")
     if as_marked != chosen:
         found = analysis.analyse(ratings, as_marked).with_fit(analysis.model_ratings(ratings, as_marked))
         chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.removal())})
@@ -120,7 +128,7 @@ def _write_documents(
         approved=comments if approved else (),
     )
     for file in DOCUMENTS:
-        write_document(out / file, dossier, cache)
+        write_document(out / file, dossier, cache, partial(ProgressLines().show, f"Writing {file}"))
 
 
 def _fit(kind: "FitKind", ratings: "Ratings", settings: Settings, cache: Path) -> "Fit":

@@ -12,6 +12,7 @@ from app.logs import configure_logging
 from app.store.errors import Declined
 from osce.exam.problems import Refusal
 from osce.runtime.conda import InstallError
+from osce.runtime.time_left import TimeLeft, progress_in_words
 
 if TYPE_CHECKING:
     from osce.irt.sampling.sampler import Progress
@@ -61,13 +62,17 @@ def with_database() -> Iterator[Config]:
 
 
 class ProgressLines:
-    """A line on standard error for each stage, and for each tenth of one."""
+    """A line on standard error for each stage, and for each tenth of one, with the time that it has left."""
 
     def __init__(self, skip: str = "") -> None:
-        self.skip, self.last = skip, ""
+        self.skip, self._time_left = skip, TimeLeft()
+        self.last: tuple[str, int | None] | None = None
 
     def __call__(self, progress: "Progress") -> None:
-        line = progress.stage if progress.fraction is None else f"{progress.stage}: {int(progress.fraction * 10) * 10}%"
-        if line not in (self.last, self.skip):
-            self.last = line
-            say(line)
+        self.show(progress.stage, progress.fraction)
+
+    def show(self, stage: str, fraction: float | None = None) -> None:
+        step, seconds_left = (stage, None if fraction is None else int(10 * fraction)), self._time_left(fraction)
+        if step != self.last and stage != self.skip:
+            self.last = step
+            say(progress_in_words(stage, fraction, seconds_left))

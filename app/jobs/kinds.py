@@ -30,7 +30,7 @@ def _marks(_: Session, job: Job) -> tuple[Ratings, Settings]:
 
 
 KINDS = {
-    "standard": Kind("standard", _marks, "worker.tasks:set_standard"),
+    "standard": Kind("standard", _marks, "worker.tasks:set_standard", "Setting the pass mark"),
     # It takes about a second, and so need not wait behind Stan.
     "ratings": Kind("standard", _marks, "worker.tasks:model_ratings", "Comparing the raters"),
     "series": Kind("standard", series.load, "worker.series:join_sittings", "Joining the sittings"),

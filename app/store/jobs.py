@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app.store.tables import Job, now
 
 MAX_ATTEMPTS = 3
-_UNCLAIMED = {"claim": None, "stage": None, "fraction": None}
+_UNCLAIMED = {"claim": None, "stage": None, "fraction": None, "seconds_left": None}
 _QUEUED = {"state": "queued", "sent_at": None, "error": None, **_UNCLAIMED}
 
 
@@ -23,8 +23,8 @@ class Claim:
     job_id: int
     token: str
 
-    def beat(self, db: Session, stage: str, fraction: float | None) -> bool:
-        return self._change(db, heartbeat_at=now(), stage=stage, fraction=fraction)
+    def beat(self, db: Session, stage: str, fraction: float | None = None, seconds_left: float | None = None) -> bool:
+        return self._change(db, heartbeat_at=now(), stage=stage, fraction=fraction, seconds_left=seconds_left)
 
     def finish(self, db: Session) -> bool:
         return self._change(db, state="done", **_UNCLAIMED)

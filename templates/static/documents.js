@@ -17,16 +17,14 @@ export function followDocument(card) {
     const order = response?.ok ? (await response.json()).findLast(isWanted) : undefined;
     following = order ? ["waiting", "making"].includes(order.state) : patience > 0;
     if (!following) return show(order?.error ?? "");
-    if (order?.state === "waiting") show("Waiting for other documents to be made.");
-    else if (order?.fraction) show(`Making it: ${Math.floor(100 * order.fraction)}%`, order.fraction);
-    else show("Making it.");
+    show(order?.in_words ?? "Making it", order?.fraction);
     setTimeout(look, 400, order ? 0 : patience - 1);
   }
 
   card.querySelector("a").addEventListener("click", (event) => {
     if (following) return event.preventDefault();
     following = true;
-    show("Making it.");
+    show("Making it");
     setTimeout(look, 400, 5);
   });
 }

@@ -23,8 +23,8 @@ export function follow(panel) {
     setTimeout(look, interval);
   }
 
-  function show({ stage, fraction }) {
-    say(`${stage ?? "Waiting for a worker"}${fraction === null ? "" : `: ${Math.floor(100 * fraction)}%`}`);
+  function show({ in_words, fraction }) {
+    say(in_words ?? "Waiting for a worker");
     if (fraction === null) bar.removeAttribute("value");
     else bar.value = fraction;
   }

@@ -20,7 +20,7 @@ def main(folder: Path) -> int:
     os.nice(10)
     try:
         name, dossier, cache = pickle.loads((folder / ORDER).read_bytes())
-        write_document(folder / name, dossier, cache, lambda done: (folder / PROGRESS).write_text(f"{done:.2f}"))
+        write_document(folder / name, dossier, cache, lambda done: (folder / PROGRESS).write_text(f"{done:.3f}"))
     except (InstallError, OSError) as error:
         (folder / FAILURE).write_text(f"The server reported: {getattr(error, 'strerror', None) or error}")
     except Exception:

@@ -160,6 +160,7 @@ class Job(Base):
     heartbeat_at: Mapped[datetime | None]
     stage: Mapped[str | None]
     fraction: Mapped[float | None]
+    seconds_left: Mapped[float | None]
     error: Mapped[str | None]
 
     revision: Mapped[Revision | None] = relationship(back_populates="jobs")

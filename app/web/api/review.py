@@ -13,7 +13,7 @@ from app.exams.view import View
 from app.store import exams
 from app.store.errors import NotNow
 from app.store.records import Signed
-from app.web.api.schemas import Body, Event, Seen
+from app.web.api.schemas import Body, Event, Progress, Seen
 from app.web.dependencies import Configured, Db, Guest, Id, InForce, Latest, Shown, Who
 from app.web.gate.routes import Router
 
@@ -41,12 +41,10 @@ class Release(Body):
     released: bool
 
 
-class DocumentProgress(BaseModel):
+class DocumentProgress(Progress):
     name: str
     revision: int | None
     state: Literal["waiting", "making", "done", "failed"]
-    fraction: float | None = Field(description="0 to 1, where that is known.")
-    error: str | None
 
 
 class Signature(Seen):
@@ -108,10 +106,8 @@ def share_text(db: Db, visitor: Guest, last: InForce, text_id: Id, choice: Shari
 @router.get("/documents", needs="read", tags=["documents"])
 def list_documents_being_made(request: Request, last: Latest) -> list[DocumentProgress]:
     """How far each download of this exam has got, while this server is making it."""
-    return [
-        DocumentProgress(name=o.name, revision=o.dossier.revision, state=o.state, fraction=o.fraction, error=o.error)
-        for o in request.app.state.printer.orders(last.exam_id)
-    ]
+    orders = request.app.state.printer.orders(last.exam_id)
+    return [DocumentProgress.model_validate(order, from_attributes=True) for order in orders]
 
 
 @router.post("/confirmations", needs="confirm", status_code=204)

@@ -4,7 +4,7 @@ from datetime import date as datetime_date
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 from sqlalchemy.orm import Session, object_session
 
 from app.exams.view import View
@@ -12,6 +12,7 @@ from app.store import audit, exams, records
 from app.store.tables import Job, JobState, Revision
 from osce.exam.choices.settings import Settings
 from osce.exam.problems import Problem
+from osce.runtime.time_left import progress_in_words
 from osce.sheets.reading import Reading
 
 
@@ -35,11 +36,20 @@ class Refused(BaseModel):
     problems: list[Problem]
 
 
-class JobProgress(BaseModel):
-    state: JobState
+class Progress(BaseModel):
     stage: str | None = Field(description="In words, while it runs.")
     fraction: float | None = Field(description="0 to 1 of the stage, where that is known.")
+    seconds_left: float | None = Field(description="An estimate for the stage, once its pace is known.")
     error: str | None
+
+    @computed_field(description="The stage, the fraction and the time left, as a page gives them.")  # type: ignore[prop-decorator]
+    @property
+    def in_words(self) -> str | None:
+        return self.stage and progress_in_words(self.stage, self.fraction, self.seconds_left)
+
+
+class JobProgress(Progress):
+    state: JobState
 
     @classmethod
     def of(cls, job: Job | None) -> "JobProgress | None":

@@ -17,6 +17,7 @@ from app.report.documents.dossier import Dossier
 from app.store.errors import Unavailable
 from osce.runtime.scratch import scratch
 from osce.runtime.tether import Tethered
+from osce.runtime.time_left import TimeLeft
 
 MOST_WAITING = 24
 _FAILURE_KEPT_SECONDS = 10
@@ -33,9 +34,18 @@ class Order:
     dossier: Dossier = field(repr=False)
     state: Literal["waiting", "making", "done", "failed"] = "waiting"
     fraction: float | None = None
+    seconds_left: float | None = None
     error: str | None = None
     file: BinaryIO | None = None
     """It has no name on the disk, and so goes when its last reader has finished."""
+
+    @property
+    def revision(self) -> int | None:
+        return self.dossier.revision
+
+    @property
+    def stage(self) -> str | None:
+        return {"waiting": "Waiting for other documents to be made", "making": "Making it"}.get(self.state)
 
     async def made(self) -> None:
         """Waits without holding a thread."""
@@ -95,8 +105,10 @@ class Printer:
     def _make(self, order: Order, folder: Path) -> None:
         (folder / printing.ORDER).write_bytes(pickle.dumps((order.name, order.dossier, self._cache)))
         child = Tethered([sys.executable, "-P", "-m", printing.__name__, folder], scratch=folder)
+        time_left = TimeLeft()
         while (code := child.wait(0.2)) is None:
             order.fraction = float(_read(folder / printing.PROGRESS) or 0) or order.fraction
+            order.seconds_left = time_left(order.fraction)
         child.stop()
         if code == 0:
             order.file = (folder / order.name).open("rb")

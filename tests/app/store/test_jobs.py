@@ -43,6 +43,19 @@ def test_a_message_delivered_twice_is_claimed_once(db):
     assert jobs.claim(db, 1, "standard") is None
 
 
+def test_a_job_tells_its_time_left_only_while_it_runs(db, client):
+    def told():
+        db.commit()
+        progress = client.get("/api/v1/exams/1").json()["progress"]["standard"]
+        return progress["seconds_left"], progress["in_words"]
+
+    claim = jobs.claim(db, 1, "standard")
+    claim.beat(db, "Sampling", 0.25, 118)
+    assert told() == (118, "Sampling: 25%, about 2 minutes left")
+    claim.give_back(db)
+    assert told() == (None, None)
+
+
 def test_a_message_of_another_kind_claims_nothing(db):
     assert (jobs.claim(db, 1, "fit"), state(db)) == (None, "queued")
 

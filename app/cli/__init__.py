@@ -1,6 +1,5 @@
 """The `osce` command. Each subcommand imports what it needs, so that the quick ones stay quick."""
 
-import gc
 import os
 import signal
 import sys
@@ -8,7 +7,7 @@ import sys
 import typer
 
 from app.cli import analysing, records, running
-from osce.runtime.exiting import exit_quickly
+from osce.runtime.exiting import collect_seldom, exit_quickly
 
 cli = typer.Typer(
     help="Pass marks and rater feedback for clinical exams.",
@@ -26,8 +25,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unwind, so that Stan is stopped and its scratch folder removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Loading the program makes a million objects, as does a large result. Looking for cycles among them at
-    # Python's usual rate would take longer than making them.
-    gc.set_threshold(100_000)
+    collect_seldom()
     exit_quickly()
     cli(prog_name="osce")

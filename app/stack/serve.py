@@ -51,10 +51,12 @@ def serve(config: Config, host: str, port: int, with_workers: bool, say: Callabl
             setup_secret = users.issue_setup_secret(db)
         address = config.address(_own_address(host, listener.getsockname()[1]))
         stack.enter_context(delivering(config, sessions, address))
+        app = create_app(config, sessions, queue, address)
+        stack.enter_context(app.state.printer.standing_by())
         # The gate logs each request by its route, since an address can hold a one-time link.
         server = uvicorn.Server(
             uvicorn.Config(
-                create_app(config, sessions, queue, address),
+                app,
                 log_config=None,
                 access_log=False,
                 server_header=False,

@@ -1,7 +1,15 @@
-"""How a program ends without a wait."""
+"""How a program runs and ends without waiting on Python's searches for cycles."""
 
 import atexit
 import gc
+
+
+def collect_seldom() -> None:
+    """Loading the program makes a million objects, as does a large result.
+
+    Looking for cycles among them at Python's usual rate would take longer than making them.
+    """
+    gc.set_threshold(100_000)
 
 
 def exit_quickly() -> None:

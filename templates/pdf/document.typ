@@ -2,12 +2,15 @@
 // Right-to-left text arrives in Unicode's isolates: see app/report/documents/direction.py.
 #import "chart.typ": chart, faint, quiet
 
-#let data = json(bytes(sys.inputs.document))
+#let data = json("document.json")
 #let side = 18mm
 #let navy = rgb("#14304d")
 #let tones = (pass: rgb("#1c6b43"), fail: rgb("#a32f23"), "none": quiet, info: rgb("#1f5f99"), warning: rgb("#7a5200"), blocker: rgb("#a32f23"))
 
-#set document(title: data.described, date: auto)
+// Typst reuses the last sheet's layout only under the same styles, so nothing that differs between sheets may be in one.
+// The title is therefore set apart, and the footer's `context` is kept from seeing `data`.
+#[#set document(title: data.described, date: auto)]
+#let provenance = [#data.exam · #data.status]
 #set text(font: "Noto Sans", size: 9pt, fill: rgb("#1c2733"), lang: "en", region: "gb", number-width: "tabular")
 #set par(leading: 0.6em, spacing: 1em)
 #set page(
@@ -15,7 +18,7 @@
   margin: (x: side, top: 17mm, bottom: 20mm),
   background: if data.state != "signed" { pdf.artifact(rotate(-50deg, text(110pt, weight: "bold", fill: luma(243), upper(data.state)))) },
   footer: context text(7pt, fill: quiet, grid(
-    columns: (1fr, auto), gutter: 12pt, [#data.exam · #data.status], counter(page).display("1 of 1", both: true),
+    columns: (1fr, auto), gutter: 12pt, provenance, counter(page).display("1 of 1", both: true),
   )),
 )
 #show regex("[0-9a-f]{64}"): digest => text(7.5pt, digest)
@@ -34,6 +37,7 @@
   if aside != "" { text(7pt, fill: quiet, [ (#aside)]) }
 }
 
+#let body-cell(each) = table.cell(breakable: each.first().len() > 800, cell(each))
 #let column-heading(words) = text(7.5pt, fill: navy, weight: "bold", words)
 #let indent(columns, x) = if x > 0 and columns.at(x - 1).at(1) and not columns.at(x).at(1) { 14pt } else { 4pt }
 
@@ -60,11 +64,11 @@
   set text(8pt)
   context table(
     columns: widths(b.columns, page.width - 2 * side),
-    align: (x, y) => (if b.columns.at(x).at(1) { right } else { left }) + if y == 0 { bottom } else { top },
-    inset: (x, _) => (y: 3.6pt, right: 4pt, left: indent(b.columns, x)),
-    stroke: (_, y) => (bottom: if y == 0 { 0.7pt + navy } else { 0.3pt + faint }),
-    table.header(..b.columns.map(((heading, ..)) => column-heading(heading))),
-    ..b.rows.map(row => row.map(each => table.cell(breakable: each.first().len() > 800, cell(each)))).join(),
+    align: b.columns.map(((_, numeric, _)) => top + if numeric { right } else { left }),
+    inset: range(b.columns.len()).map(x => (y: 3.6pt, right: 4pt, left: indent(b.columns, x))),
+    stroke: (rest: none, bottom: 0.3pt + faint),
+    table.header(..b.columns.map(((heading, ..)) => table.cell(align: bottom, stroke: (bottom: 0.7pt + navy), column-heading(heading)))),
+    ..for row in b.rows { row.map(body-cell) },
   )
   small(b.note)
 })

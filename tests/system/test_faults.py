@@ -84,7 +84,7 @@ def test_a_full_disk_refuses_an_upload_or_fails_a_fit_clearly_and_loses_nothing(
         filler.unlink()
         server.api.post(f"/exams/{exam}/retry")
         assert server.result(exam)["rater_model"]["converged"]
-        assert list(filler.parent.glob("osce-*")) == []
+        assert list(filler.parent.glob("osce-fit-*")) == []
     finally:
         server.__exit__()
 

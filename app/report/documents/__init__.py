@@ -42,13 +42,15 @@ def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress =
 
 def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress) -> None:
     """It gets its name only once it is whole, so a fault cannot pass for a shorter list of sheets."""
-    press, partial, everyone = Press(dossier, cache), path.with_suffix(".partial"), get_args(Whom)
-    count = sum(len(readers(dossier.result, whom)) for whom in everyone)
+    partial, everyone = path.with_suffix(".partial"), get_args(Whom)
+    names = [
+        f"{whom}/{file_name(n, name)}" for whom in everyone for n, name in enumerate(readers(dossier.result, whom), 1)
+    ]
+    pdfs = Press(dossier, cache).pdfs(paper for whom in everyone for _, paper in papers(dossier, whom))
     with zipfile.ZipFile(partial, "w") as archive:
-        for whom in everyone:
-            for n, (name, paper) in enumerate(papers(dossier, whom), start=1):
-                archive.writestr(f"{whom}/{file_name(n, name)}", press.pdf(paper.title, paper.blocks, paper.reader))
-                report(len(archive.filelist) / count)
+        for name, pdf in zip(names, pdfs, strict=True):
+            archive.writestr(name, pdf)
+            report(len(archive.filelist) / len(names))
     partial.replace(path)
 
 

@@ -8,34 +8,41 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from heapq import nlargest
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import typst
 from PIL import Image
 
-from app.report.blocks.kinds import Block, Figure, Notes, Panels, Picker, Section, Table
+from app.report.blocks.kinds import Block, Figure, Notes, Panels, Picker, Section, Table, Tone
 from app.report.documents.direction import CONTROLS, Isolator
 from app.report.documents.dossier import Dossier
 from app.report.documents.drawing import drawing
-from app.report.fonts import EAST_ASIAN_FONTS, FONTS
-from osce.runtime.shipped import shipped
+from app.report.documents.papers import Paper
+from app.report.documents.typesetting import Fonts, typeset_each, typesetter
 
-_EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ue000-\uf8ff\ufeff\ufff0-\uffff\U000f0000-\U0010ffff]")
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _MEASURED = 3
 """A column is as wide as the widest of this many of its longest cells."""
 
 
 class Press:
-    """For one exam. It keeps its fonts and its template loaded from one sheet to the next."""
+    """For one exam."""
 
-    def __init__(self, dossier: Dossier, cache: Path, announce: Callable[[str], None] = lambda _: None) -> None:
-        self._dossier, self._cache, self._announce = dossier, cache, announce
-        self._compilers: dict[bool, typst.Compiler] = {}
+    def __init__(self, dossier: Dossier, cache: Path) -> None:
+        self._dossier, self._fonts = dossier, Fonts(cache)
         self._isolated = Isolator(map(_printable, _names(dossier)))
         self._logo = _as_svg(dossier.logo) if dossier.logo else ""
 
     def pdf(self, title: str, blocks: Iterable[Block], reader: str = "") -> bytes:
+        with typesetter(self._fonts, self._logo) as typeset:
+            return typeset(self._as_json(title, blocks, reader))
+
+    def pdfs(self, papers: Iterable[Paper]) -> Iterator[bytes]:
+        """In their order. Many are made much faster together than one by one."""
+        documents = (self._as_json(paper.title, paper.blocks, paper.reader) for paper in papers)
+        return typeset_each(documents, self._fonts, self._logo)
+
+    def _as_json(self, title: str, blocks: Iterable[Block], reader: str) -> str:
         dossier, exam = self._dossier, self._dossier.exam_line
         document = {
             "title": title,
@@ -47,28 +54,11 @@ class Press:
         }
         # A viewer's title bar may show the isolates as boxes.
         described = CONTROLS.sub("", _printable(" · ".join(filter(None, (title, reader, exam)))))
-        shown = _each_text(document, lambda text: self._isolated(_printable(text)))
-        data = json.dumps(shown | {"described": described}, ensure_ascii=False)
-        compiler = self._compiler(bool(_EAST_ASIAN.search(data)))
-        while True:
-            try:
-                inputs = {"document": data, "logo": self._logo}
-                return cast(bytes, compiler.compile(sys_inputs=inputs, pdf_standards="a-2b"))
-            except typst.TypstError as error:
-                # PDF/A refuses a character that no font has. Its number at least says what it was.
-                if not (lacking := _quoted_in(error.diagnostic) & set(data)):
-                    raise
-                data = data.translate({ord(c): f"[U+{ord(c):04X}]" for c in lacking})
+        shown = _each_text(document, self._shown)
+        return json.dumps(shown | {"described": described}, ensure_ascii=False)
 
-    def _compiler(self, east_asian: bool) -> typst.Compiler:
-        if east_asian not in self._compilers:
-            packages = [FONTS, EAST_ASIAN_FONTS] if east_asian else [FONTS]
-            folders = [str(package.install(self._cache, self._announce)) for package in packages]
-            fonts = typst.Fonts(include_system_fonts=False, font_paths=list(folders))
-            self._compilers[east_asian] = typst.Compiler(
-                str(shipped("templates") / "pdf" / "document.typ"), font_paths=fonts
-            )
-        return self._compilers[east_asian]
+    def _shown(self, text: str) -> str:
+        return text if text.isascii() and text.isprintable() else self._isolated(_printable(text))
 
 
 def _as_svg(logo: bytes) -> str:
@@ -110,12 +100,6 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     return [_each_text(each, change) for each in value] if isinstance(value, list | tuple) else value
 
 
-def _quoted_in(diagnostic: str) -> set[str]:
-    quoted = "".join(re.findall(r'`"(.+?)"`', diagnostic))
-    characters = re.sub(r"\\u\{(\w+)\}", lambda code: chr(int(code[1], 16)), quoted)
-    return {c for c in CONTROLS.sub("", characters) if c > "~"}
-
-
 def _plain(blocks: Iterable[Block]) -> Iterator[dict[str, Any]]:
     for block in blocks:
         if not isinstance(block, Picker):
@@ -135,12 +119,14 @@ def _fields(block: Block) -> dict[str, Any]:
         case Table():
             rows = [[(cell.text, cell.aside, cell.tone) for cell in row] for row in block.rows]
             columns = [
-                (column.heading, column.numeric, nlargest(_MEASURED, (row[n] for row in rows), key=_length))
+                (column.heading, column.numeric, _longest(row[n] for row in rows))
                 for n, column in enumerate(block.columns)
             ]
             return {"title": block.title, "note": block.note, "columns": columns, "rows": rows}
     return asdict(block)
 
 
-def _length(cell: tuple[str, str, object]) -> int:
-    return len(cell[0] + cell[1])
+def _longest(cells: Iterable[tuple[str, str, Tone | None]]) -> list[tuple[str, str, Tone | None]]:
+    """Every digit is as wide as a zero. With zeros, most sheets ask for the same widths, which Typst remembers."""
+    alike = {(text.translate(_ZEROS), aside.translate(_ZEROS), tone) for text, aside, tone in cells}
+    return nlargest(_MEASURED, alike, key=lambda cell: (len(cell[0] + cell[1]), str(cell)))

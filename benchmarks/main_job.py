@@ -1,47 +1,77 @@
-"""Time the main job through the API of a real server: `python -m benchmarks.main_job [PAPER_SCORES.csv]`."""
+"""From marks to results, through the API and the command line: `python -m benchmarks.main_job [SIZE...]`.
 
-import statistics
+Each figure is seconds on the clock, and then CPU seconds. No rater model is fitted: `benchmarks.scale` times that.
+"""
+
+import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from osce.planning.simulate import Plan, simulate_exam
-from tests.support import eventually, on_disk, upload
-from tests.system.server import Server
+import tomli_w
 
-REPEATS = 7
-FULL_SIZE = upload(simulate_exam(Plan(candidates=300, stations=16, items=20, raters=6, categories=3)).scores)
+from benchmarks.office import REGULATIONS, SIZES, YEARS, Cost, files_of, office, print_columns
+from benchmarks.study import measured
+from tests.system.server import OSCE
 
-
-def seconds_until(server, job, file):
-    """From the first byte of the upload to the end of the job."""
-    start = time.perf_counter()
-    exam = server.post(file)
-    eventually(lambda: server.exam(exam)["progress"][job]["state"] == "done", 3600)
-    seconds = time.perf_counter() - start
-    server.api.post(f"/exams/{exam}/cancel")
-    return seconds
-
-
-def report(what, times):
-    print(f"{what}: median {statistics.median(times):.2f} s, worst {max(times):.2f} s")
-    return statistics.median(times)
+DROPPING = {"add": [{"action": "drop_item", "station": "S05", "item": "Q2"}]}
+CALLS = {
+    "The whole result": ("result", None),
+    "One candidate's scores": ("scores?candidate=C00001", None),
+    "A what-if": ("what-if", DROPPING),
+    "The agenda": ("agenda", None),
+    "A plan for 12 stations": ("plan?stations=12", None),
+}
+COMMANDS = {"`osce analyse`": ["analyse", "--json"], "`osce plan`": ["plan", "--stations", "12"]}
 
 
-def standards(server):
-    return [seconds_until(server, "standard", FULL_SIZE) for _ in range(REPEATS)]
+def through_the_api(server, size):
+    for year in YEARS[:-1]:
+        server.wait_for(server.upload(size, year), "ratings")
+    server.wait_for_series(size)
+    files_of(size)
+    with server.timing() as to_raters:
+        with server.timing() as to_pass_mark:
+            server.wait_for(exam := server.upload(size), "standard")
+        server.wait_for(exam, "ratings")
+    with server.timing() as joining:
+        server.wait_for_series(size)
+    yield from (("Upload to pass mark", to_pass_mark), ("Upload to raters' severity and fairness", to_raters))
+    yield "Then its series of three years", joining
+    for name, (path, body) in CALLS.items():
+        yield name, server.cost(f"/api/v1/exams/{exam}/{path}", body)
+    with server.timing() as changing:
+        server.fetch(f"/api/v1/exams/{exam}/changes", DROPPING | {"reason": "Simulated", "revision": 1})
+        server.wait_for(exam, "standard")
+    yield "A change, to its pass mark", changing
+    server.wait_for(exam, "ratings")
+    server.wait_for_series(size)
 
 
-def main(*paper):
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
-        server.run("prepare")
-        for file in on_disk(*map(Path, paper)):
-            report("Fit of the paper's data", [seconds_until(server, "fit", file) for _ in range(REPEATS)])
-        first = report("Standard for 96,000 scores, as their own fit starts", standards(server))
-        server.sampling(server.post(FULL_SIZE))
-        busy = report("The same while another fit takes both cores", standards(server))
-        print(f"Ratio: {busy / first:.2f}")
+def on_the_command_line(size):
+    with TemporaryDirectory() as folder:
+        for name, text in (files_of(size) | {"settings.toml": tomli_w.dumps(REGULATIONS)}).items():
+            Path(folder, name).write_text(text)
+        quietly = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        for name, arguments in COMMANDS.items():
+            command = [*OSCE, *arguments, *files_of(size), "--settings", "settings.toml"]
+            yield name, Cost(*measured(command, **quietly)[:2])
+
+
+def during_a_fit(server):
+    server.sampling(busy := server.upload("usual", model={}))
+    with server.timing() as cost:
+        server.wait_for(server.upload("usual"), "standard")
+    server.api.post(f"/exams/{busy}/cancel")
+    print(f"\nWhile a fit takes every core, the usual exam has its pass mark in {cost.seconds:.2f} s.")
+
+
+def main(*sizes):
+    with office() as server:
+        columns = {size: dict((*through_the_api(server, size), *on_the_command_line(size))) for size in sizes or SIZES}
+        print_columns("seconds (CPU seconds)", columns)
+        if "usual" in columns:
+            during_a_fit(server)
 
 
 if __name__ == "__main__":

@@ -1,101 +1,114 @@
-"""Pages and what-ifs at full size: `python -m benchmarks.pages FOLDER [TIMES...]`.
+"""Every page of an exam, as Chromium draws it: `python -m benchmarks.pages [SIZE...] [--folder FOLDER] [--each]`.
 
-FOLDER is that of `benchmarks.scale`, whose fits are put in place so that they need not be made again.
+A page counts as drawn when it has loaded, its scripts have run, and every chart on the screen is painted. CPU seconds
+are the server's and those of the browser's main thread, which work one after the other. The national exam has no rater
+model. A folder keeps the exams, with their fits, for the next run.
 """
 
-import json
+import argparse
 import random
-import sys
-import tempfile
+import shutil
+import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
+from playwright.sync_api import sync_playwright
 
-from app.config import Config
-from app.store import database, jobs
-from app.store.tables import Job
 from app.web.pages.menu import TABS
-from benchmarks.study import print_headings, print_row
-from osce.results import Fit
-from tests.support import on_disk
-from tests.system.server import Server
-from worker.tasks import save_fit
+from benchmarks.office import SIZES, Cost, office, print_columns
 
-PAGES = [*TABS, "candidates/1", "raters/1"]
+PAGES = [*TABS, "candidates/1", "raters/1", "bank/1", "raters-over-time/1", "feedback/comments", "feedback/preview"]
 READERS, PAUSE = 30, 2
+DRAWN = """async () => {
+  const isAwaited = (chart) => chart.checkVisibility() && chart.getBoundingClientRect().top < innerHeight;
+  const frame = () => new Promise(requestAnimationFrame);
+  while ([...document.querySelectorAll(".chart:not([data-drawn])")].some(isAwaited)) await frame();
+  await frame();
+  await new Promise(setTimeout);
+}"""
 
 
-def with_its_fit(server, folder, data):
-    exam = server.post(*on_disk(folder / "scores.csv"))
-    server.api.post(f"/exams/{exam}/cancel")
-    server.result(exam)
-    result = json.loads((folder / "result.json").read_text())
-    of_items = [f for f in result["findings"] if f["topic"] in ("rater", "item") and "gap" not in f.get("fields", {})]
-    fit = Fit(rater_model=result["rater_model"], findings=of_items)
-    with database.sessions(Config(data_dir=data)).begin() as db:
-        job = db.query(Job).filter_by(kind="fit").order_by(Job.id.desc()).first()
-        jobs.retry(db, job.id)
-        jobs.claim(db, job.id, "fit").finish(db)
-        save_fit(fit, db, job)
-    return exam
+class Browser:
+    """With a profile on the disk, as a user's has, since only then does Chromium keep the scripts that it compiles."""
+
+    def __init__(self, playwright, server, profile):
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        options = {"executable_path": program, "args": ["--disable-gpu"], "viewport": {"width": 1280, "height": 900}}
+        headers = {"Authorization": server.api.headers["Authorization"]}
+        self.context = playwright.chromium.launch_persistent_context(profile, extra_http_headers=headers, **options)
+        self.server = server
+
+    def visit(self, path):
+        with self.context.new_page() as page:
+            tools = self.context.new_cdp_session(page)
+            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+            with self.server.timing() as cost:
+                assert page.goto(self.server.address + path.rstrip("/"), timeout=0).ok, path
+                page.evaluate(DRAWN)
+                metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+        return Cost(cost.seconds, cost.cpu + metrics["TaskDuration"])
 
 
-def timed(server, path, body=None):
-    start = time.perf_counter()
-    server.api.request(
-        "POST" if body else "GET", server.address + path.rstrip("/"), json=body, timeout=600
-    ).raise_for_status()
-    return time.perf_counter() - start
+def summary(visits, when):
+    slowest = max(visits, key=lambda page: visits[page].cpu)
+    middle = Cost(*map(statistics.median, zip(*((cost.seconds, cost.cpu) for cost in visits.values()), strict=True)))
+    return {f"{when}: median": middle, f"{when}: slowest": f"{visits[slowest]} {slowest or 'overview'}"}
 
 
-def readers(server, exam, scores):
-    """Each opens a page at random, and reads it for a random while, for as long as another exam is being fitted."""
+def drawn(server, exam, each):
+    with sync_playwright() as playwright:
+        browser = Browser(playwright, server, profile="")
+        first, later = ({page: browser.visit(f"/exams/{exam}/{page}") for page in PAGES} for _ in range(2))
+        browser.context.close()
+    if each:
+        print_columns("seconds (CPU seconds)", {"first visit": first, "later visit": later})
+    return summary(first, "First visit") | summary(later, "Later visit")
+
+
+def read_during_the_fit(server, exam):
+    """Each reader fetches a page at random, and reads it for a random while, until the exam has been fitted."""
     fitted = threading.Event()
 
     def read(seed):
         rng, times = random.Random(seed), []
         while not fitted.wait(rng.expovariate(1 / PAUSE)):
-            times.append(timed(server, f"/exams/{exam}/{rng.choice(PAGES)}"))
+            start = time.perf_counter()
+            server.fetch(f"/exams/{exam}/{rng.choice(PAGES)}")
+            times.append(time.perf_counter() - start)
         return times
 
-    server.sampling(busy := server.post(*on_disk(scores)))
     with ThreadPoolExecutor(READERS) as pool:
         reading = pool.map(read, range(READERS))
         try:
-            server.result(busy)
+            server.wait_for(exam, "fit")
         finally:
             fitted.set()
         times = np.concatenate(list(reading))
-    median, high = np.percentile(times, [50, 95])
-    print(
-        f"\n{READERS} readers during a fit: {len(times)} pages, no error, median {median:.2f} s, "
-        f"95th percentile {high:.2f} s."
-    )
+    if len(times):
+        median, high = np.percentile(times, [50, 95])
+        print(
+            f"{READERS} readers during the fit: {len(times)} pages, median {median:.2f} s, 95th centile {high:.2f} s."
+        )
 
 
-def main(folder, *times):
-    for scale in times or ("1", "10"):
-        with tempfile.TemporaryDirectory() as name, Server(Path(name)) as server:
-            server.run("prepare")
-            exam = with_its_fit(server, Path(folder, scale), Path(name, "data"))
-            first = {page: timed(server, f"/exams/{exam}/{page}") for page in PAGES}
-            again = {page: min(timed(server, f"/exams/{exam}/{page}") for _ in range(2)) for page in PAGES}
-            print_headings(f"{scale} times the usual size", "seconds")
-            for what, seconds in (("first visit", first), ("later visits", again)):
-                slowest = sorted(seconds, key=seconds.get)[:-4:-1]
-                print_row(f"pages, {what}: median", f"{np.median(list(seconds.values())):.2f}")
-                print_row(
-                    f"pages, {what}: slowest",
-                    ", ".join(f"{seconds[page]:.2f} ({page or 'overview'})" for page in slowest),
-                )
-            dropping = {"add": [{"action": "drop_station", "station": "S03"}]}
-            print_row("what-if", f"{timed(server, f'/api/v1/exams/{exam}/what-if', dropping):.2f}")
-            if scale == "1":
-                readers(server, exam, Path(folder, scale, "scores.csv"))
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", default=SIZES)
+    parser.add_argument("--folder")
+    parser.add_argument("--each", action="store_true", help="Also give each page's own figures.")
+    asked, columns = parser.parse_args(), {}
+    with office(asked.folder) as server:
+        for size in asked.sizes:
+            exam = server.series(size, **({} if size == "national" else {"model": {}}))
+            if size == "usual":
+                read_during_the_fit(server, exam)
+            server.result(exam)
+            server.wait_for_series(size)
+            columns[size] = drawn(server, exam, asked.each)
+    print_columns("seconds (CPU seconds)", columns)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -19,12 +19,11 @@ from app.store.series import VERSION
 from app.store.tables import Exam, Revision, StoredDigest
 from benchmarks import exams
 from benchmarks.beside_lme4 import by_lme4
-from benchmarks.pages import timed
+from benchmarks.office import Office
 from benchmarks.study import print_headings, print_row
 from osce.series.joining import join
 from osce.series.lending import borrowed_cuts
 from tests.support import eventually
-from tests.system.server import Server
 from tests.years import Years, as_sat, simulate_years
 
 DESIGNS = {
@@ -173,7 +172,7 @@ def speed(rscript="Rscript"):
 def pages(latest, sittings):
     """The latest sitting is uploaded. The others are put in place with their digests, which is all that is read."""
     settings = {"exam": {"series": "Long", "date": "2030-01-01"}, "model": {"name": "none"}}
-    with tempfile.TemporaryDirectory() as name, Server(Path(name)) as server:
+    with tempfile.TemporaryDirectory() as name, Office(Path(name)) as server:
         server.result(exam := server.post(latest, settings=json.dumps(settings)))
         with database.sessions(Config(data_dir=Path(name, "data"))).begin() as db:
             like = db.get(Revision, 1)
@@ -195,8 +194,8 @@ def pages(latest, sittings):
         print_headings("what", "seconds")
         print_row("the job, and the API's first answer", f"{time.perf_counter() - start:.1f}")
         for page in ("", "years", "bank", "bank/1", "raters-over-time", "raters-over-time/1", "matches", "raters/1"):
-            print_row(page or "overview", f"{timed(server, f'/exams/{exam}/{page}'):.2f}")
-        print_row("the API again", f"{timed(server, '/api/v1/series/Long'):.2f}")
+            print_row(page or "overview", f"{server.cost(f'/exams/{exam}/{page}').seconds:.2f}")
+        print_row("the API again", f"{server.cost('/api/v1/series/Long').seconds:.2f}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 """Trying a change, and setting one revision against another. Nothing here is stored."""
 
+import threading
 from dataclasses import dataclass
 from itertools import compress
+
+from cachetools import LRUCache, cached
 
 from app.exams.view import View
 from app.store.errors import NotNow
@@ -19,8 +22,25 @@ from osce.standard.scoring.scores import Scores
 
 def preview(view: View, proposal: Proposal) -> Difference:
     """Raises a `Refusal` if the proposal cannot apply."""
+    return _preview(view, completed(view, proposal))
+
+
+def _key(view: View, proposal: Proposal) -> tuple[object, ...]:
+    """A new revision may bring new names, and so change what is masked."""
+    revision, asked = view.revision, (view.decided().settings.model_dump_json(), proposal.model_dump_json())
+    masking = view.pseudonymous and len(revision.exam.revisions)
+    return revision.exam.secret, revision.number, revision.created_at, masking, *asked
+
+
+@cached(LRUCache(maxsize=8), key=_key, lock=threading.Lock())
+def _preview(view: View, proposal: Proposal) -> Difference:
+    """A proposal is checked when its form arrives, and shown a moment later at its own address."""
     now = view.decided()
-    return difference(now, deciding.try_out(view.ratings, now.settings, completed(view, proposal)))
+    return difference(now, deciding.try_out(view.ratings, now.settings, proposal))
+
+
+def forget() -> None:
+    _preview.cache_clear()
 
 
 def completed(view: View, proposal: Proposal) -> Proposal:

@@ -120,8 +120,10 @@ async def admit_form(request: Request) -> once.Arrival:
         return once.Arrival()
     form = await _form(request)
     visitor: Visitor | None = getattr(request.state, "visitor", None)
-    request.state.unsent = Unsent.of(request, form)
     token = visitor.form_token if visitor else None
+    # What lacks a token altogether was never one of this site's forms, so it is not offered again.
+    if "csrf" in form or not token:
+        request.state.sent = Unsent.of(request, form)
     if token and not hmac.compare_digest(str(form.get("csrf", "")).encode(), token.encode()):
         raise OldSignIn
     return await once.admit(request, form, request.cookies.get(COOKIE, "") if visitor else "")

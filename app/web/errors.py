@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from app.store.errors import Declined, Missing, NotAllowed, NotNow, TooManyGuesses, Unavailable
 from app.web.api.schemas import Refused
 from app.web.gate.once import AlreadyDone
+from app.web.gate.unsent import Unsent
 from app.web.rendering import page, redirect
 from osce.exam.problems import Problem, Refusal
 from osce.runtime.conda import InstallError
@@ -18,6 +19,7 @@ from osce.sheets.cells.files import MAX_UPLOAD_BYTES
 
 TOO_LARGE = f"An upload may be at most {MAX_UPLOAD_BYTES // 2**20} MB. Nothing was stored."
 NOTHING_HERE = "There is nothing at this address."
+_OLD_FORM = "This form is from before you signed in, so nothing was changed. Check it, and send it again."
 _TITLES = {
     403: "Not allowed",
     404: "Not found",
@@ -45,11 +47,18 @@ def wants_json(request: Request) -> bool:
     return bool(request.scope["path"].startswith(("/api/", "/openapi.json", "/healthz")))
 
 
-def error_response(request: Request, status: int, message: str) -> Response:
+def error_response(request: Request, status: int, *messages: str) -> Response:
+    """If the request was a form, `returning` shows the messages on that form's page in place of this one."""
     if wants_json(request):
-        return JSONResponse({"detail": message}, status)
-    title, unsent = _TITLES.get(status, "Something went wrong"), getattr(request.state, "unsent", None)
-    return page(request, "error.html", status, title=title, message=message, unsent=unsent)
+        return JSONResponse({"detail": " ".join(messages)}, status)
+    request.state.errors = list(messages)
+    title = _TITLES.get(status, "Something went wrong")
+    return page(request, "error.html", status, title=title, message=" ".join(messages), unsent=_of_an_exam(request))
+
+
+def _of_an_exam(request: Request) -> Unsent | None:
+    sent: Unsent | None = getattr(request.state, "sent", None)
+    return sent if sent and sent.exam else None
 
 
 def fault_response(request: Request, error: Exception) -> Response:
@@ -67,7 +76,7 @@ def fault_response(request: Request, error: Exception) -> Response:
 def _refused(request: Request, problems: list[Problem]) -> Response:
     if wants_json(request):
         return JSONResponse(Refused(id=None, problems=problems).model_dump(mode="json"), 422)
-    return error_response(request, 422, " ".join(problem.message for problem in problems))
+    return error_response(request, 422, *(problem.message for problem in problems))
 
 
 def install(app: FastAPI) -> None:
@@ -98,11 +107,9 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(OldSignIn)
     def old_sign_in(request: Request, _: OldSignIn) -> Response:
-        if request.state.unsent:
-            return page(request, "unsent.html", 403, unsent=request.state.unsent)
-        return error_response(
-            request, 403, "This form is from before you signed in, so nothing was changed. Open it again."
-        )
+        if unsent := _of_an_exam(request):
+            return page(request, "unsent.html", 403, unsent=unsent)
+        return error_response(request, 403, _OLD_FORM)
 
     @app.exception_handler(Declined)
     def declined(request: Request, error: Declined) -> Response:

@@ -1,5 +1,6 @@
 """Pages, with Jinja set up once, and downloads."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from functools import cache
@@ -13,16 +14,38 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from app.accounts.mail.server import has_mail
 from app.report.blocks import formats, plotly_json
 from app.web.forms.settings import LABELS
+from app.web.gate import saved
+from app.web.gate.unsent import Unsent, address_asked
 from osce.exam.problems import Refusal
 from osce.exam.words import counted, day, listed
 from osce.runtime.shipped import shipped
+
+_OWN_ADDRESS = r"(/|(/[\w-][\w.-]*)+)(\?[\w.~=&%+*-]*)?"
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     visitor = getattr(request.state, "visitor", None)
     config = request.app.state.config
     context |= {"sign_on": bool(config.oidc_issuer), "passwords": config.passwords, "has_mail": has_mail(config)}
-    return HTMLResponse(_environment().get_template(template).render(visitor=visitor, **context), status)
+    context |= {"visitor": visitor, "here": address_of_page(request), "saved": saved.waiting(request)}
+    response = HTMLResponse(_environment().get_template(template).render(context), status)
+    if context["saved"]:
+        saved.said(response)
+    return response
+
+
+def part(macro: str, **arguments: Any) -> str:
+    return str(getattr(_environment().get_template("parts.html").module, macro)(**arguments))
+
+
+def address_of_page(request: Request) -> str:
+    """Where the page can be opened again. A page that answers a form stands for the one that the form was on."""
+    sent: Unsent | None = getattr(request.state, "sent", None)
+    return (dict(sent.fields).get("from") if sent else None) or address_asked(request)
+
+
+def is_own_address(address: str) -> bool:
+    return len(address) <= 4000 and bool(re.fullmatch(_OWN_ADDRESS, address, re.ASCII))
 
 
 def form_page(request: Request, template: str, refusal: Refusal | None, **context: Any) -> HTMLResponse:

@@ -6,6 +6,7 @@ from osce.exam.choices.settings import Settings
 from osce.exam.problems import require
 from osce.exam.ratings import Ratings
 from osce.exam.selection import select
+from osce.standard.checks.cautions import cautions, why_no_pass_mark
 from osce.standard.checks.idle_changes import idle_changes
 from osce.standard.difference import Decided
 from osce.standard.judgement import set_standard
@@ -35,4 +36,6 @@ def try_out(ratings: Ratings, settings: Settings, proposal: Proposal) -> Decided
 def _decided(ratings: Ratings, settings: Settings) -> tuple[Decided, Scores]:
     counted = select(ratings, settings).counted()
     judged = set_standard(scores := Scores.of(counted, settings, ratings), counted, settings)
-    return Decided(settings, judged.standard, judged.candidates, judged.stations), scores
+    has_pass_mark = judged.standard and judged.standard.pass_mark is not None
+    why = [] if has_pass_mark else why_no_pass_mark(cautions(scores, judged, settings))
+    return Decided(settings, judged.standard, judged.candidates, judged.stations, why), scores

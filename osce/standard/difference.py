@@ -25,6 +25,7 @@ class Decided:
     candidates: list[Candidate]
     stations: Sequence[StationCut] = ()
     """Of a what-if. They are there even if one lacks a cut, and so there is no standard."""
+    why_no_pass_mark: Sequence[str] = ()
 
 
 class Flip(Part):
@@ -52,6 +53,7 @@ class Difference(Part):
     rebanded: list[Flip] = Field(default=[], description="Everyone else whose band differs.")
     scores_changed: int
     reported_changed: int = 0
+    why_no_pass_mark: list[str] = Field(default=[], description="Of a what-if that would leave none.")
 
 
 def difference(before: Decided, after: Decided) -> Difference:
@@ -67,6 +69,7 @@ def difference(before: Decided, after: Decided) -> Difference:
         changes=[*in_words(before.settings, after.settings), *_not_lent(before, after)],
         before=before.standard,
         after=after.standard,
+        why_no_pass_mark=list(after.why_no_pass_mark),
         flips=[_flip(*pair) for pair in compress(pairs, is_flip)],
         rebanded=[_flip(name, was, now) for name, was, now in same if was.band != now.band],
         scores_changed=sum(

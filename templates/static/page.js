@@ -3,12 +3,14 @@ import { drawCharts } from "./charts.js";
 import { followDocument } from "./documents.js";
 import { follow } from "./progress.js";
 import { refresh } from "./refresh.js";
+import { suggestLoosely } from "./searching.js";
 import { enhance } from "./tables.js";
 
 document.querySelectorAll("[data-table]").forEach(enhance);
 document.querySelectorAll("[data-poll]").forEach(follow);
 document.querySelectorAll("[data-document]").forEach(followDocument);
 document.querySelectorAll("[data-refresh]").forEach(refresh);
+document.querySelectorAll("[data-search]").forEach(suggestLoosely);
 drawCharts([...document.querySelectorAll(".chart")]);
 document.addEventListener("toggle", ({ target }) => drawCharts([...target.querySelectorAll(".chart")]), true);
 
@@ -36,6 +38,16 @@ for (const blanks of document.querySelectorAll(".blanks")) {
 for (const select of document.querySelectorAll("[data-own-zone]")) {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   if ([...select.options].some(({ value }) => value === timeZone)) select.value = timeZone;
+}
+
+// A refused form's page is shown at the form's address. With its own, it can be reloaded or bookmarked.
+const { address } = document.querySelector("main").dataset;
+if (address) history.replaceState(null, "", address);
+
+// The notice that a change was saved goes to the part of the page that the browser shows, and is read out first.
+for (const notice of document.querySelectorAll(".saved")) {
+  document.getElementById(location.hash.slice(1))?.before(notice);
+  addEventListener("load", () => notice.focus());
 }
 
 // A slow form says that it is at work.

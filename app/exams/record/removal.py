@@ -3,7 +3,7 @@
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from app.exams import rereading, view
+from app.exams import rereading, view, what_if
 from app.exams.privacy import known_people
 from app.exams.sending import readers
 from app.exams.series import placing
@@ -42,6 +42,7 @@ def _remove(db: Session, exam: Exam) -> None:
     db.commit()
     database.forget_deleted(db)
     view.forget()
+    what_if.forget()
     known_people.forget()
     readers.forget()
     records.signed.cache_clear()

@@ -28,6 +28,7 @@ from app.store.tables.feedback import FeedbackChoices, ReadComment
 from app.store.tables.mail import Audience, Mailing, Message, MessageKind, MessageState, TypedAddress
 from app.store.tables.series import NameMatch, StoredDigest, StoredSeries
 from app.store.tables.sign_on import Identity, SignOnAttempt
+from app.store.tables.what_ifs import WhatIf
 
 __all__ = [
     "Audience",
@@ -68,6 +69,7 @@ __all__ = [
     "TypedText",
     "User",
     "UserKind",
+    "WhatIf",
     "Worker",
     "now",
     "revision_files",

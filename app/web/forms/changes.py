@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import permutations
 
 from app.exams.what_if import Remaining
+from app.web.forms.searching import is_found, search_key
 from app.web.forms.settings import Typed, Values, number_or_text
 from osce.exam.names import name_key
 from osce.exam.problems import require
@@ -28,8 +29,9 @@ def candidate_meant(text: str, candidates: Sequence[Candidate]) -> str:
     require((key, "Say which candidate."))
     found = [row for row in candidates if key in (name_key(row.candidate), name_key(as_listed(row)))]
     found = found or [row for row in candidates if key == name_key(row.name or "")]
+    found = found or [row for row in candidates if row.name and search_key(text) == search_key(row.name) != ""]
     if len(found) != 1:
-        alike = found or [row for row in candidates if all(word in name_key(as_listed(row)) for word in key.split())]
+        alike = found or [row for row in candidates if search_key(text) and is_found(text, as_listed(row))]
         choice = f"“{text}” could be {listed(map(as_listed, alike), joint='or')}. Give the candidate's number."
         require((False, choice if alike else f"This exam has no candidate “{text}”."))
     return found[0].candidate

@@ -13,7 +13,7 @@ from starlette.middleware.base import RequestResponseEndpoint
 from app.logs import logging_about
 from app.store import exams
 from app.web.errors import error_response, fault_response
-from app.web.gate import access, once
+from app.web.gate import access, once, returning, saved
 from app.web.gate.routes import Route
 from app.web.gate.visitors import is_secure
 
@@ -36,7 +36,7 @@ async def handle(request: Request, call_next: RequestResponseEndpoint) -> Respon
     )
     with logging_about(request_id=request_id):
         try:
-            response = await access.gate(request, route) or await call_next(request)
+            response = await access.gate(request, route) or await _routed(request, route, call_next)
         except Exception as error:
             # Starlette raises this when the browser has gone, as it does on leaving a page that is still loading.
             has_left = str(error) == "No response returned."
@@ -45,6 +45,7 @@ async def handle(request: Request, call_next: RequestResponseEndpoint) -> Respon
             # If the database is out of reach, a repeat of the form is told to look whether it took effect.
             with suppress(SQLAlchemyError):
                 await run_in_threadpool(once.settle, request, response)
+        response = await returning.back_to_form(request, response)
         seen = {"method": request.method, "route": route and route.template, "exam": route and route.exam_id}
         log.info(
             "Request.", extra=seen | {"status": response.status_code, "ms": round(1000 * (time.perf_counter() - start))}
@@ -57,6 +58,13 @@ async def handle(request: Request, call_next: RequestResponseEndpoint) -> Respon
     response.headers.setdefault("Cache-Control", "no-cache" if path.startswith("/static/") else "no-store")
     if is_secure(request):
         response.headers["Strict-Transport-Security"] = "max-age=31536000"
+    return response
+
+
+async def _routed(request: Request, route: Route | None, call_next: RequestResponseEndpoint) -> Response:
+    response = await call_next(request)
+    if route and request.method == "POST":
+        saved.pass_on(request, response, request.app.state.routes.saved.get(route.template, ""), is_secure(request))
     return response
 
 

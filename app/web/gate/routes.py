@@ -22,8 +22,9 @@ class Router:
     def get(self, path: str, *, needs: Right, **options: Any) -> Decorator:
         return self._route("GET", path, needs, options)
 
-    def post(self, path: str, *, needs: Right, **options: Any) -> Decorator:
-        return self._route("POST", path, needs, options)
+    def post(self, path: str, *, needs: Right, saved: str = "", **options: Any) -> Decorator:
+        """For a form, `saved` is what the next page says once the form has been accepted."""
+        return self._route("POST", path, needs, options, saved)
 
     def put(self, path: str, *, needs: Right, **options: Any) -> Decorator:
         return self._route("PUT", path, needs, options)
@@ -31,10 +32,10 @@ class Router:
     def delete(self, path: str, *, needs: Right, **options: Any) -> Decorator:
         return self._route("DELETE", path, needs, options)
 
-    def _route(self, method: str, path: str, needs: Right, options: dict[str, Any]) -> Decorator:
+    def _route(self, method: str, path: str, needs: Right, options: dict[str, Any], saved: str = "") -> Decorator:
         def declare(endpoint: Callable[..., Any]) -> Callable[..., Any]:
             self.plain.add_api_route(path, endpoint, methods=[method], **options)
-            vars(self.plain.routes[-1])["needs"] = needs
+            vars(self.plain.routes[-1]).update(needs=needs, saved=saved)
             return endpoint
 
         return declare
@@ -51,7 +52,10 @@ class RouteTable:
 
     def __init__(self, app: FastAPI, others: dict[tuple[str, str], Right]) -> None:
         self.rights: dict[tuple[str, str], Right | None] = {**others}
+        self.saved: dict[str, str] = {}
         for route in iter_route_contexts(app.routes):
+            if saved := getattr(route.original_route, "saved", ""):
+                self.saved[route.path or ""] = saved
             for method in route.methods or ():
                 self.rights.setdefault((method, route.path or ""), getattr(route.original_route, "needs", None))
         self._patterns = {key: compile_path(key[1])[0] for key in self.rights}

@@ -1,13 +1,10 @@
 """Who sent a request, and asking someone unknown to sign in."""
 
 import hmac
-from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
-from starlette.exceptions import HTTPException
-from starlette.formparsers import MultiPartException
 
 from app.accounts import credentials, roles
 from app.accounts.credentials import Actor
@@ -60,19 +57,10 @@ async def ask_to_sign_in(request: Request) -> Response:
         response = error_response(request, 401, "Send a valid token as `Authorization: Bearer TOKEN`.")
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
-    if form := await _form_sent_too_late(request):
+    # If their sign-in ran out while they were typing, the form is offered again.
+    if "csrf" in (fields := await unsent.small_form(request)) and (form := unsent.Unsent.of(request, fields)).exam:
         return page(request, "sign_in.html", 401, has_users=True, next="/", email="", errors=[], unsent=form)
     address = "?".join(filter(None, (request.scope["path"], request.scope["query_string"].decode("latin-1"))))
     return redirect(
         f"/sign-in?{urlencode({'next': address})}" if request.method == "GET" and address != "/" else "/sign-in"
     )
-
-
-async def _form_sent_too_late(request: Request) -> unsent.Unsent | None:
-    """The form of someone whose sign-in ran out while they were typing, so that it can be offered again."""
-    if request.method != "POST" or not 0 < int(request.headers.get("content-length", 0)) <= unsent.MAX_BYTES:
-        return None
-    with suppress(HTTPException, MultiPartException):
-        async with request.form(max_fields=unsent.MAX_BYTES) as form:
-            return unsent.Unsent.of(request, form)
-    return None

@@ -77,14 +77,14 @@ def agenda_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
     return exam_page(request, view, "agenda.html", [standard_part(result), *decisions_part(result)], **shown)
 
 
-@router.post("/comments", needs="comment")
+@router.post("/comments", needs="comment", saved="Your comment is saved.")
 def comment(db: Db, who: Who, view: Shown, key: Text, text: Text = "", seen: MaybeSeen = None) -> Response:
     agenda.remark(db, view, who, "comment", key, text, seen)
     db.commit()
     return to_tab(view.revision.exam_id, f"agenda#item-{key}")
 
 
-@router.post("/outcomes", needs="decide")
+@router.post("/outcomes", needs="decide", saved="What was decided is recorded.")
 def record_outcome(db: Db, who: Who, view: Shown, key: Text, text: Text = "", seen: MaybeSeen = None) -> Response:
     agenda.remark(db, view, who, "outcome", key, text, seen)
     db.commit()
@@ -95,9 +95,8 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
     if response := waiting(request, view):
         return response
     revision, earlier = view.revision, records.last_signed(view.revision, itself=False)
-    blocks = (
-        difference(what_if.between(View(earlier.revision, view.pseudonymous), view), would=False) if earlier else ()
-    )
+    since = what_if.between(View(earlier.revision, view.pseudonymous), view) if earlier else None
+    blocks = difference(since, would=False, result=view.result) if since else ()
     shown: dict[str, Any] = {
         "result": view.analysed(),
         "rule": verdict.rule(view.analysed()),
@@ -115,14 +114,14 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
     return exam_page(request, view, "sign_off.html", blocks, **shown)
 
 
-@router.post("/confirmations", needs="confirm")
+@router.post("/confirmations", needs="confirm", saved="Your confirmation is recorded.")
 def confirm(db: Db, who: Who, last: InForce, seen: Seen) -> Response:
     signing.confirm(db, who.name, last, seen)
     db.commit()
     return to_tab(last.exam_id, "sign-off")
 
 
-@router.post("/sign-off", needs="decide")
+@router.post("/sign-off", needs="decide", saved="Your signature is recorded.")
 def sign(
     db: Db,
     config: Configured,

@@ -1,6 +1,7 @@
 """The page on which the export for student records is laid out."""
 
 import hashlib
+from typing import Any
 
 import tomli_w
 from fastapi import Request, Response
@@ -15,7 +16,7 @@ from app.web.dependencies import Db, Shown, Submitted, Who, check_unchanged, rea
 from app.web.files import exports
 from app.web.files.downloads import recorded
 from app.web.forms.export import OUTCOMES, ExportForm
-from app.web.forms.settings import Typed, typed_in
+from app.web.forms.settings import typed_in
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
 from osce.exam.choices.export import Export
@@ -33,14 +34,11 @@ def export_page(request: Request, db: Db, who: Who, view: Shown, like: str = "")
     return waiting(request, view) or _page(request, view, earlier, earlier.get(like, view.revision.exam))
 
 
-@router.post("/export", needs="change")
+@router.post("/export", needs="change", saved="The layout is saved.")
 def save_export(request: Request, db: Db, who: Who, view: Shown, submitted: Submitted) -> Response:
     typed, exam = typed_in(submitted), view.revision.exam
     check_unchanged(typed.get("was"), _digest(exam), "The layout")
-    try:
-        exporting.adopt(db, who, view.revision, ExportForm(exporting.sitting_of(view), Export()).answered(typed))
-    except Refusal as refusal:
-        return _page(request, view, _earlier(db, who, view), exam, typed, refusal)
+    exporting.adopt(db, who, view.revision, ExportForm(exporting.sitting_of(view), Export()).answered(typed))
     db.commit()
     pinned = f"?revision={view.revision.number}" if "revision" in request.query_params else ""
     return to_tab(exam.id, f"export{pinned}")
@@ -62,22 +60,15 @@ def _earlier(db: Session, who: Actor, view: View) -> dict[str, Exam]:
     return {str(exam.id): exam for exam in others if exam.export and exam.id != view.revision.exam_id}
 
 
-def _page(
-    request: Request,
-    view: View,
-    earlier: dict[str, Exam],
-    source: Exam,
-    typed: Typed | None = None,
-    refusal: Refusal | None = None,
-) -> Response:
+def _page(request: Request, view: View, earlier: dict[str, Exam], source: Exam) -> Response:
     exam, form = view.revision.exam, ExportForm(exporting.sitting_of(view), exporting.layout_of(source) or Export())
     try:
         table, faults = exports.table_of(view, form.sitting, form.layout), []
     except Refusal as unfit:
         table, faults = None, [problem.message for problem in unfit.problems]
-    shown = {
+    shown: dict[str, Any] = {
         "form": form,
-        "fields": typed or form.shown,
+        "fields": form.shown,
         "outcomes": OUTCOMES,
         "table": table,
         "rows_shown": _ROWS_SHOWN,
@@ -87,4 +78,4 @@ def _page(
         "has_layout": exam.export is not None,
         "earlier": {key: each.name for key, each in earlier.items()},
     }
-    return exam_page(request, view, "export.html", (), refusal, **shown)
+    return exam_page(request, view, "export.html", **shown)

@@ -7,6 +7,7 @@ from fastapi import Form, Request, Response
 from app.exams.privacy import releasing
 from app.report.pages.fairness import fairness, for_the_office, what_if
 from app.web.dependencies import Db, Guest, Shown, Text, Who
+from app.web.gate import saved
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
 
@@ -23,8 +24,9 @@ def fairness_page(request: Request, view: Shown, visitor: Guest) -> Response:
     return exam_page(request, view, "fairness.html", blocks, held=held)
 
 
-@router.post("/releases", needs="change")
-def release(db: Db, who: Who, view: Shown, key: Text, released: Annotated[bool, Form()]) -> Response:
+@router.post("/releases", needs="change", saved="Your choice is saved.")
+def release(request: Request, db: Db, who: Who, view: Shown, key: Text, released: Annotated[bool, Form()]) -> Response:
     releasing.release(db, who, view, key, released)
+    saved.say(request, "The finding is released." if released else "The finding is withheld again.")
     db.commit()
     return to_tab(view.revision.exam_id, "fairness#office")

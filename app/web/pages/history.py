@@ -34,4 +34,4 @@ def difference_page(request: Request, db: Db, view: Shown, before: Number, after
         *(View(exams.revision(db, view.revision.exam_id, n), view.pseudonymous) for n in (before, after))
     )
     back = f"History. This is revision {after} against revision {before}"
-    return exam_page(request, view, "report.html", difference(found, would=False), back=back)
+    return exam_page(request, view, "report.html", difference(found, would=False, result=view.result), back=back)

@@ -19,14 +19,14 @@ def delete_page(request: Request, last: InForce) -> Response:
     return exam_page(request, View(last, pseudonymous=False), "delete.html", keep_until=until, today=now().date())
 
 
-@router.post("/delete", needs="change")
+@router.post("/delete", needs="change", saved="The exam is deleted.")
 def delete(db: Db, who: Who, last: Unchanged, sure: Text = "") -> Response:
     require((sure, "Tick the box to say that you are sure."))
     removal.delete_unsigned(db, who.name, last.exam)
     return redirect("/")
 
 
-@router.post("/erase", needs="administer")
+@router.post("/erase", needs="administer", saved="The exam is erased.")
 def erase(db: Db, who: Who, last: Unchanged, sure: Text = "", reason: Text = "") -> Response:
     require((sure, "Tick the box to say that you are sure."))
     removal.erase_signed(db, who.name, last.exam, reason)

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from osce.exam.choices.changes import Change, DropStation, MovePassMark, Percent
-from osce.exam.choices.regulations import BlankItems, Name, Reporting, Rule, StandardSettings, Weight, Weighting
+from osce.exam.choices.regulations import BlankItems, Place, Reporting, Rule, StandardSettings, Weight, Weighting
 from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
 
@@ -28,9 +28,9 @@ class Proposal(BaseModel):
     )
     weighting: Weighting | None = None
     blank_items: BlankItems | None = None
-    station_weights: dict[Name, Weight] | None = Field(default=None, description="In place of all of them.")
-    domain_weights: dict[Name, Weight] | None = Field(default=None, description="In place of all of them.")
-    angoff_cuts: dict[Name, Percent] | None = Field(default=None, description="In place of all of them.")
+    station_weights: dict[Place, Weight] | None = Field(default=None, description="In place of all of them.")
+    domain_weights: dict[Place, Weight] | None = Field(default=None, description="In place of all of them.")
+    angoff_cuts: dict[Place, Percent] | None = Field(default=None, description="In place of all of them.")
     reporting: Reporting | None = Field(default=None, description="In place of the whole section.")
 
     @model_validator(mode="before")
@@ -65,7 +65,12 @@ class Proposal(BaseModel):
 def needs_new_minimum(before: Settings, after: Settings, ratings: Ratings) -> bool:
     """Whether "4 stations out of 5" would become "4 out of 4", or the reverse. That is for the board to choose."""
     has_minimum = before.rule.minimum_stations not in (0, "derived")
-    return has_minimum and _stations_left(before, ratings) != _stations_left(after, ratings)
+    return has_minimum and stations_differ(before, after, ratings)
+
+
+def stations_differ(before: Settings, after: Settings, ratings: Ratings) -> bool:
+    """In number."""
+    return _stations_left(before, ratings) != _stations_left(after, ratings)
 
 
 def _stations_left(settings: Settings, ratings: Ratings) -> int:

@@ -138,8 +138,21 @@ class Pseudonyms:
             "level": self._level,
         }
 
-    def renamed(self, model: Model) -> Model:
-        return masked(model, self._masks())
+    def renamed(self, model: Model, shown: Shown = lambda *_: WITHHELD) -> Model:
+        return masked(model, self._masks(shown))
+
+    def unmasked(self, model: Model) -> Model:
+        """Changes that were written under pseudonyms, with the real names."""
+        real = {kind: {alias: name for name, alias in found.items()} for kind, found in self.of.items()}
+        masks: Masks = {
+            "candidate": lambda alias: real["candidate"].get(alias, WITHHELD),
+            "rater": lambda alias: real["rater"].get(alias, WITHHELD),
+            "place": self.real_place,
+            "other_cuts": lambda cuts: {self.real_place(station): cut for station, cut in cuts.items()},
+            "other_exam": str,
+            "reason": str,
+        }
+        return masked(model, masks)
 
     def ratings(self, ratings: Ratings) -> Ratings:
         def renamed(table: pd.DataFrame) -> pd.DataFrame:

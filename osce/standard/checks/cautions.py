@@ -1,6 +1,6 @@
 """Looks for the numbers of a standard that are missing or should be doubted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 import numpy as np
@@ -41,6 +41,13 @@ def cautions(scores: Scores, judged: Judgement, settings: Settings) -> Iterator[
         lacking = [station.label for station in judged.stations if station.cut is None]
         has_some = 0 < len(lacking) < len(judged.stations)
         yield about_standard.cuts_lacking(lacking) if has_some else about_standard.no_global_grades()
+
+
+def why_no_pass_mark(findings: Iterable[Finding]) -> list[str]:
+    """Of the findings of an exam that has no pass mark, what those that account for it say."""
+    return [
+        f.message for f in findings if f.topic == "standard" and (f.level == "blocker" or f.code == "no_global_grades")
+    ]
 
 
 def _gaps(scores: Scores, settings: Settings) -> Iterator[Finding]:

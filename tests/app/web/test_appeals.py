@@ -84,7 +84,7 @@ def test_appeals_move_nobody_else_until_the_board_derives_the_standard_again(
     masked = reader.post(f"{EXAM}/what-if", json={"add": [{"action": "derive_again"}]}).json()
     assert (len(masked["flips"]), masked["after"]["pass_mark"]) == (len(flips), pytest.approx(fresh.standard.pass_mark))
     previewed = send(client, client.get(WHAT_IF), WHAT_IF, action="derive_again")
-    assert sorted(re.findall(r'<th scope="row">(\d+)', previewed.text.partition("Another band")[0])) == flips != []
+    assert sorted(re.findall(r'/candidates/\d+">(\d+)', previewed.text.partition("Another band")[0])) == flips != []
     send(client, previewed, "/exams/1/changes", reason="Several marks were wrong")
     work("standard")
     assert result(client)["standard"]["pass_mark"] == pytest.approx(fresh.standard.pass_mark)

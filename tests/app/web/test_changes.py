@@ -112,6 +112,6 @@ def test_a_resit_is_judged_on_the_main_sittings_signed_cuts_and_can_be_signed(cl
 def test_the_page_keeps_what_was_tried_when_the_next_change_is_refused(client, post, work):
     post(totals(), settings=NO_MODEL)
     work("standard")
-    so_far = json.dumps({"add": [{"action": "drop_station", "station": "S1"}]})
-    page = client.post("/exams/1/what-if", data={"proposal": so_far, "action": "rule", "minimum_stations": "3"})
+    so_far = send(client, client.get("/exams/1/what-if"), "/exams/1/what-if", action="drop_station", station="S1")
+    page = send(client, so_far, "/exams/1/what-if", action="rule", minimum_stations="3")
     assert (page.status_code, "but there are 2" in page.text, "S1 is dropped" in page.text) == (422, True, True)

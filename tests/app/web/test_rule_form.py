@@ -58,7 +58,7 @@ def save(client, **typed):
 
 
 def open_clauses(page):
-    return re.findall(r'<details class="clause" open><summary>(.*?)<', page.text)
+    return re.findall(r'<details class="clause" open(?:="")?><summary>(.*?)<', page.text)
 
 
 def test_every_clause_has_a_control_is_said_back_and_can_be_taken_out_again(client, work):
@@ -134,8 +134,10 @@ def test_a_rule_that_cannot_apply_is_refused_by_name_and_comes_back_as_typed(cli
     before = client.get(EXAM).json()
     for path, action in ((SETTINGS, {}), ("/exams/1/what-if", {"action": "rule"})):
         answer = send(client, client.get(path), path, **typed, **action)
-        assert (answer.status_code, said in words(answer), open_clauses(answer) != []) == (422, True, True)
-        assert typed.items() <= fields_of(answer, path, **action).items()
+        assert (answer.status_code, said in words(answer)) == (422, True)
+        offered = {name: text for name, text in typed.items() if "Ethics" not in name}
+        assert offered.items() <= fields_of(answer, path, **action).items()
+        assert bool(open_clauses(answer)) == bool(offered)
     assert client.get(EXAM).json() == before
 
 

@@ -59,7 +59,7 @@ def test_an_old_rule_form_does_not_drop_a_colleagues_critical_station(client, ad
     previewed = send(client, old, WHAT_IF, action="rule", sem_added="1")
     adopt(rule={"critical_stations": ["S3"]})
     answers = [
-        send(client, old, WHAT_IF, action="rule", sem_added="1"),
+        send(client, old, WHAT_IF, action="rule", sem_added="2"),
         send(client, previewed, "/exams/1/changes", reason="Our regulations"),
         send(client, settings, "/exams/1/settings", sem_added="1"),
     ]

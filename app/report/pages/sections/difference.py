@@ -6,12 +6,13 @@ from dataclasses import replace
 from app.report.blocks.formats import MISSING, decision_cell, number_cell, percent, share, tally
 from app.report.blocks.kinds import Answer, Block, Bullets, Cell, Column, Headline, Headlines, Section, Table
 from osce.exam.words import counted, listed
+from osce.results import Result
 from osce.results.standard import Decision, Outcome, Standard
 from osce.standard.difference import Difference, Flip
 
 
-def difference(found: Difference, would: bool) -> Iterator[Block]:
-    """`would` words it for a change that has not been made."""
+def difference(found: Difference, would: bool, result: Result | None = None) -> Iterator[Block]:
+    """`would` words it for a change that has not been made. Whoever is in `result` is linked to their page."""
     kinds = {
         "From fail to pass": [flip for flip in found.flips if (flip.before, flip.after) == ("fail", "pass")],
         "From pass to fail": [flip for flip in found.flips if (flip.before, flip.after) == ("pass", "fail")],
@@ -28,14 +29,18 @@ def difference(found: Difference, would: bool) -> Iterator[Block]:
     )
     others = {"exam score": found.scores_changed, "band": len(found.rebanded)}
     others["reported mark"] = found.reported_changed if found.reported_changed != found.scores_changed else 0
-    yield Answer(text, f"{tally(others)} {verb}." if any(others.values()) else "")
+    if found.why_no_pass_mark:
+        yield Answer("There would be no pass mark.", " ".join(found.why_no_pass_mark))
+    else:
+        yield Answer(text, f"{tally(others)} {verb}." if any(others.values()) else "")
     yield Bullets(found.changes)
     yield Headlines(list(_headlines(found.before, found.after)))
     for title, flips in kinds.items():
         if flips:
-            yield Section(title, [flips_table(title.lower().replace(" ", "-"), flips)])
+            yield Section(title, [flips_table(title.lower().replace(" ", "-"), flips, result)])
     if found.rebanded:
-        yield Section("Another band", [flips_table("another-band", found.rebanded)], folded=len(found.rebanded) > 20)
+        rebanded = flips_table("another-band", found.rebanded, result)
+        yield Section("Another band", [rebanded], folded=len(found.rebanded) > 20)
 
 
 def _headlines(before: Standard | None, after: Standard | None) -> Iterator[Headline]:
@@ -57,9 +62,10 @@ def _decision(decision: Decision | None, outcome: Outcome | None, band: str | No
     return replace(decision_cell(decision, outcome), aside=band or "") if decision else Cell("Not listed")
 
 
-def flips_table(name: str, flips: Sequence[Flip]) -> Table:
+def flips_table(name: str, flips: Sequence[Flip], result: Result | None = None) -> Table:
+    paths = {row.candidate: f"candidates/{n}" for n, row in enumerate(result.candidates if result else (), 1)}
     table = [
-        (Column("Candidate"), [Cell(flip.candidate) for flip in flips]),
+        (Column("Candidate"), [Cell(flip.candidate, path=paths.get(flip.candidate)) for flip in flips]),
         *([(Column("Name"), [Cell(flip.name or "") for flip in flips])] if any(flip.name for flip in flips) else []),
         (Column("Score before (%)", True), [number_cell(flip.score_before) for flip in flips]),
         (Column("Score after (%)", True), [number_cell(flip.score_after) for flip in flips]),

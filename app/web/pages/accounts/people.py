@@ -15,22 +15,23 @@ from app.web.api.schemas import Event
 from app.web.dependencies import Arrived, Db, Id, Was, Who, check_unchanged
 from app.web.gate.routes import Router
 from app.web.pages.accounts.sign_in import Field, address_of, require_passwords, signed_in
-from app.web.rendering import form_page, join_link, redirect
-from osce.exam.problems import Refusal, require
+from app.web.rendering import join_link, page, redirect
+from osce.exam.problems import require
 
 Kind = Annotated[UserKind, Form()]
 router = Router()
 
 
-def _people_page(request: Request, db: Session, refusal: Refusal | None = None, **shown: Any) -> Response:
-    context = {"users": users.users(db), "events": Event.all_of(db, None), "link": None, "name": "", "email": ""}
-    return form_page(
+def _people_page(request: Request, db: Session, link: tuple[str, str] | None = None, mailed: object = None) -> Response:
+    return page(
         request,
         "people.html",
-        refusal,
+        users=users.users(db),
+        events=Event.all_of(db, None),
         joined=identities.joined_user_ids(db, request.app.state.config.oidc_issuer),
         mail=account_mail.latest(db),
-        **context | shown,
+        link=link,
+        mailed=mailed,
     )
 
 
@@ -43,12 +44,9 @@ def people_page(request: Request, db: Db) -> Response:
 def invite(
     request: Request, db: Db, who: Who, arrival: Arrived, kind: Kind, name: Field = "", email: Field = ""
 ) -> Response:
-    try:
-        if not arrival.is_repeat:
-            invited = users.invite(db, who.name, name, email, kind, arrival.secret)
-            account_mail.invite(db, request.app.state.config, invited)
-    except Refusal as refusal:
-        return _people_page(request, db, refusal, name=name, email=email)
+    if not arrival.is_repeat:
+        invited = users.invite(db, who.name, name, email, kind, arrival.secret)
+        account_mail.invite(db, request.app.state.config, invited)
     return _with_link(request, db, arrival.secret)
 
 
@@ -72,18 +70,12 @@ def _with_link(request: Request, db: Session, secret: str) -> Response:
 @router.get("/people/{user_id}", needs="administer")
 def person_page(request: Request, db: Db, user_id: Id) -> Response:
     user = users.user(db, user_id)
-    return _person_page(request, db, user, user.name, user.email)
-
-
-def _person_page(
-    request: Request, db: Session, user: User, name: str, email: str, refusal: Refusal | None = None
-) -> Response:
     masked = sum(member.pseudonyms for member in roles.of_user(db, user.id).values())
-    shown = {"under_pseudonyms": masked, "identities": identities.of_user(db, user.id)}
-    return form_page(request, "person.html", refusal, user=user, name=name, email=email, **shown)
+    shown: dict[str, Any] = {"under_pseudonyms": masked, "identities": identities.of_user(db, user.id)}
+    return page(request, "person.html", user=user, **shown)
 
 
-@router.post("/people/{user_id}/undo-sign-on", needs="administer")
+@router.post("/people/{user_id}/undo-sign-on", needs="administer", saved="The sign-on is undone.")
 def undo_sign_on(db: Db, who: Who, user_id: Id, was: Was = None) -> Response:
     user = users.user(db, user_id)
     subjects = " ".join(identity.subject for identity in identities.of_user(db, user_id))
@@ -93,21 +85,16 @@ def undo_sign_on(db: Db, who: Who, user_id: Id, was: Was = None) -> Response:
     return redirect(f"/people/{user_id}")
 
 
-@router.post("/people/{user_id}/details", needs="administer")
-def correct_account(
-    request: Request, db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "", was: Was = None
-) -> Response:
+@router.post("/people/{user_id}/details", needs="administer", saved="The name and the address are saved.")
+def correct_account(db: Db, who: Who, user_id: Id, name: Field = "", email: Field = "", was: Was = None) -> Response:
     user = users.user(db, user_id)
     check_unchanged(was, f"{user.name} {user.email}", f"{user.name}'s account")
-    try:
-        users.correct(db, who.name, user, name, email)
-    except Refusal as refusal:
-        return _person_page(request, db, user, name, email, refusal)
+    users.correct(db, who.name, user, name, email)
     db.commit()
     return redirect("/people")
 
 
-@router.post("/people/{user_id}", needs="administer")
+@router.post("/people/{user_id}", needs="administer", saved="The kind of account is saved.")
 def change_account(
     db: Db, who: Who, user_id: Id, kind: Annotated[Literal[UserKind, "off"], Form()], was: Was = None
 ) -> Response:
@@ -124,12 +111,14 @@ def _own(db: Session, who: Actor) -> User:
     return users.user(db, who.user_id)
 
 
-def _account_page(
-    request: Request, db: Session, who: Actor, refusal: Refusal | None = None, token: str = ""
-) -> Response:
-    shown = {"tokens": credentials.tokens(db, who), "token": token, "shortest": users.MIN_PASSWORD_LENGTH}
+def _account_page(request: Request, db: Session, who: Actor, token: str = "") -> Response:
+    shown: dict[str, Any] = {
+        "tokens": credentials.tokens(db, who),
+        "token": token,
+        "shortest": users.MIN_PASSWORD_LENGTH,
+    }
     has_password = who.user_id is not None and users.user(db, who.user_id).password_hash is not None
-    return form_page(request, "account.html", refusal, has_password=has_password, **shown)
+    return page(request, "account.html", has_password=has_password, **shown)
 
 
 @router.get("/account", needs="sign_in")
@@ -137,19 +126,16 @@ def account_page(request: Request, db: Db, who: Who) -> Response:
     return _account_page(request, db, who)
 
 
-@router.post("/account/password", needs="sign_in")
+@router.post("/account/password", needs="sign_in", saved="Your password is changed.")
 def change_password(request: Request, db: Db, who: Who, old: Field = "", password: Field = "") -> Response:
     require_passwords(request)
     user = _own(db, who)
-    try:
-        require((users.authenticate(db, user.email, old, address_of(request)), "The present password is wrong."))
-        users.set_password(db, user, password)
-    except Refusal as refusal:
-        return _account_page(request, db, who, refusal)
+    require((users.authenticate(db, user.email, old, address_of(request)), "The present password is wrong."))
+    users.set_password(db, user, password)
     return signed_in(request, db, user, "/")
 
 
-@router.post("/account/sign-out", needs="sign_in")
+@router.post("/account/sign-out", needs="sign_in", saved="You are signed out everywhere.")
 def sign_out_everywhere(db: Db, who: Who) -> Response:
     users.shut_out(db, _own(db, who))
     db.commit()
@@ -173,7 +159,7 @@ def make_token(
     )
 
 
-@router.post("/account/tokens/{token_id}/revoke", needs="sign_in")
+@router.post("/account/tokens/{token_id}/revoke", needs="sign_in", saved="The token is revoked.")
 def revoke_token(db: Db, who: Who, token_id: Id) -> Response:
     users.revoke_token(db, who, token_id)
     db.commit()

@@ -9,6 +9,7 @@ from app.exams.privacy import sharing
 from app.exams.view import View
 from app.store.tables import ExamRole, Member
 from app.web.dependencies import Db, Guest, InForce, Latest, Shown, Was, Who, check_unchanged
+from app.web.gate import saved
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab
 
@@ -35,7 +36,7 @@ def _standing(member: Member | None) -> str:
     return f"{member.role} {member.pseudonyms}" if member else "none"
 
 
-@router.post("/people", needs="administer")
+@router.post("/people", needs="administer", saved="The role is saved.")
 def set_role(
     db: Db,
     who: Who,
@@ -62,8 +63,9 @@ def sharing_page(request: Request, db: Db, visitor: Guest, view: Shown) -> Respo
     )
 
 
-@router.post("/sharing", needs="read_names")
+@router.post("/sharing", needs="read_names", saved="Your choice is saved.")
 def share(
+    request: Request,
     db: Db,
     visitor: Guest,
     last: InForce,
@@ -74,5 +76,6 @@ def share(
 ) -> Response:
     """Flags are shared many at a time, and anything else one at a time."""
     sharing.share(db, last, visitor.actor, "change" in visitor.rights, ids := text_id or [], shared, names or ())
+    saved.say(request, f"Readers under pseudonyms {'can now' if shared else 'can no longer'} see those words.")
     db.commit()
     return to_tab(last.exam_id, "sharing#flags" if flags else f"sharing#text-{ids[0]}")

@@ -1,7 +1,6 @@
 """Signing in and out, and the one-time links that create the administrator or set a password."""
 
-import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Request, Response
 from sqlalchemy.orm import Session
@@ -15,15 +14,13 @@ from app.web.gate.rights import rights_of
 from app.web.gate.routes import Router
 from app.web.gate.unsent import Unsent
 from app.web.gate.visitors import COOKIE, Visitor, form_token, is_secure
-from app.web.rendering import form_page, page, redirect
-from osce.exam.problems import Refusal
+from app.web.rendering import is_own_address, page, redirect
 
 Field = Annotated[str, Form(max_length=1000)]
 _SPENT = (
     "This link has been used or has expired. Sign in, or ask an administrator for a new one. "
     "If there is none yet, restart the server."
 )
-_OWN_ADDRESS = r"(/[\w-][\w.-]*)+(\?[\w.=&%+-]*)?"
 router = Router()
 
 
@@ -33,7 +30,7 @@ def address_of(request: Request) -> str:
 
 def own_address(wanted: str) -> str:
     """The page that they asked for, if it is one of this site's."""
-    return wanted if len(wanted) <= 1000 and re.fullmatch(_OWN_ADDRESS, wanted, re.ASCII) else "/"
+    return wanted if len(wanted) <= 1000 and is_own_address(wanted) else "/"
 
 
 def require_passwords(request: Request) -> None:
@@ -78,7 +75,7 @@ def sign_in(
     return page(request, "sign_in.html", status, has_users=True, next=next, email=email, errors=[error], unsent=form)
 
 
-@router.post("/sign-out", needs="sign_in")
+@router.post("/sign-out", needs="sign_in", saved="You are signed out.")
 def sign_out(request: Request, db: Db) -> Response:
     credentials.spend(db, "session", request.cookies.get(COOKIE, ""))
     db.commit()
@@ -99,12 +96,10 @@ def personal_link(db: Session, secret: str, spend: bool = False) -> Credential:
     return _link(db, "recovery" if credentials.find(db, "recovery", secret) else "link", secret, spend)
 
 
-def _form(
-    request: Request, link: Credential | None, refusal: Refusal | None = None, name: str = "", email: str = ""
-) -> Response:
-    shown = {"user": link and link.user, "is_recovery": link and link.kind == "recovery", "name": name, "email": email}
+def _form(request: Request, link: Credential | None) -> Response:
+    shown: dict[str, Any] = {"user": link and link.user, "is_recovery": link and link.kind == "recovery"}
     secret = request.path_params["secret"]
-    return form_page(request, "setup.html", refusal, secret=secret, shortest=users.MIN_PASSWORD_LENGTH, **shown)
+    return page(request, "setup.html", secret=secret, shortest=users.MIN_PASSWORD_LENGTH, **shown)
 
 
 @router.get("/setup/{secret}", needs="nothing")
@@ -113,17 +108,14 @@ def setup_form(request: Request, db: Db, secret: str) -> Response:
     return _form(request, None)
 
 
-@router.post("/setup/{secret}", needs="nothing")
+@router.post("/setup/{secret}", needs="nothing", saved="Your account is ready.")
 def setup(
     request: Request, db: Db, config: Configured, secret: str, name: Field = "", email: Field = "", password: Field = ""
 ) -> Response:
     _link(db, "setup", secret, spend=True)
-    try:
-        user = users.add_user(db, name, email, "administrator")
-        if config.passwords:
-            users.set_password(db, user, password)
-    except Refusal as refusal:
-        return _form(request, None, refusal, name, email)
+    user = users.add_user(db, name, email, "administrator")
+    if config.passwords:
+        users.set_password(db, user, password)
     # With no password, they need their sign-on joined to the account before this first sign-in runs out.
     onward = "/" if config.passwords else f"/join/{users.new_link(db, user.name, user, kind='recovery')}"
     return signed_in(request, db, user, onward)
@@ -134,7 +126,7 @@ def join_form(request: Request, db: Db, secret: str) -> Response:
     return _form(request, personal_link(db, secret))
 
 
-@router.post("/join/{secret}", needs="nothing")
+@router.post("/join/{secret}", needs="nothing", saved="Your account is ready.")
 def join(request: Request, db: Db, config: Configured, secret: str, password: Field = "") -> Response:
     link = personal_link(db, secret, spend=True)
     user = link.user
@@ -144,8 +136,5 @@ def join(request: Request, db: Db, config: Configured, secret: str, password: Fi
         audit.record(db, user.name, "used recovery link")
         return signed_in(request, db, user, "/")
     require_passwords(request)
-    try:
-        users.set_password(db, user, password)
-    except Refusal as refusal:
-        return _form(request, link, refusal)
+    users.set_password(db, user, password)
     return signed_in(request, db, user, "/")

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 from sqlalchemy.orm import Session
@@ -19,10 +19,9 @@ from app.store.errors import Missing
 from app.web.dependencies import Db, Number, Shown, Submitted, Who, check_unchanged
 from app.web.files.one_sheet import numbered_sheet
 from app.web.forms import feedback as form
-from app.web.forms.settings import Typed, typed_in
+from app.web.forms.settings import typed_in
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
-from osce.exam.problems import Refusal
 from osce.results import Result
 
 router = Router(prefix="/exams/{exam_id}")
@@ -35,23 +34,20 @@ def feedback_page(
     return waiting(request, view) or _page(request, db, who, view, _source(db, who, view, str(like or "")))
 
 
-@router.post("/feedback", needs="change")
+@router.post("/feedback", needs="change", saved="Your choices are saved. Preview a sheet to see them.")
 def save_feedback(request: Request, db: Db, who: Who, view: Shown, submitted: Submitted) -> Response:
     typed, exam_id, file = typed_in(submitted), view.revision.exam_id, submitted.get("logo")
     source = _source(db, who, view, typed.get("like", ""))
-    try:
-        chosen, logo = form.answered(typed), None if typed.get("no-logo") else _logo(db, source, exam_id)
-        if isinstance(file, UploadFile) and file.filename:
-            logo = logos.prepared(file.file.read(logos.MOST_BYTES + 1))
-    except Refusal as refusal:
-        return _page(request, db, who, view, source, typed, refusal)
+    chosen, logo = form.answered(typed), None if typed.get("no-logo") else _logo(db, source, exam_id)
+    if isinstance(file, UploadFile) and file.filename:
+        logo = logos.prepared(file.file.read(logos.MOST_BYTES + 1))
     exams.lock(db, exam_id)
     check_unchanged(typed.get("was"), _digest(db, exam_id), "The feedback")
     choices.save(db, who, view.revision, chosen)
     choices.save_logo(db, who, view.revision, logo)
     db.commit()
-    pinned = f"&revision={view.revision.number}" if "revision" in request.query_params else ""
-    return to_tab(exam_id, f"feedback?saved=1{pinned}")
+    pinned = f"?revision={view.revision.number}" if "revision" in request.query_params else ""
+    return to_tab(exam_id, f"feedback{pinned}")
 
 
 def preview_page(request: Request, db: Db, view: Shown, whom: Whom = "candidates", number: Number = 1) -> Response:
@@ -60,7 +56,7 @@ def preview_page(request: Request, db: Db, view: Shown, whom: Whom = "candidates
     sheet = numbered_sheet(db, view, whom, number)
     has_comments = whom == "candidates" and choices.choices_of(db, view.revision.exam_id).sheets.comments
     every = comments.comments_of(db, view) if has_comments else []
-    shown = {
+    shown: dict[str, Any] = {
         "sheet": sheet,
         "logo": logos.as_address(sheet.logo),
         "whom": whom,
@@ -91,19 +87,11 @@ def _people(result: Result, whom: Whom) -> dict[int, str]:
     return dict(enumerate(map(addressed, result.candidates) if whom == "candidates" else readers(result, whom), 1))
 
 
-def _page(
-    request: Request,
-    db: Session,
-    who: Actor,
-    view: View,
-    source: int,
-    typed: Typed | None = None,
-    refusal: Refusal | None = None,
-) -> Response:
+def _page(request: Request, db: Session, who: Actor, view: View, source: int) -> Response:
     exam_id, result = view.revision.exam_id, view.analysed()
     outcomes = [row.outcome or row.decision for row in result.candidates]
-    shown = {
-        "fields": typed or form.fields_of(choices.choices_of(db, source)),
+    shown: dict[str, Any] = {
+        "fields": form.fields_of(choices.choices_of(db, source)),
         "parts": form.PARTS,
         "words": form.WORDS,
         "verdicts": VERDICTS,
@@ -114,8 +102,8 @@ def _page(
         "logo_limits": logos.LIMITS,
         "others": form.other_exams(db, who, exam_id),
         "like": None if source == exam_id else source,
-        "was": (typed or {}).get("was") or _digest(db, exam_id),
+        "was": _digest(db, exam_id),
         "counts": comments.tally(comments.comments_of(db, view)),
         "prints_comments": choices.choices_of(db, exam_id).sheets.comments,
     }
-    return exam_page(request, view, "feedback.html", (), refusal, **shown)
+    return exam_page(request, view, "feedback.html", **shown)

@@ -14,6 +14,7 @@ from app.exams.privacy.known_people import known_names
 from app.exams.view import View
 from app.store import exams
 from app.web.dependencies import Db, Number, Shown, Submitted, Who
+from app.web.forms.searching import is_found
 from app.web.forms.settings import typed_in
 from app.web.gate.routes import Router
 from app.web.pages.board import MaybeSeen
@@ -47,7 +48,7 @@ def comments_page(
         note = comment.note
         return (
             station in ("", note.station)
-            and (not find or name_key(find) in f"{note.candidate} {names.get(note.candidate)} {_said(note)}".casefold())
+            and is_found(find, note.candidate, names.get(note.candidate, ""), note.rater, note.text)
             and (bool(names_in(note)) if which == "naming" else which in ("all", comment.state))
         )
 
@@ -73,7 +74,7 @@ def comments_page(
     return exam_page(request, view, "feedback_comments.html", (), None, **shown)
 
 
-@router.post("/feedback-comments", needs="change")
+@router.post("/feedback-comments", needs="change", saved="What you approved and held back is saved.")
 def settle_comments(
     request: Request, db: Db, who: Who, view: Shown, form: Submitted, seen: MaybeSeen = None
 ) -> Response:
@@ -88,11 +89,7 @@ def settle_comments(
     db.commit()
     kept = ("revision",) if typed.get("rest") else ("revision", "which", "station", "find", "page")
     query = {name: value for name, value in request.query_params.items() if name in kept}
-    return to_tab(view.revision.exam_id, f"feedback/comments?{urlencode(query | {'saved': 1})}")
-
-
-def _said(note: Note) -> str:
-    return f"{note.rater} {name_key(note.text)}"
+    return to_tab(view.revision.exam_id, f"feedback/comments?{urlencode(query)}".removesuffix("?"))
 
 
 def _name_finder(view: View, names: dict[str, str]) -> Callable[[Note], list[str]]:

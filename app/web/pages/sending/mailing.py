@@ -4,26 +4,24 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, get_args
 
 from fastapi import Form, Request, Response
-from sqlalchemy.orm import Session
 
 from app.accounts import users
-from app.accounts.credentials import Actor
 from app.accounts.mail.server import mail_server
 from app.exams.sending import links, mailings, timing
 from app.exams.sending.mailings import MOST_DAYS, USUAL_DAYS, Selection
 from app.exams.sending.standing import Whom, standings
-from app.exams.view import View
 from app.store.errors import NotNow
-from app.store.tables import Audience, now
+from app.store.tables import now
 from app.web.dependencies import Arrived, Configured, Db, Text, Who
 from app.web.files.mail_merge import mail_merge
 from app.web.files.one_sheet import one_sheet
+from app.web.gate import saved
 from app.web.gate.routes import Router
 from app.web.pages.frame import to_tab, waiting
 from app.web.pages.sending.outbox import Seen, To, ToSend, back_to_outbox, cautions, detail, sending_frame
 from app.web.pages.sending.sheet import sheet_page
 from app.web.rendering import public_address
-from osce.exam.problems import Refusal, require
+from osce.exam.problems import require
 
 router = Router(prefix="/exams/{exam_id}/sending")
 Days = Annotated[int, Form(ge=1, le=MOST_DAYS)]
@@ -32,12 +30,6 @@ Chosen = Annotated[Whom, Form()]
 
 def check_page(request: Request, db: Db, who: Who, view: ToSend, config: Configured, to: To = "candidates") -> Response:
     mail_server(config)
-    return _check_page(request, db, who, view, to)
-
-
-def _check_page(
-    request: Request, db: Session, who: Actor, view: View, to: Audience, refusal: Refusal | None = None, **typed: Any
-) -> Response:
     if view.revision.sign_off is None:
         return back_to_outbox(view.revision.exam_id, to)
     everyone, exam_id = standings(db, view.revision, to), view.revision.exam_id
@@ -53,16 +45,16 @@ def _check_page(
         "unaddressed": len(everyone) - len(reachable),
         "example": example and example.reader,
         "letter": example and links.letter(view.revision, to, example, link, until, zone or "UTC"),
-        "sender": str(mail_server(request.app.state.config).sender),
+        "sender": str(mail_server(config).sender),
         "test": test,
         "test_detail": test and detail(test),
         "zones": timing.zones(),
-        "fields": usual | {"address": own or (test.address if test else "")} | typed,
+        "fields": usual | {"address": own or (test.address if test else "")},
     }
-    return sending_frame(request, view, to, "sending_check.html", refusal, **shown | cautions(db, view, to))
+    return sending_frame(request, view, to, "sending_check.html", **shown | cautions(db, view, to))
 
 
-@router.post("/check", needs="change")
+@router.post("/check", needs="change", saved="The messages are in the outbox.")
 def send(
     request: Request,
     db: Db,
@@ -81,15 +73,11 @@ def send(
 ) -> Response:
     mail_server(config)
     exam_id = view.revision.exam_id
-    try:
-        if action == "test":
-            mailings.queue_test(db, who.name, exam_id, revision, to, address)
-        else:
-            mailings.queue(db, who.name, exam_id, Selection(revision, to, whom, days=days), _time(when, at), zone)
-    except Refusal as refusal:
-        db.rollback()
-        typed = {"address": address} if action == "test" else {"whom": whom, "when": when, "at": at, "zone": zone}
-        return _check_page(request, db, who, view, to, refusal, days=days, **typed)
+    if action == "test":
+        mailings.queue_test(db, who.name, exam_id, revision, to, address)
+        saved.say(request, "The test is in the outbox.")
+    else:
+        mailings.queue(db, who.name, exam_id, Selection(revision, to, whom, days=days), _time(when, at), zone)
     db.commit()
     return to_tab(exam_id, f"sending/check?to={to}#test") if action == "test" else back_to_outbox(exam_id, to)
 

@@ -22,7 +22,7 @@ from app.web.files.mail_merge import PROBLEMS
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab, waiting
 from app.web.rendering import public_address
-from osce.exam.problems import Refusal, require
+from osce.exam.problems import require
 from osce.exam.words import counted
 
 router = Router(prefix="/exams/{exam_id}/sending")
@@ -51,10 +51,8 @@ To = Annotated[Audience, Query()]
 Seen = Annotated[int, Form(ge=1, lt=2**31)]
 
 
-def sending_frame(
-    request: Request, view: View, to: Audience, template: str, refusal: Refusal | None = None, **shown: Any
-) -> Response:
-    shared = {
+def sending_frame(request: Request, view: View, to: Audience, template: str, **shown: Any) -> Response:
+    shared: dict[str, Any] = {
         "to": to,
         "noun": to.removesuffix("s"),
         "why_off": why_mail_is_off(request.app.state.config),
@@ -65,7 +63,7 @@ def sending_frame(
         "statuses": STATUSES,
         "problems": PROBLEMS,
     }
-    return exam_page(request, view, template, shown.pop("blocks", ()), refusal, **shared | shown)
+    return exam_page(request, view, template, shown.pop("blocks", ()), **shared | shown)
 
 
 def back_to_outbox(exam_id: int, to: Audience) -> Response:
@@ -143,14 +141,14 @@ def detail(message: Message) -> str:
     return message.error or (timing.local(message.sent_at, zone) if message.sent_at else "")
 
 
-@router.post("/mailings/{mailing_id}/cancel", needs="change")
+@router.post("/mailings/{mailing_id}/cancel", needs="change", saved="What was waiting is cancelled.")
 def cancel_mailing(db: Db, who: Who, view: ToSend, mailing_id: Id, to: To = "candidates") -> Response:
     mailings.cancel(db, who.name, view.revision, mailing_id)
     db.commit()
     return back_to_outbox(view.revision.exam_id, to)
 
 
-@router.post("/withdraw", needs="change")
+@router.post("/withdraw", needs="change", saved="Every link is withdrawn.")
 def withdraw_all(db: Db, who: Who, view: ToSend, to: To = "candidates", sure: Text = "") -> Response:
     require((sure, "Tick the box to say that you are sure."))
     mailings.withdraw(db, who.name, view.revision, to, None)

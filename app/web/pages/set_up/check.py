@@ -27,6 +27,7 @@ from app.web.forms.settings import (
     seen_in,
     typed_in,
 )
+from app.web.gate import saved
 from app.web.gate.routes import Router
 from app.web.pages.frame import exam_page, to_tab
 from osce.exam.choices.settings import CODE_PAGES
@@ -43,7 +44,7 @@ def check_form(request: Request, view: ShownOrDraft) -> Response:
     return _check_page(request, view.revision, ({"any-action": "set"} if "any-cell" in typed else {}) | typed)
 
 
-@router.post("/check", needs="change")
+@router.post("/check", needs="change", saved="Your changes are saved.")
 def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, submitted: Submitted) -> Response:
     typed, new = typed_in(submitted), read_uploads(submitted.getlist("files"))
     ids = [int(text) for text in submitted.getlist("waiting") if str(text).isdecimal() and len(str(text)) < 10]  # type: ignore[arg-type]
@@ -64,6 +65,9 @@ def check(request: Request, db: Db, commit: Commit, who: Who, last: Latest, subm
     # New files have not been seen yet, so they are always shown first.
     if analyse := typed.get("then") == "analyse" and not (new or waiting or revision.problems):
         revisions.start(db, who, revision)
+        saved.say(request, "The marks are saved, and have been sent for analysis.")
+    elif revision is last:
+        saved.say(request, "Nothing was different, so there was nothing to save.")
     commit()
     return to_tab(last.exam_id, "" if analyse else "check")
 
@@ -103,7 +107,7 @@ def _stale_page(request: Request, db: Session, exam_id: int, typed: Typed, why: 
     return response
 
 
-@router.post("/discard", needs="change")
+@router.post("/discard", needs="change", saved="The draft is discarded.")
 def discard(db: Db, who: Who, last: Latest, submitted: Submitted) -> Response:
     """A second click finds the draft gone, which is what was wanted."""
     if not (last.jobs and seen_in(typed_in(submitted)) > last.number):

@@ -29,9 +29,9 @@ from app.web.forms.settings import (
 )
 from app.web.gate.routes import Router
 from app.web.pages.frame import to_tab
-from app.web.rendering import download, form_page, page
+from app.web.rendering import download, page
 from osce.exam.choices.settings import Settings
-from osce.exam.problems import Refusal, require
+from osce.exam.problems import require
 
 router = Router()
 
@@ -52,24 +52,32 @@ def api_docs(request: Request) -> Response:
 
 @router.get("/upload", needs="upload")
 def upload_form(request: Request, db: Db, who: Who) -> Response:
-    return _upload_page(request, db, who, {})
+    earlier, plain, fields = _earlier_exams(db, who), Settings(), fields_of(Settings())
+    shown: dict[str, Any] = {
+        "fields": fields,
+        "rule_form": RuleForm(fields),
+        "layouts": {key: f"As for {e.name}" for key, e in earlier.items() if layout_of(e.settings or plain) != plain},
+        "rules": {key: title for key, (title, _) in _rules(earlier).items()},
+        "known_series": sorted({exam.series for exam in earlier.values() if exam.series}),
+        "models": MODEL_CHOICES,
+        "columns": template_file.COLUMNS,
+        "example_rows": template_file.EXAMPLE_ROWS,
+    }
+    return page(request, "upload.html", **shown)
 
 
-@router.post("/upload", needs="upload")
-def upload(request: Request, db: Db, commit: Commit, who: Who, submitted: Submitted) -> Response:
+@router.post("/upload", needs="upload", saved="The files are saved.")
+def upload(db: Db, commit: Commit, who: Who, submitted: Submitted) -> Response:
     typed, uploads = typed_in(submitted), read_uploads(submitted.getlist("files"))
-    try:
-        require((uploads, "Choose a file of marks."))
-        # A field that is not valid becomes a problem of the draft, since a form shown again would have lost its files.
-        values = _settings(typed, _earlier_exams(db, who))
-        revision = revisions.create_exam(db, who, typed.get("name", ""), uploads, json.dumps(values), hold=True)
-    except Refusal as refusal:
-        return _upload_page(request, db, who, typed, refusal)
+    require((uploads, "Choose a file of marks."))
+    # A field that is not valid becomes a problem of the draft, since a form shown again would have lost its files.
+    values = _settings(typed, _earlier_exams(db, who))
+    revision = revisions.create_exam(db, who, typed.get("name", ""), uploads, json.dumps(values), hold=True)
     commit()
     return to_tab(revision.exam_id, "check")
 
 
-@router.post("/example", needs="upload")
+@router.post("/example", needs="upload", saved="The simulated example is saved among your exams.")
 def example(db: Db, commit: Commit, who: Who) -> Response:
     revision = create_example(db, who)
     commit()
@@ -110,18 +118,3 @@ def _rules(earlier: dict[str, Exam]) -> dict[str, tuple[str, Values]]:
 
 def _earlier_exams(db: Session, who: Actor) -> dict[str, Exam]:
     return {str(view.revision.exam_id): Exam.of(view) for view in readable(db, who) if not view.pseudonymous}
-
-
-def _upload_page(request: Request, db: Session, who: Actor, typed: Typed, refusal: Refusal | None = None) -> Response:
-    earlier, plain, fields = _earlier_exams(db, who), Settings(), fields_of(Settings()) | dict(typed)
-    shown: dict[str, Any] = {
-        "fields": fields,
-        "rule_form": RuleForm(fields),
-        "layouts": {key: f"As for {e.name}" for key, e in earlier.items() if layout_of(e.settings or plain) != plain},
-        "rules": {key: title for key, (title, _) in _rules(earlier).items()},
-        "known_series": sorted({exam.series for exam in earlier.values() if exam.series}),
-        "models": MODEL_CHOICES,
-        "columns": template_file.COLUMNS,
-        "example_rows": template_file.EXAMPLE_ROWS,
-    }
-    return form_page(request, "upload.html", refusal, **shown)

@@ -73,11 +73,11 @@ def open_flags(db: Session, view: View) -> list[str]:
     return [key for key, f in flags.items() if f.code == "flag" and rulings.get(name_key(f.subject or "")) != "fail"]
 
 
-def open_warnings(db: Session, view: View) -> list[str]:
-    """The keys of the warnings that have no outcome. Flags and assumptions are settled in ways of their own."""
+def open_warnings(db: Session, view: View) -> list[Finding]:
+    """Those that have no outcome. Flags and assumptions are settled in ways of their own."""
     settled = _with_outcomes(db, view.revision)
-    first = {key: item.findings[0] for key, item in _items(view).items() if item.findings and key not in settled}
-    return [key for key, f in first.items() if f.level == "warning" and f.code != "flag" and f.topic != "assumption"]
+    found = (finding for key, item in _items(view).items() if key not in settled for finding in item.findings)
+    return [each for each in found if each.level == "warning" and each.code != "flag" and each.topic != "assumption"]
 
 
 def _with_outcomes(db: Session, revision: tables.Revision) -> set[str]:

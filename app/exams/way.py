@@ -66,8 +66,9 @@ def _has_pass_mark(view: View) -> bool:
 
 
 def _rule(view: View, is_office: bool) -> Step:
-    words = "There is no pass mark. The Overview says why." if view.result else "There is no pass mark yet."
-    return Step("Rule", "settings" if is_office else "", _has_pass_mark(view), words)
+    is_done = _has_pass_mark(view)
+    words = "See why there is no pass mark." if view.result else "Wait for the pass mark."
+    return Step("Rule", "settings" if is_office and is_done else "", is_done, words)
 
 
 def _review(db: Session, view: View, is_office: bool) -> Step:

@@ -15,7 +15,7 @@ from osce.exam.facets import facets_in
 from osce.exam.ratings import MARK, GradeScale, ItemLabel, Ratings
 from osce.findings.finding import Finding
 
-_TABLES = ("scores", "cells", "grades", "context", "notes", "class_list")
+_TABLES = ("scores", "cells", "grades", "context", "notes", "class_list", "grade_cells")
 _IN_HEADER = ("scale", "labels", "findings", "blueprint")
 _HEADER = "header.json"
 

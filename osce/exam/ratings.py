@@ -97,6 +97,8 @@ class Ratings:
     """
     videos: Sequence[str] = ()
     """Those who are listed as candidates only for linking. `selection` says which."""
+    grade_cells: pd.DataFrame | None = None
+    """candidate, station, rater, file, sheet, row, column: where each global grade was read, if that is known."""
 
     @property
     def candidates(self) -> list[str]:

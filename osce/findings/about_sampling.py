@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from osce.exam.figures import beside
 from osce.exam.privacy.mentions import CandidateName, PlaceName, RaterName
 from osce.exam.words import called, listed
 from osce.findings.finding import entry
@@ -47,10 +48,13 @@ class Convergence(BaseModel, frozen=True):
             return [f"a chain never moved{where}"]
         faults = []
         if self.rhat_max >= MAX_RHAT:
-            faults.append(f"R-hat reached {self.rhat_max:.3f}{where} (it must be under {MAX_RHAT})")
+            faults.append(
+                f"R-hat reached {beside(self.rhat_max, MAX_RHAT, least=3)}{where} (it must be under {MAX_RHAT})"
+            )
         if self.ess_min < MIN_ESS:
             where = "" if faults else where
-            faults.append(f"the effective sample size fell to {self.ess_min:.0f}{where} (it must be {MIN_ESS})")
+            size = beside(self.ess_min, MIN_ESS, least=0)
+            faults.append(f"the effective sample size fell to {size}{where} (it must be {MIN_ESS})")
         if self.divergences >= MAX_DIVERGENT_SHARE * self.draws:
             faults.append(
                 f"{self.divergences:,} of {self.draws:,} draws diverged (under {MAX_DIVERGENT_SHARE:.1%} may)"

@@ -29,7 +29,7 @@ def station_out_of_other(station: PlaceName, date: datetime.date, out_of: float,
 @entry("series", "warning", "A cut that moved")
 def cut_moved(station: PlaceName, date: datetime.date, cut: float, others: float, uses: int) -> Words:
     message = (
-        f"At {station}, the cut was {cut:.1f}% on {day(date)}, against {others:.1f}% at its "
+        f"At {station}, the cut was {cut:.2f}% on {day(date)}, against {others:.2f}% at its "
         f"{'other use' if uses == 1 else f'{uses} other uses'}. That is more than a change of raters explains."
     )
     advice = "Ask what differed that day: the briefing, the patient, the equipment, or the raters' idea of borderline."

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from osce.exam.figures import beside, places_apart
 from osce.exam.privacy.mentions import PlaceName
 from osce.exam.words import counted
 from osce.findings.finding import Words, entry
@@ -14,15 +15,18 @@ STEEP_RISE = 80
 FEW_SHARE = 0.05
 NOTABLE_SHIFT = 5
 PERFECT_R2 = 0.95
-CIRCUITS_CONCERN = 0.4
+CIRCUITS_WANTED, CIRCUITS_CONCERN = 0.3, 0.4
 NOTABLE_ALPHA_GAIN = 0.02
+ALPHA_LIMITS = (0.7, 0.8)
+"""From which reliability is called acceptable, and good."""
 
 
 @entry("station", "warning", "Checklist and global grade disagree")
 def station_low_r2(station: PlaceName, r2: float, scatter: float) -> Words:
     message = (
-        f"At {station}, the checklist and the global grade agree poorly: R² is {r2:.2f}, where {LOW_R2} or more is "
-        f"wanted. Candidates with one grade typically score {scatter:.0f} points above or below the line."
+        f"At {station}, the checklist and the global grade agree poorly: R² is {beside(r2, LOW_R2)}, where "
+        f"{LOW_R2} or more is wanted. "
+        f"Candidates with one grade typically score {scatter:.0f} points above or below the line."
     )
     advice = "Ask the raters what they valued that the checklist misses, and whether they read the grades alike."
     return Words(message, station, scatter, advice=advice)
@@ -30,8 +34,10 @@ def station_low_r2(station: PlaceName, r2: float, scatter: float) -> Words:
 
 @entry("station", "warning", "A steep line")
 def station_steep(station: PlaceName, slope: float, limit: float) -> Words:
+    places = places_apart(slope, limit)
     message = (
-        f"At {station}, the line is steep: {slope:.1f} points for each grade, where under {limit:.3g} is usual. "
+        f"At {station}, the line is steep: {slope:.{places}f} points for each grade, "
+        f"where under {round(limit, places):.10g} is usual. "
         f"Half a grade's difference in what borderline means would move the cut by {slope / 2:.0f} points."
     )
     advice = "Check whether the marks are all or nothing, or whether the raters used only the middle grades."
@@ -66,8 +72,8 @@ def station_too_perfect(station: PlaceName, r2: float, banded: bool, scatter: fl
 @entry("station", "warning", "Circuits differ")
 def station_circuits_differ(station: PlaceName, between: float, sd: float) -> Words:
     message = (
-        f"At {station}, {between:.0%} of the variance in scores lies between circuits. "
-        f"Under 30% is wanted, and over {CIRCUITS_CONCERN:.0%} is a concern."
+        f"At {station}, {beside(100 * between, 100 * CIRCUITS_CONCERN, least=0)}% of the variance in scores lies "
+        f"between circuits. Under {CIRCUITS_WANTED:.0%} is wanted, and over {CIRCUITS_CONCERN:.0%} is a concern."
     )
     advice = "See whether the raters differ, or the circuits' candidates, patients or equipment."
     return Words(message, station, sd * between**0.5, advice=advice)
@@ -75,7 +81,9 @@ def station_circuits_differ(station: PlaceName, between: float, sd: float) -> Wo
 
 @entry("station", "warning", "A station that lowers reliability")
 def station_lowers_alpha(station: PlaceName, alpha: float, without: float) -> Words:
-    rise = f"Without {station}, alpha would rise from {alpha:.2f} to {without:.2f}"
+    rise = (
+        f"Without {station}, alpha would rise from {beside(alpha, *ALPHA_LIMITS)} to {beside(without, *ALPHA_LIMITS)}"
+    )
     advice = "It may test something else on purpose. If not, check its checklist and how it was run."
     message = f"{rise}: it ranks the candidates unlike the other stations."
     return Words(message, station, 100 * (without - alpha), advice=advice)

@@ -17,6 +17,8 @@ Topic = Literal[
     "input", "assumption", "board", "standard", "linking", "model",
     "adjustment", "comparison", "station", "rater", "item", "candidate", "gap", "fairness", "series",
 ]  # fmt: skip
+REVIEWED: tuple[Topic, ...] = ("station", "rater", "item", "gap")
+"""The topics of the Findings page. The rest are general."""
 Fields = ParamSpec("Fields")
 _WORST_FIRST: tuple[Level, ...] = ("blocker", "warning", "info")
 

@@ -139,8 +139,11 @@ class Result(Part):
 
     @property
     def clauses(self) -> list[str]:
-        derived = self.standard.minimum.stations if self.standard and self.standard.minimum else None
-        return rule_clauses(self.settings, self.stations, self.blueprint, derived)
+        return rule_clauses(self.settings, self.stations, self.blueprint, self.derived_minimum)
+
+    @property
+    def derived_minimum(self) -> int | None:
+        return self.standard.minimum.stations if self.standard and self.standard.minimum else None
 
     def removal(self) -> RemoveSeverity:
         """The change that would take raters' severity off. Raises a `Refusal` that says why, if there is none."""

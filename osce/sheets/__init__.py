@@ -4,6 +4,7 @@ Every column and row ends up used, shown by its values to be idle, or asked abou
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from osce.exam.choices.settings import Settings
 from osce.exam.problems import Problem
@@ -60,12 +61,13 @@ def _ratings(entries: Entries, layout: Layout, sheets: list[Sheet]) -> Ratings |
     if (marks := read_marks(entries)) is None or marks[0].empty:
         return None
     scores, cells = marks
-    grades, log.reading.scale = read_grades(entries, scores)
+    grades, grade_cells, log.reading.scale = read_grades(entries, scores)
     context = read_context(entries, scores, grades)
     blueprint = log.reading.blueprint = read_blueprint(entries, scores, context)
     survey(entries, scores, context)
     labels = layout.labels.of(scores, blueprint, log)
     ratings = Ratings(scores, cells, grades, context, log.reading.scale, labels, log.reading.findings, blueprint)
+    ratings = replace(ratings, grade_cells=grade_cells)
     _keep_raters_addresses(layout, ratings)
     ratings = with_class_list(ratings, entries, lists := layout.side.class_lists)
     return set_patients_apart(with_notes(ratings, entries, sheets, lists), entries)

@@ -42,17 +42,25 @@
   set text(size: 7pt, fill: quiet)
   set par(leading: 2pt)
   let labels = calc.max(0pt, ..drawn.y.ticks.map(tick => measure(tick.last()).width))
-  let margin = labels + if drawn.y.title == "" { 6pt } else { 17pt }
-  let (head, width, height) = (11pt, room.width - margin - 8pt, drawn.height * 1pt - 38pt)
+  let widest(label) = calc.max(0pt, ..label.split().map(word => measure(word).width))
+  // A label is centred on its tick, so the plot leaves room at each end for those that would stick out.
+  let overhangs = drawn.x.ticks.map(((x, label)) => widest(label) / 2 - x * room.width / 2)
+  let margin = calc.max(labels + if drawn.y.title == "" { 6pt } else { 17pt }, ..overhangs)
+  let (head, height) = (11pt, drawn.height * 1pt - 38pt)
+  let marks = drawn.x.ticks.map(tick => tick.first()).sorted()
+  let gap = calc.min(1, ..marks.windows(2).map(((a, b)) => b - a).filter(each => each > 0))
+  let width = calc.min(room.width - margin - 4pt, ..drawn.x.ticks.filter(tick => tick.first() > 0.5).map(((x, label)) => (room.width - margin - widest(label) / 2) / x))
   let at((x, y)) = (margin + x * width, head + (1 - y) * height)
-  let slot = width / calc.max(drawn.x.ticks.len(), 1)
-  // Where a word is wider than its slot, every other label goes on a lower line, and each has two slots.
-  let staggered = drawn.x.ticks.any(tick => tick.last().split().any(word => measure(word).width > slot - 2pt))
-  if staggered { slot *= 2 }
-  let row = calc.max(0pt, ..drawn.x.ticks.map(tick => measure(tick.last(), width: slot).height))
-  let drop = if staggered { row + 3pt } else { 0pt }
-  let ticks = row + drop
-  if drawn.legend.len() > 0 { block(below: 0pt, pad(left: margin, drawn.legend.map(key).join(h(10pt)))) }
+  // Labels take turns on as many lines as it needs for the longest word to clear its neighbours.
+  let lines = calc.max(1, ..drawn.x.ticks.map(tick => calc.ceil((widest(tick.last()) + 3pt) / (gap * width))))
+  let slot((x, label)) = calc.max(widest(label), calc.min(lines * gap * width - 3pt, 2 * (room.width - at((x, 0)).first()), 2 * at((x, 0)).first()))
+  let drop = calc.max(0pt, ..drawn.x.ticks.map(tick => measure(tick.last(), width: slot(tick)).height)) + 3pt
+  let ticks = calc.min(lines, drawn.x.ticks.len()) * drop - 3pt
+  if drawn.legend.len() > 0 {
+    let keys = drawn.legend.map(key).join(h(10pt))
+    let indent = calc.max(0pt, calc.min(margin, room.width - measure(keys).width - 1pt))
+    block(below: 0pt, inset: (left: indent, bottom: if drawn.has_label_above { 6pt } else { 0pt }), keys)
+  }
   block(above: 0pt, width: 100%, height: head + height + ticks + 17pt, {
     for (y, label) in drawn.y.ticks {
       if drawn.y.grid { place(line(start: at((0, y)), end: at((1, y)), stroke: 0.4pt + faint)) }
@@ -60,7 +68,8 @@
     }
     for (n, (x, label)) in drawn.x.ticks.enumerate() {
       if drawn.x.grid { place(line(start: at((x, 0)), end: at((x, 1)), stroke: 0.4pt + faint)) }
-      place(dx: at((x, 0)).first() - slot / 2, dy: head + height + 4pt + calc.rem(n, 2) * drop, box(width: slot, align(center, label)))
+      let own = slot((x, label))
+      place(dx: at((x, 0)).first() - own / 2, dy: head + height + 4pt + calc.rem(n, lines) * drop, box(width: own, align(center, label)))
     }
     place(bottom, dx: margin, box(width: width, align(center, drawn.x.title)))
     place(dy: head, rotate(-90deg, reflow: true, box(width: height, align(center, drawn.y.title))))

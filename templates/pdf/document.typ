@@ -77,6 +77,37 @@
   spacing: 6pt, text(8pt, fill: quiet, figure.label), text(16pt, weight: "bold", figure.value), text(7pt, fill: quiet, figure.note),
 ))
 
+#let sum(b) = block(width: 100%, inset: 8pt, radius: 3pt, stroke: 0.6pt + faint, {
+  let named = b.rows.any(row => row.first() != "")
+  let size = if b.rows.len() > 1 { 12pt } else { 16pt }
+  let across(first, sign, each) = (if named { (first,) } else { () }) + b.terms.enumerate().map(((n, term)) => (if sign { text(size, fill: quiet, term.sign) } else { none }, each(n, term))).flatten()
+  grid(
+    columns: (if named { (1.4fr,) } else { () }) + (auto, 1fr) * b.terms.len(), column-gutter: 6pt, row-gutter: 8pt, align: (_, y) => if y > b.rows.len() { top } else { horizon },
+    ..across(none, false, (_, term) => text(8pt, fill: quiet, term.label)),
+    ..b.rows.map(((whose, figures)) => across(text(7.5pt, whose), true, (n, _) => text(size, weight: "bold", figures.at(n)))).flatten(),
+    ..across(none, false, (_, term) => text(7pt, fill: quiet, term.note)),
+  )
+  if b.note != "" { block(above: 8pt, text(7pt, fill: quiet, b.note)) }
+})
+
+// A link to a page of the exam leads to the section that stands for it, if this document has one.
+#let evidence(path) = context {
+  let found = query(metadata).filter(each => each.value == path.split("#").last().split("?").first())
+  if found.len() > 0 { link(found.first().location(), text(fill: tones.info)[See page #found.first().location().page().]) }
+}
+
+#let listing(b) = block(width: 100%, {
+  caption(b.title)
+  set text(8.5pt)
+  set par(leading: 0.5em)
+  let key(each) = if each.colour != "" { box(width: 6pt, height: 6pt, fill: rgb(each.colour)); h(1fr) }
+  let wide = if b.entries.any(each => each.colour != "") { 34pt } else { auto }
+  grid(columns: (wide, 1fr), column-gutter: 6pt, row-gutter: 6pt, ..b.entries.map(each => (key(each) + strong(each.lead), {
+    each.text
+    if each.aside != "" { linebreak(); text(7pt, fill: quiet)[#each.aside #if each.link != none { evidence(each.link.path) }] }
+  })).flatten())
+})
+
 #let concern(b) = {
   heading(level: 2, [#b.title #text(8pt, weight: "regular", fill: quiet, [· #b.count · #if b.level == "info" [for next time] else [this exam]])])
   list(..b.shown.map(each => [#each.text #text(fill: quiet, each.asides.join(" "))]))
@@ -94,20 +125,30 @@
     list(spacing: 0.8em, ..b.lines)
   } else if b.kind == "Notes" and b.notes.len() > 0 {
     let names = (info: "Note", warning: "Warning", blocker: "Blocker")
-    grid(columns: (42pt, 1fr), row-gutter: 8pt, ..b.notes.map(((level, words)) => (text(fill: tones.at(level), strong(names.at(level))), words)).join())
+    grid(columns: (46pt, 1fr), row-gutter: 8pt, ..b.notes.map(((level, words)) => (text(fill: tones.at(level), strong(names.at(level))), words)).join())
   } else if b.kind == "Headlines" {
     grid(columns: (1fr,) * b.figures.len(), gutter: 7pt, ..b.figures.map(headline))
+  } else if b.kind == "Contents" {
+    context small(query(heading.where(level: 1)).filter(each => each.location().page() > here().page()).map(each => {
+      box(link(each.location())[#each.body #strong(str(each.location().page()))])
+    }).join([ #h(2pt)·#h(2pt) ]))
+  } else if b.kind == "Sum" {
+    sum(b)
+  } else if b.kind == "Listings" {
+    block(above: 14pt, grid(columns: (1fr,) * b.lists.len(), gutter: 18pt, ..b.lists.map(listing)))
   } else if b.kind == "Table" {
     tabulate(b)
   } else if b.kind == "Figure" {
     picture(b)
   } else if b.kind == "Panels" {
-    grid(columns: (1fr,) * calc.min(b.figures.len(), if b.figures.len() > 6 { 3 } else { 2 }), gutter: 14pt, ..b.figures.map(picture))
+    let across = calc.min(b.figures.len(), if b.figures.len() > 6 { 3 } else { 2 })
+    block(above: 16pt, grid(columns: (1fr,) * across, column-gutter: 14pt, row-gutter: 18pt, ..b.figures.map(picture)))
   } else if b.kind == "Concern" {
     concern(b)
   } else if b.kind == "Section" {
     if b.new_page { pagebreak(weak: true) }
     heading(level: level, b.title)
+    b.anchors.map(metadata).join()
     draw(b.blocks, level: level + 1)
   }
 }

@@ -21,6 +21,8 @@ from osce.exam.words import counted
 from osce.findings.finding import Finding
 from osce.results import Result
 
+DRAFT_OBSTACLE = "A draft with other files or settings is waiting. The exam office must analyse it or discard it."
+
 
 @dataclass(frozen=True)
 class Assumption:
@@ -60,9 +62,13 @@ def obstacles(db: Session, view: View) -> list[str]:
         found.append(flags_obstacle(flags))
     if revision.sign_off:
         found.append("This revision is already signed.")
-    elif exams.number_in_force(db, revision.exam_id) == revision.number != exams.latest_number(db, revision.exam_id):
-        found.append("A draft with other files or settings is waiting. The exam office must analyse it or discard it.")
+    elif has_draft_waiting(db, revision):
+        found.append(DRAFT_OBSTACLE)
     return found
+
+
+def has_draft_waiting(db: Session, revision: Revision) -> bool:
+    return exams.number_in_force(db, revision.exam_id) == revision.number != exams.latest_number(db, revision.exam_id)
 
 
 def blockers(result: Result) -> list[str]:

@@ -133,6 +133,11 @@ class Chart:
     stacked: bool = False
     legend: bool = False
 
+    @property
+    def has_label_above(self) -> bool:
+        """Whether a rule's label stands over the plot, where a legend must leave it room."""
+        return any(isinstance(layer, Rule) and layer.axis == "x" and layer.label for layer in self.layers)
+
 
 def rows_height(rows: int) -> int:
     return 80 + 26 * rows

@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from app.report.blocks.kinds import Cell
+from osce.exam.figures import places_beside
 from osce.exam.words import counted, day, listed
 from osce.findings.finding import Finding, Topic
 from osce.results import Result
@@ -13,7 +14,13 @@ from osce.results.standard import Decision, Outcome
 
 MISSING = "\N{EN DASH}"
 DECISIONS = {"pass": "Pass", "fail": "Fail", "none": "No decision"}
-OUTCOMES = {"recall": "Recalled", "absent": "Absent", "deferred": "Deferred", "void": "Void", "withheld": "Withheld"}
+OUTCOMES: dict[Outcome, str] = {
+    "recall": "Recalled",
+    "absent": "Absent",
+    "deferred": "Deferred",
+    "void": "Void",
+    "withheld": "Withheld",
+}
 
 
 def decimal(value: float | None, places: int = 2, signed: bool = False) -> str:
@@ -51,6 +58,11 @@ def tally(counts: dict[str, int]) -> str:
 
 def number_cell(value: float | None, places: int = 2, signed: bool = False, aside: str = "") -> Cell:
     return Cell(decimal(value, places, signed), value, aside=aside)
+
+
+def judged_cell(value: float | None, *limits: float, least: int = 2, signed: bool = False, aside: str = "") -> Cell:
+    """A figure that its reader will set beside these limits."""
+    return number_cell(value, least if value is None else places_beside(value, *limits, least=least), signed, aside)
 
 
 def decision_cell(decision: Decision, outcome: Outcome | None = None) -> Cell:

@@ -86,6 +86,46 @@ class Headlines:
 
 
 @dataclass(frozen=True)
+class Term:
+    sign: str
+    """What stands before its figure: nothing, a plus, a minus or an equals sign."""
+    label: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Sum:
+    terms: Sequence[Term]
+    rows: Sequence[tuple[str, Sequence[str]]]
+    """Whom each is for, if not everyone, and its figure for each term."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    lead: str
+    """A count, or a word or two."""
+    text: str
+    aside: str = ""
+    link: Link | None = None
+    colour: str = ""
+    """That of the same people in a chart."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    title: str
+    entries: Sequence[Entry]
+
+
+@dataclass(frozen=True)
+class Listings:
+    """They stand side by side."""
+
+    lists: Sequence[Listing]
+
+
+@dataclass(frozen=True)
 class Cell:
     text: str
     value: float | None = None
@@ -158,6 +198,11 @@ class Picker:
 
 
 @dataclass(frozen=True)
+class Contents:
+    """On paper, the sections that follow and their pages."""
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence["Block"] = field(default_factory=list)
@@ -167,7 +212,10 @@ class Section:
     """On paper."""
 
 
-Block = Answer | Text | Notes | Bullets | Empty | Concern | Headlines | Table | Figure | Panels | Picker | Section
+Block = (
+    Answer | Text | Notes | Bullets | Empty | Concern | Headlines | Sum | Listings
+    | Table | Figure | Panels | Picker | Contents | Section
+)  # fmt: skip
 
 
 def paragraphs(*texts: str) -> list[Text]:

@@ -23,9 +23,11 @@ from app.report.blocks.charts import (
 
 Json = dict[str, Any]
 _LONGEST_TICK = 36
+_RULE_LABEL_PIXELS = 18
 
 
 def figure(chart: Chart) -> Json:
+    above = _RULE_LABEL_PIXELS / (chart.height / 2) if chart.has_label_above else 0
     layout: Json = {
         "height": chart.height,
         "margin": {"l": 8, "r": 16, "t": 24, "b": 8},
@@ -37,7 +39,7 @@ def figure(chart: Chart) -> Json:
         "barmode": "stack" if chart.stacked else "group",
         "hovermode": "closest",
         "showlegend": chart.legend,
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02 + above, "yanchor": "bottom", "traceorder": "normal"},
         "shapes": [_shape(layer) for layer in chart.layers if isinstance(layer, Rule | Band)],
         "annotations": [_rule_label(layer) for layer in chart.layers if isinstance(layer, Rule) and layer.label],
     }

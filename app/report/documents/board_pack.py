@@ -3,28 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.report.blocks.formats import about, coded, decimal, tally
-from app.report.blocks.kinds import Block, Bullets, Concern, Headlines, Notes, Section, Text
+from app.report.blocks.formats import about, coded, tally
+from app.report.blocks.kinds import Block, Bullets, Concern, Contents, Notes, Section, Text
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
-from app.report.pages.borderline import close_decisions, in_doubt
-from app.report.pages.candidates import candidate_table, not_passed
+from app.report.pages.borderline import another_exam, close_decisions
+from app.report.pages.candidates import candidate_table, not_passed, not_passed_in_brief
 from app.report.pages.domains import blueprint_table, domain_table, worth_reporting
 from app.report.pages.fairness import fairness
 from app.report.pages.findings import concerns, reviewed
-from app.report.pages.overview import distribution, headlines
-from app.report.pages.quality import generalisability, station_quality
+from app.report.pages.quality import generalisability, reliability_answer, station_quality
 from app.report.pages.raters import rater_table
 from app.report.pages.sections import verdict
 from app.report.pages.sections.certainty import cross_checks, precision
 from app.report.pages.sections.flags import flags_part
 from app.report.pages.sections.forms import own_pass_marks, recall_list
+from app.report.pages.sections.summary import first_page
 from app.report.pages.sections.without_raters import raters_part, raters_verdict
 from app.report.pages.standard import station_lines, station_table
 from osce.exam.words import counted
 from osce.results import Result
 
 _MOST_OF_A_KIND = 12
+_EVIDENCE = {"Decisions": "what-if", "Findings": "findings", "The record": "sign-off"}
+"""By section, the pages and anchors that it stands for on paper, where a link to them leads to it."""
 
 
 def board_pack(dossier: Dossier) -> Iterator[Block]:
@@ -32,11 +34,11 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
     yield from _summary(dossier)
     parts: dict[str, list[Block]] = {
         "Decisions": [*provenance.since_last_signed(dossier), *_decisions(result)],
+        "Findings": list(_findings(result)),
+        "Beside other years": list(dossier.years),
         "The standard": list(_standard(result)),
         "Domains": list(_domains(result)),
         "Quality": list(_quality(result)),
-        "Beside other years": list(dossier.years),
-        "Findings": list(_findings(result)),
         "Fairness": list(fairness(result, on_paper=True)) if result.fairness else [],
         "What the committee said and decided": list(provenance.what_was_said(dossier)),
         "Each revision, and why it was made": list(provenance.each_revision(dossier)),
@@ -46,44 +48,33 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
     }
     for title, blocks in parts.items():
         if blocks:
-            yield Section(title, blocks, new_page=title in ("Decisions", "The standard", "Fairness", "Every candidate"))
+            starts_a_page = title in ("Decisions", "The standard", "Fairness", "Every candidate")
+            yield Section(title, blocks, _EVIDENCE.get(title, ""), new_page=starts_a_page)
 
 
 def _summary(dossier: Dossier) -> Iterator[Block]:
-    result = dossier.result
-    yield verdict.answer(result)
-    yield Headlines(list(headlines(result)))
-    if scores := [row.score for row in result.candidates if row.score is not None]:
-        yield distribution(result, scores)
+    yield from first_page(dossier.result, dossier.needs)
     replacement = [provenance.replacement(dossier, dossier.replaces)] if dossier.replaces else []
-    yield Section("In brief", [Bullets([*replacement, *_in_brief(result)])])
-    yield from verdict.rest_of_the_rule(result)
+    yield Section("In brief", [Bullets([*replacement, *_in_brief(dossier.result, dossier.needs is not None)])])
+    yield Contents()
 
 
-def _in_brief(result: Result) -> Iterator[str]:
-    counts, standard = result.counts, result.standard
+def _in_brief(result: Result, has_needs: bool) -> Iterator[str]:
+    """What still needs the board, where that is listed, has counted the flags and the findings already."""
+    counts = result.counts
     yield f"The exam had {tally({'candidate': counts.candidates, 'station': counts.stations, 'rater': counts.raters})}."
-    if standard and standard.alpha is not None:
-        yield (
-            f"Its reliability (alpha) is {decimal(standard.alpha)}, "
-            f"and the SEM of a score is {decimal(standard.sem, 1)} points."
-        )
-    if standard and standard.consistency is not None:
-        yield verdict.repeatability(standard)
-    if standard and standard.at_low:
-        yield (
-            f"{counted(len(in_doubt(result, 'standard')), 'decision')} could differ if the standard "
-            "were off by its error."
-        )
+    if result.quality.alpha is not None:
+        yield reliability_answer(result).text
     if result.rater_effect:
-        yield raters_verdict(result)
+        yield raters_verdict(result, with_mark=False)
     if result.linking and result.linking.clusters > 1:
         yield "The raters are not firmly linked, so circuits cannot be compared."
-    if flags := coded(result, "flag"):
+    if (flags := coded(result, "flag")) and not has_needs:
         yield f"Raters raised {counted(len(flags), 'flag')} about candidates, listed with the decisions."
     if changes := coded(result, "board_change"):
         yield f"The board made {counted(len(changes), 'change')}, listed with the decisions."
-    yield _what_bears(result)
+    if not has_needs:
+        yield _what_bears(result)
 
 
 def _what_bears(result: Result) -> str:
@@ -95,6 +86,7 @@ def _what_bears(result: Result) -> str:
 
 
 def _decisions(result: Result) -> Iterator[Block]:
+    yield from verdict.whole_rule(result)
     yield from verdict.changes_by_the_board(result)
     if result.standard is None or result.standard.pass_mark is None:
         yield Notes(about(result, "standard"))
@@ -102,8 +94,9 @@ def _decisions(result: Result) -> Iterator[Block]:
     yield from flags_part(result)
     yield from recall_list(result)
     rows, nobody = not_passed(result), "Nobody else." if result.standard.undecided else "Everyone has passed."
-    yield Section("Who has not passed", [candidate_table(rows, result) if rows else Text(nobody)])
+    yield Section("Who has not passed", [not_passed_in_brief(result, rows) if rows else Text(nobody)], "decisions")
     yield from close_decisions(result, result.standard)
+    yield from another_exam(result.standard)
     if result.rater_effect or about(result, "adjustment") or result.settings.allowances:
         yield Section("Did raters decide anyone's result?", list(raters_part(result, brief=True)))
 
@@ -122,11 +115,15 @@ def _standard(result: Result) -> Iterator[Block]:
 
 def _domains(result: Result) -> Iterator[Block]:
     if result.standard and (found := result.standard.domains):
-        yield from (Text(worth_reporting(found)), domain_table(result, found), blueprint_table(result))
+        yield from (
+            Text(worth_reporting(found)),
+            replace(domain_table(result, found), title=""),
+            blueprint_table(result),
+        )
 
 
 def _quality(result: Result) -> Iterator[Block]:
-    yield station_quality(result)
+    yield replace(station_quality(result), title="")
     if study := result.quality.generalisability:
         yield from generalisability(study, study.stations or len(result.stations))
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from app.report.blocks.formats import moment
-from app.report.blocks.kinds import Block
+from app.report.blocks.kinds import Block, Entry
 from app.report.documents.other_programs.marks import Marks
 from osce.exam.choices.feedback import Feedback
 from osce.exam.notes import Note
@@ -71,6 +71,8 @@ class Dossier:
     replaces: Replaced | None = None
     minutes: Sequence[Minute] = ()
     steps: Sequence[Step] = ()
+    needs: Sequence[Entry] | None = None
+    """What the board has still to settle, if this revision is the one that awaits its signature."""
     comments: Sequence[Note] = ()
     """All that raters wrote for the candidates. Only the workbook has these."""
     approved: Sequence[Note] = ()

@@ -31,7 +31,9 @@ class _Scale:
 
     def drawn(self) -> dict[str, Any]:
         ticks = (
-            self.axis.ticks if self.axis.ticks is not None else {value: f"{value:g}" for value in self._round_values()}
+            self.axis.ticks
+            if self.axis.ticks is not None
+            else {value: f"{value:g}".replace("-", "\N{MINUS SIGN}") for value in self._round_values()}
         )
         labels = [(self(at), shortened(text, _LONGEST_TICK)) for at, text in ticks.items()]
         return {"title": self.axis.title, "grid": self.axis.grid, "ticks": labels}
@@ -54,6 +56,7 @@ def drawing(chart: Chart) -> dict[str, Any]:
     stacked: dict[float, float] = {}
     return {
         "height": chart.height * _POINTS_PER_PIXEL,
+        "has_label_above": chart.has_label_above,
         "x": x.drawn(),
         "y": y.drawn(),
         "shapes": [shape for layer in chart.layers for shape in _shapes(layer, x, y, stacked)],

@@ -109,7 +109,8 @@ def _plain(blocks: Iterable[Block]) -> Iterator[dict[str, Any]]:
 def _fields(block: Block) -> dict[str, Any]:
     match block:
         case Section():
-            return {"title": block.title, "blocks": list(_plain(block.blocks)), "new_page": block.new_page}
+            inside = {"blocks": list(_plain(block.blocks)), "anchors": block.anchor.split()}
+            return {"title": block.title, "new_page": block.new_page} | inside
         case Panels():
             return {"figures": list(_plain(block.figures))}
         case Figure():

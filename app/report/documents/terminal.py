@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Iterator
 
-from app.report.blocks.formats import decimal, span
+from app.report.blocks.formats import decimal, judged_cell, span
 from app.report.pages.plan import designs
 from app.report.pages.sections import verdict
 from app.report.pages.sections.scale import cohort_on_scale
 from app.report.pages.sections.without_raters import raters_verdict
+from osce.findings.about_stations import LOW_R2
 from osce.planning.designs import DesignPlan
 from osce.results import Result
 from osce.results.comparison import Compared
@@ -23,11 +24,12 @@ def summary(result: Result) -> str:
             _wrapped(f"{verdict.sensitivity(result.standard)} {verdict.repeatability(result.standard)}".strip())
         )
         stations = [
-            [s.label, *map(decimal, (s.cut, s.se, s.slope, s.r2)), str(s.failures)] for s in result.standard.stations
+            [s.label, *map(decimal, (s.cut, s.se, s.slope)), judged_cell(s.r2, LOW_R2).text, str(s.failures)]
+            for s in result.standard.stations
         ]
         parts.append(_columns([["Station", "Cut", "SE", "Slope", "R²", "Failures"], *stations]))
         if found := result.standard.domains:
-            rows = [[d.domain, *map(decimal, (d.cut, d.alpha, d.sem)), str(d.below)] for d in found]
+            rows = [[d.domain, decimal(d.cut), decimal(d.alpha), decimal(d.sem, 1), str(d.below)] for d in found]
             parts.append(_columns([["Domain", "Cut", "Alpha", "SEM", "Below the cut"], *rows]))
         not_passed = [row for row in result.candidates if row.decision != "pass"]
         parts.append(

@@ -21,10 +21,14 @@ def borderline(result: Result) -> Iterator[Block]:
     else:
         yield Answer("The standard has no error to judge close decisions by.")
     yield from close_decisions(result, standard)
+    yield from another_exam(standard)
+    yield Section("Did raters decide anyone's result?", list(raters_part(result)), "raters")
+
+
+def another_exam(standard: Standard) -> Iterator[Section]:
     if said := verdict.repeatability(standard):
         note = "These are simulated from this exam's own variances, through the whole pass rule."
         yield Section("Would another exam agree?", [Text(f"{said} {note}")], "consistency")
-    yield Section("Did raters decide anyone's result?", list(raters_part(result)), "raters")
 
 
 def in_doubt(result: Result, *doubts: Doubt) -> list[Candidate]:
@@ -36,7 +40,7 @@ def close_decisions(result: Result, standard: Standard) -> Iterator[Block]:
     if standard.interval:
         text = (
             "This is how exact the standard is: "
-            f"with other raters and candidates it would likely lie from {span(standard.interval, 1)}%."
+            f"with other raters and candidates it would likely lie from {span(standard.interval)}%."
         )
         yield Section("Within the standard's error", [Text(text), *_table(result, "standard")])
     if rows := list(_table(result, "station_cut")):
@@ -46,7 +50,7 @@ def close_decisions(result: Result, standard: Standard) -> Iterator[Block]:
         count = counted(len(in_doubt(result, "own_score")), "candidate")
         text = (
             "This is another matter: how exact one candidate's score is. "
-            f"The SEM is {decimal(standard.sem, 1)} points, "
+            f"The SEM is {decimal(standard.sem)} points, "
             f"and for {count} a score that much higher or lower would change the decision."
         )
         rows = list(_table(result, "own_score"))
@@ -57,8 +61,8 @@ def _table(result: Result, doubt: Doubt) -> Iterator[Table]:
     if rows := in_doubt(result, doubt):
         table = [
             *places.candidate_columns(result, rows),
-            (Column("Score (%)", True), [number_cell(row.score) for row in rows]),
-            (Column("Margin", True), [number_cell(row.margin, signed=True) for row in rows]),
+            places.score_column(result, rows),
+            places.margin_column(rows),
             (Column("Stations passed", True), [number_cell(row.stations_passed, 0) for row in rows]),
             (Column("Decision"), [decision_cell(row.decision, row.outcome) for row in rows]),
         ]

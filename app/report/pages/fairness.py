@@ -225,7 +225,7 @@ def _by_part(rows: list[Effect]) -> Iterator[Table]:
             table = [(Column(kind.capitalize()), [Cell(gap.name) for gap in gaps[0]])]
             table += [(Column(row.level, True), list(map(_gap_cell, own))) for row, own in zip(rows, gaps, strict=True)]
             note = "Each group against everyone, in percentage points, with 95% intervals."
-            yield Table.by_columns(f"{kind}s-{_slug(rows[0].facet)}", table, note=note)
+            yield Table.by_columns(f"{kind}s-{_slug(rows[0].facet)}", table, f"Each {kind}, by {rows[0].facet}", note)
 
 
 def _gap_cell(gap: PartGap) -> Cell:

@@ -6,7 +6,7 @@ from app.report.blocks.formats import about, number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Concern, Instance, Link, Notes, Section, Table
 from app.report.pages.sections import places, verdict
 from osce.exam.words import counted
-from osce.findings.finding import Finding
+from osce.findings.finding import REVIEWED, Finding
 from osce.results import Result
 
 OF_FAIRNESS = (
@@ -21,7 +21,7 @@ _RATER_ANCHORS = {
 
 
 def reviewed(result: Result) -> list[Finding]:
-    return about(result, "station", "rater", "item", "gap")
+    return about(result, *REVIEWED)
 
 
 def findings(result: Result) -> Iterator[Block]:

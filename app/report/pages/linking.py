@@ -1,18 +1,14 @@
 """Who marked whom, drawn, and what that lets a board know."""
 
-import math
-from collections import Counter
 from collections.abc import Iterator
 
-from app.report.blocks.charts import BLUE, Axis, Chart, Layer, Line, Points, distinct_colour
 from app.report.blocks.formats import about, number_cell
-from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Link, Notes, Section, Table, Text
+from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Link, Notes, Section, Table, Text
 from app.report.pages.sections import places
-from osce.exam.words import called, counted, listed
+from app.report.pages.sections.who_marked_whom import who_marked_whom
+from osce.exam.words import listed
 from osce.results import Result
 from osce.results.linking import Linking
-
-_MOST_NAMED = 16
 
 
 def linking(result: Result) -> Iterator[Block]:
@@ -32,7 +28,7 @@ def linking(result: Result) -> Iterator[Block]:
         )
     if unchecked := [s for s in places.station_labels(result) if s not in {post.station for post in found.posts}]:
         yield Text(f"This leaves out {listed(unchecked)}, as the rater model does.")
-    yield _drawing(found)
+    yield who_marked_whom(found, result.blueprint)
     if found.clusters > 1:
         yield Section("What cannot be known", list(_limits(result)))
         yield Section("How to link them", list(_remedy(result, found)))
@@ -64,57 +60,6 @@ def _remedy(result: Result, found: Linking) -> Iterator[Block]:
             "and they count for no one's score."
         )
         yield Table("double-markings", columns, cells, "The fewest double markings that join the groups", note)
-
-
-def _places(found: Linking, stations: list[str]) -> list[tuple[float, float]]:
-    """A column for each station, with each cluster's raters together. One station's raters stand in a ring."""
-    order, taken = sorted(range(len(found.posts)), key=lambda p: found.posts[p].cluster), Counter[str]()
-    sizes, column, places = Counter(post.station for post in found.posts), {s: n for n, s in enumerate(stations)}, {}
-    for p in order:
-        station = found.posts[p].station
-        along = (taken[station] + 0.5) / sizes[station]
-        taken[station] += 1
-        ring = (math.sin(math.tau * along), math.cos(math.tau * along))
-        places[p] = ring if len(stations) == 1 else (column[station], -along)
-    return [(round(places[p][0], 3), round(places[p][1], 3)) for p in range(len(order))]
-
-
-def _drawing(found: Linking) -> Figure:
-    stations = list(dict.fromkeys(post.station for post in found.posts))
-    at, busiest = _places(found, stations), max((count for *_, count in found.ties), default=1)
-    ends: dict[float, list[tuple[float | None, float | None]]] = {}
-    for first, second, count in found.ties:
-        ends.setdefault(0.6 if count < 0.3 * busiest else 2.5, []).extend((at[first], at[second], (None, None)))
-    layers: list[Layer] = [
-        Line([x for x, _ in points], [y for _, y in points], colour="#8fa5ba", width=width)
-        for width, points in ends.items()
-    ]
-    for cluster in range(1, found.clusters + 1):
-        own = [(post, at[p]) for p, post in enumerate(found.posts) if post.cluster == cluster]
-        group = f", group {cluster}" if found.clusters > 1 else ""
-        layers.append(
-            Points(
-                x=[x for _, (x, _) in own],
-                y=[y for _, (_, y) in own],
-                hover=[
-                    f"{called('Rater', p.rater)} at {p.station}: {counted(p.candidates, 'candidate')}{group}"
-                    for p, _ in own
-                ],
-                colour=distinct_colour(cluster - 1) if found.clusters > 1 else BLUE,
-                sizes=[12 if len(at) < 12 * len(stations) else 5] * len(own),
-                labels=[p.rater for p, _ in own] if len(at) <= _MOST_NAMED else None,
-            )
-        )
-    x = (
-        Axis(ticks=dict(enumerate(stations)), grid=False)
-        if len(stations) > 1
-        else Axis(range=(-2.5, 2.5), ticks={}, grid=False)
-    )
-    caption = (
-        "Each dot is a rater at a station. Lines follow candidates from rater to rater, and are thicker for more of "
-        "them. Raters with no path between them are not linked."
-    )
-    return Figure("Who marked whom", Chart(x, Axis(ticks={}, grid=False), layers, 380), caption)
 
 
 def _posts(result: Result, found: Linking) -> Table:

@@ -1,46 +1,40 @@
 """The first page: the answer, then what could change it."""
 
-import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from app.report.blocks.charts import BLUE, INK, RED, Axis, Bars, Chart, Layer, Rule
-from app.report.blocks.formats import OUTCOMES, about, coded, decimal, percent, share, span, tally
-from app.report.blocks.kinds import Block, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.blocks.formats import about, coded, decimal, tally
+from app.report.blocks.kinds import Block, Entry, Link, Notes, Section, Text
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.findings import concerns, reviewed
 from app.report.pages.sections import verdict
 from app.report.pages.sections.flags import flags_part
 from app.report.pages.sections.forms import recall_list
+from app.report.pages.sections.summary import first_page
 from app.report.pages.sections.without_raters import raters_verdict
 from osce.exam.words import called, counted
 from osce.results import Result
 
-_BIN_WIDTH = 4
 _MOST_LISTED = 40
 _MOST_CONCERNS = 5
 
 
-def overview(result: Result, years: Sequence[Block] = ()) -> Iterator[Block]:
-    """`years` sets the exam beside the other sittings of its series."""
-    yield verdict.answer(result)
-    yield Headlines(list(headlines(result)))
-    yield from verdict.rest_of_the_rule(result, folded=True)
+def overview(result: Result, needs: Sequence[Entry] | None = None, years: Sequence[Block] = ()) -> Iterator[Block]:
+    """`needs` is what the board has still to settle, and `years` sets the exam beside the others of its series."""
+    yield from first_page(result, needs)
+    yield from verdict.whole_rule(result, folded=True)
+    yield from verdict.changes_by_the_board(result)
     if doubts := [finding for finding in about(result, "input", "standard") if finding.level != "info"]:
         yield Section("Before you rely on it", [Notes(doubts)])
+    yield from recall_list(result)
+    yield from _not_passing(result)
     yield from flags_part(result, folded=True)
-    yield from verdict.changes_by_the_board(result)
-    if scores := [candidate.score for candidate in result.candidates if candidate.score is not None]:
-        yield distribution(result, scores)
-    if years:
-        yield Section("Beside other years", years)
     if found := reviewed(result):
         more = Text("", Link(f"See {'all ' if len(found) > 1 else 'the '}{counted(len(found), 'finding')}", "findings"))
         yield Section("What matters most", [*concerns(result, found, most=1)[:_MOST_CONCERNS], more])
-    yield from recall_list(result)
-    yield from _not_passing(result)
     yield Section("Raters and items", list(_model_summary(result)))
+    if years:
+        yield Section("Beside other years", years)
     if assumptions := about(result, "assumption"):
         check = Text("If any of this is wrong, so is the result.", Link("Confirm it", "sign-off"))
         yield Section("What was assumed", [Notes(assumptions), check])
@@ -49,48 +43,6 @@ def overview(result: Result, years: Sequence[Block] = ()) -> Iterator[Block]:
     nouns |= {"rater": counts.raters, "item": counts.items}
     read = Text(f"{tally(nouns)}.", Link("See the files", "check"))
     yield Section("What was read", [read, Notes([note for note in about(result, "input") if note.level == "info"])])
-
-
-def headlines(result: Result) -> Iterator[Headline]:
-    standard, counts = result.standard, result.counts
-    if standard is None or standard.pass_mark is None:
-        for noun, count in (("Candidates", counts.candidates), ("Raters", counts.raters), ("Items", counts.items)):
-            yield Headline(noun, f"{count:,}")
-        yield Headline("Scores", f"{counts.scores:,}")
-        return
-    yield Headline(
-        "Mean pass mark" if standard.forms else "Pass mark", percent(standard.pass_mark), verdict.error(standard)
-    )
-    yield Headline(
-        "Pass rate", share(standard.pass_rate), f"{standard.passed:,} of {standard.passed + standard.failed:,}"
-    )
-    yield Headline("Fail", f"{standard.failed:,}", "under the pass rule")
-    outcomes = Counter(row.outcome for row in result.candidates if row.decision == "none")
-    why = [f"{count:,} {OUTCOMES[outcome].lower()}" for outcome, count in outcomes.items() if outcome]
-    if outcomes[None]:
-        why.append(f"{outcomes[None]:,} unsettled" if why else "marks or cuts are missing")
-    yield Headline("No decision", f"{standard.undecided:,}", ", ".join(why) or "everyone has a decision")
-
-
-def distribution(result: Result, scores: list[float]) -> Figure:
-    """One bin edge is the pass mark, so no bar holds scores from both sides of it."""
-    pass_mark = result.standard.pass_mark if result.standard else None
-    margins = [candidate.margin for candidate in result.candidates if candidate.margin is not None] or scores
-    bins = Counter(math.floor(margin / _BIN_WIDTH) for margin in margins)
-    layers: list[Layer] = []
-    for name, colour, below in (("Below the pass mark", RED, True), ("At or above it", BLUE, False)):
-        bars = {(pass_mark or 0) + b * _BIN_WIDTH: count for b, count in bins.items() if (b < 0) == below}
-        hover = [f"{counted(n, 'candidate')}, {span((low, low + _BIN_WIDTH), 1)}%" for low, n in bars.items()]
-        layers.append(
-            Bars([low + _BIN_WIDTH / 2 for low in bars], list(bars.values()), name, hover, colour, _BIN_WIDTH)
-        )
-    if pass_mark is not None:
-        layers.append(Rule("x", pass_mark, f"Pass mark {percent(pass_mark)}", INK))
-    chart = Chart(Axis("Exam score (%)", (0, 104), grid=False), Axis("Candidates"), layers, height=280, stacked=True)
-    caption = verdict.sensitivity(result.standard) if result.standard else ""
-    if result.standard and (result.standard.forms or result.standard.first_stage):
-        caption = f"Each score is drawn as far from the line as it is from the candidate's own pass mark. {caption}"
-    return Figure("Exam scores", chart, caption)
 
 
 def _not_passing(result: Result) -> Iterator[Block]:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from app.report.blocks.charts import BLUE, INK, Axis, Chart, Line, Rule
-from app.report.blocks.formats import decimal, number_cell, share
+from app.report.blocks.formats import judged_cell, number_cell, share
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Panels, Picker, Section, Table, Text
 from app.report.pages.sections import places
+from osce.exam.figures import beside, places_beside
 from osce.exam.words import counted
+from osce.findings.about_stations import ALPHA_LIMITS, CIRCUITS_CONCERN, CIRCUITS_WANTED, LOW_R2
 from osce.results import Result
 from osce.results.standard import Generalisability
 from osce.standard.cuts.reliability import WANTED_RELIABILITY
-
-_ACCEPTABLE_ALPHA = 0.7
 
 
 def quality(result: Result, station: int | None) -> Iterator[Block]:
@@ -30,35 +30,38 @@ def quality(result: Result, station: int | None) -> Iterator[Block]:
 def reliability_answer(result: Result) -> Answer:
     if (alpha := result.quality.alpha) is None:
         return Answer("Reliability cannot be judged.", "It needs two stations, and candidates who took them all.")
-    verdict = "good" if alpha >= WANTED_RELIABILITY else "acceptable" if alpha >= _ACCEPTABLE_ALPHA else "low"
-    detail = (
-        f"Alpha is how consistently the stations rank the candidates. {_ACCEPTABLE_ALPHA} or more is usually wanted."
-    )
-    return Answer(f"The exam's reliability is {verdict}: alpha is {decimal(alpha)}.", detail)
+    acceptable, good = ALPHA_LIMITS
+    verdict = "good" if alpha >= good else "acceptable" if alpha >= acceptable else "low"
+    detail = f"Alpha is how consistently the stations rank the candidates. {acceptable} or more is usually wanted."
+    return Answer(f"The exam's reliability is {verdict}: alpha is {judged_cell(alpha, *ALPHA_LIMITS).text}.", detail)
 
 
 def station_quality(result: Result) -> Table:
-    rows = result.quality.stations
+    rows, alpha = result.quality.stations, result.quality.alpha
     table = [(Column("Station"), [Cell(row.station) for row in rows])]
-    table.append((Column("Alpha without it", True), [number_cell(row.alpha_without, 3) for row in rows]))
+    table.append((Column("Alpha without it", True), [_alpha_without(row.alpha_without, alpha) for row in rows]))
     if result.regressions:
-        for heading, field, digits in (("R²", "r2", 2), ("Slope", "slope", 1), ("Failures", "failures", 0)):
-            table.append(
-                (Column(heading, True), [number_cell(getattr(s, field), digits) for s in result.regressions.stations])
-            )
-    table.append(
-        (
-            Column("Variance between circuits", True),
-            [Cell(share(r.between_circuits, 0), r.between_circuits) for r in rows],
-        )
-    )
+        stations = result.regressions.stations
+        table.append((Column("R²", True), [judged_cell(s.r2, LOW_R2) for s in stations]))
+        table.append((Column("Slope", True), [number_cell(s.slope) for s in stations]))
+        table.append((Column("Failures", True), [number_cell(s.failures, 0) for s in stations]))
+    table.append((Column("Variance between circuits", True), [_between(row.between_circuits) for row in rows]))
     note = (
-        "AMEE Guide 49 looks for alpha without a station below the exam's "
-        f"{decimal(result.quality.alpha, 3)}, R² over 0.5, "
-        "a slope near 10 points a grade, and under 30% of the variance between circuits. "
+        f"AMEE Guide 49 looks for an alpha that is no higher without the station, R² over {LOW_R2}, "
+        f"a slope near 10 points a grade, and under {CIRCUITS_WANTED:.0%} of the variance between circuits. "
         "Where the files give no circuits, each rater is taken as one."
     )
     return Table.by_columns("quality", table, "Quality of each station", note)
+
+
+def _alpha_without(without: float | None, alpha: float | None) -> Cell:
+    is_higher = without is not None and alpha is not None and without > alpha
+    return judged_cell(without, *ALPHA_LIMITS, aside="higher" * is_higher)
+
+
+def _between(part: float | None) -> Cell:
+    places = places_beside(100 * (part or 0), 100 * CIRCUITS_WANTED, 100 * CIRCUITS_CONCERN, least=0)
+    return Cell(share(part, places), part)
 
 
 def generalisability(study: Generalisability, stations: int) -> Iterator[Block]:
@@ -67,9 +70,10 @@ def generalisability(study: Generalisability, stations: int) -> Iterator[Block]:
         if study.stations_needed
         else "The stations show no steady difference between candidates."
     )
+    g, phi = (beside(each[stations - 1], WANTED_RELIABILITY) for each in (study.relative, study.absolute))
     yield Text(
-        f"With {stations} stations, G is {decimal(study.relative[stations - 1])} and phi is "
-        f"{decimal(study.absolute[stations - 1])}. {needed}"
+        f"With {stations} stations, reliability is {g} for ranking the candidates (G), "
+        f"and {phi} for the score itself (phi). {needed}"
     )
     lengths = range(1, len(study.relative) + 1)
     layers = (

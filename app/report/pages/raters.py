@@ -1,7 +1,7 @@
 """The raters side by side."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.report.blocks.charts import Axis, Bars, Chart, Points, Rule, ordered_colour, rows_height
 from app.report.blocks.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
@@ -18,6 +18,7 @@ from app.report.blocks.kinds import (
     Picker,
     Section,
     Table,
+    Text,
 )
 from app.report.pages.findings import concerns
 from app.report.pages.sections import places, verdict
@@ -28,7 +29,7 @@ from osce.irt.models import MODELS
 from osce.results import Rater, Result
 from osce.results.model import Interval, PostEstimate, RaterEstimate, RaterModel, RaterSeverity, ScaleUse
 
-_MOST_AT_ONCE = 30
+_MOST_AT_ONCE, _FEWEST_DRAWN = 30, 16
 _UNLINKED = "Raters who are not linked are compared by allowing for how their candidates differ at other stations."
 GAP_AXIS = "Lower ← points → higher"
 
@@ -49,22 +50,48 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
     yield Notes([*about(result, "linking"), *notes])
     rows, picker = _at_station(result, station)
     yield from picker
-    compared = [(row.label, severities[row.rater.rater]) for row in rows if row.rater.rater in severities]
-    modelled = [(row.label, estimates[row.rater.rater]) for row in rows if row.rater.rater in estimates]
+    drawn = _most_notable(result, rows, severities)
+    if len(drawn) < len(rows):
+        text = (
+            f"The charts show the {len(drawn)} of {len(rows):,} raters who stand out most, and the table has them all."
+        )
+        yield Text(f"{text} Choose a station to compare its own raters." if picker else text)
+    compared = [(row.label, severities[row.rater.rater]) for row in drawn if row.rater.rater in severities]
+    modelled = [(row.label, estimates[row.rater.rater]) for row in drawn if row.rater.rater in estimates]
     model = verdict.estimates(result)
     figures = [*_severity(compared), *_grading(compared)] or list(_with_difficulty(modelled))
     yield Panels([*figures, *(_consistency(modelled) if has_slopes(result) else [])])
     yield Panels(list(_scale_use(modelled)))
     if not severities:
         yield verdict.no_severities(result, "Estimates of severity")
-    yield Section("Each rater", [rater_table(result, [row.rater for row in rows])])
     shown = {row.rater.rater for row in rows}
     if found := [finding for finding in about(result, "rater") if finding.subject in shown]:
         yield Section("Raters to talk to", concerns(result, found))
+    table = rater_table(result, [row.rater for row in rows])
+    yield Section("Each rater", [replace(table, searchable=len(rows) > _MOST_AT_ONCE)])
     if severities and not estimates:
         yield verdict.no_estimates(result, "Consistency and use of the scale")
-    if model and modelled:
-        yield Section("The model's parameters", [_parameters(model, [rater for _, rater in modelled])], folded=True)
+    if model and (fitted := [estimates[row.rater.rater] for row in rows if row.rater.rater in estimates]):
+        yield Section("The model's parameters", [_parameters(model, fitted)], folded=True)
+
+
+def _most_notable(result: Result, rows: list[_Row], severities: dict[str, RaterSeverity]) -> list[_Row]:
+    """Of many raters, those whom the headline counts, then any with another finding, then the widest gaps.
+
+    They are in order from the most severe to the most lenient.
+    """
+    if len(rows) <= _MOST_AT_ONCE or not severities:
+        return rows[:_MOST_AT_ONCE]
+    gaps = {name: rater.gap.points for name, rater in severities.items() if rater.gap}
+    headlined = {finding.subject for finding in coded(result, "rater_severe", "rater_lenient")}
+    named = {finding.subject for finding in about(result, "rater") if finding.level != "info"}
+
+    def rank(row: _Row) -> tuple[bool, bool, float]:
+        name = row.rater.rater
+        return name not in headlined, name not in named, -abs(gaps.get(name, 0))
+
+    count = min(max(len(headlined), _FEWEST_DRAWN), _MOST_AT_ONCE)
+    return sorted(sorted(rows, key=rank)[:count], key=lambda row: gaps.get(row.rater.rater, 0))
 
 
 def has_slopes(result: Result) -> bool:
@@ -136,7 +163,7 @@ def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[P
         return rows, []
     options = {0: "All stations"} | stations
     if station is None or station not in options:
-        station = 0 if len(rows) <= _MOST_AT_ONCE else 1
+        station = 0
     chosen = [row for row in rows if not station or options[station] in row.rater.stations]
     return chosen, [Picker([Menu("station", "Station", options, station)])]
 
@@ -226,7 +253,7 @@ def rater_table(result: Result, people: list[Rater], brief: bool = False) -> Tab
     severities, estimates = _by_name(result)
     table = [(Column("Rater"), [Cell(rater.rater, path=f"raters/{numbers[rater.rater]}") for rater in people])]
     if result.counts.stations > 1:
-        table.append((Column("Station"), [Cell(listed(rater.stations, 3)) for rater in people]))
+        table.append((Column("Station"), [Cell(_where(result, rater)) for rater in people]))
     if result.linking and not result.linking.linked:
         table.append((Column("Group", True), [number_cell(rater.group, 0) for rater in people]))
     table.append((Column("Candidates", True), [number_cell(rater.candidates, 0) for rater in people]))
@@ -244,6 +271,13 @@ def rater_table(result: Result, people: list[Rater], brief: bool = False) -> Tab
         consistency = [estimate_cell(e.consistency, e.consistency_interval) if e else Cell(MISSING) for e in found]
         table.append((Column("Consistency", True), consistency))
     return Table.by_columns("raters", table, note=note)
+
+
+def _where(result: Result, rater: Rater) -> str:
+    """Someone who marked several variants of a station is said to be at that station."""
+    stations = [result.blueprint.station_of(label) for label in rater.stations]
+    names = (s if stations.count(s) > 1 else label for s, label in zip(stations, rater.stations, strict=True))
+    return listed(dict.fromkeys(names), 3)
 
 
 def _gap_columns(found: list[RaterSeverity | None], brief: bool) -> Iterator[tuple[Column, list[Cell]]]:

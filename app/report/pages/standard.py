@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from app.report.blocks.charts import BLUE, RED, Axis, Chart, Layer, Line, Points, Rule
-from app.report.blocks.formats import about, coded, decimal, number_cell, percent
+from app.report.blocks.formats import about, coded, decimal, judged_cell, percent
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Notes, Panels, Section, Table, Text
 from app.report.pages.findings import concerns
 from app.report.pages.sections import places, verdict
@@ -15,6 +15,7 @@ from app.report.pages.sections.certainty import cross_checks, precision
 from app.report.pages.sections.forms import own_pass_marks
 from osce.exam.ratings import GradeScale
 from osce.exam.words import counted
+from osce.findings.about_stations import LOW_R2
 from osce.findings.finding import worst_first
 from osce.results import Result
 from osce.results.standard import Point, Regression, Regressions, Standard, StationCut
@@ -77,7 +78,7 @@ def _station_figure(station: Regression, scale: GradeScale, anchor: str) -> Figu
         if station.cut is None
         else f"Cut {percent(station.cut)}{f' ({origin})' if (origin := _origin(station)) else ''}"
     )
-    caption = f"{cut} · R² {decimal(station.r2)} · {counted(station.n, 'rating')}"
+    caption = f"{cut} · R² {judged_cell(station.r2, LOW_R2).text} · {counted(station.n, 'rating')}"
     return Figure(
         station.label,
         _chart(layers, scale, station.cut, "Cut", "Global grade", "Checklist score (%)"),
@@ -110,7 +111,7 @@ def _scatter(points: list[Point], noun: str) -> Points:
     return Points(
         x=[point.grade for point in points],
         y=[point.score for point in points],
-        hover=[f"{counted(point.count, noun)} at {percent(point.score, 1)}" for point in points],
+        hover=[f"{counted(point.count, noun)} at {percent(point.score)}" for point in points],
         colour=BLUE,
         sizes=[min(4 + 2.2 * math.sqrt(point.count), 20) for point in points],
         labels=[str(point.count) if point.count > 1 else "" for point in points],
@@ -144,14 +145,16 @@ def station_table(result: Result, brief: bool = False) -> Table:
         ("Failures", "failures", 0),
         ("Intercept", "intercept", 2),
         ("Slope", "slope", 2),
-        ("R²", "r2", 3),
-        ("Adjusted R²", "r2_adjusted", 3),
-        ("Quadratic R²", "r2_quadratic", 3),
-        ("Cubic R²", "r2_cubic", 3),
+        ("R²", "r2", 2),
+        ("Adjusted R²", "r2_adjusted", 2),
+        ("Quadratic R²", "r2_quadratic", 2),
+        ("Cubic R²", "r2_cubic", 2),
     ):
         is_shown = is_graded or field in ("cut", "se", "se_with_raters", "failures")
         if is_shown and not (brief and field.startswith(("r2_", "intercept"))):
-            table.append((Column(heading, True), [number_cell(getattr(s, field), digits) for s in stations]))
+            limits = [LOW_R2] * (field == "r2")
+            cells = [judged_cell(getattr(s, field), *limits, least=digits) for s in stations]
+            table.append((Column(heading, True), cells))
     note = "Failures are those who took the station and fell below its cut, after any rounding that the rule does."
     if is_graded:
         note += " Slope is the points gained for each grade."

@@ -1,6 +1,7 @@
 """One candidate's decision, followed back through the rule and the station scores to the cells of the files."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from app.report.blocks.formats import about, coded, percent
@@ -21,13 +22,17 @@ from app.report.blocks.kinds import (
 from app.report.pages.sections import verdict
 from app.report.pages.sections.domain_abilities import own_abilities
 from app.report.pages.sections.own_marks import domain_scores, reported_headline, station_scores
+from app.report.pages.sections.places import item_names
 from osce.exam.names import name_key
 from osce.exam.notes import Note
 from osce.exam.problems import Place
 from osce.exam.ratings import TracedScore
+from osce.exam.tracing import Blank, TracedGrade
 from osce.findings.finding import Finding
 from osce.results import Result
 from osce.results.standard import Candidate
+from osce.standard.wording.printed_figures import places_for_candidate
+from osce.standard.wording.rule_words import blank_items_sentence
 
 _VERDICTS = {
     "pass": "passes",
@@ -42,32 +47,35 @@ _VERDICTS = {
 Sheets = list[tuple[str, str | None]]
 
 
-def trace(
-    result: Result, candidate: Candidate, scores: list[TracedScore], comments: list[Note], sheets: Sheets | None
-) -> Iterator[Block]:
+@dataclass(frozen=True)
+class Given:
+    """What raters gave one candidate, and what they left out."""
+
+    scores: list[TracedScore]
+    grades: list[TracedGrade]
+    blanks: list[Blank]
+    comments: list[Note]
+
+
+def trace(result: Result, candidate: Candidate, given: Given, sheets: Sheets | None) -> Iterator[Block]:
     """With the `sheets` of the files, each cell leads to its correction."""
+    scores, comments = given.scores, given.comments
     who = f"{candidate.name} ({candidate.candidate})" if candidate.name else f"Candidate {candidate.candidate}"
     yield Answer(f"{who} {_VERDICTS[candidate.outcome or candidate.decision]}.", " ".join(candidate.reasons))
-    if reported := reported_headline(result, candidate):
-        own = [Headline("Score", percent(candidate.score)), Headline("Pass mark", percent(candidate.pass_mark))]
-        yield Headlines([*own, *reported])
+    if headlines := list(_headlines(result, candidate)):
+        yield Headlines(headlines)
+    yield Text("", Link("Rule on this candidate", f"what-if?candidate={result.candidates.index(candidate) + 1}"))
+    if given.blanks:
+        yield Section("Items left blank", [_blanks(result, given.blanks)], "blanks")
     if flags := [flag for flag in coded(result, "flag") if flag.subject == candidate.candidate]:
         rows = [
             [Cell(f.station or ""), Cell(f.fields["rater"] or ""), Cell(f.fields["text"]), _source(f.cell, sheets)]
             for f in flags
         ]
         yield Section("Flags", [Table("flags", list(map(Column, ("Station", "Rater", "Flag", "Read from"))), rows)])
-    ruling = Link("Rule on this candidate", f"what-if?candidate={result.candidates.index(candidate) + 1}")
-    yield Text("", ruling)
-    yield Section(
-        "The rule",
-        [
-            Text(verdict.rule(result, brief=True)),
-            *verdict.rest_of_the_rule(result, folded=True),
-            Notes(verdict.changes_bearing_on(result, candidate.candidate)),
-        ],
-    )
-    yield Section("Station scores", [station_scores(result, candidate)])
+    if changes := verdict.changes_bearing_on(result, candidate.candidate):
+        yield Section("Changes by the board", [Notes(changes)])
+    yield Section("Station scores", [station_scores(result, candidate, for_the_board=True)])
     if candidate.domains:
         yield Section("Domains", [domain_scores(result, candidate), *own_abilities(result, candidate)])
     if comments:
@@ -81,6 +89,44 @@ def trace(
         yield Section("Each mark, and its cell", [_marks(scores, sheets)])
     else:
         yield Empty("No marks", "The files list this candidate, but give them no mark.")
+    if given.grades:
+        unknown = "Not recorded" if any(score.cell for score in scores) else "Withheld"
+        yield Section("Each global grade, and its cell", [_grades(given.grades, sheets, unknown)])
+    yield from verdict.whole_rule(result)
+
+
+def _headlines(result: Result, candidate: Candidate) -> Iterator[Headline]:
+    places = places_for_candidate(candidate, result.settings.rule)
+    if candidate.score is not None:
+        yield Headline("Score", percent(candidate.score, places))
+    if candidate.pass_mark is not None:
+        yield Headline("Pass mark", percent(candidate.pass_mark, places))
+    if (passed := candidate.stations_passed) is not None:
+        yield Headline("Stations passed", f"{passed} of {passed + len(candidate.stations_failed)}")
+    yield from reported_headline(result, candidate)
+
+
+def _blanks(result: Result, blanks: list[Blank]) -> Table:
+    names = item_names(result)
+    rows = [[Cell(b.station), Cell(b.rater), Cell(names.get((b.station, b.item), b.item))] for b in blanks]
+    note = (
+        blank_items_sentence(result.settings.standard) or "A blank is not counted as zero, so its station has no score."
+    )
+    return Table("blanks", list(map(Column, ("Station", "Rater", "Item"))), rows, note=note)
+
+
+def _grades(grades: list[TracedGrade], sheets: Sheets | None, unknown: str) -> Table:
+    rows = [
+        [
+            Cell(each.station),
+            Cell(each.rater),
+            Cell(each.grade or "None given", aside="" if each.counted else "not counted"),
+            _source(each.cell, sheets) if each.cell else Cell(unknown if each.grade else ""),
+        ]
+        for each in grades
+    ]
+    note = "Global grades set each station's cut. They are no part of this candidate's score."
+    return Table("grades", list(map(Column, ("Station", "Rater", "Global grade", "Read from"))), rows, note=note)
 
 
 def _concerns(finding: Finding, candidate: Candidate, scores: list[TracedScore]) -> bool:

@@ -9,12 +9,14 @@ from sqlalchemy.orm import Session
 from app.accounts.credentials import Actor
 from app.exams import agenda, what_if
 from app.exams.feedback import choices, comments
+from app.exams.matters import open_matters
 from app.exams.record import signing
 from app.exams.view import View
+from app.report.blocks.kinds import Entry, Link
 from app.report.documents import OF_MARKS
 from app.report.documents.dossier import Dossier, Minute, Replaced, Signature, Step
 from app.report.documents.other_programs.marks import Marks
-from app.store import records
+from app.store import exams, records
 from osce.exam.notes import notes_of
 from osce.exam.words import listed
 from osce.standard.difference import in_words
@@ -32,8 +34,25 @@ def dossier_of(db: Session, who: Actor, view: View, document: str) -> Dossier:
         dossier,
         minutes=list(_minutes(db, who, view, dossier.signature)),
         steps=list(_steps(view)),
+        needs=needs_of(db, view, on_paper=True),
         comments=notes_of(view.ratings, "comment") if document == "workbook.xlsx" else (),
     )
+
+
+def needs_of(db: Session, view: View, on_paper: bool = False) -> list[Entry] | None:
+    """What still needs the board. None for a revision that is signed, or has been changed since."""
+    revision = view.revision
+    if revision.sign_off or revision.number != exams.number_in_force(db, revision.exam_id):
+        return None
+    return [
+        Entry(
+            "Must" if each.holds_up else "Should",
+            each.text,
+            f"It is settled on the {each.page} page." * on_paper,
+            Link(each.action, each.path),
+        )
+        for each in open_matters(db, view)
+    ]
 
 
 def letterhead_of(db: Session, view: View) -> Dossier:

@@ -15,13 +15,15 @@ from app.report.pages.overview import overview
 from app.report.pages.rater import rater_page
 from app.report.pages.series.raters import with_their_past
 from app.report.pages.series.years import in_brief
-from app.report.pages.trace import trace
+from app.report.pages.trace import Given, trace
 from app.store import exams
 from app.web.dependencies import Db, Guest, SeriesReader, Shown
+from app.web.files.dossiers import needs_of
 from app.web.pages.frame import exam_page, numbered, waiting
 from osce.effects.raters import marked_by
 from osce.exam.notes import notes_of
 from osce.exam.selection import select
+from osce.exam.tracing import blanks_of, grades_of
 from osce.results import Result
 
 _PATIENCE_SECONDS = 1
@@ -45,10 +47,11 @@ def _report(request: Request, view: View, write: Callable[[Result], Iterable[Blo
     return waiting(request, view) or exam_page(request, view, "report.html", write(view.analysed()), back=back)
 
 
-def overview_page(request: Request, reader: SeriesReader, view: Shown) -> Response:
+def overview_page(request: Request, db: Db, reader: SeriesReader, view: Shown) -> Response:
     def blocks(result: Result) -> Iterable[Block]:
         series, revision = series_if_ready(reader, view, _PATIENCE_SECONDS), view.revision
-        return overview(result, list(in_brief(series, revision.exam_id, revision.number)) if series else [])
+        years = list(in_brief(series, revision.exam_id, revision.number)) if series else []
+        return overview(result, needs_of(db, view), years)
 
     return _report(request, view, blocks)
 
@@ -56,12 +59,13 @@ def overview_page(request: Request, reader: SeriesReader, view: Shown) -> Respon
 def trace_page(request: Request, db: Db, view: Shown, visitor: Guest, number: int) -> Response:
     def blocks(result: Result) -> Iterable[Block]:
         candidate, ratings = numbered(result.candidates, number), view.ratings
-        scores = ratings.traced(candidate.candidate, select(ratings, result.settings).counted())
+        who, counted = candidate.candidate, select(ratings, result.settings).counted()
+        traced = ratings.traced(who, counted), grades_of(ratings, counted, who), blanks_of(counted, who)
         # A link to a cell leads to the latest draft, in whose files that cell may be someone else's.
         is_latest = view.revision.number == exams.latest_number(db, view.revision.exam_id)
         correctable = "change" in visitor.rights and is_latest
         sheets = [(sheet.file, sheet.name) for sheet in exams.reading_of(view.revision).sheets] if correctable else None
-        return trace(result, candidate, scores, notes_of(ratings, "comment", candidate.candidate), sheets)
+        return trace(result, candidate, Given(*traced, notes_of(ratings, "comment", who)), sheets)
 
     return _report(request, view, blocks, back="All candidates")
 

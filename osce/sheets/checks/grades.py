@@ -15,20 +15,21 @@ from osce.findings import about_files
 from osce.sheets.cells.values import captioned, is_no_mark
 from osce.sheets.checks.entries import Entries, Entry, each, first_of_each, ids_of, rows_of
 from osce.sheets.checks.grade_scale import Order, UnclearScale, grade_key, infer_order, likely_order, scale_answer
+from osce.sheets.checks.marks import cells_of
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import FEW
 
 _MOST_CHOICES = 30
 
 
-def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, GradeScale | None]:
-    """The `grades` and `scale` of a `Ratings`. They can be trusted only if no problem was logged."""
+def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame | None, GradeScale | None]:
+    """The `grades`, `grade_cells` and `scale` of a `Ratings`. They can be trusted only if no problem was logged."""
     frame, settings = entries.frame, entries.log.settings.standard
     rows = first_of_each(frame, ids_of(frame, [*RATING, "grade"]))
     rows = rows[~each(rows["grade"], is_no_mark) & ~rows["part"].isin([Part.STATION_TOTAL, Part.EXAM_TOTAL])]
     none = scores[RATING].head(0).assign(grade=0.0)
     if rows.empty:
-        return none, None
+        return none, None, None
     keys = {grade: grade_key(grade) for grade in rows["grade"].unique()}
     rows = rows.assign(key=rows["grade"].astype(object).map(keys))
     rows["value"] = pd.factorize(rows["key"])[0]
@@ -38,7 +39,7 @@ def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, G
     try:
         order = _order(rows, used, settings)
         values = _values(entries, rows, order, question)
-        grades = _of_marked_ratings(rows.assign(grade=values), scores)
+        grades, sources = _of_marked_ratings(rows.assign(grade=values), scores)
         if settings.grades is None and _fall_as_marks_rise(grades, scores):
             raise UnclearScale(
                 f"At most stations the marks fall as the global grade goes up ({order}), so the first may be "
@@ -50,10 +51,10 @@ def read_grades(entries: Entries, scores: pd.DataFrame) -> tuple[pd.DataFrame, G
     except UnclearScale as unclear:
         question = question.model_copy(update={"answers": unclear.answers})
         entries.log.problems.append(Problem(code="grades_in_doubt", message=str(unclear), question=question))
-        return none, None
+        return none, None, None
     if settings.grades is None or settings.borderline_grade is None:
         entries.log.note(about_files.grades_assumed(str(order), scale.borderline_label))
-    return grades, scale
+    return grades, grades[RATING].join(_cells(entries, sources)), scale
 
 
 def _refuse_second_grades(entries: Entries, rows: pd.DataFrame) -> None:
@@ -122,10 +123,20 @@ def _values(entries: Entries, rows: pd.DataFrame, order: Order, question: Questi
     return values
 
 
-def _of_marked_ratings(rows: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+def _of_marked_ratings(rows: pd.DataFrame, scores: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The grades, and the entry that gave each."""
     marked, graded = Groups(scores, RATING).table(), first_of_each(rows, ids_of(rows, RATING))
     at = matches(marked, graded, RATING)
-    return marked[at >= 0].reset_index(drop=True).assign(grade=graded["grade"].to_numpy()[at[at >= 0]])
+    sources = graded.iloc[at[at >= 0]]
+    return marked[at >= 0].reset_index(drop=True).assign(grade=sources["grade"].to_numpy()), sources
+
+
+def _cells(entries: Entries, sources: pd.DataFrame) -> pd.DataFrame:
+    """A grade stands in its table's column of grades, unless it has a row or a column of its own among the marks."""
+    columns = [next(iter(table.columns.having("global")), None) for table in entries.tables]
+    shared = np.array([column.position if column else -1 for column in columns])[sources["table"]]
+    is_own = (sources["part"] == Part.GRADE_ONLY) | (shared < 0)
+    return cells_of(entries, sources.assign(position=np.where(is_own, sources["position"], shared)))
 
 
 def _fall_as_marks_rise(grades: pd.DataFrame, scores: pd.DataFrame) -> bool:

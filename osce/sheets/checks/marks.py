@@ -110,12 +110,14 @@ def _as_tables(entries: Entries, marks: pd.DataFrame) -> tuple[pd.DataFrame, pd.
         codes = (listed if name in ("candidate", "station") else marks)[name].cat.codes
         names = marks[name].cat.categories
         scores[name] = scores[name].cat.set_categories(names[np.bincount(codes, minlength=len(names)) > 0])
-    return scores.reset_index(drop=True), _cells(entries, marks)
+    cells = cells_of(entries, marks)
+    weighted = cells if (marks["factor"] == 1).all() else cells.assign(weight=marks["factor"].to_numpy())
+    return scores.reset_index(drop=True), weighted
 
 
-def _cells(entries: Entries, marks: pd.DataFrame) -> pd.DataFrame:
+def cells_of(entries: Entries, marks: pd.DataFrame) -> pd.DataFrame:
     table, (column, positions) = marks["table"].to_numpy(), pd.factorize(marks["position"])
-    cells = pd.DataFrame(
+    return pd.DataFrame(
         {
             "file": pd.Categorical([table.sheet.file for table in entries.tables])[table],
             "sheet": pd.Categorical([table.sheet.name or "" for table in entries.tables])[table],
@@ -123,4 +125,3 @@ def _cells(entries: Entries, marks: pd.DataFrame) -> pd.DataFrame:
             "column": pd.Categorical(list(map(xl_col_to_name, positions)))[column],
         }
     )
-    return cells if (marks["factor"] == 1).all() else cells.assign(weight=marks["factor"].to_numpy())

@@ -12,6 +12,7 @@ class Addition:
     name: str
     points: float | None
     """None if it is a multiple of an error that is not known."""
+    is_the_boards: bool = False
 
 
 def additions(settings: Settings, sem: float | None = None, error: float | None = None) -> list[Addition]:
@@ -20,7 +21,10 @@ def additions(settings: Settings, sem: float | None = None, error: float | None 
     found = [Addition(times, f"{abs(times):g} SEM", None if sem is None else times * sem)]
     found += [
         Addition(
-            move.errors, move.size if move.points is None else f"{move.size} as first signed", move.in_points(error)
+            move.errors,
+            move.size if move.points is None else f"{move.size} as first signed",
+            move.in_points(error),
+            True,
         )
         for move in _moves(settings)
     ]

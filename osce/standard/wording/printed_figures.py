@@ -1,10 +1,10 @@
 """Figures printed so that a reader who applies the rule to them reaches the decision that was made."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from osce.exam.choices.regulations import Rule
 from osce.exam.choices.settings import Settings
+from osce.exam.figures import fewest_places
 from osce.results.standard import Candidate, Standard
 from osce.standard.rule.additions import Addition, additions
 from osce.standard.rule.rounding import margin, reaches, reaches_cut, rounded_mark, rounded_score
@@ -51,7 +51,7 @@ def _sum(whose: str, cut: float, mark: float | None, terms: list[Addition], rule
     added = "".join(f" {'+' if each.times > 0 else '−'} {abs(each.points or 0):.2f} ({each.name})" for each in terms)
     result = printed or f"{total:.2f}%"
     if rule.decimal_places is not None and rule.rounded != "scores":
-        places = _fewest_places(lambda n: bool(rounded_mark(round(total, n), rule) == mark), rule.decimal_places + 2)
+        places = fewest_places(lambda n: bool(rounded_mark(round(total, n), rule) == mark), rule.decimal_places + 2)
         result = f"{total:.{places}f}%, rounded to {printed or f'{mark:.{rule.decimal_places}f}%'}"
     return f"{whose} pass mark is worked out as {cut:.2f} (the mean of the cuts){added} = {result}."
 
@@ -78,7 +78,7 @@ def side_by_side(exact: float, mark: float, rule: Rule) -> SideBySide:
     least = rule.decimal_places if rule.decimal_places is not None and rule.rounded == "both" else _least(rule)
     gap = margin(score, mark)
     # Never "37.53%, below the pass mark of 37.53%".
-    places = _fewest_places(lambda n: gap == 0 or f"{score:.{n}f}" != f"{mark:.{n}f}", least)
+    places = fewest_places(lambda n: gap == 0 or f"{score:.{n}f}" != f"{mark:.{n}f}", least)
     unrounded, scored = f"{exact:.{places_for_exam(exact, mark, rule)}f}", f"{score:.{places}f}"
     is_rounded = margin(exact, score) and float(unrounded) != float(scored)
     scores = (f"{unrounded}%", f"{scored}%") if is_rounded else (f"{scored}%", "")
@@ -93,18 +93,23 @@ def places_for_exam(score: float, pass_mark: float, rule: Rule) -> int:
         return bool(reaches(rounded, mark)), rounded if is_rounded and rule.decimal_places is not None else None
 
     exact = outcome(score, pass_mark)
-    return _fewest_places(lambda n: outcome(round(score, n), round(pass_mark, n)) == exact, _least(rule))
+    return fewest_places(lambda n: outcome(round(score, n), round(pass_mark, n)) == exact, _least(rule))
+
+
+def places_for_candidate(candidate: Candidate, rule: Rule) -> int:
+    """For their score and their pass mark in a table: two places, or as many as the reason for their decision has."""
+    score, mark = candidate.score, candidate.pass_mark
+    # No rounding moves a score by a whole point.
+    if score is None or mark is None or abs(score - mark) > 1:
+        return 2
+    return max(2, len(side_by_side(score, mark, rule).score.removesuffix("%").partition(".")[2]))
 
 
 def places_for_station(score: float, cut: float, rule: Rule) -> int:
     """The decimal places at which a station's printed score and cut lead to the same verdict as the exact ones."""
     verdict = reaches_cut(score, cut, rule)
-    return _fewest_places(lambda n: bool(reaches_cut(round(score, n), round(cut, n), rule) == verdict))
+    return fewest_places(lambda n: bool(reaches_cut(round(score, n), round(cut, n), rule) == verdict))
 
 
 def _least(rule: Rule) -> int:
     return max(2, rule.decimal_places or 0)
-
-
-def _fewest_places(are_enough: Callable[[int], bool], least: int = 2) -> int:
-    return next(filter(are_enough, range(least, 10)), 10)

@@ -6,7 +6,7 @@ from osce.exam.blueprint import Blueprint
 from osce.exam.choices.changes import Absence, DropItem, DropRater, DropStation
 from osce.exam.choices.regulations import Reporting, Rule, StandardSettings
 from osce.exam.choices.settings import Settings
-from osce.exam.words import called, counted, listed
+from osce.exam.words import agreeing, called, counted, listed
 from osce.standard.rule.additions import additions
 
 DERIVED = "The minimum of stations is the number that a candidate at the pass mark is expected to pass."
@@ -30,18 +30,33 @@ def rule_clauses(
     if settings.standard.weighting == "sum_of_marks":
         mark += ", weighted by marks"
     mark += "".join(f", {'plus' if each.times > 0 else 'less'} {each.name}" for each in additions(settings))
-    also = _minimum(rule, blueprint.lengths(stations) if stations else [], derived)
-    also += [listed(rule.critical_stations, 40)] if rule.critical_stations else []
-    clauses = f", and passes {', including '.join(also)}" if also else ""
+    also = _stations_to_pass(rule, stations, blueprint, derived)
     sentences = [
-        f"A candidate passes who scores at least {mark}{clauses}.",
+        f"A candidate passes who scores at least {mark}{also and f', and passes {also}'}.",
         *domain_sentences(rule).values(),
         *recall_sentences(rule).values(),
         rounding_sentence(rule),
         *_what_counts(settings),
-        _BLANK_ITEMS[settings.standard.blank_items],
+        blank_items_sentence(settings.standard),
     ]
     return [*filter(None, sentences), *further_clauses(settings)]
+
+
+def rule_in_brief(settings: Settings, stations: Sequence[str], blueprint: Blueprint, derived: int | None) -> str:
+    """What a candidate must do, without how the pass mark and the cuts are set."""
+    rule = settings.rule
+    needs = ["reach the pass mark"]
+    if also := _stations_to_pass(rule, stations, blueprint, derived):
+        needs.append(f"pass {also}")
+    if domains := rule.critical_domains:
+        needs.append(f"pass the {agreeing(len(domains), 'domain', 'domains')} {listed(domains, 40)}")
+    said = ", and ".join(filter(None, (", ".join(needs[:-1]), needs[-1])))
+    return " ".join([f"To pass, a candidate must {said}.", *recall_sentences(rule).values()])
+
+
+def _stations_to_pass(rule: Rule, stations: Sequence[str], blueprint: Blueprint, derived: int | None) -> str:
+    parts = _minimum(rule, blueprint.lengths(stations) if stations else [], derived)
+    return ", including ".join([*parts, listed(rule.critical_stations, 40)] if rule.critical_stations else parts)
 
 
 def further_clauses(settings: Settings) -> list[str]:
@@ -60,6 +75,10 @@ def _minimum(rule: Rule, lengths: list[int], derived: int | None) -> list[str]:
         count = derived
     out_of = f" out of {listed(lengths, joint='or')}" if lengths else ""
     return [f"at least {counted(count, 'station')}{out_of}"] if count else []
+
+
+def blank_items_sentence(standard: StandardSettings) -> str:
+    return _BLANK_ITEMS[standard.blank_items]
 
 
 def domain_sentences(rule: Rule) -> dict[str, str]:

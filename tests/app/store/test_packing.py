@@ -33,7 +33,7 @@ STORED = sorted((Path(__file__).parent / "stored").glob("0.1.0.sqlite3.gz"))
 def test_ratings_come_back_as_they_were(marks):
     ratings = read(marks.assign(circuit="Red"))
     again = unpack(pack(ratings))
-    for table in ("scores", "cells", "grades", "context"):
+    for table in ("scores", "cells", "grades", "context", *["grade_cells"] * bool(ratings.scale)):
         assert_frame_equal(getattr(again, table), getattr(ratings, table))
     assert (again.scale, again.findings) == (ratings.scale, ratings.findings)
 

@@ -31,6 +31,9 @@ def test_every_link_leads_somewhere(client, post, work, model, fewest):
     work("fit")
     assert client.get(f"{EXAM}/result").json()["rater_model"]["converged"]
     assert len(crawl(client)) >= fewest
+    if model in ("pooled", "mfrm"):
+        assert set(table(client, "/exams/1/items?csv=items")["Station"]) == {"History", "Suturing"}
+        assert len(table(client, "/exams/1/items?station=2&csv=items-2")) == 2
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xlsxwriter.utility import xl_cell_to_rowcol
 
+from osce.sheets.checks.grade_scale import grade_key
 from tests.mark_sheets import SETTINGS, Writer
 from tests.support import read
 
@@ -15,6 +16,11 @@ def round_trip(seed):
     for score, (file, sheet, row, column) in zip(ratings.scores["score"], ratings.cells.to_numpy(), strict=True):
         r, c = xl_cell_to_rowcol(f"{column}{row}")
         assert sheets[sheet or file.removesuffix(".csv")][r][c] == score
+    labels = {grade.value: grade.label for grade in ratings.scale.grades}
+    places = ratings.grade_cells[["file", "sheet", "row", "column"]].to_numpy()
+    for grade, (file, sheet, row, column) in zip(ratings.grades["grade"], places, strict=True):
+        r, c = xl_cell_to_rowcol(f"{column}{row}")
+        assert grade_key(str(sheets[sheet or file.removesuffix(".csv")][r][c])) == grade_key(labels[grade])
 
 
 @settings(max_examples=50)

@@ -1,13 +1,15 @@
-"""The items of one station: Table 5 and Figure 5 of Uto et al."""
+"""The items of the whole exam, or of one station: Table 5 and Figure 5 of Uto et al."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from app.report.blocks.charts import Axis, Chart, Points
+from app.report.blocks.charts import AMBER, BLUE, Axis, Chart, Points
 from app.report.blocks.formats import about, decimal, estimate_cell, marks, number_cell
-from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Notes, Picker, Section, Table
+from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Link, Menu, Notes, Picker, Section, Table, Text
 from app.report.pages.findings import concerns
 from app.report.pages.sections import places, verdict
 from app.report.pages.sections.interactions import interactions
+from osce.exam.words import counted
 from osce.irt.models import MODELS
 from osce.results import Result
 from osce.results.model import ItemEstimate, RaterModel
@@ -16,14 +18,38 @@ from osce.results.model import ItemEstimate, RaterModel
 def items(result: Result, station: int | None) -> Iterator[Block]:
     if (model := verdict.estimates(result)) is None:
         yield verdict.no_estimates(result, "Discrimination and difficulty", of_items=True)
+        if result.quality.items:
+            yield Text("Each item's mean mark needs no model.", Link("See the items' quality", "quality#items"))
         return
-    stations = places.choice("station", places.stations(model), station)
+    options = places.stations(model)
+    stations = places.choice("station", {0: "All stations"} | options if len(options) > 1 else options, station)
+    yield from _at_station(result, model, stations) if stations.chosen else _whole_exam(result, model, stations)
+
+
+def _whole_exam(result: Result, model: RaterModel, stations: Menu) -> Iterator[Block]:
+    found = about(result, "item")
+    named = {(finding.station, finding.subject) for finding in found}
+    opening = f"Of {counted(len(model.items), 'item')} at {len(stations.options) - 1} stations"
+    yield Answer(
+        f"{opening}, {len(named) or 'none'} {'are' if len(named) > 1 else 'is'} worth a look.",
+        "An item is named if it is very easy or very hard, gives nearly everyone one mark, or hardly tells candidates "
+        "apart. Choose a station to see how each rater marked each of its items.",
+    )
+    yield Picker([stations])
+    yield _map(result, model.items, MODELS[model.model].slopes, named)
+    if found:
+        yield Section("Items to look at", concerns(result, found, most=3))
+    yield Section("Every item", [replace(_table(result, model, model.items, "items"), searchable=True)])
+
+
+def _at_station(result: Result, model: RaterModel, stations: Menu) -> Iterator[Block]:
     here, several = list(places.items_at(model, stations).values()), len(stations.options) > 1
+    found = [finding for finding in about(result, "item") if finding.station == stations.shown]
     yield _answer(here, f"At {stations.shown}, item" if several else "Item", MODELS[model.model].slopes)
     if several:
         yield Picker([stations])
-    yield _map(result, here, MODELS[model.model].slopes)
-    if found := [finding for finding in about(result, "item") if finding.station == stations.shown]:
+    yield _map(result, here, MODELS[model.model].slopes, {(f.station, f.subject) for f in found})
+    if found:
         yield Section("Items to look at", concerns(result, found, most=3))
     if result.counts.raters > 1:
         blocks = [Notes(about(result, "linking")), *interactions(result, model, here, stations.chosen)]
@@ -44,18 +70,30 @@ def _answer(rows: list[ItemEstimate], opening: str, slopes: bool) -> Answer:
     )
 
 
-def _map(result: Result, rows: list[ItemEstimate], slopes: bool) -> Figure:
-    names = places.item_names(result)
-    hover = [
-        f"{names[r.station, r.item]}: discrimination {decimal(r.discrimination)}, difficulty {decimal(r.difficulty)}"
-        for r in rows
-    ]
-    x = [row.discrimination for row in rows] if slopes else range(len(rows))
-    points = Points(x, [row.difficulty for row in rows], hover, labels=[row.item[:20] for row in rows])
+def _are_of_several(rows: list[ItemEstimate]) -> bool:
+    return len({row.station for row in rows}) > 1
+
+
+def _map(result: Result, rows: list[ItemEstimate], slopes: bool, named: set[tuple[str | None, str | None]]) -> Figure:
+    """The items that are `named` in a finding have a colour of their own."""
+    names, several = places.item_names(result), _are_of_several(rows)
+
+    def points(name: str, colour: str, are_named: bool) -> Points:
+        own = [(n, row) for n, row in enumerate(rows) if ((row.station, row.item) in named) == are_named]
+        hover = [
+            f"{f'{r.station}: ' * several}{names[r.station, r.item]}: "
+            f"discrimination {decimal(r.discrimination)}, difficulty {decimal(r.difficulty)}"
+            for _, r in own
+        ]
+        x, labels = [r.discrimination if slopes else n for n, r in own], [r.item[:20] for _, r in own]
+        y = [r.difficulty for _, r in own]
+        return Points(x, y, hover, colour, labels=None if several else labels, name=name)
+
+    layers = [each for each in (points("Other items", BLUE, False), points("Worth a look", AMBER, True)) if each.x]
+    across = Axis("Discrimination") if slopes else Axis("Items, in order", ticks={}, grid=False)
+    chart = Chart(across, Axis("Difficulty"), layers, height=400, legend=bool(named))
     if not slopes:
-        chart = Chart(Axis("Items, in order", ticks={}, grid=False), Axis("Difficulty"), [points], height=400)
         return Figure("Difficulty", chart, "Items higher up are harder.")
-    chart = Chart(Axis("Discrimination"), Axis("Difficulty"), [points], height=400)
     caption = "Items further right tell strong candidates from weak ones better. Items higher up are harder."
     return Figure("Discrimination and difficulty", chart, caption)
 
@@ -63,6 +101,8 @@ def _map(result: Result, rows: list[ItemEstimate], slopes: bool) -> Figure:
 def _table(result: Result, model: RaterModel, rows: list[ItemEstimate], name: str) -> Table:
     labels = places.item_labels(result)
     table = [(Column("Item"), [Cell(r.item, path=places.curves_path(model, r.station, r.item)) for r in rows])]
+    if _are_of_several(rows):
+        table.append((Column("Station"), [Cell(r.station) for r in rows]))
     if labels:
         table.append((Column("Label"), [Cell(labels.get((r.station, r.item), "")) for r in rows]))
     table.append((Column("Marks"), [Cell(marks(r.marks)) for r in rows]))

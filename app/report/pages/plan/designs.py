@@ -1,6 +1,6 @@
 """What another design would give, and the cheapest that meets a target."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -31,6 +31,7 @@ from app.report.blocks.kinds import (
     Table,
     Text,
 )
+from osce.exam.figures import places_beside
 from osce.exam.words import counted, listed
 from osce.planning.basis import Design
 from osce.planning.designs import DesignPlan
@@ -45,9 +46,15 @@ class Measure:
     meaning: str
     said: str
     """In a sentence, with a gap for its value."""
-    written: Callable[[float | None], str] = decimal
     scale: float = 1
     bound: str = "at most"
+
+    def written(self, value: float | None, limit: float | None = None) -> str:
+        """With a `limit`, it has the places that show on which side of that it lies."""
+        least = 2 if self.scale == 1 else 1
+        if value is not None and limit is not None:
+            least = places_beside(self.scale * value, self.scale * limit, least=least)
+        return decimal(value, least) if self.scale == 1 else share(value, least)
 
 
 MEASURES = {
@@ -59,7 +66,7 @@ MEASURES = {
         "an error in the standard of {}",
     ),
     "accuracy": Measure(
-        "Right decisions", "The percentage that true scores would repeat.", "{} right decisions", share, 100, "at least"
+        "Right decisions", "The percentage that true scores would repeat.", "{} right decisions", 100, "at least"
     ),
 }
 
@@ -90,11 +97,16 @@ def _is_as_sat(plan: DesignPlan) -> bool:
     return all(getattr(plan, name) == getattr(plan.as_sat, name) for name in Design.model_fields)
 
 
+def _written(plan: DesignPlan, name: str, row: Forecast | None = None) -> str:
+    """One measure of this design, or of another `row`, as it is printed beside the target."""
+    return MEASURES[name].written(getattr(row or plan, name), plan.target.limits.get(name))
+
+
 def verdict(plan: DesignPlan) -> str:
-    known = [(each, value) for name, each in MEASURES.items() if (value := getattr(plan, name)) is not None]
+    known = [(each, _written(plan, name)) for name, each in MEASURES.items() if getattr(plan, name) is not None]
     if not known:
         return "These marks cannot show what another design would give."
-    figures = listed(each.said.format(each.written(value)) for each, value in known[:2])
+    figures = listed(each.said.format(written) for each, written in known[:2])
     design = f"{in_words(plan)}, for {counted(plan.candidates, 'candidate')}"
     rough = f" That is rough, since it rests on only {plan.as_sat.candidates}." * (
         plan.as_sat.candidates < FEW_CANDIDATES
@@ -104,13 +116,13 @@ def verdict(plan: DesignPlan) -> str:
 
 def cheapest(plan: DesignPlan) -> str:
     wanted = {name: (MEASURES[name], limit) for name, limit in plan.target.limits.items()}
-    target = listed(each.said.format(f"{each.bound} {each.written(limit)}") for each, limit in wanted.values())
+    target = listed(each.said.format(f"{each.bound} {each.written(limit, limit)}") for each, limit in wanted.values())
     if any(getattr(plan, name) is None for name in wanted):
         return f"These marks cannot show which design would meet the target, which is {target}."
     if (best := plan.cheapest) is None:
         return f"No design of up to {MOST_STATIONS} stations would meet the target, which is {target}."
-    looks_met = any(each.written(getattr(plan, name)) == each.written(limit) for name, (each, limit) in wanted.items())
-    misses = "just misses" if looks_met and len(wanted) == 1 else "misses"
+    is_near = any(each.written(getattr(plan, name)) == each.written(limit) for name, (each, limit) in wanted.items())
+    misses = "just misses" if is_near and len(wanted) == 1 else "misses"
     said = f"That {'meets' if plan.meets_target else misses} the target, which is {target}."
     if abs(more := best.rater_hours - plan.rater_hours) < 1e-9 and plan.meets_target:
         return f"{said} No cheaper design does."
@@ -135,8 +147,8 @@ def _headlines(plan: DesignPlan) -> Iterator[Headline]:
         return "in the present design" if _is_as_sat(plan) else f"{as_sat} in the present design"
 
     for name, each in MEASURES.items():
-        value, before = getattr(plan, name), getattr(plan.as_sat, name)
-        yield Headline(each.title, each.written(value), "not known" if value is None else note(each.written(before)))
+        before = "not known" if getattr(plan, name) is None else note(_written(plan, name, plan.as_sat))
+        yield Headline(each.title, _written(plan, name), before)
     yield Headline("Rater-hours", decimal(plan.rater_hours, 0), note(decimal(plan.as_sat.rater_hours, 0)))
 
 
@@ -145,7 +157,7 @@ def _figure(plan: DesignPlan, name: str) -> Figure:
 
     def point(row: Forecast, label: str, colour: str, size: float) -> Points:
         value = getattr(row, name)
-        words = f"{in_words(row)}: {measure.written(value)}"
+        words = f"{in_words(row)}: {_written(plan, name, row)}"
         return Points([row.rater_hours], [measure.scale * value], [words], colour, [size], name=label)
 
     layers: list[Layer] = []
@@ -172,8 +184,8 @@ def table(plan: DesignPlan, with_others: bool = True) -> Table:
     for name, heading in (sizes | {"rater_hours": "Rater-hours"}).items():
         columns.append((Column(heading, True), [number_cell(getattr(row, name), 0) for _, row in rows]))
     for name, each in MEASURES.items():
-        values = [getattr(row, name) for _, row in rows]
-        columns.append((Column(each.title, True), [Cell(each.written(v), v and each.scale * v) for v in values]))
+        values = [(_written(plan, name, row), getattr(row, name)) for _, row in rows]
+        columns.append((Column(each.title, True), [Cell(text, v and each.scale * v) for text, v in values]))
     note = (
         f"Rater-hours count {plan.costs.minutes:g} minutes for each rating, and {plan.costs.briefing:g} to brief each "
         "rater. The stations, raters and candidates are taken to be like those of the exam."

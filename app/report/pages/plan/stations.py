@@ -85,8 +85,8 @@ def _chosen(plan: StationsPlan) -> Table:
     columns = [
         (Column("Station"), [Cell(row.label) for row in rows]),
         (Column("Share of the score (%)", True), [_percent_cell(row.share) for row in rows]),
-        (Column("Cut (%)", True), [number_cell(row.cut, 1) for row in rows]),
-        (Column("Cut's error", True), [number_cell(row.error, 1) for row in rows]),
+        (Column("Cut (%)", True), [number_cell(row.cut) for row in rows]),
+        (Column("Cut's error", True), [number_cell(row.error) for row in rows]),
         (Column("Mean score (%)", True), [number_cell(row.mean, 1) for row in rows]),
     ]
     return Table.by_columns("stations", columns, note="Variants of one station share its weight.")

@@ -3,32 +3,32 @@
 from collections.abc import Iterator
 
 from app.report.blocks.formats import about
-from app.report.blocks.kinds import Block, Bullets, Headlines, Link, Section, Text
+from app.report.blocks.kinds import Block, Bullets, Link, Listings, Section, Text
 from app.report.pages.borderline import close_decisions
 from app.report.pages.candidates import candidate_table, not_passed
-from app.report.pages.overview import headlines
 from app.report.pages.sections import verdict
 from app.report.pages.sections.forms import recall_list
+from app.report.pages.sections.summary import how_sure, results, the_sum
 from app.report.pages.sections.without_raters import raters_part
 from osce.results import Result
 from osce.standard.wording.rule_words import further_clauses
 
 
 def standard_part(result: Result) -> Section:
-    answer, changes = verdict.answer(result), [change.message for change in about(result, "board")]
-    sure = verdict.sensitivity(result.standard) if result.standard else ""
+    standard, changes = result.standard, [change.message for change in about(result, "board")]
     blocks: list[Block] = [
-        Headlines(list(headlines(result))),
-        Text(answer.detail),
+        *([the_sum(result, standard)] if standard and standard.pass_mark is not None else []),
+        Text(verdict.answer(result).detail, Link("See each station's cut", "standard")),
         Bullets([*further_clauses(result.settings), *changes]),
     ]
-    return Section("1. The standard", [*blocks, Text(sure, Link("See each station's cut", "standard"))], "standard")
+    return Section("1. The standard", [*blocks, *how_sure(result)], "standard")
 
 
 def decisions_part(result: Result) -> Iterator[Section]:
     standard, blocks, close = result.standard, list[Block](), list[Block]()
     if standard and standard.pass_mark is not None:
-        blocks = [candidate_table(rows, result, name="not-passed")] if (rows := not_passed(result)) else []
+        blocks = [Listings([results(result, standard)])]
+        blocks += [candidate_table(rows, result, name="not-passed")] if (rows := not_passed(result)) else []
         blocks += recall_list(result)
         close = [
             *close_decisions(result, standard),

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.report.blocks.formats import decimal, number_cell, percent
+from app.report.blocks.formats import number_cell, percent
 from app.report.blocks.kinds import Block, Cell, Column, Link, Section, Table, Text
 from app.report.pages.candidates import candidate_table
+from osce.exam.figures import beside
 from osce.exam.words import counted, listed
 from osce.results import Result
 from osce.results.standard import Standard
@@ -26,8 +27,9 @@ def own_pass_marks(standard: Standard) -> Iterator[Block]:
     if standard.first_stage:
         yield Section("The two stages", [stages_table(standard)])
     if minimum := standard.minimum:
+        expected = beside(minimum.expected, minimum.stations + 0.5)
         text = (
-            f"A candidate at the pass mark is expected to pass {decimal(minimum.expected)} stations, so the minimum is "
+            f"A candidate at the pass mark is expected to pass {expected} stations, so the minimum is "
             f"{minimum.stations}. That comes from regressing stations passed on the exam score, over the "
             f"{counted(minimum.line.candidates, 'candidate')} who took them all."
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from app.report.blocks.formats import number_cell, share
+from app.report.blocks.formats import judged_cell, number_cell, share
 from app.report.blocks.kinds import Block, Cell, Column, Section, Table, Text
 from app.report.pages.sections import places
 from osce.exam.words import called, counted, listed
@@ -14,12 +14,12 @@ from osce.results.model import ItemEstimate, MeanSquares, RaterModel, ScaleUse
 
 def model_checks(model: RaterModel) -> Section:
     checks = (
-        ("Largest R-hat", number_cell(model.rhat_max, 3), f"Under {MAX_RHAT}"),
-        ("Smallest effective sample size", number_cell(model.ess_min, 0), f"{MIN_ESS} or more"),
+        ("Largest R-hat", judged_cell(model.rhat_max, MAX_RHAT, least=3), f"Under {MAX_RHAT}"),
+        ("Smallest effective sample size", judged_cell(model.ess_min, MIN_ESS, least=0), f"{MIN_ESS} or more"),
         ("Smallest tail effective sample size", number_cell(model.ess_tail_min, 0), "Higher gives steadier intervals"),
         ("Divergent draws", number_cell(model.divergences, 0), f"Under {MAX_DIVERGENT_SHARE:.1%} of {model.draws:,}"),
         ("WAIC", number_cell(model.waic, 1), "Lower is better, between models of the same marks"),
-        ("Posterior predictive p-value", number_cell(model.ppp), "Between 0.05 and 0.95; a weak check"),
+        ("Posterior predictive p-value", judged_cell(model.ppp, 0.05, 0.95), "Between 0.05 and 0.95; a weak check"),
         ("Design effect", number_cell(model.design_effect), "Near 1 or below, if marks are independent given ability"),
     )
     note = f"The {model.model} model, seed {model.seed}, CmdStan {model.software['cmdstan']}."
@@ -59,7 +59,10 @@ def _is_erratic(fit: MeanSquares) -> bool:
 
 def _fit_table(noun: str, rows: list[tuple[str, MeanSquares, Sequence[ScaleUse | ItemEstimate]]]) -> Table:
     columns = [Column(noun), Column("Infit", True), Column("Outfit", True), Column("The mark furthest from expected")]
-    cells = [[Cell(name), number_cell(fit.infit), number_cell(fit.outfit), _furthest(uses)] for name, fit, uses in rows]
+    cells = [
+        [Cell(name), judged_cell(fit.infit, ERRATIC), judged_cell(fit.outfit, ERRATIC), _furthest(uses)]
+        for name, fit, uses in rows
+    ]
     return Table(f"{noun.lower()}-fit", columns, cells)
 
 

@@ -1,6 +1,7 @@
 """One candidate's stations and domains against their cuts. Their page and their sheet share these tables."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from app.report.blocks.formats import MISSING, number_cell
 from app.report.blocks.kinds import Cell, Column, Headline, Table
@@ -8,6 +9,7 @@ from osce.exam.choices.regulations import Reporting
 from osce.results import Result
 from osce.results.standard import Candidate, Quartiles
 from osce.standard.rule.reported import printed_mark
+from osce.standard.rule.rounding import reaches_cut
 from osce.standard.wording.printed_figures import places_for_station
 
 _PASS, _FAIL = Cell("Pass", tone="pass"), Cell("Fail", tone="fail")
@@ -48,8 +50,29 @@ def own_stations(result: Result, candidate: Candidate) -> list[OwnStation]:
     ]
 
 
-def station_scores(result: Result, candidate: Candidate) -> Table:
-    rows, settings = own_stations(result, candidate), result.settings
+def _against_the_cuts(result: Result, candidate: Candidate, rows: list[OwnStation]) -> Iterator[OwnStation]:
+    """For someone with no decision. A cut is given only where it is known which variant was theirs."""
+    source = result.standard or result.regressions
+    cuts = {station.label: station.cut for station in source.stations} if source else {}
+    for row in rows:
+        station = result.blueprint.station_of(row.label)
+        is_theirs = row.label == station or row.label in candidate.variants.values() or row.score is not None
+        cut = cuts.get(row.label) if is_theirs else None
+        failed = row.score is not None and cut is not None and not reaches_cut(row.score, cut, result.settings.rule)
+        yield replace(row, label=row.label if is_theirs else station, cut=cut, failed=failed)
+
+
+def _standing(station: OwnStation, is_judged: bool) -> Cell:
+    if station.score is None:
+        return Cell("Not counted" if is_judged else "No score")
+    return Cell(MISSING) if station.cut is None else _FAIL if station.failed else _PASS
+
+
+def station_scores(result: Result, candidate: Candidate, for_the_board: bool = False) -> Table:
+    """The board also sees the cuts for someone who has no decision, since it must rule on them."""
+    rows, settings, is_judged = own_stations(result, candidate), result.settings, candidate.stations_passed is not None
+    if for_the_board and not is_judged:
+        rows = list(_against_the_cuts(result, candidate, rows))
     places = [
         2 if s.score is None or s.cut is None else places_for_station(s.score, s.cut, settings.rule) for s in rows
     ]
@@ -60,11 +83,9 @@ def station_scores(result: Result, candidate: Candidate) -> Table:
     if added := candidate.added_for_raters:
         cells = [number_cell(added.get(result.blueprint.station_of(s.label)), signed=True) for s in rows]
         table.append((Column("Of which, added for raters", True), cells))
-    if candidate.stations_passed is not None:
+    if any(s.cut is not None for s in rows):
         table.append((Column("Cut (%)", True), list(map(number_cell, (s.cut for s in rows), places))))
-        table.append(
-            (Column("Result"), [Cell("Not counted") if s.score is None else _FAIL if s.failed else _PASS for s in rows])
-        )
+        table.append((Column("Result"), [_standing(s, is_judged) for s in rows]))
         is_weighted = settings.standard.weighting == "sum_of_marks" or settings.standard.station_weights
         if is_weighted and any(s.weight for s in rows):
             table.append((Column("Weight (%)", True), [number_cell(s.weight and 100 * s.weight) for s in rows]))

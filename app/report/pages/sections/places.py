@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from app.report.blocks.formats import judged_cell, number_cell
 from app.report.blocks.kinds import Cell, Column, Menu
 from osce.results import Result
 from osce.results.model import ItemEstimate, RaterModel
 from osce.results.standard import Candidate
+from osce.standard.wording.printed_figures import places_for_candidate
 
 
 def choice(name: str, options: dict[int, str], wanted: int | None) -> Menu:
@@ -53,6 +55,16 @@ def candidate_columns(result: Result, rows: Sequence[Candidate]) -> list[tuple[C
     if any(row.name for row in result.candidates):
         columns.append((Column("Name"), [Cell(row.name or "") for row in rows]))
     return columns
+
+
+def score_column(result: Result, rows: Sequence[Candidate], heading: str = "Score (%)") -> tuple[Column, list[Cell]]:
+    rule = result.settings.rule
+    return Column(heading, True), [number_cell(row.score, places_for_candidate(row, rule)) for row in rows]
+
+
+def margin_column(rows: Sequence[Candidate]) -> tuple[Column, list[Cell]]:
+    """A narrow miss is never printed as +0.00."""
+    return Column("Margin", True), [judged_cell(row.margin, 0, signed=True) for row in rows]
 
 
 def station_labels(result: Result) -> list[str]:

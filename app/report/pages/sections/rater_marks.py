@@ -68,9 +68,9 @@ def their_candidates(result: Result, rater: Rater, given: Sequence[Given]) -> It
     table.append((Column("Mark given (%)", True), [number_cell(row.percent, 0) for row in rows]))
     if any(row.grade is not None for row in rows):
         table.append((Column("Grade given"), [_grade(result, row.grade) for row in rows]))
-    table.append((Column("Exam score (%)", True), [number_cell(row.score, 1) for row in people]))
+    table.append(places.score_column(result, people, "Exam score (%)"))
     if has_decisions := any(row.margin is not None for row in people):
-        table.append((Column("Margin", True), [number_cell(row.margin, 1, signed=True) for row in people]))
+        table.append(places.margin_column(people))
         table.append((Column("Decision"), [decision_cell(row.decision, row.outcome) for row in people]))
     if chances.keys() & {row.candidate for row in rows}:
         cells = [chance(chances[row.candidate]) if row.candidate in chances else Cell("under 5%", 0) for row in rows]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from app.report.blocks.formats import about, coded, decimal, percent, share
-from app.report.blocks.kinds import Answer, Bullets, Empty, Link, Section
+from app.report.blocks.kinds import Answer, Bullets, Empty, Link, Section, Text
 from osce.exam.names import name_key
 from osce.exam.words import agreeing, counted, listed
 from osce.findings.finding import Finding
@@ -44,9 +44,13 @@ def answer(result: Result) -> Answer:
         f"{standard.failed:,} {agreeing(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails"
     )
     outcomes = Counter(row.outcome for row in result.candidates if row.decision == "none")
-    parts += [f"{n:,} {agreeing(n, *words)}" for outcome, words in _OUTCOMES.items() if (n := outcomes[outcome])]
+    parts += [f"{n:,} {undecided_as(outcome, n)}" for outcome in _OUTCOMES if (n := outcomes[outcome])]
     outcome = f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
     return Answer(f"{pass_mark(standard)} {outcome}", rule(result, brief=True))
+
+
+def undecided_as(outcome: Outcome | None, count: int) -> str:
+    return agreeing(count, *_OUTCOMES[outcome])
 
 
 def pass_mark(standard: Standard) -> str:
@@ -71,6 +75,15 @@ def rule(result: Result, brief: bool = False) -> str:
     )
 
 
+def whole_rule(result: Result, folded: bool = False) -> Iterator[Section]:
+    if result.standard and result.standard.pass_mark is not None:
+        yield Section(
+            "The pass rule in full",
+            [Text(rule(result, brief=True)), Bullets(further_clauses(result.settings))],
+            folded=folded,
+        )
+
+
 def rest_of_the_rule(result: Result, folded: bool = False) -> Iterator[Section]:
     if clauses := further_clauses(result.settings):
         yield Section("The rest of the rule", [Bullets(clauses)], folded=folded)
@@ -89,13 +102,6 @@ def _sources_of_cuts(result: Result) -> Iterator[str]:
         yield f"The cuts and the SEM are kept as they were signed in revision {signed.revision}."
 
 
-def error(standard: Standard) -> str:
-    """The one that allows for raters, where there is one."""
-    if standard.se_with_raters is not None:
-        return f"standard error {decimal(standard.se_with_raters)} points"
-    return "" if standard.rmse is None else f"RMSE {decimal(standard.rmse)} points"
-
-
 def sensitivity(standard: Standard) -> str:
     if not (standard.at_low and standard.at_high and standard.interval):
         return ""
@@ -107,8 +113,8 @@ def sensitivity(standard: Standard) -> str:
             f"the standard's error is {decimal(standard.se_with_raters)} points (RMSE {decimal(standard.rmse)})."
         )
     return (
-        f"{lead} Across its 95% interval, the pass mark runs from {percent(standard.at_low.pass_mark, 1)} to "
-        f"{percent(standard.at_high.pass_mark, 1)}, and the pass rate from {share(standard.at_low.pass_rate)} to "
+        f"{lead} Across its 95% interval, the pass mark runs from {percent(standard.at_low.pass_mark)} to "
+        f"{percent(standard.at_high.pass_mark)}, and the pass rate from {share(standard.at_low.pass_rate)} to "
         f"{share(standard.at_high.pass_rate)}."
     )
 

@@ -42,7 +42,7 @@ def _effect(result: Result, effect: RaterEffect, brief: bool) -> Iterator[Block]
         yield _candidates(result, effect, brief)
 
 
-def raters_verdict(result: Result) -> str:
+def raters_verdict(result: Result, with_mark: bool = True) -> str:
     effect = result.rater_effect
     assert effect is not None
     flips = [(row.decision, row.adjusted_decision) for row in effect.candidates if _flips(row)]
@@ -50,12 +50,14 @@ def raters_verdict(result: Result) -> str:
     if effect.adopted and not flips:
         return "The board has taken raters' severity off, so the scores and the decisions already allow for it."
     mark = "mean pass mark" if result.standard and result.standard.forms else "pass mark"
-    opening = f"With raters' severity taken off, the {mark} would be {percent(effect.outcomes.pass_mark)}"
+    opening = "With raters' severity taken off, "
     if effect.adopted:
-        opening = f"The board has taken raters' severity off. Estimated afresh, {opening.partition(', ')[2]}"
+        opening = "The board has taken raters' severity off. Estimated afresh, "
+    if with_mark:
+        opening += f"the {mark} would be {percent(effect.outcomes.pass_mark)}{': ' if flips else ', and '}"
     if not flips:
-        return f"{opening}, and most likely no decision would change."
-    said = f"{opening}: {up or 'none'} who failed would pass, and {down or 'none'} who passed would fail."
+        return f"{opening}most likely no decision would change."
+    said = f"{opening}{up or 'none'} who failed would pass, and {down or 'none'} who passed would fail."
     others = len(flips) - up - down
     return f"{said} {counted(others, 'other')} would change to or from no decision, or a recall." if others else said
 
@@ -67,8 +69,8 @@ def _flips(row: Adjusted) -> bool:
 def _standard(result: Result, effect: RaterEffect) -> str:
     if effect.interval is None or result.standard is None:
         return ""
-    against = "" if effect.adopted else f", against {percent(result.standard.cut, 1)} as marked"
-    cut = f"{percent(effect.cut, 1)} (likely {span(effect.interval, 1)})"
+    against = "" if effect.adopted else f", against {percent(result.standard.cut)} as marked"
+    cut = f"{percent(effect.cut)} (likely {span(effect.interval)})"
     return f"Each station's average rater would give these performances a standard of {cut}{against}."
 
 
@@ -85,18 +87,26 @@ def chance(probability: float) -> Cell:
     return Cell("over 99%" if probability > 0.99 else share(probability, 0), probability)
 
 
+def _would_be(row: Adjusted) -> Cell:
+    """The best estimate and the chance can point opposite ways, as when several stations lie near their cuts."""
+    decision = DECISIONS[row.adjusted_decision]
+    if round(100 * row.probability) == 50 or _flips(row) != (row.probability > 0.5):
+        return Cell("Too close to call", aside=f"counted as {decision.lower()}")
+    return Cell(decision, tone=row.adjusted_decision) if _flips(row) else Cell("Probably the same")
+
+
 def _candidates(result: Result, effect: RaterEffect, brief: bool) -> Table:
     rows, people = effect.candidates, {row.candidate: row for row in result.candidates}
+    whom = [people[row.candidate] for row in rows]
     table = [
-        *places.candidate_columns(result, [people[row.candidate] for row in rows]),
-        (Column("Score (%)", True), [number_cell(row.score, 1) for row in rows]),
+        *places.candidate_columns(result, whom),
+        places.score_column(result, whom),
         (Column("Decision"), [Cell(DECISIONS[row.decision], tone=row.decision) for row in rows]),
     ]
     if effect.allowances != result.settings.allowances or not effect.adopted:
-        would_be = [Cell(DECISIONS[row.adjusted_decision], tone=row.adjusted_decision) for row in rows]
-        scores = [number_cell(row.adjusted_score, 1) for row in rows]
+        would_be, scores = list(map(_would_be, rows)), [number_cell(row.adjusted_score) for row in rows]
         table += [(Column("Adjusted" if brief else "Adjusted score (%)", True), scores), (Column("Would be"), would_be)]
-    table.append((Column("Chance" if brief else "Chance that it differs", True), [chance(r.probability) for r in rows]))
+    table.append((Column("Chance of a change", True), [chance(r.probability) for r in rows]))
     note = "Everyone with a chance of 5% or more of another decision, since severity is only an estimate."
     if not effect.adopted and any(row.raters for row in rows):
         causes = [_causes(row.raters[: 1 if brief else None]) for row in rows]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from app.report.blocks.formats import decimal, number_cell, percent, span
+from app.report.blocks.formats import decimal, judged_cell, number_cell, percent, span
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Link, Table, Text
 from app.report.pages.raters import interval_chart
 from app.report.pages.series.cells import (
@@ -17,6 +17,7 @@ from app.report.pages.series.cells import (
     sitting_cell,
 )
 from osce.exam.words import counted
+from osce.findings.about_stations import LOW_R2
 from osce.findings.finding import Finding
 from osce.results.series import Series, Station
 from osce.standard.cuts.regression import Z_95
@@ -43,10 +44,10 @@ def bank(series: Series) -> Iterator[Block]:
         (Column("Station"), [Cell(s.station, path=paths[s.station]) for s in stations]),
         (Column("Uses", True), [number_cell(len(s.uses), 0) for s in stations]),
         date_column((sittings[s.uses[-1].exam] for s in stations), "Last used"),
-        (Column("Cut (%)", True), [gap_cell(s.cut, signed=False) for s in stations]),
+        (Column("Cut (%)", True), [gap_cell(s.cut, signed=False, places=2) for s in stations]),
         (Column("Expected mean (%)", True), [gap_cell(s.mean, signed=False) for s in stations]),
         (Column("Change with each use", True), [gap_cell(s.trend) for s in stations]),
-        (Column("Last R²", True), [number_cell(s.uses[-1].r2) for s in stations]),
+        (Column("Last R²", True), [judged_cell(s.uses[-1].r2, LOW_R2) for s in stations]),
     ]
     note = (
         "The cut is from all the uses that had its present items. The expected mean is for an average cohort with "
@@ -59,7 +60,7 @@ def station_page(series: Series, station: Station) -> Iterator[Block]:
     cut, by_exam = station.cut, {sitting.exam: sitting for sitting in series.sittings}
     detail = f"An average cohort, with average raters, would score {percent(station.mean.points, 1)}."
     if cut:
-        detail = f"Its cut is {percent(cut.points, 1)} (95% interval {span(cut.interval, 1)}). {detail}"
+        detail = f"Its cut is {percent(cut.points)} (95% interval {span(cut.interval)}). {detail}"
     yield Answer(
         f"{station.station} has been used in {counted(len({use.exam for use in station.uses}), 'sitting')}.", detail
     )
@@ -72,8 +73,8 @@ def station_page(series: Series, station: Station) -> Iterator[Block]:
         reaches = [(use.cut or 0, Z_95 * (use.error or 0)) for use in drawn]
         labels = dated([by_exam[use.exam] for use in drawn])
         rows = [(label, at, (at - reach, at + reach)) for label, (at, reach) in zip(labels, reaches, strict=True)]
-        caption = f"The dashed line is the cut from all its uses, {decimal(cut.points, 1)}%."
-        yield Figure("Its cut at each use", interval_chart(rows, "Cut (%)", cut.points, 1), caption)
+        caption = f"The dashed line is the cut from all its uses, {decimal(cut.points)}%."
+        yield Figure("Its cut at each use", interval_chart(rows, "Cut (%)", cut.points, 2), caption)
     uses = station.uses[::-1]
     columns = [
         (Column("Sitting"), [sitting_cell(by_exam[use.exam], "standard") for use in uses]),
@@ -81,10 +82,10 @@ def station_page(series: Series, station: Station) -> Iterator[Block]:
         (Column("Ratings", True), [number_cell(use.ratings, 0) for use in uses]),
         (
             Column("Cut (%)", True),
-            [number_cell(u.cut, 1, aside="" if u.error or u.cut is None else "given") for u in uses],
+            [number_cell(u.cut, aside="" if u.error or u.cut is None else "given") for u in uses],
         ),
         (Column("Mean (%)", True), [number_cell(use.mean, 1) for use in uses]),
-        (Column("R²", True), [number_cell(use.r2) for use in uses]),
+        (Column("R²", True), [judged_cell(use.r2, LOW_R2) for use in uses]),
         (Column("Findings"), [Cell("; ".join(use.findings) or "None") for use in uses]),
     ]
     if len({use.version for use in uses}) > 1:

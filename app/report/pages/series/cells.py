@@ -13,8 +13,8 @@ MOST_DRAWN = 16
 _MOST_OF_A_KIND = 5
 
 
-def gap_cell(gap: Gap | None, signed: bool = True) -> Cell:
-    return estimate_cell(gap.points, gap.interval, 1, signed) if gap else Cell(MISSING)
+def gap_cell(gap: Gap | None, signed: bool = True, places: int = 1) -> Cell:
+    return estimate_cell(gap.points, gap.interval, places, signed) if gap else Cell(MISSING)
 
 
 def in_points(gap: Gap) -> str:

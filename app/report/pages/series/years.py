@@ -161,9 +161,9 @@ def _earlier_cuts(series: Series, own: Sitting) -> Iterator[Block]:
     here = {use.label: use for station in series.stations for use in station.uses if use.exam == own.exam}
     columns = [
         (Column("Station"), [Cell(loan.label) for loan in found]),
-        (Column("Cut here (%)", True), [number_cell(here[loan.label].cut, 1) for loan in found]),
-        (Column("From earlier uses (%)", True), [number_cell(loan.cut, 1) for loan in found]),
-        (Column("Its standard error", True), [number_cell(loan.error, 1) for loan in found]),
+        (Column("Cut here (%)", True), [number_cell(here[loan.label].cut) for loan in found]),
+        (Column("From earlier uses (%)", True), [number_cell(loan.cut) for loan in found]),
+        (Column("Its standard error", True), [number_cell(loan.error) for loan in found]),
         (Column("Earlier uses", True), [number_cell(len(loan.uses), 0) for loan in found]),
     ]
     text = (

@@ -49,14 +49,14 @@ class Severity:
         if not abs(level.firm_size[row]) >= about_raters.NOTABLE_POINTS:
             return False
         low, high = interval(level.gap[row])
-        return bool(low * high > 0 and abs(level.size[row]) > Z_99 * (weights[row] @ self._likeliest).std())
+        return bool(low * high > 0 and abs(level.size[row]) > Z_99 * _combined(weights[row], self._likeliest).std())
 
     def _of_circuits(self, own: list[int]) -> list[Finding]:
         """A gap that linked colleagues share, against just one other circuit, may as well be that circuit's."""
         sides, weights = [self.yardstick.two_sides(post) for post in own], self.yardstick.against_linked(own)
         if weights is None or any(each is None for each in sides):
             return []
-        from_linked = weights @ self._levels
+        from_linked = _combined(weights, self._levels)
         if abs(from_linked.mean()) > Z_99 * from_linked.std():
             return []
         return [self._between(*each) for each in sides if each]
@@ -94,7 +94,7 @@ class Severity:
         is_wider = comparison.by_own_cluster and len(comparison.colleagues) != 1
         if not is_wider or (weights := self.yardstick.against_linked(own)) is None:
             return None
-        return interval(weights @ self._levels)
+        return interval(_combined(weights, self._levels))
 
     def _finding(self, level: Contrast, row: int, rater: int, own: list[int]) -> Finding:
         station = self.posts.station_of(row) if level is self.at_post else None
@@ -171,8 +171,15 @@ class Habits:
         return np.where(has_no_prior, 1, np.clip(1 - posterior / np.maximum(prior, 1e-12), 0, 1))
 
 
+def _combined(weights: Floats, levels: Floats) -> Floats:
+    """`weights @ levels`. Most posts have no weight in one rater's gap, and a large exam has thousands."""
+    used = np.flatnonzero(weights)
+    return np.asarray(weights[used] @ levels[used] if 4 * len(used) < len(weights) else weights @ levels)
+
+
 def interval(draws: Floats) -> tuple[float, float]:
-    return float(np.quantile(draws, 0.025)), float(np.quantile(draws, 0.975))
+    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+    return low, high
 
 
 def _gaps(draws: Floats) -> list[Gap | None]:

@@ -1,8 +1,9 @@
 """From scores and grades to the standard, the pass mark and the decisions."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,13 @@ class Judgement:
     stations: list[Regression]
     regressions: Regressions | None
     standard: Standard | None
-    candidates: list[Candidate]
+    _decide: Callable[[], list[Candidate]]
     judge: Judge | None = None
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """Putting each decision into words takes longer than all the rest, and the models need none of it."""
+        return self._decide()
 
 
 def set_standard(scores: Scores, ratings: Ratings, settings: Settings) -> Judgement:
@@ -48,7 +54,7 @@ def set_standard(scores: Scores, ratings: Ratings, settings: Settings) -> Judgem
     cuts = cuts_of(stations)
     # A variant or a second stage with no cut holds up only those who took it.
     if not (np.bincount(seating.station_of, ~np.isnan(cuts)).astype(bool) | seating.second).all():
-        return Judgement(stations, regressions, None, undecided(scores, ratings.class_list))
+        return Judgement(stations, regressions, None, partial(undecided, scores, ratings.class_list))
 
     weights, of_domains = scores.label_weights(cuts), domain_cuts(scores, stations, scale, settings)
     cut, removal = float(np.nan_to_num(cuts) @ weights), settings.removal
@@ -66,7 +72,7 @@ def set_standard(scores: Scores, ratings: Ratings, settings: Settings) -> Judgem
         **vars(first.of_both_stages(scores)),
     )
     if (judge := judge_of(scores, cuts, of_domains, settings, standard.error)) is None:
-        return Judgement(stations, regressions, standard, undecided(scores, ratings.class_list))
+        return Judgement(stations, regressions, standard, partial(undecided, scores, ratings.class_list))
 
     found = dict(standard) | _outcomes(judge, errors)
     found["cross_checks"] = list(cross_checks(judge, scale, settings.standard.angoff))
@@ -76,9 +82,10 @@ def set_standard(scores: Scores, ratings: Ratings, settings: Settings) -> Judgem
         "minimum": _minimum(judge, settings),
     }
     reaches = Z_95 * np.array([station.se_with_raters or station.se or 0 for station in stations])
-    candidates = decide(
-        judge, doubts(judge, errors.reach, reaches, standard.sem), settings.reporting, ratings.class_list
-    )
+
+    def candidates() -> list[Candidate]:
+        return decide(judge, doubts(judge, errors.reach, reaches, standard.sem), settings.reporting, ratings.class_list)
+
     return Judgement(stations, regressions, Standard.model_validate(found), candidates, judge)
 
 

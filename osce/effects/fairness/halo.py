@@ -116,4 +116,7 @@ def _against_colleagues(percents: Floats, post: Indices) -> Iterator[pd.DataFram
 
 
 def _middle_of_others(values: pd.Series) -> Floats:
-    return np.array([np.median(np.delete(values.to_numpy(), at)) for at in range(len(values))])
+    """For each, the median of all but itself. In their order, those from its own place on move up by one."""
+    ordered, place = np.sort(values.to_numpy()), values.to_numpy().argsort().argsort()
+    low, high = (ordered[at + (at >= place)] for at in ((len(values) - 2) // 2, (len(values) - 1) // 2))
+    return np.asarray((low + high) / 2)

@@ -16,7 +16,7 @@ from xlsxwriter.utility import xl_col_to_name
 from osce.exam.names import tidy
 from osce.exam.problems import Place, Problem, Question
 
-MAX_CELLS = 12_000_000
+MAX_CELLS = 16_000_000
 SAVE_AS = "Save the marks as an .xlsx workbook or as CSV UTF-8."
 _ROWS_AT_ONCE = 200
 TOO_MANY_CELLS = (

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
 
 from osce.exam.ratings import GradeScale
 from osce.exam.words import listed
@@ -46,7 +45,11 @@ def contrasting_groups(points: pd.DataFrame, scale: GradeScale) -> float | None:
     def log_odds(score: float) -> float:
         return float(((score - low) / low_sd) ** 2 - ((score - high) / high_sd) ** 2 + 2 * np.log(low_sd / high_sd))
 
-    return float(brentq(log_odds, low, high)) if low < high and log_odds(low) < 0 < log_odds(high) else None
+    if not (low < high and log_odds(low) < 0 < log_odds(high)):
+        return None
+    # They are a quadratic in the distance above `low`. This form of its root also holds where the SDs are equal.
+    a, b, c = low_sd**-2 - high_sd**-2, 2 * (high - low) / high_sd**2, log_odds(low)
+    return float(low - 2 * c / (b + np.sqrt(b**2 - 4 * a * c)))
 
 
 def _by_station(

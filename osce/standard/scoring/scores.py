@@ -149,11 +149,18 @@ class Scores:
 
     def by_domain(self, cuts: Floats | None = None) -> Floats:
         """For each candidate and domain, the mean of their scores, or of the `cuts`, at their stations that have it."""
-        tested = self.domains.shares[self.seating.taken] > 0
-        scores = np.where(self.zeroed[..., None] & tested, 0, self.domains.marked)
+        scores, has, stations = self._in_domains
+        return np.asarray(np.where(has, scores if cuts is None else cuts, 0).sum(axis=1) / stations)
+
+    @cached_property
+    def _in_domains(self) -> tuple[Floats, Truths, Floats]:
+        """Each station's score in each domain, whether it counts, and how many do. NaN stands for none."""
+        scores = self.domains.marked
+        if self.zeroed.any():
+            scores = np.where(self.zeroed[..., None] & (self.domains.shares[self.seating.taken] > 0), 0, scores)
         has = self.counts[..., None] & ~np.isnan(scores)
-        total = np.where(has, scores if cuts is None else cuts, 0).sum(axis=1)
-        return np.asarray(total / np.where(has.any(axis=1) & ~np.isnan(self.exam)[:, None], has.sum(axis=1), np.nan))
+        stations = has.sum(axis=1)
+        return scores, has, np.where((stations > 0) & ~np.isnan(self.exam)[:, None], stations, np.nan)
 
     def at(self, label: int) -> Floats:
         """The scores of those who took it."""

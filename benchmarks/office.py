@@ -61,6 +61,15 @@ class Cost:
         return f"{self.seconds:.2f} ({self.cpu:.2f})"
 
 
+def cpu_seconds(pid):
+    """Of a process and all its children so far, with those that have ended."""
+    parent, total = psutil.Process(pid), 0
+    for process in (parent, *parent.children(recursive=True)):
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 class Office(Server):
     def upload(self, size, year=YEARS[-1], **settings):
         """As that year's sitting of the series that is named after its size."""
@@ -95,14 +104,6 @@ class Office(Server):
         method = "GET" if body is None else "POST"
         return self.api.request(method, self.address + path.rstrip("/"), json=body, timeout=900).raise_for_status()
 
-    def cpu_seconds(self):
-        """Of all its processes so far, with those that have ended."""
-        total = 0
-        for process in (psutil.Process(self.process.pid), *self.children()):
-            with suppress(psutil.Error):
-                total += sum(process.cpu_times()[:4])
-        return total
-
     def wait_until_idle(self):
         quiet = 0
         while quiet < 5:
@@ -112,9 +113,9 @@ class Office(Server):
 
     @contextmanager
     def timing(self):
-        cost, before, start = Cost(), self.cpu_seconds(), time.perf_counter()
+        cost, before, start = Cost(), cpu_seconds(self.process.pid), time.perf_counter()
         yield cost
-        cost.seconds, cost.cpu = time.perf_counter() - start, self.cpu_seconds() - before
+        cost.seconds, cost.cpu = time.perf_counter() - start, cpu_seconds(self.process.pid) - before
 
     def cost(self, path, body=None):
         with self.timing() as cost:

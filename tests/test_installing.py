@@ -1,4 +1,4 @@
-"""The choice of Python. Each interpreter here is a script that says its version, and installs nothing."""
+"""The choice of Python and of installer. Nothing is installed: each interpreter is a script that says its version."""
 
 import shutil
 import subprocess
@@ -7,13 +7,14 @@ import tomllib
 import pytest
 from packaging.specifiers import SpecifierSet
 
+from scripts import install
 from tests.support import ROOT
 
 PYTHON = """#!/bin/sh
 case "$1 $2" in
   "--version ") echo "Python {version}" ;;
   "-m venv") rm -rf "$4"; mkdir -p "$4/bin"; cp "$0" "$4/bin/python" ;;
-  "-m pip") [ "$3" = --version ] || echo {version} >>"{log}" ;;
+  */install.py*) echo {version} >>"{log}" ;;
 esac
 """
 
@@ -77,3 +78,44 @@ def test_with_no_supported_python_it_stops_and_says_what_the_readme_says(machine
     stopped = machine.install()
     assert (stopped.returncode, machine.installed_with, (machine.folder / ".venv/bin/python").exists()) == (1, [], True)
     assert all("Python 3.11 to 3.14" in text for text in (stopped.stderr, (ROOT / "README.md").read_text()))
+
+
+def commands_run(monkeypatch, tmp_path, listing, failing=None):
+    """Each command of an install after the one that lists pip's settings, with its environment."""
+    ran = []
+
+    def run(command, env=None, **_):
+        ran.append((command[2:], env))
+        return subprocess.CompletedProcess(command, int(command[2] == failing), listing)
+
+    monkeypatch.setattr(subprocess, "run", run)
+    monkeypatch.setattr("sys.prefix", str(tmp_path))
+    assert install.main(".") == 0
+    return ran[1:]
+
+
+def test_uv_is_given_the_mirror_and_the_proxy_that_pip_would_use(monkeypatch, tmp_path):
+    monkeypatch.setenv("UV_INDEX", "https://elsewhere.example.org")
+    listing = """:env:.index-url='https://me:secret@mirror.example.org/simple?a=b'
+download.no-index='true'
+global.constraint='/etc/caps.txt'
+global.find-links='\\n/wheels\\n/more'
+global.index-url='https://old.example.org/simple'
+global.timeout='60'
+install.proxy='http://proxy.example.org:3128'"""
+    (fetching, _), (command, env) = commands_run(monkeypatch, tmp_path, listing)
+    assert (fetching[0], fetching[-1], command[0], "/etc/caps.txt" in command) == ("pip", "uv", "uv", True)
+    assert [env.get(name) for name in ("UV_DEFAULT_INDEX", "HTTPS_PROXY", "UV_FIND_LINKS", "UV_INDEX")] == [
+        "https://me:secret@mirror.example.org/simple?a=b",
+        "http://proxy.example.org:3128",
+        "/wheels,/more",
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("listing", "failing", "programs"), [("global.no-index='true'", None, ["pip"]), ("", "uv", ["pip", "uv", "pip"])]
+)
+def test_pip_installs_where_uv_cannot_be_told_a_setting_or_fails(monkeypatch, tmp_path, listing, failing, programs):
+    commands = [command for command, _ in commands_run(monkeypatch, tmp_path, listing, failing)]
+    assert ([command[0] for command in commands], commands[-1][-2:]) == (programs, ["--editable", "."])

@@ -23,7 +23,7 @@ from app.web.files import downloads, exports
 from app.web.files.printer import Printer
 from app.web.gate import access, middleware
 from app.web.gate.routes import Router, RouteTable
-from app.web.pages import board, fairness, jobs, menu, removal, what_if
+from app.web.pages import board, fairness, jobs, manual, menu, removal, what_if
 from app.web.pages import export as export_page
 from app.web.pages import plan as plan_pages
 from app.web.pages.accounts import forgotten, roles, sign_in, sign_on
@@ -50,6 +50,7 @@ _ERRORS = {
 }
 _PAGES = (
     menu,
+    manual,
     sign_in,
     forgotten,
     sign_on,

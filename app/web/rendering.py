@@ -16,6 +16,7 @@ from app.report.blocks import formats, plotly_json
 from app.web.forms.settings import LABELS
 from app.web.gate import saved
 from app.web.gate.unsent import Unsent, address_asked
+from app.web.manual.chapters import help_for
 from osce.exam.problems import Refusal
 from osce.exam.words import counted, day, listed
 from osce.runtime.shipped import shipped
@@ -89,5 +90,6 @@ def _environment() -> Environment:
         moment=formats.moment,
         day=day,
     )
-    jinja.globals.update(random_token=secrets.token_urlsafe, setting_labels=LABELS)
+    # An exam's page has its own `explained`, which links terms to the glossary. Elsewhere words stay as they are.
+    jinja.globals.update(random_token=secrets.token_urlsafe, setting_labels=LABELS, help_for=help_for, explained=str)
     return jinja

@@ -11,8 +11,8 @@ import pytest
 from tests.support import ROOT
 from tests.system.server import Server
 
-# These start the server or the tests, need a container engine, or are long studies.
-NOT_RUN = re.compile(r"scripts/|docker compose|python -m benchmarks")
+# These start the server or the tests, need a container engine or a browser, or are long studies.
+NOT_RUN = re.compile(r"scripts/|docker compose|python -m (benchmarks|scripts)")
 
 
 def blocks(*pages):
@@ -31,14 +31,18 @@ def installed(tmp_path):
 
 
 def test_every_command_runs(tmp_path, installed):
-    first = ROOT / "docs" / "tutorial.md"
-    every = blocks(first, ROOT / "README.md", *(page for page in sorted(first.parent.rglob("*.md")) if page != first))
+    first = ROOT / "docs" / "reference" / "api.md"
+    every = blocks(
+        first, ROOT / "README.md", *(page for page in sorted((ROOT / "docs").rglob("*.md")) if page != first)
+    )
     with Server(tmp_path, ["osce"], **installed) as server:
         script = "\n".join(block for block in every if not NOT_RUN.search(block)).replace(
             "http://127.0.0.1:8000", server.address
         )
         printed = subprocess.check_output(["bash", "-ec", script], text=True, timeout=300, **server.options)
         assert server.result(1)["rater_model"]["converged"]
+        for part in ("tutorial", "pictures/overview.png"):
+            server.api.get(f"{server.address}/manual/{part}").raise_for_status()
         assert "Create the administrator" in httpx2.get(server.setup_link, trust_env=False).text
     assert printed.count("Exam 1, revision 1: agrees exactly.") == 2
     written = {path.name for path in (tmp_path / "results").iterdir()}

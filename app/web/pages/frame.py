@@ -20,6 +20,7 @@ from app.store.errors import Missing
 from app.web.api.schemas import Exam
 from app.web.files.downloads import recorded
 from app.web.gate.rights import Right
+from app.web.manual.terms import Explainer, names_in
 from app.web.rendering import form_page
 from osce.exam.problems import Refusal
 from osce.results import Result
@@ -76,7 +77,10 @@ def exam_page(
     refusal: Refusal | None = None,
     **context: Any,
 ) -> Response:
-    """The page at this address or, with `?csv=NAME`, one of its tables. `?chart=N` gives that chart as a table."""
+    """The page at this address or, with `?csv=NAME`, one of its tables. `?chart=N` gives that chart as a table.
+
+    If the blocks have names from other exams, give those as `other_names`, so that none is taken for a term.
+    """
     db, visitor, query = object_session(view.revision), request.state.visitor, dict(request.query_params)
     assert db is not None
     blocks, exam = list(blocks), Exam.of(view)
@@ -123,6 +127,7 @@ def exam_page(
         if may_change and template in ("report.html", "fairness.html")
         else 0,
         "href": href,
+        "explained": Explainer(names_in(view.result), context.get("other_names", ())) if view.result else str,
         "tab": tab.address,
         "title": tab.title,
         "sections": {name: tabs for name, tabs in sections.items() if tabs},

@@ -13,6 +13,7 @@ from app.web.dependencies import Db, SeriesReader, Shown, Submitted, Who
 from app.web.files.downloads import recorded
 from app.web.forms.plan import Answered, answer_design, answer_raters, answer_stations, ask_for_raters
 from app.web.gate.routes import Router
+from app.web.manual.terms import names_in_series
 from app.web.pages.frame import exam_page, waiting
 from app.web.pages.series.reports import PATIENCE_SECONDS, no_series
 from osce.planning.basis import Basis
@@ -28,6 +29,7 @@ class _Planner:
     def __init__(self, request: Request, reader: SeriesReader, view: Shown) -> None:
         self.request, self.reader, self.view = request, reader, view
         self.is_of_series = f"/{OF_SERIES}" in request.state.route.template
+        self.other_names: list[str] = []
 
     def page(self, answer: Callable[[Basis], Answered], show: Callable[[Answered], Response] | None = None) -> Response:
         if response := waiting(self.request, self.view):
@@ -40,11 +42,14 @@ class _Planner:
 
     def _basis(self) -> Basis:
         if self.is_of_series:
-            return basis_for(self.reader, series_of(self.reader, self.view, PATIENCE_SECONDS))
+            series = series_of(self.reader, self.view, PATIENCE_SECONDS)
+            self.other_names = list(names_in_series(series))
+            return basis_for(self.reader, series)
         return basis_of(self.view.analysed())
 
     def shown(self, answered: Answered) -> Response:
         context = answered.context | {"of_series": self.is_of_series, "in_series": bool(self.view.revision.exam.series)}
+        context["other_names"] = self.other_names
         return exam_page(self.request, self.view, "plan.html", answered.blocks, answered.refusal, **context)
 
 

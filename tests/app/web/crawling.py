@@ -19,3 +19,8 @@ def crawl(client, most_alike=4):
             waiting += [address.partition("?")[0] + link if link[0] == "?" else link for link in links]
         assert not anchor or f'id="{anchor}"' in pages[address].text, (address, anchor)
     return pages
+
+
+def without_terms(page):
+    """Its HTML without the links to the glossary, which fall in the middle of sentences."""
+    return re.sub(r'<a class="term"[^>]*>([^<]*)</a>', r"\1", page.text)

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from tests.app.web.crawling import without_terms
 from tests.support import totals
 
 EXAM = "/api/v1/exams/1"
@@ -44,4 +45,4 @@ def settings_of(client, exam=1):
 
 def words(page):
     """What a reader sees of it."""
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", page.text)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", without_terms(page))).split())

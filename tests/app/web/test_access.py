@@ -27,7 +27,7 @@ ON_AN_EXAM = {
 ELSEWHERE = {
     "upload": r"(GET|POST) /upload|POST /example|POST /exams|GET /template\..*",
     "administer": r"\w+ /(people|users|history).*",
-    "signed in": r"GET /(docs|openapi\.json|exams|workers|series.*)?|\w+ /(account|tokens|sign-out).*"
+    "signed in": r"GET /(docs|openapi\.json|exams|workers|series.*|manual.*)?|\w+ /(account|tokens|sign-out).*"
     "|POST /series/.*/plan/.*",
 }
 MAY = {

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from tests.app.web.crawling import crawl
+from tests.app.web.crawling import crawl, without_terms
 from tests.finals import change, class_list, finals
 from tests.support import analyse, pdf_text
 
@@ -49,7 +49,9 @@ def result(client, work):
 
 
 def test_every_page_opens_and_each_part_of_the_rule_is_on_one(client, result):
-    pages = {address: page.text for address, page in crawl(client, most_alike=2).items() if "." not in address}
+    pages = {
+        address: without_terms(page) for address, page in crawl(client, most_alike=2).items() if "." not in address
+    }
     for address, words in {
         "": ("1 is recalled", "1 was absent", "1 is withheld", "An Angoff panel set the cut at S3", FLAG),
         "/standard": ("S1 (Vasquez)", "Angoff cut", "for recall", "The two stages", "is expected to pass"),

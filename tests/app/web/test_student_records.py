@@ -173,7 +173,7 @@ def test_the_command_writes_the_manuals_layout(tmp_path, monkeypatch):
     MARKS.to_csv("marks.csv", index=False)
     PEOPLE.assign(**{"Entry route": "Graduate"}).to_csv("people.csv", index=False)
     bands = "[reporting]\nbands = { Merit = 65, Distinction = 75 }\n"
-    (tmp_path / "exam.toml").write_text(bands + examples("how-to/export-to-student-records.md", "toml")[0])
+    (tmp_path / "exam.toml").write_text(bands + examples("reference/settings.md", "toml")[1])
     arguments = "analyse marks.csv people.csv --settings exam.toml --model none --out out"
     assert CliRunner().invoke(cli, arguments).exit_code == 0
     lines = (tmp_path / "out" / "draft-student-records.csv").read_text("utf-8-sig").splitlines()

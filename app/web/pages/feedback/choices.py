@@ -64,7 +64,8 @@ def preview_page(request: Request, db: Db, view: Shown, whom: Whom = "candidates
         "people": _people(view.analysed(), whom),
         "counts": comments.tally(each for each in every if each.note.candidate == sheet.name),
     }
-    return exam_page(request, view, "feedback_preview.html", sheet.blocks, None, **shown)
+    # The reader's own sheet has no links to the glossary, so its preview has none.
+    return exam_page(request, view, "feedback_preview.html", sheet.blocks, None, explained=str, **shown)
 
 
 def _source(db: Session, who: Actor, view: View, like: str) -> int:

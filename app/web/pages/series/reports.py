@@ -13,6 +13,7 @@ from app.store.errors import NotNow
 from app.web.api.series import exams_in
 from app.web.dependencies import SeriesReader, Shown
 from app.web.gate.routes import Router
+from app.web.manual.terms import names_in_series
 from app.web.pages.frame import exam_page, numbered, to_tab, waiting
 from app.web.rendering import page
 from osce.results.series import Series
@@ -49,7 +50,9 @@ def series_page(
         series = series_of(reader, view, PATIENCE_SECONDS)
     except NotNow as why:
         return no_series(request, view, why, **frame)
-    return exam_page(request, view, template, write(series), **frame | context(series))
+    return exam_page(
+        request, view, template, write(series), other_names=names_in_series(series), **frame | context(series)
+    )
 
 
 def no_series(request: Request, view: View, why: NotNow, **frame: Any) -> Response:

@@ -1,0 +1,1 @@
+"""The manual, as the product shows it: the Markdown files of `docs`, and links to them from the other pages."""

@@ -5,8 +5,7 @@ from importlib.resources import files
 from typing import Any
 
 from celery import Celery
-from fastapi import APIRouter, Depends, FastAPI
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import text
@@ -136,10 +135,14 @@ def create_app(config: Config, sessions: Sessions, queue: Celery, address: str =
 def _serve_static_files(app: FastAPI) -> None:
     """Exam offices are often offline, so the libraries come from their Python packages."""
 
+    of_plotly = StaticFiles(directory=str(files("plotly") / "package_data"))
+
     @app.get("/static/plotly.min.js", include_in_schema=False)
-    def plotly() -> FileResponse:
-        path = files("plotly") / "package_data" / "plotly.min.js"
-        return FileResponse(str(path), headers={"Cache-Control": "max-age=86400"})
+    async def plotly(request: Request) -> Response:
+        # After a day the browser asks again, and is told to keep its copy, with the code that it compiled from it.
+        response = await of_plotly.get_response("plotly.min.js", request.scope)
+        response.headers["Cache-Control"] = "max-age=86400"
+        return response
 
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=shipped("templates") / "static"))

@@ -30,7 +30,8 @@ def figure(chart: Chart) -> Json:
     above = _RULE_LABEL_PIXELS / (chart.height / 2) if chart.has_label_above else 0
     layout: Json = {
         "height": chart.height,
-        "margin": {"l": 8, "r": 16, "t": 24, "b": 8},
+        # Plotly widens a margin that is too narrow by drawing the whole chart again, so these are mostly enough.
+        "margin": {"l": 58 if chart.y.title else 8, "r": 16, "t": 24, "b": 50 if chart.x.title else 8},
         "font": {"family": "inherit", "size": 13, "color": INK},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",

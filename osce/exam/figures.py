@@ -1,9 +1,19 @@
-"""How many decimal places a figure needs, so that rounding never puts it on the wrong side of what it is judged by."""
+"""How a figure is rounded for printing, and the places that keep it on its own side of what it is judged by."""
 
+import math
 from collections.abc import Callable
 
 _MOST_PLACES = 10
 _NOISE = 1e-9
+
+
+def nearest(value: float, places: int) -> float:
+    """Halves go away from zero, as in a spreadsheet and the export. Python alone would print 50.625 as 50.62."""
+    return round(value + math.copysign(_NOISE / 10 ** max(places - 2, 0), value), places)
+
+
+def fixed(value: float, places: int) -> str:
+    return f"{nearest(value, places):.{places}f}"
 
 
 def fewest_places(are_enough: Callable[[int], bool], least: int = 2) -> int:
@@ -12,16 +22,22 @@ def fewest_places(are_enough: Callable[[int], bool], least: int = 2) -> int:
 
 def places_beside(value: float, *limits: float, least: int = 2) -> int:
     """For a figure beside limits that are printed exactly. Beside 0.5, a figure of 0.497 needs three."""
-    return fewest_places(lambda n: all(_side(round(value, n), each) == _side(value, each) for each in limits), least)
+    return fewest_places(lambda n: all(_side(nearest(value, n), each) == _side(value, each) for each in limits), least)
 
 
 def places_apart(one: float, other: float, least: int = 2) -> int:
     """For two figures that are both rounded, so that they look equal only if they are."""
-    return fewest_places(lambda n: _side(round(one, n), round(other, n)) == _side(one, other), least)
+    return fewest_places(lambda n: _side(nearest(one, n), nearest(other, n)) == _side(one, other), least)
 
 
 def beside(value: float, *limits: float, least: int = 2) -> str:
-    return f"{value:.{places_beside(value, *limits, least=least)}f}"
+    return fixed(value, places_beside(value, *limits, least=least))
+
+
+def whole_range(interval: tuple[float, float]) -> str:
+    """The sizes at the ends of an interval that is clear of zero, in whole numbers unless one would then read as 0."""
+    low, high = sorted(map(abs, interval))
+    return f"{beside(low, 0, least=0)} to {beside(high, 0, least=0)}"
 
 
 def _side(value: float, limit: float) -> int:

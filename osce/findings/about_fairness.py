@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from osce.exam.facets import FACETS
+from osce.exam.figures import whole_range
 from osce.exam.names import name_key
 from osce.exam.privacy.groups import FEWEST_IN_A_GROUP, THE_REST
 from osce.exam.privacy.mentions import LevelName, PlaceName, RaterName
@@ -39,8 +40,7 @@ def _side(points: float) -> str:
 
 
 def _likely(interval: Ends) -> str:
-    low, high = sorted(map(abs, interval))
-    return f"likely {low:.0f} to {high:.0f}"
+    return f"likely {whole_range(interval)}"
 
 
 def _members(heading: str, group: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from osce.exam.figures import whole_range
 from osce.exam.privacy.mentions import PlaceName, RaterName, RaterNames
 from osce.exam.words import called, counted, listed
 from osce.findings.about_stations import Sameness
@@ -67,12 +68,11 @@ class Gap(BaseModel):
     against_linked: tuple[float, float] | None
 
     def words(self, rater: str, narrowly: str) -> Words:
-        low, high = sorted(map(abs, self.interval))
         where = f" at {self.station}" if self.station else ""
         message = (
             f"{called('Rater', rater)} marks about {abs(self.points):.0f} percentage points "
             f"{'lower' if self.points < 0 else 'higher'}{where} than {self._against()} "
-            f"(likely {low:.0f} to {high:.0f}). {' '.join(self._details())}"
+            f"(likely {whole_range(self.interval)}). {' '.join(self._details())}"
         )
         advice = (
             f"Look at the candidates of this rater who narrowly {narrowly}. "
@@ -250,8 +250,9 @@ def circuits_raters_differ(
 ) -> Words:
     message = (
         f"At {station}, the marks of {listed(lower)} are about {points:.0f} percentage points below those of "
-        f"{listed(higher)}, beyond how their candidates differ at other stations (likely {interval[0]:.0f} to "
-        f"{interval[1]:.0f}). The marks cannot show which circuit's raters are out of line, so nobody is singled out."
+        f"{listed(higher)}, beyond how their candidates differ at other stations "
+        f"(likely {whole_range(interval)}). "
+        "The marks cannot show which circuit's raters are out of line, so nobody is singled out."
     )
     advice = "Look at those who narrowly passed or failed there. Next time, have all its raters mark the same videos."
     return Words(message, station, points, advice=advice)

@@ -2,6 +2,7 @@
 
 import datetime
 
+from osce.exam.figures import whole_range
 from osce.exam.privacy.mentions import PlaceName, RaterName
 from osce.exam.words import called, counted, day, listed
 from osce.findings.finding import Words, entry
@@ -48,10 +49,9 @@ def station_grows_easier(station: PlaceName, points: float, interval: tuple[floa
 
 @entry("series", "info", "A rater who stays severe or lenient")
 def rater_over_time(rater: RaterName, points: float, interval: tuple[float, float], sittings: int) -> Words:
-    low, high = sorted(map(abs, interval))
     message = (
         f"Over {sittings} sittings, {called('rater', rater)} has marked about {abs(points):.0f} points "
-        f"{'lower' if points < 0 else 'higher'} than the average rater (95% interval {low:.0f} to {high:.0f})."
+        f"{'lower' if points < 0 else 'higher'} than the average rater (95% interval {whole_range(interval)})."
     )
     advice = "Offer them a session with marked videos, and spread such raters evenly over the circuits."
     return Words(message, rater, abs(points), advice=advice)

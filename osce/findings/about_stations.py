@@ -81,9 +81,7 @@ def station_circuits_differ(station: PlaceName, between: float, sd: float) -> Wo
 
 @entry("station", "warning", "A station that lowers reliability")
 def station_lowers_alpha(station: PlaceName, alpha: float, without: float) -> Words:
-    rise = (
-        f"Without {station}, alpha would rise from {beside(alpha, *ALPHA_LIMITS)} to {beside(without, *ALPHA_LIMITS)}"
-    )
+    rise = f"Without {station}, alpha would rise from {beside(alpha, *ALPHA_LIMITS)} to {without:.2f}"
     advice = "It may test something else on purpose. If not, check its checklist and how it was run."
     message = f"{rise}: it ranks the candidates unlike the other stations."
     return Words(message, station, 100 * (without - alpha), advice=advice)

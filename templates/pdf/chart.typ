@@ -51,9 +51,17 @@
   let gap = calc.min(1, ..marks.windows(2).map(((a, b)) => b - a).filter(each => each > 0))
   let width = calc.min(room.width - margin - 4pt, ..drawn.x.ticks.filter(tick => tick.first() > 0.5).map(((x, label)) => (room.width - margin - widest(label) / 2) / x))
   let at((x, y)) = (margin + x * width, head + (1 - y) * height)
-  // Labels take turns on as many lines as it needs for the longest word to clear its neighbours.
-  let lines = calc.max(1, ..drawn.x.ticks.map(tick => calc.ceil((widest(tick.last()) + 3pt) / (gap * width))))
-  let slot((x, label)) = calc.max(widest(label), calc.min(lines * gap * width - 3pt, 2 * (room.width - at((x, 0)).first()), 2 * at((x, 0)).first()))
+  let size(lines, (x, label)) = {
+    let free = calc.min(lines * gap * width - 3pt, 2 * (room.width - at((x, 0)).first()), 2 * at((x, 0)).first())
+    calc.max(widest(label), calc.min(measure(label).width, free)) + 0.1pt
+  }
+  // Labels take turns on the fewest lines on which each clears the next.
+  let is_clear(lines) = drawn.x.ticks.zip(drawn.x.ticks.slice(calc.min(lines, marks.len()))).all(((one, next)) => {
+    (size(lines, one) + size(lines, next)) / 2 + 2pt <= calc.abs(next.first() - one.first()) * width
+  })
+  let lines = 1
+  while not is_clear(lines) { lines += 1 }
+  let slot = size.with(lines)
   let drop = calc.max(0pt, ..drawn.x.ticks.map(tick => measure(tick.last(), width: slot(tick)).height)) + 3pt
   let ticks = calc.min(lines, drawn.x.ticks.len()) * drop - 3pt
   if drawn.legend.len() > 0 {

@@ -108,6 +108,12 @@
   })).flatten())
 })
 
+#let contents = context block(above: 14pt, width: 100%, inset: (top: 7pt), stroke: (top: 0.6pt + faint), {
+  set text(7.5pt, fill: quiet)
+  let later = query(heading.where(level: 1).after(here()))
+  strong[Pages: ] + later.map(each => box(link(each.location())[#each.body #strong(str(each.location().page()))])).join([ #h(2pt)·#h(2pt) ])
+})
+
 #let concern(b) = {
   heading(level: 2, [#b.title #text(8pt, weight: "regular", fill: quiet, [· #b.count · #if b.level == "info" [for next time] else [this exam]])])
   list(..b.shown.map(each => [#each.text #text(fill: quiet, each.asides.join(" "))]))
@@ -129,9 +135,9 @@
   } else if b.kind == "Headlines" {
     grid(columns: (1fr,) * b.figures.len(), gutter: 7pt, ..b.figures.map(headline))
   } else if b.kind == "Contents" {
-    context small(query(heading.where(level: 1)).filter(each => each.location().page() > here().page()).map(each => {
-      box(link(each.location())[#each.body #strong(str(each.location().page()))])
-    }).join([ #h(2pt)·#h(2pt) ]))
+    contents
+    // The summary has the first page to itself. One that runs over leaves no page nearly empty.
+    context if here().page() == 1 { pagebreak(weak: true) }
   } else if b.kind == "Sum" {
     sum(b)
   } else if b.kind == "Listings" {

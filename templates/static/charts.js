@@ -15,13 +15,16 @@ async function loadPlotly() {
 function fitToPhone(layout) {
   layout.font.size = 10.5;
   layout.margin.l = 0;
+  // Many sloping labels would run off the left.
+  if (layout.xaxis.ticktext?.length > 7) layout.xaxis.autotickangles = [0, -90];
+  layout.xaxis.title.font.size = layout.yaxis.title.font.size = 11;
   layout.xaxis.ticktext &&= layout.xaxis.ticktext.map((text) => text.replace(" (", "<br>("));
 }
 
 async function draw(chart) {
   const { data, layout } = JSON.parse(chart.firstElementChild.textContent);
   layout.font.family = getComputedStyle(chart).fontFamily;
-  if (chart.clientWidth < 400 && chart.closest(".own-sheet, .paper")) fitToPhone(layout);
+  if (chart.clientWidth < 400 && (innerWidth < 640 || chart.closest(".own-sheet, .paper"))) fitToPhone(layout);
   await Plotly.newPlot(chart, data, layout, CONFIG);
   // So that it shrinks to fit the paper.
   for (const svg of chart.querySelectorAll(".main-svg")) {

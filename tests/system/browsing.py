@@ -34,7 +34,7 @@ def accept(page):
 
 def settled(page):
     """A page reloads itself as each job ends, and a click that is made just then is lost."""
-    expect(page.locator("#status")).to_have_text("Done")
+    expect(page.locator("#status")).to_have_text("Analysed")
     page.wait_for_load_state()
 
 

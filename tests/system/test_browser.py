@@ -37,8 +37,11 @@ def test_the_example_from_one_click_to_every_page(page, server):
 
 def test_candidates_can_be_searched_and_sorted(page):
     result = analyse(totals())
-    send(page, totals())
+    grades = dict(enumerate(["Clear fail", "Borderline", "Clear pass", "Good", "Excellent"], 1))
+    send(page, totals().replace({"global": grades}))
     expect(page.locator(".answer")).to_contain_text(f"The pass mark is {result.standard.cut:.2f}%.")
+    open_tab(page, "Cuts")
+    expect(page.locator(".chart").first.locator(".xtick text:visible")).to_have_text(list(grades.values()))
     open_tab(page, "Candidates")
     names = page.locator("tbody th:visible")
     page.get_by_role("button", name="Score").click()

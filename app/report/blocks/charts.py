@@ -39,6 +39,8 @@ class Axis:
     range: tuple[float, float] | None = None
     ticks: dict[float, str] | None = None
     grid: bool = True
+    step: float | None = None
+    """Between numbered ticks, where the usual choice would not suit."""
 
     @classmethod
     def of_rows(cls, names: Sequence[str]) -> "Axis":

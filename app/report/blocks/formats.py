@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from app.report.blocks.kinds import Cell
-from osce.exam.figures import places_beside
+from osce.exam.figures import nearest, places_beside
 from osce.exam.words import counted, day, listed
 from osce.findings.finding import Finding, Topic
 from osce.results import Result
@@ -26,7 +26,8 @@ OUTCOMES: dict[Outcome, str] = {
 def decimal(value: float | None, places: int = 2, signed: bool = False) -> str:
     if value is None:
         return MISSING
-    return f"{value:{'+' if signed else ''}z,.{places}f}".replace("-", "\N{MINUS SIGN}")
+    value = nearest(value, places)
+    return f"{value:{'+' if signed and value else ''}z,.{places}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def percent(value: float | None, places: int = 2) -> str:

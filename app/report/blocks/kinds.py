@@ -199,7 +199,7 @@ class Picker:
 
 @dataclass(frozen=True)
 class Contents:
-    """On paper, the sections that follow and their pages."""
+    """On paper, the sections that follow and their pages. It ends the first page."""
 
 
 @dataclass(frozen=True)

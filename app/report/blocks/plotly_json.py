@@ -72,7 +72,11 @@ def _axis(axis: Axis) -> Json:
     }
     if axis.range:
         drawn["range"] = list(axis.range)
+    if axis.step:
+        drawn |= {"tick0": 0, "dtick": axis.step}
     if axis.ticks is not None:
+        # A label that slopes to the right runs out of the chart, and Plotly then leaves the last one out.
+        drawn |= {"autotickangles": [0, -40, -90], "ticklabeloverflow": "allow"}
         labels = (shortened(text, _LONGEST_TICK) for text in axis.ticks.values())
         drawn |= {"tickvals": list(axis.ticks), "ticktext": _texts(labels), "tickmode": "array"}
     return drawn

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.report.blocks.formats import about, coded, tally
-from app.report.blocks.kinds import Block, Bullets, Concern, Contents, Notes, Section, Text
+from app.report.blocks.kinds import Block, Bullets, Concern, Contents, Notes, Panels, Section, Text
 from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
 from app.report.pages.borderline import another_exam, close_decisions
@@ -25,6 +25,7 @@ from osce.exam.words import counted
 from osce.results import Result
 
 _MOST_OF_A_KIND = 12
+_LINE_HEIGHT = 280
 _EVIDENCE = {"Decisions": "what-if", "Findings": "findings", "The record": "sign-off"}
 """By section, the pages and anchors that it stands for on paper, where a link to them leads to it."""
 
@@ -34,6 +35,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
     yield from _summary(dossier)
     parts: dict[str, list[Block]] = {
         "Decisions": [*provenance.since_last_signed(dossier), *_decisions(result)],
+        "Close decisions": list(_close(result)),
         "Findings": list(_findings(result)),
         "Beside other years": list(dossier.years),
         "The standard": list(_standard(result)),
@@ -48,8 +50,7 @@ def board_pack(dossier: Dossier) -> Iterator[Block]:
     }
     for title, blocks in parts.items():
         if blocks:
-            starts_a_page = title in ("Decisions", "The standard", "Fairness", "Every candidate")
-            yield Section(title, blocks, _EVIDENCE.get(title, ""), new_page=starts_a_page)
+            yield Section(title, blocks, _EVIDENCE.get(title, ""), new_page=title == "Every candidate")
 
 
 def _summary(dossier: Dossier) -> Iterator[Block]:
@@ -95,6 +96,11 @@ def _decisions(result: Result) -> Iterator[Block]:
     yield from recall_list(result)
     rows, nobody = not_passed(result), "Nobody else." if result.standard.undecided else "Everyone has passed."
     yield Section("Who has not passed", [not_passed_in_brief(result, rows) if rows else Text(nobody)], "decisions")
+
+
+def _close(result: Result) -> Iterator[Block]:
+    if result.standard is None or result.standard.pass_mark is None:
+        return
     yield from close_decisions(result, result.standard)
     yield from another_exam(result.standard)
     if result.rater_effect or about(result, "adjustment") or result.settings.allowances:
@@ -107,10 +113,17 @@ def _standard(result: Result) -> Iterator[Block]:
         yield station_table(result, brief=True)
     if result.standard:
         yield from own_pass_marks(result.standard)
-        yield from precision(result.standard)
+        yield Section("How exact it is", list(precision(result.standard)))
         yield Section("By other methods", list(cross_checks(result.standard)))
     if lines := list(station_lines(result)):
-        yield Section("Each station's line", lines)
+        yield Section("Each station's line", list(map(_shorter, lines)))
+
+
+def _shorter(block: Block) -> Block:
+    """So that three rows of stations fit on a page."""
+    if not isinstance(block, Panels):
+        return block
+    return Panels([replace(figure, chart=replace(figure.chart, height=_LINE_HEIGHT)) for figure in block.figures])
 
 
 def _domains(result: Result) -> Iterator[Block]:

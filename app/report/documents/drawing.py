@@ -4,6 +4,7 @@ Typst then sets its labels in the document's own fonts, which a picture made els
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +41,8 @@ class _Scale:
 
     def _round_values(self) -> list[float]:
         reach = self.high - self.low
-        step = next(s for n in (1, 2, 5, 10) if reach / (s := n * 10 ** math.floor(math.log10(reach / 6))) <= 6)
+        power = 10 ** math.floor(math.log10(reach / 6))
+        step = self.axis.step or next(n * power for n in (1, 2, 5, 10) if reach / (n * power) <= 6)
         return [round(n * step, 9) for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
 
 
@@ -50,9 +52,10 @@ def drawing(chart: Chart) -> dict[str, Any]:
         [b for b in chart.layers if isinstance(b, Bars)],
     )
     x = _Scale.of(chart.x, [value for layer in lines for value in layer.x])
-    y = _Scale.of(
-        chart.y, [*(value for layer in lines for value in layer.y), *(n for layer in bars for n in layer.lengths)]
-    )
+    heights = Counter[float]()
+    for layer in bars:
+        heights.update(dict(zip(layer.at, layer.lengths, strict=True)))
+    y = _Scale.of(chart.y, [*(value for layer in lines for value in layer.y), *heights.values()])
     stacked: dict[float, float] = {}
     return {
         "height": chart.height * _POINTS_PER_PIXEL,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.report.blocks.formats import decimal, decision_cell, number_cell, span
+from app.report.blocks.formats import decimal, decision_cell, number_cell, share, span
 from app.report.blocks.kinds import Answer, Block, Column, Section, Table, Text
 from app.report.pages.sections import places, verdict
 from app.report.pages.sections.without_raters import raters_part
@@ -17,7 +17,11 @@ def borderline(result: Result) -> Iterator[Block]:
         return
     if standard.interval:
         within = counted(len(in_doubt(result, "standard")), "decision")
-        yield Answer(f"{within} could differ if the standard were off by its error.", verdict.sensitivity(standard))
+        detail = verdict.one_error(standard)
+        if standard.at_low and standard.at_high:
+            low, high = share(standard.at_high.pass_rate), share(standard.at_low.pass_rate)
+            detail += f" The pass rate would then lie between {low} and {high}." * (low != high)
+        yield Answer(f"{within} could differ if the standard were off by its error.", detail)
     else:
         yield Answer("The standard has no error to judge close decisions by.")
     yield from close_decisions(result, standard)
@@ -39,8 +43,8 @@ def in_doubt(result: Result, *doubts: Doubt) -> list[Candidate]:
 def close_decisions(result: Result, standard: Standard) -> Iterator[Block]:
     if standard.interval:
         text = (
-            "This is how exact the standard is: "
-            f"with other raters and candidates it would likely lie from {span(standard.interval)}%."
+            f"The standard is likely to lie from {span(standard.interval)}%. "
+            f"{'These decisions' if in_doubt(result, 'standard') else 'No decision'} would differ within that range."
         )
         yield Section("Within the standard's error", [Text(text), *_table(result, "standard")])
     if rows := list(_table(result, "station_cut")):

@@ -17,7 +17,7 @@ from osce.standard.wording.printed_figures import places_for_candidate
 
 
 def candidates(result: Result) -> Iterator[Block]:
-    yield verdict.answer(result)
+    yield verdict.answer_for_a_chair(result)
     abilities = {row.candidate: row for row in result.rater_model.candidates} if result.rater_model else {}
     if abilities:
         yield Notes(about(result, "linking"))
@@ -32,9 +32,12 @@ def candidates(result: Result) -> Iterator[Block]:
 
 
 def not_passed(result: Result) -> list[Candidate]:
-    """The nearest misses first. Those who are recalled have a list of their own."""
+    """Those who need a ruling first, then the highest scores. Those who are recalled have a list of their own."""
     rows = [row for row in result.candidates if row.decision != "pass" and row.outcome != "recall"]
-    return sorted(rows, key=lambda row: math.inf if row.score is None else -row.score)
+    return sorted(
+        rows,
+        key=lambda row: (row.decision != "none" or bool(row.outcome), math.inf if row.score is None else -row.score),
+    )
 
 
 def candidate_table(
@@ -58,16 +61,16 @@ def candidate_table(
             Cell(printed_mark(row, reporting) or MISSING, row.reported, aside="capped" * row.capped) for row in rows
         ]
         table.append((Column("Reported", True), marks))
+    flagged = {flag.subject for flag in coded(result, "flag")}
+    table.append((Column("Decision"), [_decision(row, flagged) for row in rows]))
+    if reasons:
+        table.append((Column("Why"), [Cell(why(row)) for row in rows]))
     if abilities:
         found = [abilities.get(row.candidate) for row in rows]
         cells = [estimate_cell(a.ability, (a.low, a.high)) if a else Cell(MISSING) for a in found]
         table.append((Column("Ability", True), cells))
         if result.linking and result.linking.clusters > 1:
             table.append((Column("Group", True), [number_cell(a.group if a else None, 0) for a in found]))
-    flagged = {flag.subject for flag in coded(result, "flag")}
-    table.append((Column("Decision"), [_decision(row, flagged) for row in rows]))
-    if reasons:
-        table.append((Column("Why"), [Cell(why(row)) for row in rows]))
     return Table.by_columns(name, table)
 
 

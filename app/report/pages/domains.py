@@ -10,6 +10,8 @@ from osce.exam.words import counted, listed
 from osce.results import Result
 from osce.results.standard import Domain
 
+_WHOLE = 0.995
+
 
 def has_domains(result: Result) -> bool:
     return bool(result.blueprint.domains)
@@ -80,9 +82,10 @@ def blueprint_table(result: Result) -> Table:
         for label in labels
     ]
     columns = [Column("Station"), *(Column(domain.domain, True) for domain in found)]
-    return Table(
-        "blueprint", columns, rows, "The blueprint", "Each domain's share of a station's marks, after any weights."
-    )
+    note = "Each domain's share of a station's marks, after any weights."
+    if any(sum(domain.shares.get(label, 0) for domain in found) < _WHOLE for label in labels):
+        note += " Where a row adds up to less than 100%, the other marks are in no domain."
+    return Table("blueprint", columns, rows, "The blueprint", note)
 
 
 def cuts_table(result: Result) -> Table:

@@ -88,6 +88,10 @@ def _nothing(result: Result) -> Empty:
 def answer(result: Result) -> Answer:
     compared = list(dict.fromkeys(facet_in_words(row.facet) for row in result.effects))
     detail = f"Candidates were compared by {listed(compared, 12)}." if compared else "Only raters were compared."
+    if mixed := dict.fromkeys(
+        facet_in_words(r.facet) for r in result.effects if r.kind == "facet" and not r.whole_exam
+    ):
+        detail += f" They met more than one {listed(mixed)}, so gaps there tend to even out, and are not counted."
     if about(result, "fairness"):
         detail += " Some things could not be known, and they are listed below."
     said = " ".join(f"{each}." for each in _in_brief(result))

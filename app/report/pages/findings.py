@@ -29,6 +29,8 @@ def findings(result: Result) -> Iterator[Block]:
     serious = sum(finding.level != "info" for finding in found)
     if found:
         headline = f"{counted(len(found), 'finding')}, of which {serious or 'none'} could bear on this exam's results."
+        if serious == len(found):
+            headline = f"{counted(serious, 'finding')} could bear on this exam's results."
         yield Answer(headline, "No finding changes a decision by itself.")
     elif result.severity:
         subject = "Nothing" if verdict.abilities(result) else "No station or rater"

@@ -56,7 +56,7 @@ def station_quality(result: Result) -> Table:
 
 def _alpha_without(without: float | None, alpha: float | None) -> Cell:
     is_higher = without is not None and alpha is not None and without > alpha
-    return judged_cell(without, *ALPHA_LIMITS, aside="higher" * is_higher)
+    return number_cell(without, aside="higher" * is_higher)
 
 
 def _between(part: float | None) -> Cell:

@@ -123,7 +123,7 @@ def _headlines(rater: Rater, severity: RaterSeverity, estimate: RaterEstimate | 
     )
     for label, gap, digits, unit in gaps:
         if gap:
-            yield Headline(label, f"{decimal(gap.points, digits, True)} {unit}", f"likely {span(gap.interval, digits)}")
+            yield Headline(label, decimal(gap.points, digits, True), f"{unit}, likely {span(gap.interval, digits)}")
     if estimate and estimate.consistency_interval:
         yield Headline("Consistency", decimal(estimate.consistency), f"likely {span(estimate.consistency_interval)}")
     if rater.mean_score is not None:

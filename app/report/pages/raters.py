@@ -1,9 +1,9 @@
 """The raters side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from app.report.blocks.charts import Axis, Bars, Chart, Points, Rule, ordered_colour, rows_height
+from app.report.blocks.charts import AMBER, Axis, Bars, Chart, Layer, Points, Rule, ordered_colour, rows_height
 from app.report.blocks.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
 from app.report.blocks.kinds import (
     Answer,
@@ -59,20 +59,24 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
     compared = [(row.label, severities[row.rater.rater]) for row in drawn if row.rater.rater in severities]
     modelled = [(row.label, estimates[row.rater.rater]) for row in drawn if row.rater.rater in estimates]
     model = verdict.estimates(result)
-    figures = [*_severity(compared), *_grading(compared)] or list(_with_difficulty(modelled))
-    yield Panels([*figures, *(_consistency(modelled) if has_slopes(result) else [])])
-    yield Panels(list(_scale_use(modelled)))
+    figures = [*_severity(compared, _headlined(result)), *_grading(compared)] or list(_with_difficulty(modelled))
+    yield Panels(figures)
     if not severities:
         yield verdict.no_severities(result, "Estimates of severity")
     shown = {row.rater.rater for row in rows}
     if found := [finding for finding in about(result, "rater") if finding.subject in shown]:
         yield Section("Raters to talk to", concerns(result, found))
+    yield Panels([*(_consistency(modelled) if has_slopes(result) else []), *_scale_use(modelled)])
     table = rater_table(result, [row.rater for row in rows])
     yield Section("Each rater", [replace(table, searchable=len(rows) > _MOST_AT_ONCE)])
     if severities and not estimates:
         yield verdict.no_estimates(result, "Consistency and use of the scale")
     if model and (fitted := [estimates[row.rater.rater] for row in rows if row.rater.rater in estimates]):
         yield Section("The model's parameters", [_parameters(model, fitted)], folded=True)
+
+
+def _headlined(result: Result) -> set[str | None]:
+    return {finding.subject for finding in coded(result, "rater_severe", "rater_lenient")}
 
 
 def _most_notable(result: Result, rows: list[_Row], severities: dict[str, RaterSeverity]) -> list[_Row]:
@@ -83,7 +87,7 @@ def _most_notable(result: Result, rows: list[_Row], severities: dict[str, RaterS
     if len(rows) <= _MOST_AT_ONCE or not severities:
         return rows[:_MOST_AT_ONCE]
     gaps = {name: rater.gap.points for name, rater in severities.items() if rater.gap}
-    headlined = {finding.subject for finding in coded(result, "rater_severe", "rater_lenient")}
+    headlined = _headlined(result)
     named = {finding.subject for finding in about(result, "rater") if finding.level != "info"}
 
     def rank(row: _Row) -> tuple[bool, bool, float]:
@@ -168,16 +172,23 @@ def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[P
     return chosen, [Picker([Menu("station", "Station", options, station)])]
 
 
-def interval_chart(rows: Sequence[tuple[str, float, Interval]], axis: str, centre: float, places: int) -> Chart:
-    names, values, intervals = zip(*rows, strict=True)
-    hover = [f"{name}: {decimal(value, places)} ({span(interval, places)})" for name, value, interval in rows]
-    ends = [centre, *(end for interval in intervals for end in interval)]
-    room = 0.06 * (max(ends) - min(ends)) or 1
-    layers = [Points(values, range(len(rows)), hover, x_intervals=intervals), Rule("x", centre)]
-    return Chart(Axis(axis, (min(ends) - room, max(ends) + room)), Axis.of_rows(names), layers, rows_height(len(rows)))  # type: ignore[arg-type]
+def interval_chart(
+    rows: Sequence[tuple[str, float, Interval]], axis: str, centre: float, places: int, marked: Collection[str] = ()
+) -> Chart:
+    """The rows whose names are `marked` stand out from the rest."""
+    ends = [centre, *(end for *_, interval in rows for end in interval)]
+    room, layers = 0.06 * (max(ends) - min(ends)) or 1, list[Layer]()
+    for is_marked in (False, True):
+        if own := [(n, *row) for n, row in enumerate(rows) if (row[0] in marked) == is_marked]:
+            at, _, values, intervals = zip(*own, strict=True)
+            hover = [f"{name}: {decimal(value, places)} ({span(ends, places)})" for _, name, value, ends in own]
+            points = Points(values, at, hover, x_intervals=intervals)
+            layers.append(replace(points, colour=AMBER, sizes=[13] * len(own)) if is_marked else points)
+    across, names = Axis(axis, (min(ends) - room, max(ends) + room)), Axis.of_rows([name for name, *_ in rows])
+    return Chart(across, names, [*layers, Rule("x", centre)], rows_height(len(rows)))
 
 
-def _severity(modelled: list[tuple[str, RaterSeverity]]) -> Iterator[Figure]:
+def _severity(modelled: list[tuple[str, RaterSeverity]], headlined: set[str | None]) -> Iterator[Figure]:
     if gaps := [(label, rater.gap.points, rater.gap.interval) for label, rater in modelled if rater.gap]:
         caption = (
             "Marks given, less what colleagues would give the same candidates, in percentage points. "
@@ -187,7 +198,9 @@ def _severity(modelled: list[tuple[str, RaterSeverity]]) -> Iterator[Figure]:
             caption += f" {_UNLINKED}"
         if alone := len(modelled) - len(gaps):
             caption += f" Not shown: {counted(alone, 'rater')} with no colleague to be compared with."
-        yield Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1), caption)
+        marked = {label for label, rater in modelled if rater.rater in headlined}
+        caption += " Those who clearly stand out have a larger, amber dot." * bool(marked)
+        yield Figure("Severity", interval_chart(gaps, GAP_AXIS, 0, 1, marked), caption)
 
 
 def _grading(compared: list[tuple[str, RaterSeverity]]) -> Iterator[Figure]:

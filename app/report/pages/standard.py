@@ -29,6 +29,7 @@ _SOURCES = {
 }
 _LABEL_HEIGHT = 5
 """In percentage points: counts closer than this would overprint."""
+_MOST_COUNTED = 30
 
 
 def standard(result: Result) -> Iterator[Block]:
@@ -108,14 +109,17 @@ def _chart(layers: Sequence[Layer], scale: GradeScale, cut: float | None, name: 
 
 
 def _scatter(points: list[Point], noun: str) -> Points:
+    """Sizes shrink to fit a large exam, whose counts would hide the line and are left to the pointer."""
+    most = max((point.count for point in points), default=1)
+    growth, is_counted = min(2.2, 13 / math.sqrt(most)), most <= _MOST_COUNTED
     return Points(
         x=[point.grade for point in points],
         y=[point.score for point in points],
         hover=[f"{counted(point.count, noun)} at {percent(point.score)}" for point in points],
         colour=BLUE,
-        sizes=[min(4 + 2.2 * math.sqrt(point.count), 20) for point in points],
-        labels=[str(point.count) if point.count > 1 else "" for point in points],
-        label_sides=_label_sides(points),
+        sizes=[round(4 + growth * math.sqrt(point.count), 1) for point in points],
+        labels=[str(point.count) if point.count > 1 else "" for point in points] if is_counted else None,
+        label_sides=_label_sides(points) if is_counted else None,
     )
 
 

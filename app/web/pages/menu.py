@@ -86,6 +86,12 @@ MENU = {
             {"raters-over-time/{number}": series.rater_page},
             of_series=True,
         ),
+        Page("matches", "Same or different", "change", names.names_page, of_series=True),
+    ],
+    "Plan ahead": [
+        Page("plan", "Design", "read", plan.design_page),
+        Page("plan/stations", "Choose stations", "read", plan.stations_page),
+        Page("plan/raters", "Place raters", "read", plan.raters_page),
         Page(
             plan.OF_SERIES,
             "Plan from all years",
@@ -94,12 +100,6 @@ MENU = {
             {f"{plan.OF_SERIES}/stations": plan.stations_page, f"{plan.OF_SERIES}/raters": plan.raters_page},
             of_series=True,
         ),
-        Page("matches", "Same or different", "change", names.names_page, of_series=True),
-    ],
-    "Plan ahead": [
-        Page("plan", "Design", "read", plan.design_page),
-        Page("plan/stations", "Choose stations", "read", plan.stations_page),
-        Page("plan/raters", "Place raters", "read", plan.raters_page),
     ],
     "Set-up": [
         Page("check", "Marks", "change", check.check_form),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from osce.exam.choices.regulations import Rule
 from osce.exam.choices.settings import Settings
-from osce.exam.figures import fewest_places
+from osce.exam.figures import fewest_places, fixed, nearest
 from osce.results.standard import Candidate, Standard
 from osce.standard.rule.additions import Addition, additions
 from osce.standard.rule.rounding import margin, reaches, reaches_cut, rounded_mark, rounded_score
@@ -48,12 +48,14 @@ def _sum(whose: str, cut: float, mark: float | None, terms: list[Addition], rule
     if not terms or mark is None:
         return ""
     total = cut + sum(each.points or 0 for each in terms)
-    added = "".join(f" {'+' if each.times > 0 else '−'} {abs(each.points or 0):.2f} ({each.name})" for each in terms)
-    result = printed or f"{total:.2f}%"
+    added = "".join(
+        f" {'+' if each.times > 0 else '−'} {fixed(abs(each.points or 0), 2)} ({each.name})" for each in terms
+    )
+    result = printed or f"{fixed(total, 2)}%"
     if rule.decimal_places is not None and rule.rounded != "scores":
-        places = fewest_places(lambda n: bool(rounded_mark(round(total, n), rule) == mark), rule.decimal_places + 2)
-        result = f"{total:.{places}f}%, rounded to {printed or f'{mark:.{rule.decimal_places}f}%'}"
-    return f"{whose} pass mark is worked out as {cut:.2f} (the mean of the cuts){added} = {result}."
+        places = fewest_places(lambda n: bool(rounded_mark(nearest(total, n), rule) == mark), rule.decimal_places + 2)
+        result = f"{fixed(total, places)}%, rounded to {printed or f'{mark:.{rule.decimal_places}f}%'}"
+    return f"{whose} pass mark is worked out as {fixed(cut, 2)} (the mean of the cuts){added} = {result}."
 
 
 def against_pass_mark(exact: float, mark: float, rule: Rule, whose: str) -> str:
@@ -78,11 +80,11 @@ def side_by_side(exact: float, mark: float, rule: Rule) -> SideBySide:
     least = rule.decimal_places if rule.decimal_places is not None and rule.rounded == "both" else _least(rule)
     gap = margin(score, mark)
     # Never "37.53%, below the pass mark of 37.53%".
-    places = fewest_places(lambda n: gap == 0 or f"{score:.{n}f}" != f"{mark:.{n}f}", least)
-    unrounded, scored = f"{exact:.{places_for_exam(exact, mark, rule)}f}", f"{score:.{places}f}"
+    places = fewest_places(lambda n: gap == 0 or fixed(score, n) != fixed(mark, n), least)
+    unrounded, scored = fixed(exact, places_for_exam(exact, mark, rule)), fixed(score, places)
     is_rounded = margin(exact, score) and float(unrounded) != float(scored)
     scores = (f"{unrounded}%", f"{scored}%") if is_rounded else (f"{scored}%", "")
-    return SideBySide(*scores, "exactly" if gap == 0 else "above" if gap > 0 else "below", f"{mark:.{places}f}%")
+    return SideBySide(*scores, "exactly" if gap == 0 else "above" if gap > 0 else "below", f"{fixed(mark, places)}%")
 
 
 def places_for_exam(score: float, pass_mark: float, rule: Rule) -> int:
@@ -93,7 +95,7 @@ def places_for_exam(score: float, pass_mark: float, rule: Rule) -> int:
         return bool(reaches(rounded, mark)), rounded if is_rounded and rule.decimal_places is not None else None
 
     exact = outcome(score, pass_mark)
-    return fewest_places(lambda n: outcome(round(score, n), round(pass_mark, n)) == exact, _least(rule))
+    return fewest_places(lambda n: outcome(nearest(score, n), nearest(pass_mark, n)) == exact, _least(rule))
 
 
 def places_for_candidate(candidate: Candidate, rule: Rule) -> int:
@@ -108,7 +110,7 @@ def places_for_candidate(candidate: Candidate, rule: Rule) -> int:
 def places_for_station(score: float, cut: float, rule: Rule) -> int:
     """The decimal places at which a station's printed score and cut lead to the same verdict as the exact ones."""
     verdict = reaches_cut(score, cut, rule)
-    return fewest_places(lambda n: bool(reaches_cut(round(score, n), round(cut, n), rule) == verdict))
+    return fewest_places(lambda n: bool(reaches_cut(nearest(score, n), nearest(cut, n), rule) == verdict))
 
 
 def _least(rule: Rule) -> int:

@@ -15,7 +15,7 @@ from app.report.pages.quality import reliability_answer, station_quality
 from app.report.pages.sections.without_raters import raters_part
 from app.report.pages.standard import station_table
 from osce.exam.figures import beside
-from osce.findings import about_stations
+from osce.findings import about_fairness, about_stations
 from osce.findings.about_sampling import Convergence
 from osce.results.standard import Adjusted
 from tests.finals import change
@@ -44,6 +44,7 @@ def test_a_printed_figure_is_on_its_own_side_of_a_limit(limit, distance, side, l
         (about_stations.station_steep("S", 26.668, 80 / 3).message, "26.668 points for each grade, where under 26.667"),
         (about_stations.station_circuits_differ("S", 0.402, 9).message, "40.2% of the variance"),
         (Convergence(rhat_max=1, ess_min=399.6, divergences=0, draws=9).faults[0], "fell to 399.6 (it must be 400)"),
+        (about_fairness.exam_drift(-4, (-8.2, -0.3), True).message, "(likely 0.3 to 8)"),
         (MEASURES["reliability"].written(0.7996, 0.8), "0.7996"),
         (MEASURES["accuracy"].written(0.9496, 0.95), "94.96%"),
     ],
@@ -65,17 +66,26 @@ def test_a_narrow_miss_is_not_printed_as_the_pass_mark():
     assert f"Scored {score:.3f}%, below" in column(table, "Why")[0]
 
 
+def test_a_half_is_rounded_up_as_in_the_export_for_student_records():
+    marks = totals(stations=1).assign(max=160)
+    marks.loc[20, "score"] = 81
+    result = analyse(marks, changes=[change("set_cut", station="S1", cut=40)])
+    table = candidate_table(result.candidates[20:21], result)
+    assert (result.candidates[20].score, column(table, "Score (%)")) == (50.625, ["50.63"])
+    assert "Scored 50.63%" in column(table, "Why")[0]
+
+
 def test_a_figure_is_rounded_alike_wherever_it_appears(result):
     for heading in ("R²", "Slope"):
         assert column(station_table(result), heading) == column(station_quality(result), heading)
     blocks = list(flattened([*overview(result), *borderline(result)]))
-    scores = {row.candidate: f"{row.score:.2f}" for row in result.candidates}
+    scores = {row.candidate: f"{row.score + 1e-9:.2f}" for row in result.candidates}
     tables = [each for each in blocks if isinstance(each, Table)]
     assert len(tables) >= 3
     for table in tables:
         assert column(table, "Score (%)") == [scores[name] for name in column(table, "Candidate")]
     words = " ".join(f"{getattr(each, 'text', '')} {getattr(each, 'detail', '')}" for each in blocks)
-    assert re.findall(r"\d\.\d%(?<!rate)", re.sub(r"the pass rate from .*?%.*?%", "", words)) == []
+    assert re.findall(r"\d\.\d%", re.sub(r"The pass rate would .*?%.*?%", "", words)) == []
     assert f"The SEM is {result.standard.sem:.2f} points" in words
 
 

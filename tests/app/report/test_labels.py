@@ -5,9 +5,10 @@ from itertools import combinations
 import pypdfium2
 import pytest
 
-from app.report.blocks.charts import Axis, Chart, shortened
+from app.report.blocks.charts import Axis, Bars, Chart, shortened
 from app.report.blocks.kinds import Figure, Panels
 from app.report.documents.dossier import Dossier
+from app.report.documents.drawing import drawing
 from app.report.documents.pdf import Press
 from tests.support import analyse, totals
 
@@ -15,6 +16,12 @@ from tests.support import analyse, totals
 def test_circuits_at_a_site_with_a_long_name_can_be_told_apart():
     labels = [shortened(f"Northfield General Teaching Hospital,\nday 1, AM, {name}", 20) for name in ("Red", "Blue")]
     assert labels == ["Northfield General …\nday 1, AM, Red", "Northfield General …\nday 1, AM, Blue"]
+
+
+def test_on_paper_a_stack_of_bars_is_not_cut_short():
+    chart = Chart(Axis(range=(0, 2)), Axis(), [Bars([1], [n], "", [""]) for n in (6, 4)], stacked=True)
+    (_, lower), (_, upper) = (shape[2] for shape in drawing(chart)["shapes"] if shape[0] == "bar")
+    assert (lower / upper, upper < 1) == (pytest.approx(0.6, abs=1e-3), True)
 
 
 GRADES = ["Unsatisfactory", "Borderline fail", "Borderline", "Satisfactory", "Commendable", "Good", "Outstandingly"]

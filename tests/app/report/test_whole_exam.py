@@ -42,6 +42,11 @@ def test_the_raters_page_opens_on_them_all_and_draws_whom_its_headline_counts(re
     assert len(of_kind(raters(result, 1), Figure)[0].chart.y.ticks) == CIRCUITS
 
 
+def test_the_rater_whom_the_headline_counts_is_marked_in_the_chart(result):
+    _, marked, _ = of_kind(raters(result, None), Figure)[0].chart.layers
+    assert ([words.partition(":")[0] for words in marked.hover], marked.colour) == ([SEVERE], AMBER)
+
+
 def test_circuits_are_drawn_as_level_lines_that_videos_join_upright(result):
     (figure,) = of_kind(linking(result), Figure)
     routes, videos = (layer for layer in figure.chart.layers if isinstance(layer, Line))

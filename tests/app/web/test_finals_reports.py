@@ -114,6 +114,6 @@ def test_the_packs_summary_agrees_with_the_pages(client, work):
     client.post("/api/v1/exams", data={"settings": json.dumps(settings)}, files=sent).raise_for_status()
     work("standard")
     pack = " ".join(pdf_text(client.get(f"{EXAM}/documents/board-pack.pdf").content).split())
-    on_page = re.findall(r"of which (\d+) could bear", client.get("/exams/1/findings").text)
+    on_page = re.findall(r"(\d+) (?:findings? )?could bear on this exam", client.get("/exams/1/findings").text)
     assert re.findall(r"(\d+) findings? (?:and \d+ general warnings? )?could bear", pack) == on_page
     assert "general warning" in pack and "the mean pass mark would be" in pack

@@ -29,11 +29,11 @@ def items(result: Result, station: int | None) -> Iterator[Block]:
 def _whole_exam(result: Result, model: RaterModel, stations: Menu) -> Iterator[Block]:
     found = about(result, "item")
     named = {(finding.station, finding.subject) for finding in found}
-    opening = f"Of {counted(len(model.items), 'item')} at {len(stations.options) - 1} stations"
+    opening = f"Of the exam's {counted(len(model.items), 'item')}"
     yield Answer(
-        f"{opening}, {len(named) or 'none'} {'are' if len(named) > 1 else 'is'} worth a look.",
+        f"{opening}, {len(named) or 'none'} {'stand' if len(named) > 1 else 'stands'} out.",
         "An item is named if it is very easy or very hard, gives nearly everyone one mark, or hardly tells candidates "
-        "apart. Choose a station to see how each rater marked each of its items.",
+        "apart. Choose a station for its items' steps, and for how each rater marked them.",
     )
     yield Picker([stations])
     yield _map(result, model.items, MODELS[model.model].slopes, named)
@@ -89,7 +89,9 @@ def _map(result: Result, rows: list[ItemEstimate], slopes: bool, named: set[tupl
         y = [r.difficulty for _, r in own]
         return Points(x, y, hover, colour, labels=None if several else labels, name=name)
 
-    layers = [each for each in (points("Other items", BLUE, False), points("Worth a look", AMBER, True)) if each.x]
+    layers = [
+        each for each in (points("Other items", BLUE, False), points("Those that stand out", AMBER, True)) if each.x
+    ]
     across = Axis("Discrimination") if slopes else Axis("Items, in order", ticks={}, grid=False)
     chart = Chart(across, Axis("Difficulty"), layers, height=400, legend=bool(named))
     if not slopes:
@@ -110,7 +112,8 @@ def _table(result: Result, model: RaterModel, rows: list[ItemEstimate], name: st
         cells = [estimate_cell(r.discrimination, r.discrimination_interval) for r in rows]
         table.append((Column("Discrimination", True), cells))
     table.append((Column("Difficulty", True), [estimate_cell(r.difficulty, r.difficulty_interval) for r in rows]))
-    for k in range(max(len(r.steps) for r in rows) if MODELS[model.model].item_steps != "none" else 0):
+    has_steps = MODELS[model.model].item_steps != "none" and not _are_of_several(rows)
+    for k in range(max(len(r.steps) for r in rows) if has_steps else 0):
         table.append(
             (Column(f"Step {k + 2}", True), [number_cell(r.steps[k] if k < len(r.steps) else None) for r in rows])
         )

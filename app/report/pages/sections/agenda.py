@@ -11,17 +11,15 @@ from app.report.pages.sections.forms import recall_list
 from app.report.pages.sections.summary import how_sure, results, the_sum
 from app.report.pages.sections.without_raters import raters_part
 from osce.results import Result
-from osce.standard.wording.rule_words import further_clauses
 
 
 def standard_part(result: Result) -> Section:
     standard, changes = result.standard, [change.message for change in about(result, "board")]
-    blocks: list[Block] = [
-        *([the_sum(result, standard)] if standard and standard.pass_mark is not None else []),
-        Text(verdict.answer(result).detail, Link("See each station's cut", "standard")),
-        Bullets([*further_clauses(result.settings), *changes]),
-    ]
-    return Section("1. The standard", [*blocks, *how_sure(result)], "standard")
+    blocks: list[Block] = [Text(verdict.answer(result).detail)]
+    if standard and standard.pass_mark is not None:
+        blocks = [the_sum(result, standard), Text(verdict.rule_for_a_chair(result)), *how_sure(result)]
+    blocks += [Bullets(changes), *verdict.whole_rule(result, folded=True)]
+    return Section("1. The standard", [*blocks, Text("", Link("See each station's cut", "standard"))], "standard")
 
 
 def decisions_part(result: Result) -> Iterator[Section]:

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from app.report.blocks.charts import AMBER, BLUE, INK, PALE, RED, Axis, Bars, Chart, Layer, Rule
 from app.report.blocks.formats import OUTCOMES, decimal, percent, share, span
-from app.report.blocks.kinds import Answer, Block, Entry, Figure, Link, Listing, Listings, Sum, Term, Text
+from app.report.blocks.kinds import Block, Entry, Figure, Link, Listing, Listings, Sum, Term, Text
 from app.report.pages.borderline import in_doubt
 from app.report.pages.sections import verdict
+from osce.exam.figures import nearest
 from osce.exam.words import agreeing, counted, listed
 from osce.results import Result
 from osce.results.standard import Candidate, Clause, Standard
 from osce.standard.rule.additions import Addition, additions
-from osce.standard.wording.rule_words import rule_in_brief
 
 _MOST_FORMS = 3
 _BIN_WIDTH = 4
@@ -33,16 +33,11 @@ _ON_STATIONS = "on stations, despite a high enough score"
 
 def first_page(result: Result, needs: Sequence[Entry] | None) -> Iterator[Block]:
     """`needs` is what the board has still to settle. It is None once that is past, or where there is no board."""
-    answer, standard = verdict.answer(result), result.standard
-    lists = [] if needs is None else [_needs(needs)]
+    standard, lists = result.standard, [] if needs is None else [_needs(needs)]
+    yield verdict.answer_for_a_chair(result)
     if standard and standard.pass_mark is not None:
-        yield Answer(
-            answer.text, rule_in_brief(result.settings, result.stations, result.blueprint, result.derived_minimum)
-        )
         yield the_sum(result, standard)
         lists.insert(0, results(result, standard))
-    else:
-        yield answer
     if lists:
         yield Listings(lists)
     if any(row.score is not None for row in result.candidates):
@@ -98,8 +93,8 @@ def _term(addition: Addition) -> Term:
 
 def _rounding(result: Result, rows: list[tuple[float, float | None]], points: list[float]) -> str:
     """Why the printed figures do not add up, if they do not."""
-    rule, added = result.settings.rule, sum(round(each, 2) for each in points)
-    if all(decimal(round(cut, 2) + added) == decimal(mark) for cut, mark in rows):
+    rule, added = result.settings.rule, sum(nearest(each, 2) for each in points)
+    if all(decimal(nearest(cut, 2) + added) == decimal(mark) for cut, mark in rows):
         return ""
     if rule.decimal_places is not None and rule.rounded != "scores":
         return "The rule then rounds the total."
@@ -130,7 +125,7 @@ def _failures(result: Result) -> Iterator[Entry]:
     for clause, why in _FAILED_ON.items():
         if rows := [row for row in failed if _missed(row)[0] == clause]:
             also = sum(len(_missed(row)) > 1 for row in rows)
-            who = f"{also:,} of them" if len(rows) > 1 else "They"
+            who = f"{also:,} of them" if also < len(rows) else "They"
             is_known = rows[0].clauses or clause == "score"
             yield Entry(
                 f"{len(rows):,}",
@@ -163,10 +158,10 @@ def distribution(result: Result) -> Figure:
     heights = sum(bins.values(), Counter[int]())
     used = [*heights, *([0] if standard else [])]
     ends = (origin + _BIN_WIDTH * (min(used) - 1.5), origin + _BIN_WIDTH * (max(used) + 2))
-    across = Axis("Points above or below their own pass mark" if is_own else "Exam score (%)", ends, grid=False)
-    tallest = max(heights.values(), default=0)
-    up = Axis("Candidates", ticks={n: str(n) for n in range(tallest + 1)} if tallest < 6 else None)
-    return Figure("Exam scores", Chart(across, up, layers, height=270, stacked=True, legend=standard is not None))
+    title = "Points above or below their own pass mark" if is_own else "Exam score (%)"
+    across = Axis(title, ends, grid=False, step=5 if ends[1] - ends[0] < 40 else 10)
+    up = Axis("Candidates", step=1 if max(heights.values(), default=0) < 6 else None)
+    return Figure("Exam scores", Chart(across, up, layers, height=260, stacked=True, legend=standard is not None))
 
 
 def _bars(kind: str, counts: Counter[int], origin: float, is_margin: bool) -> Bars:
@@ -179,14 +174,7 @@ def _bars(kind: str, counts: Counter[int], origin: float, is_margin: bool) -> Ba
 
 
 def how_sure(result: Result) -> Iterator[Text]:
-    """The one error that a board needs: half the width of the standard's 95% interval."""
-    standard = result.standard
-    if standard is None or standard.pass_mark is None or standard.interval is None:
-        return
-    reach, close = (standard.interval[1] - standard.interval[0]) / 2, len(in_doubt(result, "standard"))
-    others = "other candidates" if standard.se_with_raters is None else "other raters and candidates"
-    text = (
-        f"With {others}, the pass mark might have come out as much as {decimal(reach)} points higher or lower. "
-        f"That could change {counted(close, 'decision') if close else 'no decision'}."
-    )
-    yield Text(text, Link("See the close decisions", "borderline"))
+    if result.standard and (said := verdict.one_error(result.standard)):
+        close = len(in_doubt(result, "standard"))
+        text = f"{said} That could change {counted(close, 'decision') if close else 'no decision'}."
+        yield Text(text, Link("See the close decisions", "borderline"))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from app.report.blocks.formats import about, coded, decimal, percent, share
 from app.report.blocks.kinds import Answer, Bullets, Empty, Link, Section, Text
@@ -12,7 +13,7 @@ from osce.results import Result
 from osce.results.model import RaterModel
 from osce.results.standard import Outcome, Standard
 from osce.standard.wording.printed_figures import pass_mark_sum
-from osce.standard.wording.rule_words import further_clauses
+from osce.standard.wording.rule_words import further_clauses, rule_in_brief
 
 _GIVEN = {
     "angoff": "An Angoff panel set {}.",
@@ -75,6 +76,16 @@ def rule(result: Result, brief: bool = False) -> str:
     )
 
 
+def answer_for_a_chair(result: Result) -> Answer:
+    """The same answer, with only what a candidate must do in place of the whole rule."""
+    has_pass_mark = result.standard is not None and result.standard.pass_mark is not None
+    return replace(answer(result), detail=rule_for_a_chair(result)) if has_pass_mark else answer(result)
+
+
+def rule_for_a_chair(result: Result) -> str:
+    return rule_in_brief(result.settings, result.stations, result.blueprint, result.derived_minimum)
+
+
 def whole_rule(result: Result, folded: bool = False) -> Iterator[Section]:
     if result.standard and result.standard.pass_mark is not None:
         yield Section(
@@ -100,6 +111,15 @@ def _sources_of_cuts(result: Result) -> Iterator[str]:
             yield _GIVEN[source].format(which)
     if signed := result.settings.kept_standard:
         yield f"The cuts and the SEM are kept as they were signed in revision {signed.revision}."
+
+
+def one_error(standard: Standard) -> str:
+    """The only error that a board needs: half the width of the standard's 95% interval."""
+    if standard.pass_mark is None or standard.interval is None:
+        return ""
+    others = "other candidates" if standard.se_with_raters is None else "other raters and candidates"
+    reach = decimal((standard.interval[1] - standard.interval[0]) / 2)
+    return f"With {others}, the pass mark might have come out as much as {reach} points higher or lower."
 
 
 def sensitivity(standard: Standard) -> str:

@@ -45,7 +45,8 @@ def who_marked_whom(found: Linking, blueprint: Blueprint) -> Figure:
         at, across = _in_columns(list(seen), stations, ties), Axis(ticks=dict(enumerate(stations)), grid=False)
         lines = _worth_drawing(ties)
     layers = [*(_line(pairs, at, *style) for style, pairs in lines.items()), *_points(seen, at, found.clusters)]
-    chart = Chart(across, Axis(ticks={}, grid=False), layers, 420)
+    tallest = max(Counter(dot.station for dot in seen).values())
+    chart = Chart(across, Axis(ticks={}, grid=False), layers, min(260 + 24 * tallest, 460))
     return Figure("Who marked whom", chart, _caption(lines, len(ties)))
 
 

@@ -50,7 +50,7 @@ def raters_over_time(series: Series) -> Iterator[Block]:
     ]
     note = (
         "In percentage points, with 95% intervals. Below zero is severe. The letter is the first that called them "
-        "severe or lenient. A dash cannot be known. An interval stays wide while someone keeps to one station with "
+        "severe or lenient. A dash is not known. An interval stays wide while someone keeps to one station with "
         "the same colleagues."
     )
     yield replace(Table.by_columns("raters-over-time", columns, note=note), searchable=len(raters) > MOST_DRAWN)

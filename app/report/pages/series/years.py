@@ -145,7 +145,7 @@ def _sittings_table(sittings: list[Sitting], brief: bool = False) -> Table:
         ),
     ]
     note = (
-        "Effects are in percentage points against the average sitting, with 95% intervals; a dash cannot be known. "
+        "Effects are in percentage points against the average sitting, with 95% intervals. A dash is not known. "
         "A provisional sitting has not been signed."
     )
     if len({sitting.group for sitting in sittings if sitting.cohort}) > 1:

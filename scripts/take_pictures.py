@@ -17,7 +17,7 @@ from tests.system.server import Server
 
 PICTURES = ROOT / "docs" / "pictures"
 DESK, PHONE = {"width": 1120, "height": 900}, {"width": 390, "height": 640}
-_MARGIN, _COLOURS = 12, 128
+_MARGIN, _COLOURS = 12, 256
 
 
 def take(page: Page, name: str, first: Locator, last: Locator) -> None:
@@ -27,7 +27,7 @@ def take(page: Page, name: str, first: Locator, last: Locator) -> None:
     foot = last.evaluate("box => box.getBoundingClientRect().bottom + scrollY") + _MARGIN
     clip = {"x": 0, "y": top, "width": page.evaluate("innerWidth"), "height": foot - top}
     picture = Image.open(io.BytesIO(page.screenshot(full_page=True, clip=clip))).convert("RGB")
-    picture.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE).save(PICTURES / f"{name}.png", optimize=True)
+    picture.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1).save(PICTURES / f"{name}.png", optimize=True)
 
 
 def files() -> list[dict[str, str | bytes]]:

@@ -114,6 +114,7 @@ def test_no_page_breaks_wcag_or_overflows_a_tablet_and_every_chart_has_its_table
     server.result(exam)
     within = [*TABS, "candidates/1", "raters/1", "raters?chart=1", "difference?before=1&after=1"]
     addresses = ["/", "/upload", "/people", "/people/1", "/account", "/sign-in", "/docs", f"/exams/{draft}/check"]
+    addresses += ["/manual/tutorial"]
     page.set_viewport_size({"width": 768, "height": 1024})
     page.add_init_script(AXE_SCRIPT)
     faults = []

@@ -59,9 +59,10 @@ def on_the_command_line(size):
 
 
 def during_a_fit(server):
-    server.sampling(busy := server.upload("usual", model={}))
+    server.wait_for(busy := server.upload("usual", model={}, exam={}), "ratings")
+    server.sampling(busy)
     with server.timing() as cost:
-        server.wait_for(server.upload("usual"), "standard")
+        server.wait_for(server.upload("usual", exam={}), "standard")
     server.api.post(f"/exams/{busy}/cancel")
     print(f"\nWhile a fit takes every core, the usual exam has its pass mark in {cost.seconds:.2f} s.")
 

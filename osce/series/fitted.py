@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from osce.exam.grouping import Floats, Indices, components
 from osce.exam.problems import require
@@ -63,8 +64,9 @@ class Fitted:
             "rater": _sharing(newcomer, is_post & (returning < 0)),
             "circuit": circuit @ circuit.T,
         }
-        design = (effects[..., None] == shared).any(axis=0).astype(float)
-        return model.Block(*reduction.equations(self.scatter, self.centre), own, shared, design)
+        sharing = {term: csr_array(each, dtype=float) for term, each in own.items()}
+        design = csr_array((effects[..., None] == shared).any(axis=0), dtype=float)
+        return model.Block(*reduction.equations(self.scatter, self.centre), sharing, shared, design)
 
     def linked_by(self, owners: list[Indices]) -> Indices:
         """For each sitting, the group that these stations or raters link it to."""

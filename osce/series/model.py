@@ -6,14 +6,14 @@ belongs to one sitting is eliminated there, so only cohorts, stations and return
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.linalg import cho_factor, cho_solve, lapack, lu_factor, lu_solve
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from osce.exam.grouping import Floats, Indices, membership
+from osce.exam.grouping import Floats, Indices, Sparse, membership
 from osce.series.reduction import FLAT
 
 USUAL_SDS = {"use": 2.0, "post": 2.0, "rater": 5.0, "circuit": 2.0}
@@ -28,15 +28,15 @@ class Block:
 
     products: Floats
     totals: Floats
-    own: dict[str, Floats]
+    own: dict[str, Sparse]
     """By term, which columns share an effect that is this sitting's alone."""
     shared: Indices
     """The numbers of the series' effects that it has."""
-    design: Floats
+    design: Sparse
     """Columns by those effects."""
 
-    def covariance(self, variances: Variances, terms: Collection[str] = USUAL_SDS) -> Floats:
-        return sum((variances[t] * self.own[t] for t in terms if t in self.own), np.zeros_like(self.products))
+    def covariance(self, variances: Variances, terms: Collection[str] = USUAL_SDS) -> Sparse:
+        return sum((variances[t] * self.own[t] for t in terms if t in self.own), csr_array(self.products.shape))
 
 
 class _Eliminated:
@@ -44,11 +44,12 @@ class _Eliminated:
 
     def __init__(self, block: Block, variances: Variances) -> None:
         covariance = block.covariance(variances)
-        growth = np.eye(len(covariance)) + block.products @ covariance
-        solved = np.linalg.solve(growth, np.column_stack([block.products, block.totals]))
-        self.block, self.precision, self.totals = block, solved[:, :-1], solved[:, -1]
-        self.deviance = np.linalg.slogdet(growth)[1] - block.totals @ covariance @ self.totals
-        self.reach = self.precision @ block.design
+        growth = np.eye(len(block.totals)) + block.products @ covariance
+        factor = lu_factor(growth, overwrite_a=True, check_finite=False)
+        self.block = block
+        self.precision, self.totals = (lu_solve(factor, b, check_finite=False) for b in (block.products, block.totals))
+        self.deviance = np.log(np.abs(np.diag(factor[0]))).sum() - block.totals @ covariance @ self.totals
+        self.reach: Floats = np.asarray(self.precision @ block.design)
 
 
 class Solution:
@@ -61,8 +62,8 @@ class Solution:
         precision, totals = np.diag(1 / priors), np.zeros(len(terms))
         for each in self._sittings:
             shared, design = each.block.shared, each.block.design
-            precision[shared[:, None], shared] += design.T @ each.reach
-            totals[shared] += design.T @ each.totals
+            precision[shared[:, None], shared] += np.asarray(design.T @ each.reach)
+            totals[shared] += np.asarray(each.totals @ design)
         self._factor = cho_factor(precision.T, lower=True, overwrite_a=True, check_finite=False)
         self.effects: Floats = cho_solve(self._factor, totals, check_finite=False)
         determinants = 2 * np.log(np.diag(self._factor[0])).sum() + np.log(priors).sum()
@@ -81,7 +82,7 @@ class Solution:
             doubt = self.covariance[each.block.shared[:, None], each.block.shared]
             excess = each.precision - each.reach @ doubt @ each.reach.T - np.outer(pulls, pulls)
             for term, sharing in each.block.own.items():
-                found[term] += self.variances[term] * float(np.vdot(excess, sharing))
+                found[term] += self.variances[term] * float((sharing * excess).sum())
         squares = (np.diag(self.covariance) + self.effects**2)[self._terms == "rater"]
         found["rater"] += len(squares) - squares.sum() / self.variances["rater"]
         return np.array(list(found.values()))
@@ -91,9 +92,9 @@ class Solution:
         loadings = np.zeros((len(shares), len(self.effects)))
         means, own_doubt = np.zeros(len(shares)), np.zeros(len(shares))
         for n, (each, share) in enumerate(zip(self._sittings, shares, strict=True)):
-            block, own = each.block, each.block.covariance(self.variances, terms) @ share
+            block, own = each.block, np.asarray(each.block.covariance(self.variances, terms) @ share)
             wanted = np.isin(self._terms[block.shared], terms)
-            loadings[n, block.shared] = wanted * (share @ block.design) - own @ each.reach
+            loadings[n, block.shared] = wanted * np.asarray(share @ block.design) - own @ each.reach
             means[n], own_doubt[n] = own @ each.totals, share @ own - own @ each.precision @ own
         sparse = csr_array(loadings)
         return means + loadings @ self.effects, sparse @ (sparse @ self.covariance).T + np.diag(own_doubt)
@@ -139,16 +140,17 @@ def fit(blocks: Sequence[Block], terms: np.ndarray) -> Solution:
     """At the likeliest variances, by restricted maximum likelihood with a log-normal prior on each."""
     usual = 2 * np.log(list(USUAL_SDS.values()))
     # The deviance is steeper for a term with more effects. In these units it is about as steep for each.
-    effects = [sum((np.diag(block.own[term]) > 0).sum() for block in blocks) for term in ("post", "circuit")]
+    effects = [sum((block.own[term].diagonal() > 0).sum() for block in blocks) for term in ("post", "circuit")]
     units = 1 / np.sqrt(1 + np.array([effects[0] / 16, effects[0] / 8, effects[0] / 16, effects[1] / 8]))
 
-    def solved(point: Floats) -> Solution:
+    @lru_cache(maxsize=1)
+    def solved(*point: float) -> Solution:
         return Solution(blocks, terms, dict(zip(USUAL_SDS, np.exp(usual + units * point).tolist(), strict=True)))
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        solution, away = solved(point), units * point / (2 * _LOG_SD_DOUBT)
+        solution, away = solved(*point), units * point / (2 * _LOG_SD_DOUBT)
         return solution.deviance + away @ away, units * (solution.slopes() + away / _LOG_SD_DOUBT)
 
     bounds = [(-8 / unit, 5 / unit) for unit in units]
     best = minimize(objective, 0 * usual, jac=True, method="L-BFGS-B", bounds=bounds, options={"gtol": 0.1, "ftol": 0})
-    return solved(best.x)
+    return solved(*best.x)

@@ -67,7 +67,9 @@ def _has_pass_mark(view: View) -> bool:
 
 def _rule(view: View, is_office: bool) -> Step:
     is_done = _has_pass_mark(view)
-    words = "See why there is no pass mark." if view.result else "Wait for the pass mark."
+    job = exams.standard_job(view.revision)
+    is_coming = job is not None and job.state in ("queued", "running")
+    words = "Wait for the pass mark." if is_coming else "See why there is no pass mark."
     return Step("Rule", "settings" if is_office and is_done else "", is_done, words)
 
 

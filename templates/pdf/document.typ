@@ -111,7 +111,7 @@
 #let contents = context block(above: 14pt, width: 100%, inset: (top: 7pt), stroke: (top: 0.6pt + faint), {
   set text(7.5pt, fill: quiet)
   let later = query(heading.where(level: 1).after(here()))
-  strong[Pages: ] + later.map(each => box(link(each.location())[#each.body #strong(str(each.location().page()))])).join([ #h(2pt)·#h(2pt) ])
+  [#metadata(none)<contents>] + strong[Pages: ] + later.map(each => box(link(each.location())[#each.body #strong(str(each.location().page()))])).join([ #h(2pt)·#h(2pt) ])
 })
 
 #let concern(b) = {
@@ -137,7 +137,7 @@
   } else if b.kind == "Contents" {
     contents
     // The summary has the first page to itself. One that runs over leaves no page nearly empty.
-    context if here().page() == 1 { pagebreak(weak: true) }
+    context if query(<contents>).any(each => each.location().page() == 1) { pagebreak(weak: true) }
   } else if b.kind == "Sum" {
     sum(b)
   } else if b.kind == "Listings" {

@@ -19,6 +19,13 @@ def test_a_draft_waits_for_the_office(client, post, person):
     assert way(person("member")) == ([], ("/candidates", "The exam office checks the marks."))
 
 
+def test_nobody_is_told_to_wait_for_an_analysis_that_has_failed(client, post, work):
+    post(MARKS)
+    assert way(client) == (["Marks"], ("", "Wait for the pass mark."))
+    work("standard", lambda *_: 1 / 0)
+    assert way(client) == (["Marks"], ("", "See why there is no pass mark."))
+
+
 def test_each_role_is_told_what_is_next_until_everyone_has_their_result(
     client, analysed, person, sign, sign_again, send, deliver
 ):

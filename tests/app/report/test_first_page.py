@@ -82,6 +82,12 @@ def test_someone_who_is_ruled_on_is_never_drawn_as_a_pass():
     assert (said[1], said[-1]) == ("1 fails by the board's ruling", "1 is void")
 
 
+def test_before_a_second_stage_the_line_is_what_the_first_needs():
+    layers = block(analyse(totals(), rule={"recall_sems": 2}), Figure).chart.layers
+    sides = {bars.name: {at > 0 for at in bars.at} for bars in layers if isinstance(bars, Bars)}
+    assert sides == {"No decision": {False}, "Pass": {True}}
+
+
 def test_one_error_is_given_and_in_words(result):
     plain = analyse(MARKS)
     reach = plain.standard.at_high.pass_mark - plain.standard.pass_mark

@@ -39,6 +39,10 @@ def test_each_open_matter_leads_to_where_it_is_settled_and_goes_once_it_is(clien
     pack = pypdfium2.PdfDocument(client.get("/exams/1/documents/board-pack.pdf").content)
     pages = [" ".join(page.get_textpage().get_text_range().split()) for page in pack]
     assert all(each in pages[0] for each in ("+ ", "1 SEM", "fail with a score below the pass mark", "In brief"))
+    assert [re.findall(r"(\d+) of (\d+)$", page)[0] for page in pages] == [
+        (str(n), str(len(pages))) for n in range(1, len(pages) + 1)
+    ]
+    assert ("Pages: Decisions 2 " in pages[0], "The pass rule in full" in pages[1]) == (True, True)
     where = re.search(r"3 flags .*? It is settled on the Agenda page\. See page (\d+)", pages[0])[1]
     assert ("Did not wash hands" in pages[int(where) - 1], "RMSE" in pages[0]) == (True, False)
 

@@ -58,7 +58,7 @@ def test_unlinked_raters_are_said_to_be_wherever_raters_are_compared(client, pos
         "/raters",
         "/raters/1",
         "/raters/6",
-        "/items",
+        "/items?station=1",
         "/curves",
         "/measurement",
     ):

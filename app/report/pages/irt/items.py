@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 from app.report.blocks.charts import AMBER, BLUE, Axis, Chart, Points
 from app.report.blocks.formats import about, decimal, estimate_cell, marks, number_cell
@@ -77,6 +78,8 @@ def _are_of_several(rows: list[ItemEstimate]) -> bool:
 def _map(result: Result, rows: list[ItemEstimate], slopes: bool, named: set[tuple[str | None, str | None]]) -> Figure:
     """The items that are `named` in a finding have a colour of their own."""
     names, several = places.item_names(result), _are_of_several(rows)
+    along = [row.discrimination if slopes else n for n, row in enumerate(rows)]
+    middle = (min(along) + max(along)) / 2
 
     def points(name: str, colour: str, are_named: bool) -> Points:
         own = [(n, row) for n, row in enumerate(rows) if ((row.station, row.item) in named) == are_named]
@@ -85,9 +88,13 @@ def _map(result: Result, rows: list[ItemEstimate], slopes: bool, named: set[tupl
             f"discrimination {decimal(r.discrimination)}, difficulty {decimal(r.difficulty)}"
             for _, r in own
         ]
-        x, labels = [r.discrimination if slopes else n for n, r in own], [r.item[:20] for _, r in own]
+        x, labels = [along[n] for n, _ in own], [r.item[:20] for _, r in own]
         y = [r.difficulty for _, r in own]
-        return Points(x, y, hover, colour, labels=None if several else labels, name=name)
+        if several:
+            return Points(x, y, hover, colour, name=name)
+        # Each label lies towards the middle, so that none runs off the chart.
+        sides: list[Literal["left", "right"]] = ["right" if at < middle else "left" for at in x]
+        return Points(x, y, hover, colour, labels=labels, label_sides=sides, name=name)
 
     layers = [
         each for each in (points("Other items", BLUE, False), points("Those that stand out", AMBER, True)) if each.x

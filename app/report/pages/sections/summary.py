@@ -14,6 +14,7 @@ from osce.exam.words import agreeing, counted, listed
 from osce.results import Result
 from osce.results.standard import Candidate, Clause, Standard
 from osce.standard.rule.additions import Addition, additions
+from osce.standard.rule.rounding import margin
 
 _MOST_FORMS = 3
 _BIN_WIDTH = 4
@@ -147,21 +148,29 @@ def distribution(result: Result) -> Figure:
     """One bin edge is the pass mark, so no bar holds scores from both sides of it."""
     standard = result.standard if result.standard and result.standard.pass_mark is not None else None
     is_own = bool(standard and (standard.forms or standard.first_stage))
+    awaits_second = bool(standard and standard.first_stage and not standard.first_stage.has_second)
+    line = "what the first stage needs" if awaits_second else "their own pass mark"
     origin = 0 if standard is None or is_own else standard.pass_mark or 0
     bins: dict[str, Counter[int]] = {kind: Counter() for kind in _COLOURS}
     for row in result.candidates:
-        if (place := row.margin if standard else row.score) is not None:
+        if (place := _margin(row, awaits_second) if standard else row.score) is not None:
             bins[_kind(row)][math.floor(place / _BIN_WIDTH)] += 1
     layers: list[Layer] = [_bars(kind, counts, origin, is_own) for kind, counts in bins.items() if counts]
     if standard:
-        layers.append(Rule("x", origin, "Their own pass mark" if is_own else f"Pass mark {percent(origin)}", INK))
+        layers.append(Rule("x", origin, line.capitalize() if is_own else f"Pass mark {percent(origin)}", INK))
     heights = sum(bins.values(), Counter[int]())
     used = [*heights, *([0] if standard else [])]
     ends = (origin + _BIN_WIDTH * (min(used) - 1.5), origin + _BIN_WIDTH * (max(used) + 2))
-    title = "Points above or below their own pass mark" if is_own else "Exam score (%)"
+    title = f"Points above or below {line}" if is_own else "Exam score (%)"
     across = Axis(title, ends, grid=False, step=5 if ends[1] - ends[0] < 40 else 10)
     up = Axis("Candidates", step=1 if max(heights.values(), default=0) < 6 else None)
     return Figure("Exam scores", Chart(across, up, layers, height=260, stacked=True, legend=standard is not None))
+
+
+def _margin(row: Candidate, of_recall: bool) -> float | None:
+    if of_recall and row.margin is not None and row.pass_mark is not None and row.recall_below is not None:
+        return margin(row.margin + row.pass_mark, row.recall_below)
+    return row.margin
 
 
 def _bars(kind: str, counts: Counter[int], origin: float, is_margin: bool) -> Bars:

@@ -20,6 +20,7 @@ from app.web.manual.chapters import help_for
 from osce.exam.problems import Refusal
 from osce.exam.words import counted, day, listed
 from osce.runtime.shipped import shipped
+from osce.sheets.cells.files import MAX_UPLOAD_BYTES
 
 _OWN_ADDRESS = r"(/|(/[\w-][\w.-]*)+)(\?[\w.~=&%+*-]*)?"
 
@@ -28,7 +29,7 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
     visitor = getattr(request.state, "visitor", None)
     config = request.app.state.config
     context |= {"sign_on": bool(config.oidc_issuer), "passwords": config.passwords, "has_mail": has_mail(config)}
-    context |= {"visitor": visitor, "here": address_of_page(request), "saved": saved.waiting(request)}
+    context |= {"visitor": visitor, "page_address": address_of_page(request), "saved": saved.waiting(request)}
     response = HTMLResponse(_environment().get_template(template).render(context), status)
     if context["saved"]:
         saved.said(response)
@@ -92,4 +93,5 @@ def _environment() -> Environment:
     )
     # An exam's page has its own `explained`, which links terms to the glossary. Elsewhere words stay as they are.
     jinja.globals.update(random_token=secrets.token_urlsafe, setting_labels=LABELS, help_for=help_for, explained=str)
+    jinja.globals.update(most_upload_bytes=MAX_UPLOAD_BYTES)
     return jinja

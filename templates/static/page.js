@@ -4,8 +4,9 @@ import { followDocument } from "./documents.js";
 import { follow } from "./progress.js";
 import { refresh } from "./refresh.js";
 import { suggestLoosely } from "./searching.js";
-import { enhance } from "./tables.js";
+import { enhance, fit } from "./tables.js";
 
+document.querySelectorAll(".scroll:has(> table)").forEach(fit);
 document.querySelectorAll("[data-table]").forEach(enhance);
 document.querySelectorAll("[data-poll]").forEach(follow);
 document.querySelectorAll("[data-document]").forEach(followDocument);
@@ -48,6 +49,16 @@ if (address) history.replaceState(null, "", address);
 for (const notice of document.querySelectorAll(".saved")) {
   document.getElementById(location.hash.slice(1))?.before(notice);
   addEventListener("load", () => notice.focus());
+}
+
+// The server refuses too large an upload without reading it, and so could not give back the rest of its form.
+for (const input of document.querySelectorAll("[data-most-bytes]")) {
+  const most = Number(input.dataset.mostBytes);
+  input.addEventListener("change", () => {
+    const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
+    input.setCustomValidity(size > most ? `An upload may be at most ${most / 2 ** 20} MB. Choose fewer files, or smaller ones.` : "");
+    input.reportValidity();
+  });
 }
 
 // A slow form says that it is at work.

@@ -1,7 +1,9 @@
+import { searchKey, wordsOf } from "./searching.js";
+
 const FEWEST_ROWS_TO_SORT = 6;
 const PAGE = 25;
 const names = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").trim().toLowerCase();
+const NAMING = ["Name", "Address", "Station", "Stations"];
 
 export function enhance(card) {
   const body = card.querySelector("tbody");
@@ -11,6 +13,41 @@ export function enhance(card) {
   if (search || body.rows.length >= FEWEST_ROWS_TO_SORT) {
     card.querySelectorAll("thead th").forEach((heading) => sortable(body, heading, toFirstPage));
   }
+}
+
+// A table that is too wide for its place becomes a list, so that no decision, reason or button is off to the side.
+// A table of numbers alone is easier to compare as it is, and scrolls.
+export function fit(box) {
+  const table = box.querySelector("table");
+  const mayBeListed = !table.matches(".stacked, .own-sheet *, .paper *") && table.querySelector(".tag, .wordy, .inline");
+  const headings = [...table.tHead.rows[0].cells];
+  const isTooWide = () => box.scrollWidth > box.clientWidth;
+  headings.find(({ textContent }) => textContent === "Name")?.classList.add("name");
+  let width = 0;
+  new ResizeObserver(() => {
+    if (box.clientWidth === width) return;
+    width = box.clientWidth;
+    // Changing the box's height from inside its own observer would be reported as an error.
+    requestAnimationFrame(() => {
+      table.classList.remove("listed");
+      if (mayBeListed && isTooWide()) list(table, headings.map(({ textContent }) => textContent));
+      box.classList.toggle("overflows", isTooWide());
+    });
+  }).observe(box);
+}
+
+function list(table, headings) {
+  const rows = [...table.tBodies[0].rows];
+  const isDecision = (n) => n > 0 && rows.some(({ cells }) => cells[n]?.querySelector(":scope > .tag"));
+  const decisions = [...headings.keys()].filter(isDecision);
+  const kinds = headings.map((heading, n) => (n === 0 || heading === "Name" ? "who" : decisions.includes(n) ? "decision" : "detail"));
+  for (const { cells } of rows) {
+    for (const [n, cell] of [...cells].entries()) {
+      cell.dataset.kind = kinds[n];
+      if (kinds[n] === "detail" || (kinds[n] === "decision" && decisions.length > 1)) cell.dataset.label = headings[n];
+    }
+  }
+  table.classList.add("listed");
 }
 
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -38,20 +75,27 @@ function paged(body, above) {
 
 // Only names and decisions are searched: every reason has the words "pass mark", and numbers, in it.
 function searchable(body, input, count, then) {
-  const rows = [...body.rows].map((row) => ({
+  const naming = [...body.parentElement.tHead.rows[0].cells].flatMap(({ textContent }, n) => (n === 0 || NAMING.includes(textContent) ? [n] : []));
+  let rows;
+  const described = (row) => ({
     row,
-    name: plain(row.cells[0].textContent),
-    decision: plain(row.querySelector(".tag")?.textContent ?? ""),
-  }));
+    names: naming.map((n) => searchKey(row.cells[n].textContent)).join(" "),
+    decision: searchKey(row.querySelector(".tag")?.textContent ?? ""),
+  });
   function filter() {
-    const wanted = plain(input.value);
-    for (const { row, name, decision } of rows) row.hidden = !name.includes(wanted) && !decision.startsWith(wanted);
+    const words = wordsOf(input.value);
+    const wanted = words.join("");
+    rows ??= [...body.rows].map(described);
+    // Words are looked for one by one, in any order, only if nobody has them as they were typed.
+    const parts = rows.some(({ names }) => names.includes(wanted)) ? [wanted] : words;
+    for (const { row, names, decision } of rows) row.hidden = !parts.every((part) => names.includes(part)) && !decision.startsWith(wanted);
     const found = rows.filter(({ row }) => !row.hidden).length;
     count.value = !wanted ? "" : found ? `${found} of ${rows.length} match` : "No one matches";
     then();
   }
   input.addEventListener("input", filter);
-  filter();
+  // After Back, the browser fills the box in again.
+  addEventListener("pageshow", () => input.value && filter());
 }
 
 function sortable(body, heading, then) {

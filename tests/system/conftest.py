@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.mailbox import Mailbox
 from tests.system.browsing import PATIENCE
 from tests.system.server import OSCE, Server
 
@@ -28,8 +29,10 @@ def prepared():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as server:
-        yield server
+    with Mailbox() as mailbox:
+        mail = {"OSCE_SMTP_URL": f"smtp://127.0.0.1:{mailbox.port}", "OSCE_MAIL_FROM": "Exams <exams@example.org>"}
+        with Server(tmp_path_factory.mktemp("server"), **mail) as server:
+            yield server
 
 
 @pytest.fixture(scope="session")

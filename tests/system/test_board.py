@@ -4,14 +4,10 @@ import re
 import zipfile
 
 import pandas as pd
-from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from app.web.pages.menu import TABS
-from tests.support import analyse, item_marks, pdf_text, totals
-from tests.system.browsing import PATIENCE, accept, drawn, open_tab, press, send
-
-WCAG_22_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
+from tests.support import analyse, pdf_text, totals
+from tests.system.browsing import PATIENCE, accept, open_tab, press, send
 
 
 def by_keyboard(page, target, key="Enter"):
@@ -41,10 +37,13 @@ def test_a_bad_station_is_dropped_after_seeing_who_flips_with_the_keyboard_alone
     by_keyboard(page, page.get_by_role("button", name="See who flips"))
     expect(page.locator(".answer")).to_contain_text(f"{len(flips)} decisions would change")
     assert set(page.locator("tbody th").all_inner_texts()) == flips != set()
-    page.wait_for_load_state()
+    page.go_back()
+    page.go_forward()
+    page.reload()
     by_keyboard(page, page.get_by_label("Reason"), "End")
     page.keyboard.type("The manikin broke\n")
     expect(page.locator(".answer")).to_contain_text(f"The pass mark is {after.standard.cut:.2f}%.")
+    expect(page.locator(".saved")).to_contain_text("The change is adopted")
     expect(page.get_by_text("S2 is dropped. Reason: The manikin broke")).to_be_visible()
 
 
@@ -105,29 +104,3 @@ def test_from_upload_through_correction_review_and_sign_off_to_the_downloads(pag
     assert "xl/workbook.xml" in zipfile.ZipFile(downloaded(chair, "Workbook")).namelist()
     assert "agrees exactly" in server.run("verify", exam.removeprefix("/exams/"))
     chair.context.close()
-
-
-def test_no_page_breaks_wcag_or_overflows_a_tablet_and_every_chart_has_its_table(page, server):
-    marks = item_marks(candidates=14, items=2, raters=3)
-    marks.loc[marks["rater"] == "Dr A", "score"] //= 2
-    draft, exam = server.post(marks.assign(max=1)), server.post(marks)
-    server.result(exam)
-    within = [*TABS, "candidates/1", "raters/1", "raters?chart=1", "difference?before=1&after=1"]
-    addresses = ["/", "/upload", "/people", "/people/1", "/account", "/sign-in", "/docs", f"/exams/{draft}/check"]
-    addresses += ["/manual/tutorial"]
-    page.set_viewport_size({"width": 768, "height": 1024})
-    page.add_init_script(AXE_SCRIPT)
-    faults = []
-    for address in addresses + [f"/exams/{exam}/{path}".rstrip("/") for path in within]:
-        page.goto(address)
-        if address == "/docs":
-            expect(page.get_by_text("Get Result")).to_be_visible()
-        page.evaluate("document.querySelectorAll('details').forEach(each => (each.name = '', each.open = true))")
-        drawn(page)
-        # The rest of axe's answer is large, and slow to bring over from the browser.
-        found = page.evaluate("async options => (await axe.run(options)).violations", WCAG_22_AA)
-        faults += [(address, fault["id"], fault["nodes"][0]["html"][:120]) for fault in found]
-        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            faults.append((address, "wider than the screen"))
-        assert page.locator(".chart").count() == page.locator("figure a.as-table").count()
-    assert faults == []

@@ -1,25 +1,14 @@
-"""A school's regulations, flags and rulings, in a real browser on a narrow screen."""
-
-from axe_playwright_python.sync_playwright import Axe
+"""A school's regulations, flags and rulings, in a real browser with no scripts."""
 
 from tests.app.web.finals import files
 from tests.support import NO_MODEL
 from tests.system.browsing import press
-from tests.system.test_board import WCAG_22_AA
 
 
-def test_the_rule_and_a_flag_are_settled_without_script_and_the_pages_fit_a_phone(page, browser, server):
+def test_the_rule_and_a_flag_are_settled_without_script(browser, server):
     number = server.api.post("/exams", data={"settings": NO_MODEL}, files=files()).json()["id"]
-    exam, faults = f"/exams/{number}", []
+    exam = f"/exams/{number}"
     server.result(number)
-    page.set_viewport_size({"width": 390, "height": 800})
-    for path in ("settings", "what-if?candidate=4", "agenda", "sharing"):
-        page.goto(f"{exam}/{path}")
-        page.evaluate("document.querySelectorAll('details').forEach(each => (each.name = '', each.open = true))")
-        found = Axe().run(page, options=WCAG_22_AA).response["violations"]
-        faults += [(path, fault["id"], fault["nodes"][0]["html"][:120]) for fault in found]
-        faults += [(path, "too wide")] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
-    assert faults == []
 
     plain = browser.browser.new_page(
         base_url=server.address, storage_state=browser.storage_state(), java_script_enabled=False

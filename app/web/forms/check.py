@@ -73,6 +73,14 @@ class CheckForm:
             found[row.station].append(row.variant)
         return {station: names for station, names in found.items() if len(names) > 1}
 
+    @property
+    def lacking(self) -> dict[tuple[str, ...], list[str]]:
+        """The stations at which marks are missing, by who lacks them, so that one absence takes one row."""
+        found = defaultdict(list)
+        for station, names in self.reading.lacking.items():
+            found[tuple(names)].append(station)
+        return found
+
     def columns(self, sheet: SheetSeen) -> list[ColumnSeen]:
         """With a column for each candidate there may be thousands, all alike."""
         return [c for n, c in enumerate(sheet.columns) if n < MOST_COLUMNS or c.role != "marks"]

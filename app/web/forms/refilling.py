@@ -158,10 +158,14 @@ def _unfold(tag: Tag) -> None:
 
 
 def _label(control: Tag) -> str:
+    """With what tells it from others of its kind, such as the boxes for each station or each comment."""
     label = control.find_parent("label")
     own = control.get("aria-label") or (next(label.stripped_strings, "") if label else control["name"])
-    group = control.find_parent("fieldset", class_="entries")
-    return f"{group.legend.text}, {own}" if group and group.legend else str(own)
+    if (about := control.get("aria-describedby")) and (beside := control.find_next(id=about)):
+        return f"{own}, “{next(beside.stripped_strings, '')}”"
+    group = control.find_parent("fieldset", class_="entries") or control.find_parent(role="group")
+    title = group and (group.legend.text if group.legend else group.get("aria-label"))
+    return f"{title}, {own}" if title else str(own)
 
 
 def _in_words(control: Tag, value: str | bool) -> str:

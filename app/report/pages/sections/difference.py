@@ -10,17 +10,21 @@ from osce.results import Result
 from osce.results.standard import Decision, Outcome, Standard
 from osce.standard.difference import Difference, Flip
 
+_KINDS: dict[tuple[Decision | None, Decision | None], str] = {
+    ("fail", "pass"): "From fail to pass",
+    ("pass", "fail"): "From pass to fail",
+    ("none", "fail"): "From no decision to fail",
+    ("none", "pass"): "From no decision to pass",
+}
+_OTHER = "Other changes"
+
 
 def difference(found: Difference, would: bool, result: Result | None = None) -> Iterator[Block]:
     """`would` words it for a change that has not been made. Whoever is in `result` is linked to their page."""
-    kinds = {
-        "From fail to pass": [flip for flip in found.flips if (flip.before, flip.after) == ("fail", "pass")],
-        "From pass to fail": [flip for flip in found.flips if (flip.before, flip.after) == ("pass", "fail")],
-        "Other changes": [flip for flip in found.flips if {flip.before, flip.after} != {"pass", "fail"}],
-    }
+    kinds = {title: [flip for flip in found.flips if _kind(flip) == title] for title in (*_KINDS.values(), _OTHER)}
     verb = "would change" if would else "changed"
     counts = [
-        f"{len(flips):,} {title.lower().replace('other changes', 'to or from no decision')}"
+        f"{len(flips):,} {'to or from no decision' if title == _OTHER else title.lower()}"
         for title, flips in kinds.items()
         if flips
     ]
@@ -43,6 +47,10 @@ def difference(found: Difference, would: bool, result: Result | None = None) -> 
         yield Section("Another band", [rebanded], folded=len(found.rebanded) > 20)
 
 
+def _kind(flip: Flip) -> str:
+    return _KINDS.get((flip.before, flip.after), _OTHER)
+
+
 def _headlines(before: Standard | None, after: Standard | None) -> Iterator[Headline]:
     for label, field, show in (
         ("Pass mark", "pass_mark", percent),
@@ -51,7 +59,9 @@ def _headlines(before: Standard | None, after: Standard | None) -> Iterator[Head
         ("No decision", "undecided", _count),
     ):
         was, now = (show(getattr(side, field, None)) for side in (before, after))
-        yield Headline(label, now, "as before" if was == now else f"from {was}")
+        yield Headline(
+            label, now, "as before" if was == now else "not known before" if was == MISSING else f"from {was}"
+        )
 
 
 def _count(count: float | None) -> str:

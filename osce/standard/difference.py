@@ -77,7 +77,9 @@ def difference(before: Decided, after: Decided) -> Difference:
         ),
         # A result from the first release has no reported marks, which were then the scores.
         reported_changed=sum(
-            _rounded(was.reported) != _rounded(now.reported) for _, was, now in same if was.reported is not None
+            _rounded(was.reported) != _rounded(now.reported)
+            for _, was, now in pairs
+            if was and now and was.reported is not None
         ),
     )
 

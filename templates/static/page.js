@@ -35,6 +35,11 @@ for (const blanks of document.querySelectorAll(".blanks")) {
   blanks.addEventListener("input", () => (blanks.previousElementSibling.control.checked = true));
 }
 
+// Typing a cell's right value chooses to correct it.
+for (const value of document.querySelectorAll("select[name$='-action'] + input")) {
+  value.addEventListener("input", () => (value.previousElementSibling.value ||= "set"));
+}
+
 // Until the office has chosen a time zone, the browser's is offered.
 for (const select of document.querySelectorAll("[data-own-zone]")) {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();

@@ -24,8 +24,9 @@ export function fit(box) {
   const isTooWide = () => box.scrollWidth > box.clientWidth;
   headings.find(({ textContent }) => textContent === "Name")?.classList.add("name");
   let width = 0;
-  new ResizeObserver(() => {
-    if (box.clientWidth === width) return;
+  // Another page of rows may make the table wider, though its box stays as it was.
+  const observer = new ResizeObserver(() => {
+    if (box.clientWidth === width && isTooWide() === box.matches(".overflows")) return;
     width = box.clientWidth;
     // Changing the box's height from inside its own observer would be reported as an error.
     requestAnimationFrame(() => {
@@ -33,7 +34,8 @@ export function fit(box) {
       if (mayBeListed && isTooWide()) list(table, headings.map(({ textContent }) => textContent));
       box.classList.toggle("overflows", isTooWide());
     });
-  }).observe(box);
+  });
+  [box, table].forEach((each) => observer.observe(each));
 }
 
 function list(table, headings) {

@@ -1,4 +1,4 @@
-"""Every page, on a phone and on a desktop, against WCAG 2.2 AA and the checks of `layout.js`."""
+"""Every page, on a phone, a tablet and a desktop, against WCAG 2.2 AA and the checks of `layout.js`."""
 
 import json
 from pathlib import Path
@@ -14,8 +14,8 @@ from tests.system.browsing import drawn, press
 
 LAYOUT = Path(__file__).with_name("layout.js").read_text()
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
-# On a desktop only the layout differs, and of axe's rules only the size of targets turns on that.
-RULES = {390: WCAG_22_AA, 1280: ["target-size"]}
+# On a wider screen only the layout differs, and of axe's rules only the size of targets turns on that.
+RULES = {390: WCAG_22_AA, 768: [], 1280: ["target-size"]}
 # The rest of axe's answer is large, and slow to bring over from the browser.
 AXE = """async runOnly => (await axe.run({runOnly, resultTypes: ["violations"]})).violations
     .map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 120)}`)"""
@@ -34,7 +34,8 @@ def faults_of(page):
     for width, rules in RULES.items():
         page.set_viewport_size({"width": width, "height": 800})
         page.evaluate(PAINTED)
-        found += [f"{page.url} at {width}: {fault}" for fault in page.evaluate(AXE, rules) + page.evaluate(LAYOUT)]
+        breaches = page.evaluate(AXE, rules) if rules else []
+        found += [f"{page.url} at {width}: {fault}" for fault in breaches + page.evaluate(LAYOUT)]
     page.set_viewport_size({"width": 390, "height": 800})
     return found
 

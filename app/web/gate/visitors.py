@@ -60,7 +60,5 @@ async def ask_to_sign_in(request: Request) -> Response:
     # If their sign-in ran out while they were typing, the form is offered again.
     if "csrf" in (fields := await unsent.small_form(request)) and (form := unsent.Unsent.of(request, fields)).exam:
         return page(request, "sign_in.html", 401, has_users=True, next="/", email="", errors=[], unsent=form)
-    address = "?".join(filter(None, (request.scope["path"], request.scope["query_string"].decode("latin-1"))))
-    return redirect(
-        f"/sign-in?{urlencode({'next': address})}" if request.method == "GET" and address != "/" else "/sign-in"
-    )
+    address = unsent.address_asked(request) if request.method == "GET" else str(fields.get("from", "/"))
+    return redirect("/sign-in" if address == "/" else f"/sign-in?{urlencode({'next': address})}")

@@ -28,6 +28,7 @@ from osce.results.standard import Candidate
 
 Seen = Annotated[int, Form(alias="revision")]
 MaybeSeen = Annotated[int | None, Form(alias="revision")]
+MOST_OF_A_KIND = 10
 router = Router(prefix="/exams/{exam_id}")
 
 
@@ -61,12 +62,29 @@ def _words(items: list[agenda.Item]) -> Counter[str]:
     return Counter(flag.fields["text"] for item in items if item.is_flag for flag in item.findings)
 
 
+def _by_urgency(items: list[agenda.Item]) -> dict[str, Any]:
+    """A national exam has hundreds of warnings of one kind, which would bury the rest. No blocker is ever put off."""
+    pressing, alike, notes = (list[agenda.Item]() for _ in range(3))
+    seen = Counter[str]()
+    for item in items:
+        if item.remarks or item.findings[0].level == "blocker":
+            pressing.append(item)
+        elif (first := item.findings[0]).level == "info":
+            notes.append(item)
+        else:
+            seen[first.code] += 1
+            (pressing if seen[first.code] <= MOST_OF_A_KIND else alike).append(item)
+    kinds = Counter(item.findings[0].title for item in alike)
+    return {"pressing": pressing, "alike": alike, "alike_kinds": kinds, "notes": notes}
+
+
 def agenda_page(request: Request, db: Db, who: Who, view: Shown) -> Response:
     if response := waiting(request, view):
         return response
     result, raters, items = view.analysed(), places.rater_numbers(view.analysed()), agenda.agenda(db, view, who)
     shown: dict[str, Any] = {
-        "items": [item for item in items if not item.is_flag],
+        "general": items[0],
+        **_by_urgency([item for item in items[1:] if not item.is_flag]),
         "flags": _flags(view, [item for item in items if item.is_flag]),
         "withheld": WITHHELD,
         "flag_words": _words(items),

@@ -40,7 +40,7 @@ def what_if_page(
     db: Db,
     who: Who,
     view: Shown,
-    key: Annotated[str, Query(alias="tried", pattern="^[0-9a-f]*$")] = "",
+    key: Annotated[str, Query(alias="tried")] = "",
     candidate: int | None = None,
     action: str = "",
     rater: int = 0,
@@ -52,7 +52,7 @@ def what_if_page(
     """
     row = tried.find(db, view.revision.exam_id, key) if key else None
     if row and row.revision != view.revision.number:
-        return to_tab(row.exam_id, f"what-if?tried={key}&revision={row.revision}")
+        return to_tab(row.exam_id, f"what-if?tried={row.key}&revision={row.revision}")
     if response := waiting(request, view):
         return response
     result, proposal = view.analysed(), what_if.completed(view, tried.as_seen(row, view)) if row else Proposal()

@@ -47,6 +47,9 @@ def test_a_what_ifs_flips_are_those_of_adopting_it(client, post, work, seed, cha
         (old["candidate"], old["decision"], new["decision"]) for old, new in pairs if old["decision"] != new["decision"]
     ]
     assert [(flip["candidate"], flip["before"], flip["after"]) for flip in previewed["flips"]] == flips
+    marks = [[row["reported"] for row in side["candidates"]] for side in (before, after)]
+    moved = [old is not None and old != pytest.approx(new) for old, new in zip(*marks, strict=True)]
+    assert previewed["reported_changed"] == sum(moved)
     assert previewed["after"] == after["standard"] | {"consistency": None, "accuracy": None}
     assert client.get(f"{exam}/difference?before=1&after=2").json()["flips"] == previewed["flips"]
 

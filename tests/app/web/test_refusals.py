@@ -183,6 +183,14 @@ def test_the_gates_own_refusals_return_too_but_never_to_a_page_that_is_closed(cl
     assert (answer.status_code, soup(answer).h1.text, "at most" in words(answer)) == (413, "Upload marks", True)
 
 
+def test_a_form_with_a_password_is_not_kept_over_a_new_sign_in_but_its_page_is(stranger):
+    answer = stranger.post("/account/password", data={"csrf": "old", "from": "/account", "password": "a secret"})
+    assert answer.headers["location"] == "/sign-in?next=%2Faccount"
+    answer = stranger.post("/exams/1/sending/check?to=raters", data={"csrf": "old", "days": "45"})
+    kept = json.loads(fields_of(answer, "/sign-in")["unsent"])
+    assert (kept["path"], kept["fields"]) == ("/exams/1/sending/check?to=raters", [["days", "45"]])
+
+
 def test_a_final_slash_leads_to_the_page_and_keeps_the_query(client, exam):
     client.put(f"{EXAM}/series", json={"series": "Year 5/"}).raise_for_status()
     for address in ("/exams/1/", "/exams/1/candidates//?revision=1", "/series/", "/upload/", f"{EXAM}/"):

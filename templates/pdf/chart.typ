@@ -38,49 +38,71 @@
   }
 }
 
+#let on(plot, (x, y)) = (plot.margin + x * plot.width, plot.head + (1 - y) * plot.height)
+
+// Where the plot and its labels lie. `spans` has the width of each label below it, and that of its widest word.
+#let plot-in(room, tall, across, spans, beside) = {
+  let ticks = across.ticks.zip(spans).map((((x, _), span)) => (x: x, ..span))
+  // A label is centred on its tick, so the plot leaves room at each end for those that would stick out.
+  let margin = calc.max(beside, ..ticks.map(tick => tick.word / 2 - tick.x * room / 2))
+  let width = calc.min(room - margin - 4pt, ..ticks.filter(tick => tick.x > 0.5).map(tick => (room - margin - tick.word / 2) / tick.x))
+  let gap = calc.min(1, ..ticks.map(tick => tick.x).sorted().windows(2).map(((a, b)) => b - a).filter(each => each > 0))
+  let size(lines, tick) = {
+    let at = margin + tick.x * width
+    calc.max(tick.word, calc.min(tick.whole, lines * gap * width - 3pt, 2 * (room - at), 2 * at)) + 0.1pt
+  }
+  // Labels take turns on the fewest lines on which each clears the next.
+  let is-clear(lines) = ticks.zip(ticks.slice(calc.min(lines, ticks.len()))).all(((one, next)) => {
+    (size(lines, one) + size(lines, next)) / 2 + 2pt <= calc.abs(next.x - one.x) * width
+  })
+  let lines = 1
+  while not is-clear(lines) { lines += 1 }
+  (margin: margin, head: 11pt, width: width, height: tall * 1pt - 38pt, lines: lines, slots: ticks.map(size.with(lines)))
+}
+
+#let axes(across, up, plot, drop) = {
+  let (margin, head, width, height, lines, slots) = plot
+  let at = on.with(plot)
+  for (y, label) in up.ticks {
+    if up.grid { place(line(start: at((0, y)), end: at((1, y)), stroke: 0.4pt + faint)) }
+    place(dy: at((0, y)).last() - 2.5pt, box(width: margin - 4pt, align(right, label)))
+  }
+  for (n, ((x, label), own)) in across.ticks.zip(slots).enumerate() {
+    if across.grid { place(line(start: at((x, 0)), end: at((x, 1)), stroke: 0.4pt + faint)) }
+    place(dx: at((x, 0)).first() - own / 2, dy: head + height + 4pt + calc.rem(n, lines) * drop, box(width: own, align(center, label)))
+  }
+  place(bottom, dx: margin, box(width: width, align(center, across.title)))
+  place(dy: head, rotate(-90deg, reflow: true, box(width: height, align(center, up.title))))
+}
+
+#let layer(shapes, plot) = {
+  let at = on.with(plot)
+  for shape in shapes { paint-shape(shape, at) }
+}
+#let keys-of(legend) = legend.map(key).join(h(10pt))
+#let labels-of(axis) = stack(..axis.ticks.map(tick => tick.last()))
+
+// Typst reuses what a function gave for the last sheet only if it measures nothing, so all the measuring is here.
 #let chart(drawn) = layout(room => {
   set text(size: 7pt, fill: quiet)
   set par(leading: 2pt)
-  let labels = calc.max(0pt, ..drawn.y.ticks.map(tick => measure(tick.last()).width))
-  let widest(label) = calc.max(0pt, ..label.split().map(word => measure(word).width))
-  // A label is centred on its tick, so the plot leaves room at each end for those that would stick out.
-  let overhangs = drawn.x.ticks.map(((x, label)) => widest(label) / 2 - x * room.width / 2)
-  let margin = calc.max(labels + if drawn.y.title == "" { 6pt } else { 17pt }, ..overhangs)
-  let (head, height) = (11pt, drawn.height * 1pt - 38pt)
-  let marks = drawn.x.ticks.map(tick => tick.first()).sorted()
-  let gap = calc.min(1, ..marks.windows(2).map(((a, b)) => b - a).filter(each => each > 0))
-  let width = calc.min(room.width - margin - 4pt, ..drawn.x.ticks.filter(tick => tick.first() > 0.5).map(((x, label)) => (room.width - margin - widest(label) / 2) / x))
-  let at((x, y)) = (margin + x * width, head + (1 - y) * height)
-  let size(lines, (x, label)) = {
-    let free = calc.min(lines * gap * width - 3pt, 2 * (room.width - at((x, 0)).first()), 2 * at((x, 0)).first())
-    calc.max(widest(label), calc.min(measure(label).width, free)) + 0.1pt
+  let (x, y) = (drawn.x, drawn.y)
+  let spans = for (_, label) in x.ticks {
+    let (whole, words) = (measure(label).width, label.split())
+    ((whole: whole, word: if words.len() > 1 { measure(stack(..words)).width } else { whole }),)
   }
-  // Labels take turns on the fewest lines on which each clears the next.
-  let is_clear(lines) = drawn.x.ticks.zip(drawn.x.ticks.slice(calc.min(lines, marks.len()))).all(((one, next)) => {
-    (size(lines, one) + size(lines, next)) / 2 + 2pt <= calc.abs(next.first() - one.first()) * width
-  })
-  let lines = 1
-  while not is_clear(lines) { lines += 1 }
-  let slot = size.with(lines)
-  let drop = calc.max(0pt, ..drawn.x.ticks.map(tick => measure(tick.last(), width: slot(tick)).height)) + 3pt
-  let ticks = calc.min(lines, drawn.x.ticks.len()) * drop - 3pt
+  let beside = measure(labels-of(y)).width + if y.title == "" { 6pt } else { 17pt }
+  let plot = plot-in(room.width, drawn.height, x, spans + (), beside)
+  let drop = 3pt
+  for ((_, label), slot) in x.ticks.zip(plot.slots) { drop = calc.max(drop, measure(label, width: slot).height + 3pt) }
   if drawn.legend.len() > 0 {
-    let keys = drawn.legend.map(key).join(h(10pt))
-    let indent = calc.max(0pt, calc.min(margin, room.width - measure(keys).width - 1pt))
+    let keys = keys-of(drawn.legend)
+    let indent = calc.max(0pt, calc.min(plot.margin, room.width - measure(keys).width - 1pt))
     block(below: 0pt, inset: (left: indent, bottom: if drawn.has_label_above { 6pt } else { 0pt }), keys)
   }
-  block(above: 0pt, width: 100%, height: head + height + ticks + 17pt, {
-    for (y, label) in drawn.y.ticks {
-      if drawn.y.grid { place(line(start: at((0, y)), end: at((1, y)), stroke: 0.4pt + faint)) }
-      place(dy: at((0, y)).last() - 2.5pt, box(width: margin - 4pt, align(right, label)))
-    }
-    for (n, (x, label)) in drawn.x.ticks.enumerate() {
-      if drawn.x.grid { place(line(start: at((x, 0)), end: at((x, 1)), stroke: 0.4pt + faint)) }
-      let own = slot((x, label))
-      place(dx: at((x, 0)).first() - own / 2, dy: head + height + 4pt + calc.rem(n, lines) * drop, box(width: own, align(center, label)))
-    }
-    place(bottom, dx: margin, box(width: width, align(center, drawn.x.title)))
-    place(dy: head, rotate(-90deg, reflow: true, box(width: height, align(center, drawn.y.title))))
-    for shape in drawn.shapes { paint-shape(shape, at) }
+  let whole = (width: room.width, height: plot.head + plot.height + calc.min(plot.lines, x.ticks.len()) * drop + 14pt)
+  block(above: 0pt, ..whole, {
+    place(block(..whole, axes(x, y, plot, drop)))
+    for shapes in drawn.layers { place(block(..whole, layer(shapes, plot))) }
   })
 })

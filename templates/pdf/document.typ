@@ -21,7 +21,11 @@
     columns: (1fr, auto), gutter: 12pt, provenance, counter(page).display("1 of 1", both: true),
   )),
 )
-#show regex("[0-9a-f]{64}"): digest => text(7.5pt, digest)
+// Searching every word is slow, and nobody's own sheet has a file's digest.
+#show: body => if data.reader != "" { body } else {
+  show regex("[0-9a-f]{64}"): digest => text(7.5pt, digest)
+  body
+}
 #show heading: set text(fill: navy)
 #show heading: set block(above: 1.5em, below: 0.8em)
 #show heading.where(level: 1): set text(13pt)
@@ -41,11 +45,15 @@
 #let column-heading(words) = text(7.5pt, fill: navy, weight: "bold", words)
 #let indent(columns, x) = if x > 0 and columns.at(x - 1).at(1) and not columns.at(x).at(1) { 14pt } else { 4pt }
 
+// For each column, what must fit in it and then its whole heading.
+#let to-measure(columns) = columns.map(((heading, _, longest)) => {
+  (stack(..longest.map(cell), ..heading.split().map(column-heading)), column-heading(heading))
+})
+
 // Headings wrap before cells do, and long text before short. Spare room goes first to the headings, and then to all alike.
-#let widths(columns, room) = {
-  let wide(x, parts) = calc.max(0pt, ..parts.map(part => measure(part).width)) + indent(columns, x) + 5pt
-  let wanted = columns.enumerate().map(((x, (heading, _, longest))) => wide(x, longest.map(cell) + heading.split().map(column-heading)))
-  let lacking = columns.enumerate().map(((x, (heading, ..))) => calc.max(0pt, wide(x, (column-heading(heading),)) - wanted.at(x)))
+#let widths(columns, measured, room) = {
+  let wanted = measured.enumerate().map(((x, (needed, _))) => needed + indent(columns, x) + 5pt)
+  let lacking = measured.map(((needed, heading)) => calc.max(0pt, heading - needed))
   let spare = room - wanted.sum()
   if spare > 0pt {
     let given = calc.min(spare, lacking.sum())
@@ -59,17 +67,22 @@
   wanted.map(width => width / 1pt * 1fr)
 }
 
-#let tabulate(b) = block(breakable: b.rows.len() > 18, above: 12pt, {
+#let headed(columns) = arguments(
+  align: columns.map(((_, numeric, _)) => top + if numeric { right } else { left }),
+  inset: range(columns.len()).map(x => (y: 3.6pt, right: 4pt, left: indent(columns, x))),
+  stroke: (rest: none, bottom: 0.3pt + faint),
+  table.header(..columns.map(((heading, ..)) => table.cell(align: bottom, stroke: (bottom: 0.7pt + navy), column-heading(heading)))),
+)
+#let is-long(rows) = rows.len() > 18
+
+#let tabulate(b) = block(breakable: is-long(b.rows), above: 12pt, {
   caption(b.title)
   set text(8pt)
-  context table(
-    columns: widths(b.columns, page.width - 2 * side),
-    align: b.columns.map(((_, numeric, _)) => top + if numeric { right } else { left }),
-    inset: range(b.columns.len()).map(x => (y: 3.6pt, right: 4pt, left: indent(b.columns, x))),
-    stroke: (rest: none, bottom: 0.3pt + faint),
-    table.header(..b.columns.map(((heading, ..)) => table.cell(align: bottom, stroke: (bottom: 0.7pt + navy), column-heading(heading)))),
-    ..for row in b.rows { row.map(body-cell) },
-  )
+  let cells = (b.rows.join() + ()).map(if is-long(b.rows) { body-cell } else { cell })
+  context {
+    let measured = for (needed, heading) in to-measure(b.columns) { ((measure(needed).width, measure(heading).width),) }
+    table(columns: widths(b.columns, measured, page.width - 2 * side), ..headed(b.columns), ..cells)
+  }
   small(b.note)
 })
 

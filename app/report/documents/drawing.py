@@ -62,7 +62,7 @@ def drawing(chart: Chart) -> dict[str, Any]:
         "has_label_above": chart.has_label_above,
         "x": x.drawn(),
         "y": y.drawn(),
-        "shapes": [shape for layer in chart.layers for shape in _shapes(layer, x, y, stacked)],
+        "layers": [list(_shapes(layer, x, y, stacked)) for layer in chart.layers],
         "legend": [
             _key(layer)
             for layer in chart.layers

@@ -20,7 +20,7 @@ def test_circuits_at_a_site_with_a_long_name_can_be_told_apart():
 
 def test_on_paper_a_stack_of_bars_is_not_cut_short():
     chart = Chart(Axis(range=(0, 2)), Axis(), [Bars([1], [n], "", [""]) for n in (6, 4)], stacked=True)
-    (_, lower), (_, upper) = (shape[2] for shape in drawing(chart)["shapes"] if shape[0] == "bar")
+    (_, lower), (_, upper) = (shape[2] for layer in drawing(chart)["layers"] for shape in layer if shape[0] == "bar")
     assert (lower / upper, upper < 1) == (pytest.approx(0.6, abs=1e-3), True)
 
 

@@ -22,6 +22,7 @@ from osce.findings import about_candidates
 from osce.findings.finding import Finding, worst_first
 from osce.irt.choice import FitKind, choice_for, choose, fits_wanted
 from osce.results import Counts, Fit, Result
+from osce.runtime.time_left import ShareDone
 from osce.standard.appeals import kept_standard_findings
 from osce.standard.checks.cautions import cautions
 from osce.standard.checks.line_findings import station_findings
@@ -34,20 +35,28 @@ if TYPE_CHECKING:
     from osce.irt.sampling.sampler import Report
 
 
-def whole_result(ratings: Ratings, settings: Settings, fitted: Callable[[FitKind], Fit]) -> Result:
-    """Every step in turn. The worker takes the same steps as separate jobs, so that a pass mark never waits."""
-    result = analyse(ratings, settings).with_fit(model_ratings(ratings, settings))
+def whole_result(
+    ratings: Ratings, settings: Settings, fitted: Callable[[FitKind], Fit], report: ShareDone = lambda _: None
+) -> Result:
+    """Every step in turn. The worker takes the same steps as separate jobs, so that a pass mark never waits.
+
+    `report` follows the model of ratings.
+    """
+    result = analyse(ratings, settings).with_fit(model_ratings(ratings, settings, report=report))
     for kind in fits_wanted(ratings, settings):
         result = result.with_fit(fitted(kind))
     return result
 
 
-def model_ratings(ratings: Ratings, settings: Settings) -> Fit:
+def model_ratings(ratings: Ratings, settings: Settings, report: ShareDone = lambda _: None) -> Fit:
     """Raters' severity, the exam without it, how repeatable the decisions are, and fairness. It needs no Stan."""
+    report(0)
     selected = select(ratings, settings)
     counted = selected.counted()
     model, scores = model_of(selected, settings), Scores.of(counted, settings, ratings)
-    return with_fairness(fit_ratings(model, scores, counted, settings), model, scores, counted, settings)
+    fit = fit_ratings(model, scores, counted, settings, report)
+    report(0.9)
+    return with_fairness(fit, model, scores, counted, settings)
 
 
 def model_precision(ratings: Ratings, settings: Settings) -> Fit:

@@ -57,10 +57,10 @@ def _runner_in_thread():
 
 
 def remembering(function):
-    """For a pure function. Each caller gets a copy of its own."""
+    """For a pure function. Each caller gets a copy of its own, and no reports of progress."""
     known = {}
 
-    def remembered(*arguments, **named):
+    def remembered(*arguments, report=None, **named):
         if (key := _digest((arguments, named))) not in known:
             known[key] = pickle.dumps(function(*arguments, **named))
         return pickle.loads(known[key])

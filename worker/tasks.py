@@ -14,7 +14,7 @@ from app.store.tables import Job, Revision
 from osce import analysis
 from osce.exam.choices.settings import Settings
 from osce.exam.ratings import Ratings
-from osce.irt.sampling.sampler import Report
+from osce.irt.sampling.sampler import Progress, Report
 from osce.results import Fit, stored
 from worker.attempt import Save, Work
 
@@ -33,8 +33,9 @@ def set_standard(_cache: Path, ratings: Ratings, settings: Settings, _: Report) 
     return save
 
 
-def model_ratings(_cache: Path, ratings: Ratings, settings: Settings, _: Report) -> Save:
-    fit = analysis.model_ratings(ratings, settings)
+def model_ratings(_cache: Path, ratings: Ratings, settings: Settings, report: Report) -> Save:
+    stage = KINDS["ratings"].first_stage
+    fit = analysis.model_ratings(ratings, settings, report=lambda share: report(Progress(stage, share)))
 
     def save(db: Session, job: Job) -> None:
         assert job.revision is not None

@@ -69,7 +69,9 @@ def analyse(
         if out:
             _keep_apart(files, out)
             out.mkdir(mode=0o700, parents=True, exist_ok=True)
-        result = analysis.whole_result(ratings, chosen, lambda kind: _fit(kind, ratings, chosen, config.cache_dir))
+        fitted = partial(_fit, ratings=ratings, settings=chosen, cache=config.cache_dir)
+        comparing = partial(ProgressLines().show, "Comparing the raters") if _is_large(ratings) else lambda _: None
+        result = analysis.whole_result(ratings, chosen, fitted, comparing)
         typer.echo(result.model_dump_json(indent=2) if as_json else summary(result))
         if out:
             _write_documents(out, exam_name(uploads), result, ratings, uploads, config.cache_dir, approve_comments)
@@ -100,12 +102,16 @@ def _accepted(files: list[Path], chosen: Settings) -> tuple[list["Upload"], "Rea
     reading, ratings = check(uploads, as_marked)
     if isinstance(ratings, list):
         raise Refusal(ratings)
-    if len(ratings.scores) > _SLOW_SCORES:
-        say("Setting the pass mark, and comparing the raters")
+    if _is_large(ratings):
+        say("Setting the pass mark")
     if as_marked != chosen:
         found = analysis.analyse(ratings, as_marked).with_fit(analysis.model_ratings(ratings, as_marked))
         chosen = chosen.model_copy(update={"changes": with_allowances(chosen.changes, found.removal())})
     return uploads, reading, ratings, chosen
+
+
+def _is_large(ratings: "Ratings") -> bool:
+    return len(ratings.scores) > _SLOW_SCORES
 
 
 def _write_documents(

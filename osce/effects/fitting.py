@@ -16,6 +16,7 @@ from osce.findings.about_models import Obstacle
 from osce.findings.finding import Finding
 from osce.results import Fit
 from osce.results.standard import RaterEffect
+from osce.runtime.time_left import ShareDone
 from osce.standard.judgement import Judgement, set_standard
 from osce.standard.rule.judge import Judge
 from osce.standard.scoring.domain_marks import with_domain_weights
@@ -40,15 +41,21 @@ def model_of(selected: Ratings, settings: Settings) -> RatingsModel | None:
     return RatingsModel.of(Links(posts), selected.grades, tuple(selected.videos), apart, at_random)
 
 
-def fit_ratings(model: RatingsModel | None, scores: Scores, counted: Ratings, settings: Settings) -> Fit:
+def fit_ratings(
+    model: RatingsModel | None, scores: Scores, counted: Ratings, settings: Settings, report: ShareDone
+) -> Fit:
+    """The shares that it reports are those of the whole job's time, in a national exam."""
     if model is None:
         return Fit(findings=[about_models.no_model_of_ratings(Obstacle(why="too_many_posts", count=MAX_POSTS))])
+    report(0.2)
     judged = set_standard(scores, counted, settings)
     of_the_exam = precision(model, judged, settings)
+    report(0.4)
     if model.posts.raters == [""]:
         return of_the_exam
     habits = Habits(model)
     findings, effect = [*habits.marks.cautions(), *habits.marks.findings()], None
+    report(0.5)
     if judged.judge:
         effect, why_not = _effect(model, judged.judge, counted, settings)
         findings += why_not

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 from osce.exam.words import counted
 
+ShareDone = Callable[[float], object]
+"""Long work calls one of these, now and then, with the share of it that is done."""
 _LEAST_SECONDS = 1
 """Work that has been watched for less time than this gives no estimate."""
 
@@ -43,10 +45,10 @@ def progress_in_words(stage: str, share: float | None, seconds_left: float | Non
     if share is None:
         return stage
     done = f"{stage}: {int(100 * share + 1e-9)}%"
-    return done if seconds_left is None or share >= 1 else f"{done}, {_roughly(seconds_left)} left"
+    return done if seconds_left is None or share >= 1 else f"{done}, {roughly(seconds_left)} left"
 
 
-def _roughly(seconds: float) -> str:
+def roughly(seconds: float) -> str:
     if seconds < 7.5:
         return "a few seconds"
     if seconds < 55:

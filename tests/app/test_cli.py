@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from app.report import documents
-from osce.results import Result
+from osce.results import Fit, Result
 from tests.support import analyse, item_marks, modelled, pdf_text, totals
 
 
@@ -41,6 +41,15 @@ def test_the_summary_gives_the_answer_first(osce):
     assert osce("analyse", "totals.csv", "--model", "none").stdout.startswith(
         f"The pass mark is {analyse(totals()).standard.cut:.2f}%."
     )
+
+
+def test_a_large_exam_says_each_stage_and_how_far_it_has_got(osce, monkeypatch):
+    assert osce("analyse", "totals.csv", "--model", "none").stderr == ""
+    monkeypatch.setattr("app.cli.analysing._SLOW_BYTES", 0)
+    monkeypatch.setattr("app.cli.analysing._SLOW_SCORES", 0)
+    monkeypatch.setattr("osce.analysis.model_ratings", lambda *_, report: report(0.5) or Fit())
+    said = osce("analyse", "totals.csv", "--model", "none").stderr.splitlines()
+    assert said == ["Reading the marks", "Setting the pass mark", "Comparing the raters: 50%"]
 
 
 @pytest.mark.slow

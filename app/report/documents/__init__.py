@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
@@ -13,14 +12,14 @@ from app.report.documents.other_programs.tidy import tidy_csv
 from app.report.documents.papers import papers, readers
 from app.report.documents.pdf import Press
 from app.report.documents.workbook import decisions_csv, workbook
+from osce.runtime.time_left import ShareDone
 
 ONE_SHEET = "sheet.pdf"
 OF_MARKS = ("facets.txt", "tidy.csv")
 DOCUMENTS = ("board-pack.pdf", "workbook.xlsx", "decisions.csv", "feedback.zip", *OF_MARKS)
-Progress = Callable[[float], object]
 
 
-def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress = lambda _: None) -> None:
+def write_document(path: Path, dossier: Dossier, cache: Path, report: ShareDone = lambda _: None) -> None:
     """The file's name says which of the `DOCUMENTS` it is. A long one calls `report` with the share that is done."""
     match path.name:
         case "board-pack.pdf":
@@ -40,7 +39,7 @@ def write_document(path: Path, dossier: Dossier, cache: Path, report: Progress =
             path.write_bytes(tidy_csv(dossier.marks))
 
 
-def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: Progress) -> None:
+def _write_feedback(path: Path, dossier: Dossier, cache: Path, report: ShareDone) -> None:
     """It gets its name only once it is whole, so a fault cannot pass for a shorter list of sheets."""
     partial, everyone = path.with_suffix(".partial"), get_args(Whom)
     names = [

@@ -40,6 +40,16 @@ def test_asking_twice_at_once_with_two_postmen_writes_to_each_once(signed, send,
     assert sorted(mailbox.addresses) == ADDRESSES
 
 
+def test_the_page_foresees_how_long_the_rest_will_take_from_the_pace_so_far(signed, send, deliver, later, client):
+    send(people=NUMBERS[:2])
+    deliver()
+    later(seconds=15)
+    send()
+    assert "4 messages are on the way. That should take about" in client.get("/exams/1/sending").text
+    later(minutes=2)
+    assert "should take" not in client.get("/exams/1/sending").text
+
+
 def test_refusals_are_tried_again_only_if_they_are_temporary(signed, send, deliver, mailbox, later, statuses, client):
     mailbox.answers = {
         ("RCPT", ADDRESSES[0]): "450 Greylisted",

@@ -24,6 +24,7 @@ from app.web.pages.frame import exam_page, to_tab, waiting
 from app.web.rendering import public_address
 from osce.exam.problems import require
 from osce.exam.words import counted
+from osce.runtime.time_left import roughly
 
 router = Router(prefix="/exams/{exam_id}/sending")
 STATUSES: dict[Status, tuple[str, Tone]] = {
@@ -96,10 +97,19 @@ def outbox_page(request: Request, db: Db, view: ToSend, to: To = "candidates") -
         "links": sum(each.has_link for each in everyone),
         "delay": next((message.error for message in waits if message.error), None),
         "is_going": any(each.is_going for each in everyone),
+        "time_left": _time_left(everyone),
         "goes_at": _set_time(waits),
         "mailings": [each for each in mailings.history(db, view.revision.exam_id) if each[0].audience == to],
     }
     return sending_frame(request, view, to, "sending.html", **shown | cautions(db, view, to))
+
+
+def _time_left(everyone: list[Standing]) -> str | None:
+    """For the messages that are going, at the pace of the last minute's."""
+    at, going = now(), sum(each.is_going for each in everyone)
+    ages = [(at - m.sent_at).total_seconds() for each in everyone for m in each.messages if m.sent_at]
+    lately = [age for age in ages if age < 60]
+    return roughly(going * max(lately) / len(lately)) if going and len(lately) > 1 else None
 
 
 def _set_time(waiting: list[Message]) -> str | None:

@@ -7,4 +7,7 @@
 #include "dense.hpp"
 #include "sparse.hpp"
 
-#include "partial_credit.hpp"
+#include "likelihood.hpp"
+#ifdef __GLIBCXX__  // Apple's library has no to_chars for doubles before macOS 13.3
+#include "output.hpp"
+#endif

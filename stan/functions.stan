@@ -1,23 +1,25 @@
 // These are defined, with their gradients, in functions.hpp.
-// A sparse matrix is its values, their columns and the start of each row, all from 0.
+// A sparse matrix is its values, their columns from 0, and its runs: a number of rows, then how many values each has.
 // Among the data, n_NAME holds the lengths of the first and last of these for the matrix NAME.
 
 /**
  * Log likelihood of the generalised partial credit model, which every model of items reduces to.
  * For a score on rater and item pair c,
  *   log P(k) / P(k - 1) = 1.7 * exp(log_slope[c]) * (ability - threshold[c, k]).
- * Each of the three is a sum of effects. `sums` has a row for each ability, then each log slope, then each threshold.
+ * Each of the three is a sum of effects. Where there are domains, the ability also has the candidate's profile times the
+ * pair's loadings. `sums` has a row for each rating's ability, then for each contrast of those ratings' profiles, then for
+ * each log slope, then for each threshold.
  */
-real partial_credit_log_lik(data tuple(array[,] int, array[] int, vector, vector) scores,
+real partial_credit_log_lik(data tuple(array[] int, array[] int, array[] int, array[] int, vector, matrix) scores,
                             data tuple(vector, array[] int, array[] int) sums, vector effects);
 
 /**
- * The same, where a score's ability also has its candidate's profile times its pair's loadings. `profiles` has a row
- * for each candidate, `loadings` a column for each pair, and `candidate` gives each ability's candidate, from 0.
+ * That log likelihood, where the effects are followed by form = scale * raw + parts * x, and then form's sum of squares.
+ * Form is the longest vector in a program, and this way Stan keeps no record of its elements.
  */
-real profiled_log_lik(data tuple(array[,] int, array[] int, vector, vector) scores,
-                      data tuple(vector, array[] int, array[] int) sums, vector effects,
-                      data array[] int candidate, data matrix loadings, matrix profiles);
+vector with_form(data tuple(array[] int, array[] int, array[] int, array[] int, vector, matrix) scores,
+                 data tuple(vector, array[] int, array[] int) sums, vector effects, real scale, vector raw,
+                 data tuple(vector, array[] int, array[] int) parts, vector x);
 
 /** x * a */
 matrix product(matrix x, matrix a);

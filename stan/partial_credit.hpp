@@ -1,8 +1,9 @@
-// The likelihood declared in functions.stan, with its gradient by hand.
+// The generalised partial credit model's log likelihood, with its gradient by hand.
 //
 // A pair's logits are k * slope * ability - offset[k]. With u = exp(slope * ability) the normaliser
 // is a polynomial in u, so a score costs one exp however many categories it has.
-// A block's pairs go through its candidates together, one pair in each lane of a SIMD register.
+// A pair goes through its post's ratings in single precision, one rating in each lane of a SIMD register.
+// Sums over more than one post are in double precision.
 #include <stan/math.hpp>
 
 #include "lanes.hpp"
@@ -10,196 +11,187 @@
 namespace partial_credit {
 
 using simd::kLanes, simd::kLargestLog, simd::kZeros, simd::Lanes;
-constexpr int kBlockPairs = 8;      // BLOCK_PAIRS in osce/irt/programs/blocks.py
+constexpr int kWords = 16;          // WORDS in osce/irt/programs/scores.py, and the most lanes that a register has
+constexpr int kBatch = 4 * kWords;  // the scores that those words hold
 constexpr int kMaxCategories = 30;  // MAX_CATEGORIES in osce/irt/design.py
-constexpr int kMaxContrasts = 8;    // MAX_DOMAINS in osce/irt/domains.py
-constexpr double kD = 1.7;
+constexpr float kD = 1.7f;
 
-// Each candidate's contrasts between domains, side by side. An exam with one ability has none.
-struct Profiles {
-  int contrasts = 0;
-  const int* candidate = nullptr;  // of each ability
-  const double *loading = nullptr, *value = nullptr;
-  double largest = 0;
-  Lanes* d_value = nullptr;  // a register for each value, since adding up its lanes in every row would be slow
+// Some of the sums, and the gradient by them. Each array can be read and written a whole register past its end.
+struct Sums {
+  const float* value;
+  float* gradient;
 };
 
-// A register's worth of pairs with one rater and as many steps, and a row for each candidate whom they marked.
-struct Block {
-  int pairs, steps, rows;
-  const int* who;       // each row's place among the abilities
-  const double* score;  // kBlockPairs to a row; -1 for none
-  const double *log_slope, *threshold, *reached, *loading;
-  double *d_log_slope, *d_threshold;
-
-  // Of values that are laid out pair by pair. A lane with no pair repeats the last, and has no scores.
-  Lanes load(const double* values, int stride) const {
-    Lanes lanes = kZeros;
-    for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = values[std::min(lane, pairs - 1) * stride];
-    return lanes;
-  }
-
-  void store(Lanes lanes, double* values, int stride) const {
-    for (int lane = 0; lane < pairs; ++lane) values[lane * stride] = lanes[lane];
-  }
+// One rater at one station. The first row of `seen` is the ratings' abilities, and any others are their profiles.
+struct Post {
+  int ratings, contrasts, row_length;
+  Sums seen;
 };
 
-// Unrolled, so that the loadings stay in registers.
-template <typename Work>
-void each_contrast(int contrasts, Work work) {
-#pragma GCC unroll 8
-  for (int e = 0; e < kMaxContrasts; ++e) {
-    if (e < contrasts) work(e);
-  }
-}
+// One item of a post.
+struct Pair {
+  int steps;
+  float slope, largest_logit;
+  const int* scores;  // a byte each, and -1 for none
+  const double* loading;
+  const float *offset, *weight;
+};
 
-// Returns a block's log likelihood and fills in its gradient. Every derivative is a residual: what was
-// observed less what was expected. With kSteps known, and not 0, the sums stay in registers.
-template <int kSteps, bool kProfiled>
-[[gnu::flatten]] double accumulate(const Block block, const double* ability, double largest_ability, double* d_ability,
-                                   const Profiles profiles) {
-  constexpr int kSize = kSteps ? kSteps : kMaxCategories;
-  const int steps = kSteps ? kSteps : block.steps;
-  const Lanes slope = kD * simd::exp(block.load(block.log_slope, 1));
-  Lanes height[kSize], offset[kSize], weight[kSize], term[kSize], expected[kSize], largest_offset = kZeros;
-  for (int k = 0; k < steps; ++k) {
-    height[k] = slope * block.load(block.threshold + k, steps);
-    offset[k] = k ? offset[k - 1] + height[k] : height[k];
-    weight[k] = simd::exp(-offset[k]);
-    expected[k] = kZeros;
-    largest_offset = simd::max(largest_offset, simd::max(offset[k], -offset[k]));
-  }
-  const int contrasts = kProfiled ? profiles.contrasts : 0;
-  Lanes loading[kMaxContrasts]{}, largest_x = largest_ability * slope;
-  for (int e = 0; e < contrasts; ++e) {
-    loading[e] = slope * block.load(block.loading + e, contrasts);
-    largest_x += profiles.largest * simd::max(loading[e], -loading[e]);
-  }
-  // A log costs more than the rest together, so normalisers are multiplied up while that cannot overflow.
-  const double largest_log_total = simd::largest(double(steps) * largest_x + largest_offset) + 4;
-  const bool polynomial_is_safe = largest_log_total < kLargestLog;
-  const int rows_per_log = polynomial_is_safe ? static_cast<int>(kLargestLog / largest_log_total) : 1;
+// What the gradient needs from a pair's scores.
+struct Expected {
+  float residual_x;             // each score less its expectation, times slope * ability
+  float count[kMaxCategories];  // of each category above the lowest
+};
 
-  Lanes log_lik = kZeros, d_log_slope = kZeros;
-  for (int first = 0; first < block.rows; first += rows_per_log) {
-    Lanes normaliser = kZeros + 1;
-    for (int row = first; row < std::min(first + rows_per_log, block.rows); ++row) {
-      const Lanes given = simd::load(block.score + row * kBlockPairs);
-      const int own = kProfiled ? profiles.candidate[block.who[row]] * contrasts : 0;
-      Lanes x = slope * ability[block.who[row]];
-      each_contrast(contrasts, [&](int e) { x += loading[e] * profiles.value[own + e]; });
-      Lanes residual = simd::max(given, kZeros), total = kZeros + 1;
-      const Lanes present = given + 1 - residual;
-      log_lik += residual * x;
-      if (polynomial_is_safe) {
-        const Lanes u = simd::small_exp(x);
-        Lanes power = u;
-        for (int k = 0; k < steps; ++k, power *= u) total += term[k] = weight[k] * power;
-      } else {
-        Lanes top = kZeros;
-        for (int k = 0; k < steps; ++k) top = simd::max(top, (k + 1.0) * x - offset[k]);
-        total = simd::exp(-top);
-        for (int k = 0; k < steps; ++k) total += term[k] = simd::exp((k + 1.0) * x - offset[k] - top);
-        log_lik -= present * top;
-      }
-      normaliser *= 1 + present * (total - 1);
-      const Lanes share = present / total;
-      for (int k = 0; k < steps; ++k) {
-        const Lanes probability = term[k] * share;
-        expected[k] += probability;
-        residual -= (k + 1.0) * probability;
-      }
-      d_log_slope += residual * x;
-      d_ability[block.who[row]] += simd::sum(residual * slope);
-      each_contrast(contrasts, [&](int e) { profiles.d_value[own + e] += residual * loading[e]; });
+// What the log likelihood needs from a post's scores.
+struct Totals {
+  Lanes given_x = kZeros;
+  simd::LogProduct normaliser;
+};
+
+// With kSteps known, and not 0, the sums stay in registers. A polynomial that could overflow is done the slow way.
+template <int kSteps, bool kProfiled, bool kPolynomial>
+[[gnu::always_inline]] inline void score(const Post post, const Pair pair, Totals& totals, Expected& expected) {
+  const int steps = kSteps ? kSteps : pair.steps, contrasts = kProfiled ? post.contrasts : 0;
+  Lanes term[kSteps ? kSteps : kMaxCategories], count[kSteps ? kSteps : kMaxCategories], residual_x = kZeros;
+  for (int k = 0; k < steps; ++k) count[k] = kZeros;
+  for (unsigned first = 0; first < post.ratings; first += kLanes) {
+    const Lanes given = simd::byte_of(simd::load(pair.scores + first / kBatch * kWords + first % kWords), first / kWords % 4);
+    Lanes x = simd::load(post.seen.value + first);
+    for (int e = 0; e < contrasts; ++e) {
+      x += float(pair.loading[e]) * simd::load(post.seen.value + first + (e + 1) * post.row_length);
     }
-    log_lik -= simd::log(normaliser);
+    x *= pair.slope;
+    Lanes residual = simd::max(given, kZeros), total = kZeros + 1;
+    const auto present = given >= 0;
+    totals.given_x += residual * x;
+    if constexpr (kPolynomial) {
+      const Lanes u = present ? simd::small_exp(x) : kZeros;
+      Lanes power = u;
+      for (int k = 0; k < steps; ++k, power *= u) total += term[k] = pair.weight[k] * power;
+    } else {
+      Lanes top = kZeros;
+      for (int k = 0; k < steps; ++k) top = simd::max(top, (k + 1.f) * x - pair.offset[k]);
+      top = present ? top : kZeros;
+      total = simd::exp(-top);
+      for (int k = 0; k < steps; ++k) total += term[k] = present ? simd::exp((k + 1.f) * x - pair.offset[k] - top) : kZeros;
+      totals.given_x -= top;
+    }
+    totals.normaliser.multiply(total);
+    const Lanes share = 1 / total;
+    for (int k = 0; k < steps; ++k) {
+      const Lanes probability = term[k] * share;
+      count[k] += probability;
+      residual -= (k + 1.f) * probability;
+    }
+    residual_x += residual * x;
+    for (int e = 0; e <= contrasts; ++e) {
+      float* gradient = post.seen.gradient + first + e * post.row_length;
+      simd::store(simd::load(gradient) + residual * (e ? pair.slope * float(pair.loading[e - 1]) : pair.slope), gradient);
+    }
   }
-
-  Lanes expected_to_reach = kZeros, has_pair = kZeros;
-  for (int lane = 0; lane < block.pairs; ++lane) has_pair[lane] = 1;
-  for (int k = steps - 1; k >= 0; --k) {
-    const Lanes reached = has_pair * block.load(block.reached + k, steps);
-    const Lanes excess = reached - (expected_to_reach += expected[k]);
-    log_lik -= reached * height[k];
-    d_log_slope -= excess * height[k];
-    block.store(-slope * excess, block.d_threshold + k, steps);
-  }
-  block.store(d_log_slope, block.d_log_slope, 1);
-  return simd::sum(log_lik);
+  expected.residual_x = simd::sum(residual_x);
+  for (int k = 0; k < steps; ++k) expected.count[k] = simd::sum(count[k]);
 }
 
 template <bool kProfiled>
-constexpr std::array kUnrolled{accumulate<0, kProfiled>, accumulate<1, kProfiled>, accumulate<2, kProfiled>,
-                               accumulate<3, kProfiled>, accumulate<4, kProfiled>};
-
-// Returns the log likelihood of every block, and adds to its gradient by the sums, whose values are given.
-template <bool kProfiled, typename Scores>
-double over_blocks(const Scores& scores, const Eigen::VectorXd& value, Eigen::VectorXd& gradient, Profiles profiles) {
-  const auto& [shapes, who, score, reached] = scores;
-  // The sums are the abilities, then the pairs' log slopes, then the thresholds.
-  const int first_threshold = value.size() - reached.size();
-  int row = 0, c = first_threshold, t = first_threshold;
-  for (const auto& shape : shapes) c -= shape[0];
-  const int first_pair = c;
-  const double largest_ability = value.head(c).cwiseAbs().maxCoeff();
-  double log_lik = 0;
-  for (const auto& shape : shapes) {
-    const int steps = shape[1], rows = shape[2];
-    stan::math::check_less("partial_credit_log_lik", "steps", steps, kMaxCategories);
-    const auto unrolled = kUnrolled<kProfiled>[steps < kUnrolled<kProfiled>.size() ? steps : 0];
-    for (int first = 0; first < shape[0]; first += kLanes) {
-      const Block block{std::min(kLanes, shape[0] - first), steps, rows, &who[row], &score[row * kBlockPairs + first],
-                        &value[c], &value[t], &reached[t - first_threshold],
-                        profiles.loading + (c - first_pair) * profiles.contrasts, &gradient[c], &gradient[t]};
-      log_lik += unrolled(block, value.data(), largest_ability, gradient.data(), profiles);
-      c += block.pairs, t += block.pairs * steps;
-    }
-    row += rows;
+[[gnu::always_inline]] inline void score(const Post post, const Pair pair, Totals& totals, Expected& expected) {
+  if (!(pair.largest_logit < kLargestLog - 4)) return score<0, kProfiled, false>(post, pair, totals, expected);
+  switch (pair.steps) {
+    case 1: return score<1, kProfiled, true>(post, pair, totals, expected);
+    case 2: return score<2, kProfiled, true>(post, pair, totals, expected);
+    case 3: return score<3, kProfiled, true>(post, pair, totals, expected);
+    case 4: return score<4, kProfiled, true>(post, pair, totals, expected);
+    default: return score<0, kProfiled, true>(post, pair, totals, expected);
   }
-  return log_lik;
+}
+
+inline Eigen::ArrayXf padded(Eigen::Index size) { return Eigen::ArrayXf::Zero(size + kLanes); }
+
+inline Eigen::ArrayXf exp(Eigen::ArrayXf values) {
+  for (int n = 0; n + kLanes <= values.size(); n += kLanes) simd::store(simd::exp(simd::load(&values[n])), &values[n]);
+  return values;
+}
+
+// Every pair's slope, and the offset of each category above the lowest.
+struct Curves {
+  Eigen::ArrayXf slope, offset, weight, largest_offset;
+
+  Curves(const std::vector<int>& steps, const float* log_slope, const float* threshold, int thresholds)
+      : slope(padded(steps.size())), offset(padded(thresholds)), largest_offset(steps.size()) {
+    std::copy_n(log_slope, steps.size(), slope.data());
+    slope = kD * exp(slope);
+    for (int c = 0, t = 0; c < steps.size(); ++c) {
+      float sum = 0, largest = 0;
+      for (const int end = t + steps[c]; t < end; ++t) {
+        offset[t] = sum += slope[c] * threshold[t];
+        largest = std::max(largest, std::abs(sum));
+      }
+      largest_offset[c] = largest;
+    }
+    weight = exp(-offset);
+  }
+};
+
+// Returns the log likelihood, and fills in its gradient by the sums. Every derivative is what was observed less what was
+// expected. The sums are a row of abilities and one for each contrast, then the pairs' log slopes, then the thresholds.
+template <bool kProfiled, typename Scores>
+double over_posts(const Scores& scores, const Sums sums) {
+  const auto& [post_pairs, post_ratings, steps, packed, reached, loadings] = scores;
+  const int contrasts = loadings.rows(), ratings = std::accumulate(post_ratings.begin(), post_ratings.end(), 0);
+  const int first_pair = (1 + contrasts) * ratings, first_threshold = first_pair + steps.size();
+  const float* threshold = sums.value + first_threshold;
+  const Curves curves(steps, sums.value + first_pair, threshold, reached.size());
+  const Eigen::Map<const Eigen::ArrayXf> seen(sums.value, first_pair);
+  const float largest_ability = seen.head(ratings).abs().maxCoeff();
+  const float largest_contrast = kProfiled ? seen.tail(first_pair - ratings).abs().maxCoeff() : 0;
+
+  const int* given = packed.data();
+  double log_lik = 0;
+  Totals totals;
+  Expected expected;
+  for (int q = 0, rating = 0, c = 0, t = 0; q < post_pairs.size(); rating += post_ratings[q++]) {
+    const Post post{post_ratings[q], contrasts, ratings, {sums.value + rating, sums.gradient + rating}};
+    for (const int end = c + post_pairs[q]; c < end; t += steps[c++]) {
+      const float slope = curves.slope[c];
+      const float reach = largest_ability + (kProfiled ? largest_contrast * loadings.col(c).template lpNorm<1>() : 0);
+      const Pair pair{steps[c], slope, steps[c] * slope * reach + curves.largest_offset[c], given,
+                      loadings.data() + c * contrasts, &curves.offset[t], &curves.weight[t]};
+      score<kProfiled>(post, pair, totals, expected);
+      given += (post.ratings + kBatch - 1) / kBatch * kWords;
+
+      float expected_to_reach = 0, by_log_slope = expected.residual_x, given_offset = 0;
+      for (int k = pair.steps - 1; k >= 0; --k) {
+        const float height = slope * threshold[t + k], observed = reached[t + k];
+        const float excess = observed - (expected_to_reach += expected.count[k]);
+        given_offset += observed * height;
+        by_log_slope -= excess * height;
+        sums.gradient[first_threshold + t + k] = -slope * excess;
+      }
+      sums.gradient[first_pair + c] = by_log_slope;
+      log_lik -= given_offset;
+    }
+    log_lik += simd::sum(std::exchange(totals.given_x, kZeros));
+  }
+  return log_lik - totals.normaliser.log();
+}
+
+struct Likelihood {
+  double log;
+  Eigen::VectorXd gradient;
+};
+
+// Of the effects that `adding` turns into the sums.
+template <typename Scores>
+Likelihood at(const Scores& scores, const sparse::Matrix& adding, const Eigen::VectorXd& effects) {
+  Eigen::ArrayXf value = padded(adding.rows), gradient = padded(adding.rows);
+  adding.times(effects.data(), value.data());
+  const Sums sums{value.data(), gradient.data()};
+  const bool profiled = std::get<5>(scores).rows() > 0;
+  Likelihood found{profiled ? over_posts<true>(scores, sums) : over_posts<false>(scores, sums),
+                   Eigen::VectorXd::Zero(effects.size())};
+  adding.add_transposed(gradient.data(), found.gradient.data());
+  return found;
 }
 
 }  // namespace partial_credit
-
-template <typename Scores, typename Sums, typename Effects>
-stan::return_type_t<Effects> partial_credit_log_lik(const Scores& scores, const Sums& sums, const Effects& effects_in,
-                                                    std::ostream*) {
-  using namespace stan::math;
-  const auto& effects = to_ref(effects_in);
-  const sparse::Matrix adding = sparse::matrix(sums, effects.size());
-  Eigen::VectorXd gradient = Eigen::VectorXd::Zero(adding.rows());
-  const double log_lik = partial_credit::over_blocks<false>(scores, adding * value_of(effects).eval(), gradient, {});
-
-  auto result = make_partials_propagator(effects);
-  if constexpr (stan::is_autodiff_v<Effects>) partials<0>(result) = (adding.transpose() * gradient).eval();
-  return result.build(log_lik);
-}
-
-template <typename Scores, typename Sums, typename Effects, typename Loadings, typename Profiled>
-stan::return_type_t<Effects> profiled_log_lik(const Scores& scores, const Sums& sums, const Effects& effects_in,
-                                              const std::vector<int>& candidate, const Loadings& loadings,
-                                              const Profiled& profiles, std::ostream*) {
-  using namespace stan::math;
-  using namespace partial_credit;
-  check_less_or_equal("profiled_log_lik", "contrasts", profiles.cols(), kMaxContrasts);
-  const auto& effects = to_ref(effects_in);
-  const sparse::Matrix adding = sparse::matrix(sums, effects.size());
-  Eigen::VectorXd gradient = Eigen::VectorXd::Zero(adding.rows());
-  const Eigen::MatrixXd value = value_of(profiles).transpose();
-  // It is kept between calls, since the system would otherwise take its pages back each time.
-  static thread_local std::vector<Lanes> by_lane;
-  by_lane.assign(value.size(), kZeros);
-  const Profiles laid{int(value.rows()), candidate.data(), loadings.data(), value.data(), value.cwiseAbs().maxCoeff(),
-                      by_lane.data()};
-  const double log_lik = over_blocks<true>(scores, adding * value_of(effects).eval(), gradient, laid);
-
-  auto result = make_partials_propagator(effects, profiles);
-  if constexpr (stan::is_autodiff_v<Effects>) {
-    Eigen::MatrixXd summed(value.rows(), value.cols());
-    std::transform(by_lane.begin(), by_lane.end(), summed.data(), simd::sum);
-    partials<0>(result) = (adding.transpose() * gradient).eval();
-    partials<1>(result) = Eigen::MatrixXd(summed.transpose());
-  }
-  return result.build(log_lik);
-}

@@ -3,7 +3,7 @@
 //
 // What is sampled differs from the model's effects in two ways, neither of which changes the posterior:
 // - Pooled effects are partly centred: see pooling.stan.
-// - Items and clusters are sampled as the scores see them, on average over their raters and performances.
+// - Items and clusters are sampled as the scores see them, on average over their raters, takers and performances.
 //   Their priors go on what is left once those averages are taken off.
 functions {
   #include functions.stan
@@ -13,17 +13,15 @@ functions {
 data {
   #include scores.stan
   #include terms.stan
-  int<lower=1> J, G, S, I, Q, M;  // candidates, clusters, stations, items, posts, and effects that add to ratings
-  int<lower=0> P, V;              // performances (none with one station), and items' free steps
+  int<lower=1> J, G, S, I, M;  // candidates, clusters, stations, items, and effects that add to ratings
+  int<lower=0> P, V;           // performances (none with one station), and items' free steps
   array[J] int candidate_cluster;
   array[I] int item_station;
   array[I + V] int logit_item;
   array[M] int of_ratings;
-  vector[S] station_performances;
+  array[Q] int post_station;
 
-  int<lower=0> E, R, U;  // contrasts between domains, ratings that have them, and profiles' values that move a whole rating
-  array[R] int rating_candidate;
-  matrix[E, C] loadings;
+  int<lower=0> E, U;  // contrasts between domains, and profiles' values that move a whole rating
   array[U] int of_profiles;
 
   // These are rough, and used only in the centring.
@@ -47,21 +45,24 @@ data {
   vector[A] origin_weights;
   real origin_width;
 
-  array[2] int n_means, n_post_items, n_cluster_posts, n_unseen_form, n_form_parts, n_item_basis, n_anchor_means;
+  array[2] int n_means, n_post_items, n_cluster_posts, n_form_levels, n_form_parts, n_item_basis, n_anchor_means;
+  array[2] int n_cluster_basis, n_station_clusters;
   tuple(vector[n_anchor_means[1]], array[n_anchor_means[1]] int, array[n_anchor_means[2]] int) anchor_means;
   tuple(vector[n_means[1]], array[n_means[1]] int, array[n_means[2]] int) means;
   tuple(vector[n_post_items[1]], array[n_post_items[1]] int, array[n_post_items[2]] int) post_items;
   tuple(vector[n_cluster_posts[1]], array[n_cluster_posts[1]] int, array[n_cluster_posts[2]] int) cluster_posts;
-  tuple(vector[n_unseen_form[1]], array[n_unseen_form[1]] int, array[n_unseen_form[2]] int) unseen_form;
+  tuple(vector[n_form_levels[1]], array[n_form_levels[1]] int, array[n_form_levels[2]] int) form_levels;
   tuple(vector[n_form_parts[1]], array[n_form_parts[1]] int, array[n_form_parts[2]] int) form_parts;
   tuple(vector[n_item_basis[1]], array[n_item_basis[1]] int, array[n_item_basis[2]] int) item_basis;
+  tuple(vector[n_cluster_basis[1]], array[n_cluster_basis[1]] int, array[n_cluster_basis[2]] int) cluster_basis;
+  tuple(vector[n_station_clusters[1]], array[n_station_clusters[1]] int, array[n_station_clusters[2]] int) station_clusters;
 }
 parameters {
   vector[K + 1] spread_raw;  // of each term, then of performances
   vector[N] raw;
   vector[P] form_raw;
-  sum_to_zero_vector[G] cluster_level;
-  vector[S] station_mean;
+  vector[G - 1] cluster_raw;
+  vector[S] station_mean_raw;
   vector[I + V] item_logit;
   sum_to_zero_vector[I] log_slope;
   vector[E > 0] domain_spread_raw;
@@ -96,6 +97,7 @@ model {
 
   // Candidates lie about their cluster's mean.
   vector[G] cluster_harshness = times(cluster_posts, harshness) - tail(added, G);
+  vector[G] cluster_level = times(cluster_basis, cluster_raw);
   vector[G] cluster_mean = cluster_level + cluster_harshness - mean(cluster_harshness);
   effect[1 : J] += cluster_mean[candidate_cluster];
   cluster_mean ~ normal(0, 0.5);
@@ -104,16 +106,16 @@ model {
   // what they suggest: the marks in units of the post's slope, plus the post's harshness, less that prediction.
   real narrow = inv_sqrt(inv_square(luck) + on_performance), trust = square(narrow) * on_performance;
   vector[Q] unit = exp(-times(post_items, log_discrimination) - to_post_slope);
-  vector[S] level = times(unseen_form, form_raw);
-  vector[M + U] predicted = append_row(effect[of_ratings], to_vector(profiles)[of_profiles]);
-  vector[P] form = plus_transposed([narrow]', {P}, form_raw, form_parts,
-    append_row((luck - narrow) * level, trust * append_row(append_row(unit, harshness), predicted)));
-  if (P > 0) target += -0.5 * dot_self(form) / square(luck) + (P - S) * log(narrow / luck);
+  vector[S] level = times(form_levels, form_raw), takers = times(station_clusters, cluster_level);
+  vector[2 * Q + M + U] suggested = append_row(
+    append_row(trust * unit, trust * harshness + (trust * takers + (luck - narrow) * level)[post_station]),
+    trust * append_row(effect[of_ratings], to_vector(profiles)[of_profiles]));
 
   // The scores fix how often each mark is given. With a gentle slope, that takes thresholds far apart.
   vector[I] log_per_logit = 0.5 * log(exp(-2 * log_slope) + 0.5);
   vector[I + V] thresholds = times(item_basis, item_logit .* exp(log_per_logit[logit_item])) - to_thresholds;
-  vector[I] difficulty = head(thresholds, I) + (luck * level ./ sqrt(station_performances))[item_station];
+  vector[S] station_mean = station_mean_raw + takers;
+  vector[I] difficulty = head(thresholds, I) + (luck * level + takers)[item_station];
   vector[V] item_step = tail(thresholds, V);
   target += sum(log_per_logit[logit_item]);
   station_mean ~ std_normal();
@@ -146,10 +148,8 @@ model {
     // Both years' values are noisy. With no Jacobian the unit comes out too small, and with a whole one too large.
     target += 0.5 * (sum(log_units[anchor_station]) + sum(log_units[step_station]));
   }
-  if (E > 0) {
-    target += temperature * profiled_log_lik(scores, sums, append_row(append_row(of_items, effect), form),
-                                             rating_candidate, loadings, profiles);
-  } else {
-    target += temperature * partial_credit_log_lik(scores, sums, append_row(append_row(of_items, effect), form));
-  }
+  vector[2] found = with_form(scores, sums, append_row(append_row(of_items, effect), to_vector(profiles)), narrow, form_raw,
+                              form_parts, suggested);
+  target += temperature * found[1];
+  if (P > 0) target += -0.5 * found[2] / square(luck) + (P - S) * log(narrow / luck);
 }

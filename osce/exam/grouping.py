@@ -1,12 +1,13 @@
 """Sparse matrices for values that fall into numbered groups."""
 
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import block_diag, coo_array, csr_array, diags_array, hstack
+from scipy.sparse import block_diag, coo_array, csr_array, diags_array, eye_array, hstack, kron
 from scipy.sparse.csgraph import connected_components
 
 from osce.exam.tables import categorical
@@ -48,15 +49,17 @@ def components(left: Indices, right: Indices) -> tuple[Indices, Indices]:
     return labels[:lefts], labels[lefts:]
 
 
-def laid_out(matrix: Sparse) -> tuple[Any, Any, Any]:
+def _laid_out(matrix: Sparse) -> tuple[Any, Any, Any]:
     """As stan/functions.stan takes a sparse matrix."""
-    return matrix.data, matrix.indices, matrix.indptr
+    lengths = np.diff(matrix.indptr)
+    starts = np.flatnonzero(np.diff(lengths, prepend=-1))
+    return matrix.data, matrix.indices, np.column_stack([np.diff(starts, append=len(lengths)), lengths[starts]]).ravel()
 
 
 def for_stan(matrices: dict[str, Sparse]) -> dict[str, Any]:
     """Each matrix under its name, and the lengths of its parts under n_NAME, which Stan needs to declare it."""
-    lengths = {f"n_{name}": [matrix.nnz, matrix.shape[0] + 1] for name, matrix in matrices.items()}
-    return {name: laid_out(matrix) for name, matrix in matrices.items()} | lengths
+    parts = {name: _laid_out(matrix) for name, matrix in matrices.items()}
+    return parts | {f"n_{name}": [len(values), len(runs)] for name, (values, _, runs) in parts.items()}
 
 
 def means_of(values: Floats | Indices, group: Indices) -> Floats:
@@ -79,7 +82,9 @@ def contrasts(group: Indices) -> Sparse:
     """An orthonormal basis of the values that sum to zero in each group, so it adds no correlation."""
     if len(group) == 0:
         return csr_array((0, 0))
-    by_group = csr_array(block_diag([_halves(size) for size in np.bincount(group).tolist()]))
+    # Scipy is slow to join many blocks, so each run of groups of one size is made at once.
+    sizes = groupby(np.bincount(group).tolist())
+    by_group = csr_array(block_diag([kron(eye_array(len(list(run))), _halves(size), "csr") for size, run in sizes]))
     return by_group[np.argsort(np.argsort(group, kind="stable"))]
 
 

@@ -26,7 +26,7 @@ from osce.irt.design import Design, run_starts, runs
 from osce.irt.models import Model
 from osce.irt.parameters import of_items
 from osce.irt.posterior import Draws
-from osce.irt.programs.blocks import score_data
+from osce.irt.programs.scores import score_data
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,11 @@ class Paper:
         self._log_alphas = _Stack(self._slopes(), len(design.pair_steps))
 
     def stan_data(self) -> dict[str, Any]:
-        abilities = eye_array(len(self.design.candidates), self._effects.basis.shape[0])
+        abilities = membership(self.design.posts.rating_candidate, self._effects.basis.shape[0])
         rows: list[list[Any]] = [[abilities, None], [None, self._log_alphas.adding], [self._effects.adding, None]]
         sums = csr_array(block_array(rows))
         return (
-            score_data(self.design, self.design.candidate, sums, self.temperature)
+            score_data(self.design, sums, self.temperature)
             | self._effects.sizes("E")
             | self._log_alphas.sizes("A")
             | for_stan(self._effects.matrices("effect") | self._log_alphas.matrices("log_alpha"))

@@ -23,11 +23,12 @@ from osce.irt.curves import D
 from osce.irt.design import Design
 from osce.irt.parameters import of_items
 from osce.irt.posterior import Draws
-from osce.irt.programs.blocks import score_data
+from osce.irt.programs.clusters import Clusters
 from osce.irt.programs.link import Link
-from osce.irt.programs.pooling import Pool, Pools, centred, levels, spreads, width
+from osce.irt.programs.pooling import Pool, Pools, centred, spreads, width
 from osce.irt.programs.profiles import Profiles
 from osce.irt.programs.rough import Rough
+from osce.irt.programs.scores import score_data
 from osce.irt.programs.terms import Place, Term, spread_names, terms_of
 
 _SPREAD_SCALE = 0.5
@@ -45,12 +46,11 @@ class Pooled:
         self._kept = slice(None if len(posts.stations) > 1 else 0)
         self._cluster = design.links.candidate_cluster
         self._logit_item = np.repeat(np.arange(len(design.items)), design.item_steps)
-        self._item_basis = zero_sum_runs(design.item_steps)
-        self._station_performances = np.bincount(posts.performance_station)
-        self._unseen_form = levels(posts.performance_station[self._kept], len(posts.stations))
+        self._item_basis, self._rater_basis = zero_sum_runs(design.item_steps), zero_sum_runs(design.use_steps)
+        self._form_levels = averaging(posts.performance_station[self._kept], len(posts.stations))
         self._performance_means = averaging(posts.rating_performance)[self._kept]
         self._post_items = averaging(design.pair_post) @ membership(design.pair_item)
-        self._cluster_posts = averaging(self._cluster[posts.rating_candidate]) @ membership(posts.rating_post)
+        self._clusters = Clusters.of(design)
         self._rough = Rough.of(design)
         self._matrices = {term: term.matrix(design) for term in terms}
         self.pools = Pools({term.name: self._pool(term) for term in terms})
@@ -79,26 +79,29 @@ class Pooled:
 
     @cached_property
     def _on_performance(self) -> float:
-        return float(self._information["rating"].sum() / self._station_performances.sum())
+        return float(self._information["rating"].sum() / len(self.design.posts.performance_station))
 
     @cached_property
     def _luck_share(self) -> Floats:
         """For each term that moves whole ratings, one over the number of performances that an effect touches."""
         post = membership(self.design.posts.rating_post)
-        touched = self._performance_means @ (self._adding("rating") + post @ self._adding("post"))
+        touched = self._performance_means @ (self._adding["rating"] + post @ self._adding["post"])
         counts = np.bincount(self.pools.term[touched.indices], minlength=len(self.terms))
         return np.divide(self.pools.sizes, counts, out=np.zeros(len(counts)), where=counts > 0)
 
-    def _adding(self, place: Place) -> Sparse:
-        """The matrix from every term's effects to what they add at one place."""
-        rows = len(self._information[place])
-        parts = [m if term.adds_to == place else csr_array((rows, m.shape[1])) for term, m in self._matrices.items()]
-        return csr_array(hstack(parts))
+    @cached_property
+    def _adding(self) -> dict[Place, Sparse]:
+        """For each place, the matrix from every term's effects to what they add there."""
+
+        def at(place: Place, rows: int) -> list[Sparse]:
+            return [m if term.adds_to == place else csr_array((rows, m.shape[1])) for term, m in self._matrices.items()]
+
+        return {place: csr_array(hstack(at(place, len(rows)))) for place, rows in self._information.items()}
 
     @cached_property
     def _locations(self) -> Sparse:
         """The matrix from the effects to what they add to all the thresholds of each pair."""
-        return membership(self.design.pair_post) @ self._adding("post") + self._adding("pair")
+        return membership(self.design.pair_post) @ self._adding["post"] + self._adding["pair"]
 
     @cached_property
     def _means(self) -> dict[str, Sparse]:
@@ -106,22 +109,22 @@ class Pooled:
         design, posts = self.design, self.design.posts
         items, own = averaging(design.pair_item), averaging(design.pair_post)
         # Abilities are left out, since clusters have means of their own.
-        ratings = self._adding("rating") @ diags_array((self.pools.term > 0).astype(float))
+        ratings = self._adding["rating"] @ diags_array((self.pools.term > 0).astype(float))
         stations = averaging(posts.station[posts.rating_post]) @ ratings
-        steps = self._item_basis.T @ averaging(design.threshold_item_step) @ self._adding("threshold")
+        steps = self._item_basis.T @ averaging(design.threshold_item_step) @ self._adding["threshold"]
         return {
             "difficulty": items @ self._locations - stations[design.item_station],
             # The bases of steps are orthogonal, so most of their products are only rounding error.
             "item_step": csr_array(steps.multiply(abs(steps) > 1e-12)),
-            "slope": items @ self._adding("slope"),
+            "slope": items @ self._adding["slope"],
             "post": own @ self._locations,
-            "post_slope": own @ self._adding("slope"),
+            "post_slope": own @ self._adding["slope"],
             "cluster": averaging(self._cluster[posts.rating_candidate]) @ ratings,
         }
 
     @cached_property
     def _of_ratings(self) -> Indices:
-        return np.unique(self._adding("rating").indices).astype(np.intp)
+        return np.unique(self._adding["rating"].indices).astype(np.intp)
 
     @cached_property
     def _of_profiles(self) -> Indices:
@@ -129,11 +132,12 @@ class Pooled:
 
     @cached_property
     def _form_parts(self) -> Sparse:
-        """For each performance: its station's level, its posts' marks and harshness, less its ratings' effects."""
+        """A row for each performance: its posts' marks and harshness, less its ratings' effects."""
         post = membership(self.design.posts.rating_post)
-        predicted = (self._adding("rating")[:, self._of_ratings], self.profiles.on_ratings()[:, self._of_profiles])
-        parts = (diags_array(self._rough.logit) @ post, post, -hstack(predicted))
-        return csr_array(vstack([self._unseen_form, *((self._performance_means @ part).T for part in parts)]))
+        predicted = (self._adding["rating"][:, self._of_ratings], self.profiles.on_ratings()[:, self._of_profiles])
+        return self._performance_means @ csr_array(
+            hstack([diags_array(self._rough.logit) @ post, post, -hstack(predicted)])
+        )
 
     @cached_property
     def _whitening(self) -> Sparse:
@@ -147,14 +151,16 @@ class Pooled:
         return csr_array(vstack([averaging(self._logit_item), self._item_basis.T]) @ block_diag(roots))
 
     def _sums(self) -> Sparse:
-        """Rows for ratings, log slopes and thresholds. Columns for items' parameters, the effects and form."""
+        """Rows for ratings, their profiles, log slopes and thresholds. Columns for items, effects, profiles and form."""
         design = self.design
         item, pair = membership(design.pair_item), design.threshold_pair
         item_step = membership(design.threshold_item_step) @ self._item_basis
+        form = membership(design.posts.rating_performance)[:, self._kept]
         rows: list[list[Any]] = [
-            [None, None, None, self._adding("rating"), membership(design.posts.rating_performance)[:, self._kept]],
-            [None, None, item, self._adding("slope"), None],
-            [item[pair], item_step, None, self._locations[pair] + self._adding("threshold"), None],
+            [None, None, None, self._adding["rating"], None, form],
+            [None, None, None, None, self.profiles.of_ratings(), None],
+            [None, None, item, self._adding["slope"], None, None],
+            [item[pair], item_step, None, self._locations[pair] + self._adding["threshold"], None, None],
         ]
         return csr_array(block_array(rows))
 
@@ -165,7 +171,6 @@ class Pooled:
             "G": self._cluster.max() + 1,
             "S": len(posts.stations),
             "I": len(design.items),
-            "Q": len(posts),
             "M": len(self._of_ratings),
             "U": len(self._of_profiles),
             "P": self._performance_means.shape[0],
@@ -175,32 +180,33 @@ class Pooled:
             "logit_item": self._logit_item + 1,
             "of_ratings": self._of_ratings + 1,
             "of_profiles": self._of_profiles + 1,
-            "station_performances": self._station_performances,
+            "post_station": posts.station + 1,
             "on_performance": self._on_performance,
             "luck_share": self._luck_share,
         }
         matrices = {
             "means": csr_array(vstack(list(self._means.values()))),
             "post_items": self._post_items,
-            "cluster_posts": self._cluster_posts,
-            "unseen_form": self._unseen_form,
+            "cluster_posts": self._clusters.posts,
+            "cluster_basis": self._clusters.basis,
+            "station_clusters": self._clusters.at_stations,
+            "form_levels": self._form_levels,
             "form_parts": self._form_parts,
             "item_basis": self._whitening,
         }
-        scores = score_data(design, posts.score_rating, self._sums(), self.temperature)
+        scores = score_data(design, self._sums(), self.temperature, self.profiles.pair_loadings)
         parts = self.pools.stan_data() | self.profiles.stan_data() | self.link.stan_data()
         return scores | parts | data | for_stan(matrices)
 
     def variances(self) -> Floats:
         """A first guess at each sampled value's variance, so that warm-up need not start by crawling."""
-        design, clusters = self.design, self._cluster.max() + 1
+        design = self.design
         sizes = np.append(self.pools.sizes, self._performance_means.shape[0])
         item = 1 / (1 + self.temperature * np.bincount(design.pair_item, design.pair_scores) / 4)
-        cluster = np.full(clusters - 1, 0.2 * clusters / len(design.posts.rating_post))
         stations, logits = 1 / (1 + np.bincount(design.item_station)), np.ones(len(self._logit_item))
         pooled = (1 / (1 + sizes), np.ones(sizes.sum()))
         further = self.profiles.variances(), self.link.variances()
-        return np.concatenate([*pooled, cluster, stations, logits, item[1:], *further])
+        return np.concatenate([*pooled, self._clusters.variances, stations, logits, item[1:], *further])
 
     def effects(self, sampled: dict[str, Floats]) -> dict[str, Floats]:
         """The model block of the Stan program, for every draw. `pooled` is every term's effects, end to end."""
@@ -211,22 +217,25 @@ class Pooled:
         added = {name: times(matrix, pooled) for name, matrix in self._means.items()}
         harshness = added["post"] - self._post_items @ added["difficulty"]
         log_discrimination = sampled["log_slope"] - centred(added["slope"])
-        cluster_mean = sampled["cluster_level"] + centred(self._cluster_posts @ harshness - added["cluster"])
+        cluster_level = self._clusters.basis @ sampled["cluster_raw"]
+        cluster_mean = cluster_level + centred(self._clusters.posts @ harshness - added["cluster"])
         pooled[: len(self._cluster)] += cluster_mean[self._cluster]
 
-        narrow, level = width(luck, self._on_performance), self._unseen_form @ sampled["form_raw"]
+        narrow, level = width(luck, self._on_performance), self._form_levels @ sampled["form_raw"]
+        trust, takers = narrow**2 * self._on_performance, self._clusters.at_stations @ cluster_level
         unit = np.exp(-times(self._post_items, log_discrimination) - added["post_slope"])
-        predicted = (pooled[self._of_ratings], profiles["profile"][self._of_profiles])
-        suggested = narrow**2 * self._on_performance * np.vstack([unit, harshness, *predicted])
-        form = narrow * sampled["form_raw"] + self._form_parts.T @ np.vstack([(luck - narrow) * level, suggested])
+        of_posts = trust * harshness + (trust * takers + (luck - narrow) * level)[self.design.posts.station]
+        predicted = (trust * pooled[self._of_ratings], trust * profiles["profile"][self._of_profiles])
+        form = narrow * sampled["form_raw"] + self._form_parts @ np.vstack([trust * unit, of_posts, *predicted])
 
         per_logit = np.sqrt(np.exp(-2 * sampled["log_slope"]) + 0.5)[self._logit_item]
         thresholds = times(self._whitening, sampled["item_logit"] * per_logit)
         difficulty, item_step = np.split(thresholds, [len(log_discrimination)])
-        difficulty += (luck * level / np.sqrt(self._station_performances)[:, None])[self.design.item_station]
+        difficulty += (luck * level + takers)[self.design.item_station]
         found = profiles | {
             "pooled": pooled,
             "form": form,
+            "station_mean": sampled["station_mean_raw"] + takers,
             "difficulty": difficulty - added["difficulty"],
             "item_step": item_step - added["item_step"],
             "log_discrimination": log_discrimination,
@@ -242,14 +251,14 @@ class Pooled:
         location = (effects["difficulty"] - origin)[design.pair_item] + self._locations @ pooled
         draws = Draws(
             ability=terms["ability"] - origin,
-            severity=links.over_posts @ links.knowable @ terms["severity"][design.posts.rater],
+            severity=links.over_posts @ (links.knowable @ terms["severity"][design.posts.rater]),
             difficulty=group_means(location, design.pair_item),
             location=location,
             log_discrimination=effects["log_discrimination"],
             log_consistency=terms["consistency"],
             item_step=times(self._item_basis, effects["item_step"]),
-            rater_step=times(zero_sum_runs(design.use_steps), terms["step"]),
-            performance=self._performance_means @ self._adding("rating") @ pooled - origin + effects["form"],
+            rater_step=times(self._rater_basis, terms["step"]),
+            performance=self._performance_means @ (self._adding["rating"] @ pooled) - origin + effects["form"],
             spreads=effects["spreads"],
             **self.profiles.of_domains(effects, terms["ability"] - origin),
         )

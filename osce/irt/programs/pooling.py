@@ -36,6 +36,7 @@ class Pools:
             if pool.centred_in is not None:
                 group[self.term == number] = pool.centred_in + group.max() + 1
         self._centred, self._group = np.flatnonzero(group >= 0), group[group >= 0]
+        self._group_means = averaging(self._group)
 
     def stan_data(self) -> dict[str, Any]:
         data = {
@@ -49,13 +50,13 @@ class Pools:
             "centred": self._centred + 1,
             "centred_group": self._group + 1,
         }
-        return data | for_stan({"unseen": self.unseen, "group_means": averaging(self._group)})
+        return data | for_stan({"unseen": self.unseen, "group_means": self._group_means})
 
     def effects(self, raw: Floats, spread: Floats, more_error: Floats | float = 0) -> Floats:
         """The effects that `raw` stands for. `spread` and `more_error`, a variance, have a row for each term."""
         narrow = width(spread, 1 / (self._error_variance[:, None] + more_error))
         effects = narrow[self.term] * raw + self.unseen.T @ ((spread - narrow)[self._unseen_term] * (self.unseen @ raw))
-        effects[self._centred] -= times(averaging(self._group), effects[self._centred])[self._group]
+        effects[self._centred] -= times(self._group_means, effects[self._centred])[self._group]
         return np.asarray(effects)
 
     def by_name(self, effects: Floats) -> dict[str, Floats]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from osce.exam.grouping import Floats, Sparse, group_means, group_sums, means_of
+from osce.exam.grouping import Floats, Sparse, group_means, group_sums, means_of, membership
 from osce.irt.curves import D
 from osce.irt.design import Design
 from osce.irt.programs.pooling import centred, spreads
@@ -21,10 +21,10 @@ class Profiles:
     def __init__(self, design: Design, rough: Rough, temperature: float, on_performance: float) -> None:
         """`on_performance` is roughly what the scores say about one performance."""
         self.design, self._candidates, self.contrasts = design, len(design.candidates), design.loadings.shape[1]
-        posts, self._pair_loadings = design.posts, design.loadings[design.pair_item]
-        self._post_loadings = group_means(self._pair_loadings, design.pair_post)
+        posts, self.pair_loadings = design.posts, design.loadings[design.pair_item]
+        self._post_loadings = group_means(self.pair_loadings, design.pair_post)
         # Within a rating, domains are set directly against each other.
-        within = self._pair_loadings - self._post_loadings[design.pair_post]
+        within = self.pair_loadings - self._post_loadings[design.pair_post]
         information = temperature * D**2 * rough.variance * (within.T * design.pair_scores) @ within
         evidence = temperature * D * group_sums(within[design.pair] * rough.residual[:, None], design.candidate)
         # Between performances, luck comes in the way.
@@ -45,15 +45,13 @@ class Profiles:
         places = rating, contrast * self._candidates + posts.rating_candidate[rating]
         return csr_array((loadings[rating, contrast], places), shape=(len(loadings), columns))
 
+    def of_ratings(self) -> Sparse:
+        """The matrix from the profiles to each contrast of each rating's candidate."""
+        firsts = self._candidates * np.arange(self.contrasts)[:, None]
+        return membership((firsts + self.design.posts.rating_candidate).ravel(), self.contrasts * self._candidates)
+
     def stan_data(self) -> dict[str, Any]:
-        candidate = self.design.posts.rating_candidate[: None if self.contrasts else 0]
-        sizes = {"E": self.contrasts, "R": len(candidate)}
-        return sizes | {
-            "rating_candidate": candidate,
-            "loadings": self._pair_loadings.T,
-            "on_profile": self._information,
-            "evidence": self._evidence,
-        }
+        return {"E": self.contrasts, "on_profile": self._information, "evidence": self._evidence}
 
     def variances(self) -> Floats:
         """Of the spread, the shape's diagonal, the tilt, the rest of the shape, and the profiles."""

@@ -13,6 +13,7 @@ from scipy.special import ndtri
 
 from osce.exam.grouping import Floats, Indices
 from osce.findings.about_sampling import MAX_RHAT, MIN_ESS, Convergence, Parameter
+from osce.runtime.cores import on_every_core
 
 _AT_ONCE = 100
 
@@ -21,17 +22,19 @@ def convergence(
     reported: dict[str, Floats], chains: int, divergences: int, parameter: Callable[[str, int], Parameter]
 ) -> Convergence:
     """`parameter` says what a row of one of the reported arrays is."""
-    draws, found, places = next(iter(reported.values())).shape[1], [], []
-    checks = partial(Convergence, divergences=divergences, draws=draws)
-    for name, rows in _free_rows(reported):
-        values = reported[name][rows].reshape(len(rows), chains, -1)
-        if len(stuck := rows[(np.ptp(values, axis=2) == 0).any(axis=1)]):
-            return checks(worst=parameter(name, int(stuck[0])))
-        found.append(rhat_and_ess(values))
-        places += [(name, row) for row in rows.tolist()]
-    if not found:
+    checks = partial(Convergence, divergences=divergences, draws=next(iter(reported.values())).shape[1])
+    batches = list(_free_rows(reported))
+    places = [(name, row) for name, rows in batches for row in rows.tolist()]
+
+    def by_chain(batch: tuple[str, Indices]) -> Floats:
+        return reported[batch[0]][batch[1]].reshape(len(batch[1]), chains, -1)
+
+    if not batches:
         return checks()
-    rhat, bulk, tail = np.concatenate(found, axis=1)
+    stuck = np.concatenate([(np.ptp(by_chain(batch), axis=2) == 0).any(axis=1) for batch in batches])
+    if stuck.any():
+        return checks(worst=parameter(*places[stuck.argmax()]))
+    rhat, bulk, tail = np.concatenate(on_every_core(lambda batch: rhat_and_ess(by_chain(batch)), batches), axis=1)
     failed = rhat.argmax() if rhat.max() >= MAX_RHAT else bulk.argmin() if bulk.min() < MIN_ESS else None
     worst = None if failed is None else parameter(*places[failed])
     return checks(rhat_max=rhat.max(), ess_min=bulk.min(), ess_tail_min=tail.min(), worst=worst)

@@ -1,5 +1,6 @@
 """Draws from a model's posterior: sample, check, and sample longer if need be."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +16,10 @@ from osce.irt.programs.paper import Paper
 from osce.irt.programs.pooled import Pooled
 from osce.irt.sampling.diagnostics import convergence
 from osce.irt.sampling.sampler import Effort, Progress, Report, sample
+from osce.runtime.cores import cores, on_every_core
 
 Found_co = TypeVar("Found_co", covariant=True)
-_DRAWS_AT_ONCE = 100
+_DRAWS_AT_ONCE = 50
 
 
 class Coordinates(Protocol[Found_co]):
@@ -62,7 +64,7 @@ class Sampler:
     ) -> Posterior[Found_co]:
         """The first run in which all that is `reported` converges, or else the last."""
         data, variances = coordinates.stan_data(), coordinates.variances()
-        usual, longer = _efforts(len(variances))
+        usual, longer = _efforts(len(variances), cores())
         for label, effort in (("Sampling", self.first or usual), ("Sampling again, for longer", self.longer or longer)):
             run = sample(coordinates.program, data, variances, effort, self.seed, self.cache, self.report, label)
             self.report(Progress("Checking convergence"))
@@ -75,27 +77,36 @@ class Sampler:
         return Posterior(draws, values, checks, run.software)
 
 
-def _efforts(sampled: int) -> tuple[Effort, Effort]:
+def _efforts(sampled: int, cores: int) -> tuple[Effort, Effort]:
     """The usual run, and the longer one for when that falls short."""
     # In a small exam draws are cheap, and a few raters say little about their spread.
-    draws = 1000 if sampled < 1500 else 600
+    draws = min(max(100 * round(45_000 / sampled), 600), 1500)
+    # A large exam's posterior is nearly normal. Longer steps then cross it in as many gradients, though fewer are exact.
+    accept = round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.6), 0.8), 2)
     # A national exam's draws must still fit in memory.
-    more = 4 if sampled < 30_000 else 3
-    return Effort(warmup=150, draws=draws, accept=0.8), Effort(warmup=500, draws=more * draws, accept=0.9)
+    longer = Effort(warmup=500, draws=(4 if sampled < 30_000 else 3) * min(draws, 1000), accept=0.9)
+    # Spare cores get chains of their own. Each is shorter, but not in proportion, since R-hat needs long chains.
+    chains = min(max(cores, 4), 8) if sampled > 3000 else 4
+    return Effort(150, round(draws * (4 / chains) ** 0.6), accept, chains), longer
 
 
 def _transformed(coordinates: Coordinates[Found_co], sampled: dict[str, Floats]) -> Found_co:
     """A few draws at a time, and kept in single precision: a national exam has 200 million values."""
-    count, arrays = next(iter(sampled.values())).shape[1], {}
-    for start in range(0, count, _DRAWS_AT_ONCE):
+    count = next(iter(sampled.values())).shape[1]
+
+    def part(some: slice) -> Found_co:
+        return coordinates.draws(_Sampled({name: values[:, some].astype(float) for name, values in sampled.items()}))
+
+    def fill(start: int) -> None:
         some = slice(start, start + _DRAWS_AT_ONCE)
-        part = coordinates.draws(_Sampled({name: values[:, some].astype(float) for name, values in sampled.items()}))
-        for name, values in vars(part).items():
-            if name not in arrays:
-                arrays[name] = np.empty((len(values), count), np.float32)
+        for name, values in vars(part(some)).items():
             arrays[name][:, some] = values
+
+    first = part(slice(1))
+    arrays = {name: np.empty((len(values), count), np.float32) for name, values in vars(first).items()}
+    on_every_core(fill, range(0, count, _DRAWS_AT_ONCE))
     sampled.clear()
-    return type(part)(**arrays)
+    return type(first)(**arrays)
 
 
 class _Sampled(dict[str, Floats]):

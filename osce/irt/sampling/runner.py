@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -13,15 +12,12 @@ import cmdstanpy
 from osce.irt.sampling.sampler import DATA, FAILURE, JOB, METRIC, OUTCOME, STAGE
 from osce.irt.sampling.toolchain import compiled
 from osce.runtime.conda import InstallError
+from osce.runtime.cores import cores
 from osce.runtime.exiting import exit_quickly
 
 
 def _announce(stage: str) -> None:
     print(f"{STAGE}{stage}", flush=True)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _sample(executable: Path, job: dict[str, Any], folder: Path) -> None:
@@ -31,7 +27,7 @@ def _sample(executable: Path, job: dict[str, Any], folder: Path) -> None:
         inv_metric=str(folder / METRIC),
         output_dir=folder,
         # On three cores, four chains at once end sooner than three and then one.
-        parallel_chains=chains if chains % _cores() else _cores(),
+        parallel_chains=chains if chains % cores() else cores(),
         show_console=True,
         **job["options"],
     )

@@ -24,6 +24,8 @@ STAGE = "Stage: "
 SCRATCH = "osce-fit-"
 DISK_FULL = "Stan's draws could not all be written. Make room for scratch files, or set TMPDIR to a larger disk."
 PROGRAMS = ("pooled", "paper")
+# Stan frees its long vectors at every step. Left to itself, glibc gives the memory back and has to fault it in again.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 _ITERATION = re.compile(r"Chain \[(\d+)\] Iteration:\s*(\d+) / (\d+)")
 
 
@@ -133,9 +135,7 @@ def _run(job: dict[str, Any], folder: Path, report: Report, console: _Console) -
     command = [sys.executable, "-P", "-u", "-m", "osce.irt.sampling.runner", str(folder)]
     log = folder / "console.txt"
     with log.open("wb") as output, log.open(errors="replace") as lines:
-        runner = Tethered(
-            command, os.environ | {"TMPDIR": str(folder), "OPENBLAS_NUM_THREADS": "1"}, output, scratch=folder
-        )
+        runner = Tethered(command, os.environ | _ENVIRONMENT | {"TMPDIR": str(folder)}, output, scratch=folder)
         try:
             while (code := runner.wait(0.2)) is None:
                 for line in lines.readlines():

@@ -21,8 +21,6 @@ from osce.runtime.shipped import shipped
 CMDSTAN = Package("CmdStan and its compiler", "cmdstan 2.39.*", "cmdstan-2.39")
 _COMPLETE = ".complete"
 _HEADER = "functions.hpp"
-_INCLUDED = ("functions.stan", "scores.stan", "terms.stan", "pooling.stan", "profiles.stan")
-_HEADERS = (_HEADER, "dense.hpp", "sparse.hpp", "lanes.hpp", "partial_credit.hpp")
 # CmdStan's main.o comes prebuilt for any x86 CPU, and takes minutes to rebuild. Wider vectors would
 # change how Eigen allocates, and the two halves of the program would free each other's memory
 # wrongly, so Eigen is held to plain malloc. (Its matrix-matrix products assume more: use none.)
@@ -34,7 +32,7 @@ def _build(program: str, cache: Path, announce: Callable[[str], None]) -> tuple[
     if " " in str(cache):
         raise InstallError(f"Stan cannot build in “{cache}”. Set OSCE_CACHE_DIR to a path with no spaces.")
     activate(cache, announce)
-    sources = [shipped("stan") / name for name in (f"{program}.stan", *_INCLUDED, *_HEADERS)]
+    sources = sorted(shipped("stan").iterdir())
     return sources, cache / "models" / f"{program}-{_build_key(sources)}"
 
 
@@ -54,7 +52,7 @@ def compiled(program: str, cache: Path, announce: Callable[[str], None]) -> Path
         if not complete.exists():
             for source in sources:
                 shutil.copyfile(source, folder / source.name)
-            cmdstanpy.compile_stan_file(folder / sources[0].name, force=True, user_header=folder / _HEADER)
+            cmdstanpy.compile_stan_file(folder / f"{program}.stan", force=True, user_header=folder / _HEADER)
             complete.touch()
     return executable
 

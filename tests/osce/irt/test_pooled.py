@@ -25,8 +25,21 @@ from osce.irt.sampling.toolchain import compiled
 from tests import support
 from tests.support import item_marks, ragged_marks, totals
 
+SINGLE_PRECISION = 5e-4
+"""How far Stan's log density may be from the plain one, which is in double precision."""
 SHARED = ("level", "slope", "stretch")
+
+
+def two_sittings():
+    """Two unlinked circuits share a station, and a third takes another."""
+    circuits = [item_marks(candidates=3, raters=1, items=2, seed=n).assign(station=s) for n, s in enumerate("AAB")]
+    return pd.concat(
+        marks.assign(candidate=marks["candidate"] + f"-{n}", rater=f"R{n}") for n, marks in enumerate(circuits)
+    )
+
+
 EXAMS = {
+    "two sittings": two_sittings(),
     "ragged": ragged_marks(),
     "one station": item_marks(candidates=6, raters=3),
     "one rater, yes or no": item_marks(candidates=6, raters=1).assign(score=lambda marks: marks["score"] // 2, max=1),
@@ -108,9 +121,9 @@ def test_a_new_term_is_one_entry_and_needs_no_new_stan(stan, exam):
 
 
 def pooled_case(data):
-    sizes = {"spread_raw": data["K"] + 1, "raw": data["N"], "form_raw": data["P"], "cluster_level": data["G"] - 1}
-    sizes |= {"station_mean": data["S"], "item_logit": data["I"] + data["V"], "log_slope": data["I"] - 1}
-    zero_sum = {"cluster_level": 1, "log_slope": 1}
+    sizes = {"spread_raw": data["K"] + 1, "raw": data["N"], "form_raw": data["P"], "cluster_raw": data["G"] - 1}
+    sizes |= {"station_mean_raw": data["S"], "item_logit": data["I"] + data["V"], "log_slope": data["I"] - 1}
+    zero_sum = {"log_slope": 1}
     if count := data["E"]:
         sizes |= {"domain_spread_raw": 1, "shape_diagonal": count, "tilt": count}
         sizes |= {"shape_below": count * (count - 1) // 2, "profile_raw": count * (data["J"] - 1)}
@@ -302,7 +315,7 @@ def check_against_the_plain_density(stan, design, terms, further):
         )
         everyone = np.zeros(len(design.raters), int)
         found["uncentred"] = with_their_mean(found["consistency"], raw["consistency"], spread[3], everyone)
-        return pd.Series(found | {"spreads": spread, "station_mean": named["station_mean"]})
+        return pd.Series(found | {"spreads": spread})
 
     def plain(e):
         pooled = (e.within, e.severity, e.interaction, e.uncentred, e.step, *(e[t.name] for t in terms[5:]), e.form)
@@ -337,7 +350,7 @@ def check_against_the_plain_density(stan, design, terms, further):
         return stan.log_prob(named, data, sig_figs=18).iloc[0]
 
     constants = [by_stan(point).iloc[0] - plain(effects(point)) - log_volume(flat, point) for point in case.points()]
-    assert constants == approx([constants[0]] * 3, abs=1e-5)
+    assert constants == approx([constants[0]] * 3, abs=SINGLE_PRECISION)
     point, move, _ = case.points()
     assert [effects(point)[name].sum() for name in ("log_discrimination", "consistency", "cluster_mean")] == approx(
         [0] * 3
@@ -345,8 +358,9 @@ def check_against_the_plain_density(stan, design, terms, further):
 
     # Stan has its own basis for what sums to zero, so the gradient is tried along everything else.
     move = move * np.repeat([name not in case.zero_sum for name in sizes], list(sizes.values()))
-    slope = (by_stan(point + 1e-6 * move).iloc[0] - by_stan(point - 1e-6 * move).iloc[0]) / 2e-6
-    assert by_stan(point).iloc[1:] @ move == approx(slope, rel=1e-5)
+    # Single precision needs long steps, so the difference is of the fourth order.
+    densities = [by_stan(point + 0.01 * steps * move).iloc[0] for steps in (-2, -1, 1, 2)]
+    assert by_stan(point).iloc[1:] @ move == approx(np.dot([1, -8, 8, -1], densities) / 0.12, rel=1e-4, abs=5e-3)
 
 
 def test_circuits_of_unequal_size_hide_only_what_their_raters_share():

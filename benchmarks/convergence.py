@@ -46,7 +46,7 @@ def varied_exam(seed):
         second = make_exam(**options, seed=seed + 10_000)[0]
         renamed = {name: second[name] + "b" for name in ("candidate", "station", "rater")}
         scores = pd.concat([scores, second.assign(**renamed)])
-    return kind, scores
+    return kind, scores.assign(linking_only=scores["candidate"].str.startswith("Video"))
 
 
 def main(count=50, first_seed=1000):

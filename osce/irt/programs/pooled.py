@@ -66,14 +66,17 @@ class Pooled:
 
     @cached_property
     def _information(self) -> dict[Place, Floats]:
-        """Fisher information on each row, if every slope were 1. It need be right only to a factor of two or so."""
+        """Fisher information on each row, if every slope were 1. It need be right only to a factor of two or so.
+
+        The last three are halved. An effect's mean grows with its spread too, so a small spread then mixes better.
+        """
         design, on_location = self.design, D**2 * self._rough.variance
         rows: dict[Place, tuple[float, Any]] = {
             "rating": (on_location, np.bincount(design.posts.score_rating)),
             "post": (on_location, np.bincount(design.pair_post[design.pair])),
-            "pair": (on_location, design.pair_scores),
-            "threshold": (0.3, design.pair_scores[design.threshold_pair]),
-            "slope": (0.25, design.pair_scores),
+            "pair": (on_location / 2, design.pair_scores),
+            "threshold": (0.15, design.pair_scores[design.threshold_pair]),
+            "slope": (0.125, design.pair_scores),
         }
         return {place: self.temperature * per_score * scores for place, (per_score, scores) in rows.items()}
 
@@ -135,9 +138,8 @@ class Pooled:
         """A row for each performance: its posts' marks and harshness, less its ratings' effects."""
         post = membership(self.design.posts.rating_post)
         predicted = (self._adding["rating"][:, self._of_ratings], self.profiles.on_ratings()[:, self._of_profiles])
-        return self._performance_means @ csr_array(
-            hstack([diags_array(self._rough.logit) @ post, post, -hstack(predicted)])
-        )
+        of_ratings = hstack([diags_array(self._rough.logit) @ post, post, -hstack(predicted)])
+        return self._performance_means @ csr_array(of_ratings)
 
     @cached_property
     def _whitening(self) -> Sparse:
@@ -151,7 +153,7 @@ class Pooled:
         return csr_array(vstack([averaging(self._logit_item), self._item_basis.T]) @ block_diag(roots))
 
     def _sums(self) -> Sparse:
-        """Rows for ratings, their profiles, log slopes and thresholds. Columns for items, effects, profiles and form."""
+        """Rows for ratings, their profiles, log slopes and thresholds. Columns for items, effects, profiles, form."""
         design = self.design
         item, pair = membership(design.pair_item), design.threshold_pair
         item_step = membership(design.threshold_item_step) @ self._item_basis

@@ -80,13 +80,13 @@ class Sampler:
 def _efforts(sampled: int, cores: int) -> tuple[Effort, Effort]:
     """The usual run, and the longer one for when that falls short."""
     # In a small exam draws are cheap, and a few raters say little about their spread.
-    draws = min(max(100 * round(45_000 / sampled), 600), 1500)
-    # A large exam's posterior is nearly normal. Longer steps then cross it in as many gradients, though fewer are exact.
+    draws = 1500 if sampled < 4000 else 1000 if sampled < 7000 else 600
+    # A large exam's posterior is nearly normal, so longer and rougher steps are safe, and each draw goes further.
     accept = round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.6), 0.8), 2)
     # A national exam's draws must still fit in memory.
     longer = Effort(warmup=500, draws=(4 if sampled < 30_000 else 3) * min(draws, 1000), accept=0.9)
     # Spare cores get chains of their own. Each is shorter, but not in proportion, since R-hat needs long chains.
-    chains = min(max(cores, 4), 8) if sampled > 3000 else 4
+    chains = min(max(cores, 4), 8) if sampled >= 4000 else 4
     return Effort(150, round(draws * (4 / chains) ** 0.6), accept, chains), longer
 
 

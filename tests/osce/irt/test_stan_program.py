@@ -150,9 +150,7 @@ def test_the_scores_cannot_see_the_ridges(name):
         (EXAMS["ragged"], 0.5),
         (EXAMS["ragged"], 2.5),
         (crowd(), 0.5),
-        (long_scale(), 0.2),
-        (long_scale(), 0.7),
-        (long_scale(), 3),
+        *((long_scale(), spread) for spread in (0.2, 0.7, 3)),
     ],
 )
 def test_the_likelihood_and_its_gradient_also_where_a_plain_sum_would_overflow(stan, marks, spread):

@@ -44,7 +44,8 @@ def varied_exam(seed):
     scores = make_exam(**options, **kinds[kind], seed=seed)[0]
     if "second day" in kind:
         second = make_exam(**options, seed=seed + 10_000)[0]
-        renamed = {name: second[name] + "b" for name in ("candidate", "station", "rater")}
+        renamed = {name: second[name].str.replace("0", "5", n=1) for name in ("candidate", "rater")}
+        renamed["station"] = second["station"].str.replace("S", "T")
         scores = pd.concat([scores, second.assign(**renamed)])
     return kind, scores.assign(linking_only=scores["candidate"].str.startswith("Video"))
 

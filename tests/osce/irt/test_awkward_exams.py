@@ -1,6 +1,7 @@
 """Shapes of exam that the paper never had, with real Stan."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -61,3 +62,13 @@ def test_score_averaging_gives_mean_marks(fitted):
     model = fitted(SMALL, name="averaging").rater_model
     assert [row.ability for row in model.candidates] == approx(list(50 * SMALL.groupby("candidate")["score"].mean()))
     assert (model.raters, model.items) == ([], [])
+
+
+def test_days_with_no_station_in_common_converge_the_first_time(fitted):
+    """Only the prior says how far apart such days are. Unless items move with their day, chains crawl along that."""
+    days = [item_marks(candidates=30, items=5, raters=2, seed=day).assign(station=f"S{day}") for day in (1, 2)]
+    days = [marks.assign(rater=marks["rater"] + f" {day}") for day, marks in enumerate(days)]
+    days[1]["candidate"] = days[1]["candidate"].str.replace("0", "5", n=1)
+    model = fitted(pd.concat(days)).rater_model
+    assert (model.converged, model.draws) == (True, 6000)
+    assert model.ess_min > 800

@@ -87,7 +87,8 @@ class Unsampled(Sampler):
 
     def posterior(self, coordinates, reported=None):
         data, rng = coordinates.stan_data(), np.random.default_rng(0)
-        sizes = {"spread_raw": data["K"] + 1, "raw": data["N"], "form_raw": data["P"], "cluster_level": data["G"]}
+        sizes = {"spread_raw": data["K"] + 1, "raw": data["N"], "form_raw": data["P"], "cluster_raw": data["G"] - 1}
+        sizes |= {"station_mean_raw": data["S"]}
         sizes |= {"item_logit": data["I"] + data["V"], "log_slope": data["I"], "profile_raw": data["J"] * data["E"]}
         sizes |= {"domain_spread_raw": 1, "shape_diagonal": 1, "tilt": 1, "shape_below": 0}
         draws = _transformed(coordinates, {name: rng.normal(0, 0.2, (size, 200)) for name, size in sizes.items()})

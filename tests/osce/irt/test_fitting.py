@@ -14,7 +14,7 @@ from osce.irt.choice import choose
 from osce.irt.curves import category_probabilities, fisher_information, pair_curves
 from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.diagnostics import convergence, rhat_and_ess
-from osce.irt.sampling.inference import Sampler
+from osce.irt.sampling.inference import Sampler, _efforts
 from osce.irt.sampling.sampler import Effort, StanError
 from tests.support import codes, is_alive, item_marks, ragged_marks, read
 
@@ -128,3 +128,11 @@ def test_curves_follow_the_papers_figure_2(paper):
     middle = np.searchsorted(curves[0].ability, 0)
     assert [curves[r].probabilities[:, middle].argmax() for r in (0, 1, 3, 4)] == [2] * 4
     assert np.argmin([curve.standard_error[middle] for curve in curves]) == 2
+
+
+@pytest.mark.parametrize(("sampled", "cores", "chains"), [(9000, 2, 4), (9000, 6, 6), (9000, 64, 8), (500, 64, 4)])
+def test_a_large_exam_uses_spare_cores_for_shorter_chains_and_loses_no_draws(sampled, cores, chains):
+    effort, on_two = _efforts(sampled, cores)[0], _efforts(sampled, 2)[0]
+    assert effort.chains == chains
+    assert effort.chains * effort.draws >= on_two.chains * on_two.draws
+    assert (effort.draws < on_two.draws) == (chains > 4)

@@ -42,8 +42,8 @@ class Pooled:
         on_steps = [term.name for term in terms if term.adds_to in ("slope", "threshold")]
         assert on_steps == ["consistency", "step"], "`Draws` has no place yet for another slope or threshold."
         self.design, self.temperature, self.terms, posts = design, temperature, terms, design.posts
-        # With one station, a performance cannot be told from an ability.
-        self._kept = slice(None if len(posts.stations) > 1 else 0)
+        # Where each candidate takes one station, a performance cannot be told from an ability.
+        self._kept = slice(None if len(posts.performance_station) > len(posts.candidates) else 0)
         self._cluster = design.links.candidate_cluster
         self._logit_item = np.repeat(np.arange(len(design.items)), design.item_steps)
         self._item_basis, self._rater_basis = zero_sum_runs(design.item_steps), zero_sum_runs(design.use_steps)

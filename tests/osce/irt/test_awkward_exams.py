@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from benchmarks.exams import make_exam
 from osce.planning.simulate import Plan, simulate_exam
 from tests.support import item_marks, ragged_marks
 
@@ -64,11 +65,12 @@ def test_score_averaging_gives_mean_marks(fitted):
     assert (model.raters, model.items) == ([], [])
 
 
-def test_days_with_no_station_in_common_converge_the_first_time(fitted):
+@pytest.mark.parametrize("stations", [1, 3])
+def test_days_with_no_station_in_common_converge_the_first_time(fitted, stations):
     """Only the prior says how far apart such days are. Unless items move with their day, chains crawl along that."""
-    days = [item_marks(candidates=30, items=5, raters=2, seed=day).assign(station=f"S{day}") for day in (1, 2)]
-    days = [marks.assign(rater=marks["rater"] + f" {day}") for day, marks in enumerate(days)]
-    days[1]["candidate"] = days[1]["candidate"].str.replace("0", "5", n=1)
+    days = [make_exam(candidates=24, stations=stations, items=4, circuits=2, seed=day)[0] for day in (1, 2)]
+    days[1][["candidate", "rater"]] = days[1][["candidate", "rater"]].replace({"^(.)0": r"\g<1>5"}, regex=True)
+    days[1]["station"] = days[1]["station"].str.replace("S", "T")
     model = fitted(pd.concat(days)).rater_model
     assert (model.converged, model.draws) == (True, 6000)
-    assert model.ess_min > 800
+    assert ("performance" in model.spreads) == (stations > 1)

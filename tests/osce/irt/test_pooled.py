@@ -31,10 +31,12 @@ SHARED = ("level", "slope", "stretch")
 
 
 def two_sittings():
-    """Two unlinked circuits share a station, and a third takes another."""
-    circuits = [item_marks(candidates=3, raters=1, items=2, seed=n).assign(station=s) for n, s in enumerate("AAB")]
+    """Two unlinked circuits share a station, and a third takes two others."""
+    taken = [(0, "A"), (1, "A"), (2, "B"), (2, "C")]
+    posts = [item_marks(candidates=3, raters=1, items=2, seed=n).assign(rater=f"R{n}") for n in range(len(taken))]
     return pd.concat(
-        marks.assign(candidate=marks["candidate"] + f"-{n}", rater=f"R{n}") for n, marks in enumerate(circuits)
+        marks.assign(candidate=marks["candidate"] + f"-{circuit}", station=station)
+        for marks, (circuit, station) in zip(posts, taken, strict=True)
     )
 
 

@@ -14,6 +14,7 @@ from osce.standard.rule.judge import FAIL, PASS, Judge
 from osce.standard.scoring.scores import Scores
 
 _CHANCE_OF_A_FINDING = 0.01
+_LEAST_FREEDOM = 7
 
 
 @dataclass(frozen=True)
@@ -49,14 +50,15 @@ def level_means(values: Floats, level: Indices, candidate: Indices, less_everyon
     """Each level's mean, or that less the mean of all. A candidate's values go together, so they are added first."""
     means, sizes = means_of(values, level), np.bincount(level)
     pulls = csr_array(((values - means[level]) / sizes[level], (level, candidate)))
-    variances: Floats = pulls.power(2).sum(axis=1)
-    if less_everyone:
-        on_everyone = np.asarray(sizes @ pulls) / len(values)
-        variances += on_everyone @ on_everyone - 2 * (pulls @ on_everyone)
-    people = np.diff(pulls.indptr)
-    freedom = np.where(people > 1, people - 1, np.nan)
-    errors = np.sqrt(np.maximum(variances, 0) * people / freedom)
-    return Estimates(means - less_everyone * values.mean(), errors, freedom)
+    own: Floats = pulls.power(2).sum(axis=1)
+    people, on_everyone = np.diff(pulls.indptr), np.asarray(sizes @ pulls) / len(values)
+    variances = own + less_everyone * (on_everyone @ on_everyone - 2 * (pulls @ on_everyone))
+    # Two candidates can agree by chance, so a small level makes up its degrees of freedom from the other levels.
+    freedom, in_all = np.where(people > 1, people - 1, np.nan), (people - 1).sum()
+    borrowed = np.clip(min(_LEAST_FREEDOM, in_all) - freedom, 0, None)
+    usual = own @ people**2 / max(in_all, 1) / people * (1 - less_everyone * sizes / len(values))
+    errors = np.sqrt((np.maximum(variances, 0) * people + borrowed * usual) / (freedom + borrowed))
+    return Estimates(means - less_everyone * values.mean(), errors, freedom + borrowed)
 
 
 def pass_rate(passed: Floats) -> tuple[float | None, Ends | None]:

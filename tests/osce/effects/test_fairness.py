@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from osce.effects.fairness.observed import level_means
 from osce.effects.fairness.slopes import Marking, Slopes
 from osce.exam.order import places_in_the_day
 from osce.exam.privacy.groups import THE_REST, Grouping, groupings
@@ -300,3 +301,12 @@ def test_grades_make_a_drift_clearer_and_chance_keeps_its_meaning():
     fair = ~drifts[::50]
     assert (slopes.chance[~fair] < 0.001).mean() > (slopes.estimates.chance[~fair] < 0.001).mean() + 0.15
     assert 0.003 < (slopes.chance[fair] < 0.01).mean() < 0.016
+
+
+@pytest.mark.parametrize("less_everyone", [False, True])
+def test_a_level_of_two_candidates_has_an_interval_that_is_neither_nothing_nor_absurd(less_everyone):
+    rng, level = np.random.default_rng(0), np.repeat([0, 1, 2], [2, 4, 6])
+    samples = [level_means(rng.normal(0, 8, 12), level, np.arange(12), less_everyone) for _ in range(600)]
+    values, reaches = (np.array([getattr(each, name)[0] for each in samples]) for name in ("value", "reach"))
+    assert 0.93 < (np.abs(values) < reaches).mean() < 0.98
+    assert 3 < reaches.min() < reaches.max() < 30

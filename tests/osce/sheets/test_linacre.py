@@ -133,7 +133,7 @@ REFUSED = [
     (spec("R3,1,7,1,4"), "not_supported", 18, "replication “R3”"),
     (spec("#2 1 7 1 4", "Replication=#"), "not_supported", 18, "replication “#2”"),
     (spec("1,7,1-99999999,4"), "too_large", 18, "99,999,999"),
-    (spec("1,7,1-9999,4\n" * 2000), "too_large", 418, "more cells"),
+    (spec("1,7,1-9999,4\n" * 2000), "too_large", 551, "more cells"),
     (spec(DATA + "1,7,1-2,4,4,4"), "bad_data", 20, "3 observations"),
     (spec("1-2,7,1-2,4,4"), "bad_data", 18, "one facet"),
     (spec("1,7,03-Jan,4,4,4"), "bad_data", 18, "1-5a"),

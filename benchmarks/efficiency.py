@@ -1,31 +1,44 @@
-"""Worst bulk ESS for each CPU second on the paper's data, three ways in one run: `python -m benchmarks.efficiency`.
+"""Worst bulk ESS for each CPU second on the paper's data, several ways in one run: `python -m benchmarks.efficiency`.
 
-It needs the `benchmark` extra. Stan's programs are compiled beforehand; NumPyro compiles on every run, as it must.
+It needs the `benchmark` extra. Stan's programs are compiled beforehand. NumPyro is timed with and without its compile.
 """
 
+import io
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from arviz_stats.base import array_stats
 from stanio import write_stan_json
 
 from app.config import Config
+from benchmarks import with_nutpie
 from benchmarks.study import PUBLISHED, measured, print_headings, print_row
 from osce.irt.design import Design
-from osce.irt.sampling import toolchain
+from osce.irt.sampling import sampler, toolchain
+from osce.irt.sampling.inference import coordinates_of
+from tests.shortcuts import InThread
 from tests.support import ROOT, on_disk, read
 from tests.system.server import OSCE
 
 SCORES = PUBLISHED / "uto2024" / "scores.csv"
 
 
+@cache
+def published():
+    return Design.of(read(*on_disk(SCORES)).item_scores)
+
+
 def data():
-    design = Design.of(read(*on_disk(SCORES)).item_scores)
+    design = published()
     sizes = {
         "N": len(design.pair),
         "J": len(design.candidates),
@@ -55,11 +68,32 @@ def ours(folder):
     return json.loads((folder / "result.json").read_text())["rater_model"]["ess_min"], cpu
 
 
+def of_sampled(coordinates, sampled):
+    draws = coordinates.draws({name: values.astype(float) for name, values in sampled.items()})
+    return worst_ess([values.T.reshape(4, -1, len(values)) for values in vars(draws).values() if len(values)])
+
+
+def by_cmdstan_and_nutpie(folder, draws=1500):
+    """The same compiled density. CmdStan's time has its start, and the writing of its draws."""
+    coordinates = coordinates_of(published(), "interaction")
+    before = os.times()
+    with mock.patch.object(sampler, "Tethered", InThread), redirect_stdout(io.StringIO()):
+        given = coordinates.stan_data(), coordinates.variances(), sampler.Effort(150, draws, 0.8)
+        run = sampler.sample("paper", *given, 1, Config().cache_dir, lambda _: None)
+    runs = {"CmdStan": (run.draws, run.draws["n_leapfrog__"].sum(), sum(os.times()[2:4]) - sum(before[2:4]))}
+    runs["nutpie"] = with_nutpie.sample(folder, coordinates, draws)
+    for name, (_, gradients, _) in runs.items():
+        print(f"{name} took {gradients / 4 / draws:.0f} gradients a draw.", file=sys.stderr)
+    return {
+        f"our program in {name}, sampling alone": (of_sampled(coordinates, sampled), cpu)
+        for name, (sampled, _, cpu) in runs.items()
+    }
+
+
 def literal(folder, iterations):
     """Sampling alone, with the paper's share of warm-up."""
     import cmdstanpy  # noqa: PLC0415
 
-    toolchain.activate(Config().cache_dir, print)
     (folder / "literal.stan").write_text((ROOT / "benchmarks" / "literal.stan").read_text())
     executable = cmdstanpy.compile_stan_file(folder / "literal.stan")
     write_stan_json(str(folder / "data.json"), data())
@@ -76,7 +110,7 @@ def literal(folder, iterations):
 
 
 def vectorised():
-    """The paper's own parameters, with its compile."""
+    """The paper's own parameters. The second run finds its compiled code ready."""
     import jax  # noqa: PLC0415
     import jax.numpy as jnp  # noqa: PLC0415
     import numpyro  # noqa: PLC0415
@@ -101,24 +135,31 @@ def vectorised():
         logits = jnp.pad(jnp.cumsum(slope[:, None] * (above[:, None] - steps), axis=1), ((0, 0), (1, 0)))
         numpyro.sample("score", Categorical(logits=logits), obs=score)
 
-    start = time.process_time()
     nuts = numpyro.infer.MCMC(
         numpyro.infer.NUTS(model),
         num_warmup=500,
         num_samples=1500,
         num_chains=4,
         chain_method="sequential",
+        jit_model_args=True,
         progress_bar=False,
     )
-    nuts.run(jax.random.key(1))
-    draws = [np.asarray(values) for values in nuts.get_samples(group_by_chain=True).values()]
-    cpu = time.process_time() - start
-    return worst_ess(draws), cpu
+
+    def run():
+        start = time.process_time()
+        nuts.run(jax.random.key(1))
+        draws = [np.asarray(values) for values in nuts.get_samples(group_by_chain=True).values()]
+        cpu = time.process_time() - start
+        return worst_ess(draws), cpu
+
+    return {"NumPyro, with its compile": run(), "NumPyro, compiled": run()}
 
 
 def main(iterations=2500):
     with tempfile.TemporaryDirectory() as folder:
-        runs = {"`osce analyse`, start to end": ours(Path(folder)), "vectorised NumPyro": vectorised()}
+        runs = {"`osce analyse`, start to end": ours(Path(folder))}
+        toolchain.activate(Config().cache_dir, print)
+        runs |= by_cmdstan_and_nutpie(Path(folder)) | vectorised()
         runs["`literal.stan`, sampling alone"] = ess, cpu = literal(Path(folder), int(iterations))
     print_headings("program", "worst ESS", "CPU seconds", "ESS a CPU second", "times `literal.stan`")
     for name, (own_ess, own_cpu) in runs.items():

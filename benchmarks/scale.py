@@ -1,6 +1,6 @@
-"""`osce analyse` on whole exams: `python -m benchmarks.scale FOLDER [TIMES...]`.
+"""`osce analyse` on whole exams, beside the first release: `python -m benchmarks.scale FOLDER [TIMES...]`.
 
-Each has so many times the usual candidates and circuits. Its scores and result stay in FOLDER, for `benchmarks.pages`.
+Each has so many times the usual candidates and circuits. Its scores and today's result stay in FOLDER.
 """
 
 import json
@@ -8,29 +8,38 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.earlier import checkout, using
 from benchmarks.exams import make_exam
 from benchmarks.study import against_truth, covered, measured, print_headings, print_row
+from tests.support import ROOT
 from tests.system.server import OSCE
 
 
+def fitted(tree, folder):
+    """The rater model, then what it cost."""
+    with (folder / "result.json").open("w") as result:
+        costs = measured([*OSCE, "analyse", folder / "scores.csv", "--json"], stdout=result, **using(tree))
+    return json.loads((folder / "result.json").read_text())["rater_model"], *costs
+
+
 def main(folder, *times):
-    subprocess.run([*OSCE, "prepare"], check=True)
+    trees = {"first release": checkout(), "today": ROOT}
+    for tree in trees.values():
+        subprocess.run([*OSCE, "prepare"], check=True, **using(tree))
     print_headings(
-        "scores", "time", "CPU time", "peak memory", "R-hat", "ESS", "divergences", "covered: ability", "severity"
+        "scores", "", "time", "CPU time", "memory", "R-hat", "ESS", "divergences", "covered: ability, severity"
     )
     for scale in map(int, times or (1, 10)):
-        scores, truth = make_exam(candidates=300 * scale, circuits=6 * scale)
-        (own := Path(folder, str(scale))).mkdir(parents=True, exist_ok=True)
+        scores, truth = make_exam(candidates=300 * scale, circuits=6 * scale, seed=77)
+        (own := Path(folder, str(scale)).resolve()).mkdir(parents=True, exist_ok=True)
         scores.to_csv(own / "scores.csv", index=False)
-        with (own / "result.json").open("w") as result:
-            seconds, cpu, peak = measured([*OSCE, "analyse", own / "scores.csv", "--json"], stdout=result)
-        model = json.loads((own / "result.json").read_text())["rater_model"]
-        assert model["converged"]
-        costs = (f"{seconds:,.0f} s", f"{cpu:,.0f} s", f"{peak / 2**30:.1f} GB")
-        checks = (f"{model['rhat_max']:.3f}", f"{model['ess_min']:,.0f}", model["divergences"])
-        print_row(
-            f"{len(scores):,}", *costs, *checks, *(f"{covered(t):.1%}" for t in against_truth(scores, truth, model))
-        )
+        for name, tree in trees.items():
+            model, seconds, cpu, peak = fitted(tree, own)
+            assert model["converged"]
+            costs = (f"{seconds:,.1f} s", f"{cpu:,.1f} s", f"{peak / 2**30:.1f} GB")
+            checks = (f"{model['rhat_max']:.3f}", f"{model['ess_min']:,.0f}", model["divergences"])
+            held = ", ".join(f"{covered(table):.1%}" for table in against_truth(scores, truth, model))
+            print_row(f"{len(scores):,}", name, *costs, *checks, held)
 
 
 if __name__ == "__main__":

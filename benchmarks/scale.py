@@ -1,6 +1,6 @@
 """`osce analyse` on whole exams, beside the first release: `python -m benchmarks.scale FOLDER [TIMES...]`.
 
-Each has so many times the usual candidates and circuits. Its scores and today's result stay in FOLDER.
+Each has so many times the usual candidates and circuits. Its scores are written to FOLDER.
 """
 
 import json
@@ -23,7 +23,7 @@ def fitted(tree, folder):
 
 
 def main(folder, *times):
-    trees = {"first release": checkout(), "today": ROOT}
+    trees = {"today": ROOT, "first release": checkout()}
     for tree in trees.values():
         subprocess.run([*OSCE, "prepare"], check=True, **using(tree))
     print_headings(

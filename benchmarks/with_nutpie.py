@@ -5,7 +5,10 @@ import os
 import shlex
 import subprocess
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from stanio import write_stan_json
@@ -20,27 +23,32 @@ PARAMETERS = {
 }
 
 
-def library(folder):
+def build(folder):
     """Built with CmdStan's own compiler and options, once `toolchain.activate` has named them."""
     cmdstan, stan = Path(os.environ["CMDSTAN"]), ROOT / "stan"
     translate = ["--allow-undefined", f"--include-paths={stan}", f"--o={folder / 'paper.hpp'}", stan / "paper.stan"]
     subprocess.run([cmdstan / "bin" / "stanc", *translate], check=True)
     usual = shlex.split(subprocess.check_output(["make", "-s", "compile_info"], cwd=cmdstan, text=True))
     flags = [word for word in usual[1:] if not word.endswith((".o", ".a"))]
-    # Python has already loaded the system's C++ library, which may be older than this compiler's.
-    shared = ["-shared", "-fPIC", "-static-libstdc++", f"-I{stan}", f"-I{folder}", "-o", folder / "paper.so"]
+    shared = ["-shared", "-fPIC", f"-I{stan}", f"-I{folder}", "-o", folder / "paper.so"]
     subprocess.run([usual[0], ROOT / "benchmarks" / "density.cpp", *shared, *flags], cwd=cmdstan, check=True)
-    built = ctypes.CDLL(str(folder / "paper.so"))
-    built.density.restype, built.density.argtypes = ctypes.c_double, [ctypes.c_void_p] * 2
-    return built
 
 
 def sample(folder, coordinates, draws):
     """What was sampled, by name, with a column for each draw. Then the gradients and the CPU seconds that it took."""
+    build(folder)
+    # The system's C++ library may be older than this compiler's, and only a new process can load the newer one first.
+    newer = subprocess.check_output([os.environ["CXX"], "-print-file-name=libstdc++.so"], text=True).strip()
+    with mock.patch.dict(os.environ, LD_PRELOAD=newer), ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_sample, folder, coordinates.stan_data(), draws).result()
+
+
+def _sample(folder, data, draws):
     import nutpie  # noqa: PLC0415
     from nutpie.compiled_pyfunc import from_pyfunc  # noqa: PLC0415
 
-    data, built = coordinates.stan_data(), library(folder)
+    built = ctypes.CDLL(str(folder / "paper.so"))
+    built.density.restype, built.density.argtypes = ctypes.c_double, [ctypes.c_void_p] * 2
     write_stan_json(str(folder / "paper.json"), data)
     built.load(bytes(folder / "paper.json"))
     sizes = [data[size] for size in PARAMETERS.values()]

@@ -17,6 +17,7 @@ from osce.sheets import acceptance
 from tests.support import far_corner, on_disk, workbook
 
 CAP = 2 * 2**30
+DIFFERENT = range(0, 14_000_000, 1000)
 
 
 def measure(path):
@@ -43,6 +44,7 @@ def too_large():
         archive.writestr("xl/large.xml", bytes(600 * 2**20))
     yield "unpacks to 600 MB", buffer.getvalue()
     yield "2.5 million rows", b"candidate,score,max\n" + b"".join(b"%d,1,2\n" % n for n in range(2_500_000))
+    yield "14 million different cells", b"\n".join(b",".join(b"%x" % n for n in range(k, k + 1000)) for k in DIFFERENT)
     header = b"candidate," + b",".join(b"Q%d" % n for n in range(1000))
     for rows in (10_000, 45_000):
         yield f"{rows:,} rows of 1,000 marks", b"\n".join([header, *(b"%d" % n + b",1" * 1000 for n in range(rows))])

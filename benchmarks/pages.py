@@ -1,8 +1,8 @@
 """Every page of an exam, as Chromium draws it: `python -m benchmarks.pages [SIZE...] [--folder FOLDER] [--each]`.
 
-A page counts as drawn when it has loaded, its scripts have run, and every chart on the screen is painted. CPU seconds
-are the server's and those of the browser's main thread, which work one after the other. The national exam has no rater
-model. A folder keeps the exams, with their fits, for the next run.
+A page counts as drawn when it has loaded, its scripts have run, and every chart on the screen is painted. A later
+visit waits for the charts below too. CPU seconds are the server's and those of the browser's main thread. The national
+exam has no rater model. A folder keeps the exams, with their fits, for the next run.
 """
 
 import argparse
@@ -21,8 +21,8 @@ from benchmarks.office import SIZES, Cost, office, print_columns
 
 PAGES = [*TABS, "candidates/1", "raters/1", "bank/1", "raters-over-time/1", "feedback/comments", "feedback/preview"]
 READERS, PAUSE = 30, 2
-DRAWN = """async () => {
-  const isAwaited = (chart) => chart.checkVisibility() && chart.getBoundingClientRect().top < innerHeight;
+DRAWN = """async (screens) => {
+  const isAwaited = (chart) => chart.checkVisibility() && chart.getBoundingClientRect().top < screens * innerHeight;
   const frame = () => new Promise(requestAnimationFrame);
   while ([...document.querySelectorAll(".chart:not([data-drawn])")].some(isAwaited)) await frame();
   await frame();
@@ -33,20 +33,20 @@ DRAWN = """async () => {
 class Browser:
     """With a profile on the disk, as a user's has, since only then does Chromium keep the scripts that it compiles."""
 
-    def __init__(self, playwright, server, profile):
+    def __init__(self, playwright, server):
         program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
         options = {"executable_path": program, "args": ["--disable-gpu"], "viewport": {"width": 1280, "height": 900}}
         headers = {"Authorization": server.api.headers["Authorization"]}
-        self.context = playwright.chromium.launch_persistent_context(profile, extra_http_headers=headers, **options)
+        self.context = playwright.chromium.launch_persistent_context("", extra_http_headers=headers, **options)
         self.server = server
 
-    def visit(self, path):
+    def visit(self, path, screens=1):
         with self.context.new_page() as page:
             tools = self.context.new_cdp_session(page)
             tools.send("Performance.enable", {"timeDomain": "threadTicks"})
             with self.server.timing() as cost:
                 assert page.goto(self.server.address + path.rstrip("/"), timeout=0).ok, path
-                page.evaluate(DRAWN)
+                page.evaluate(DRAWN, screens)
                 metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
         return Cost(cost.seconds, cost.cpu + metrics["TaskDuration"])
 
@@ -59,12 +59,14 @@ def summary(visits, when):
 
 def drawn(server, exam, each):
     with sync_playwright() as playwright:
-        browser = Browser(playwright, server, profile="")
-        first, later = ({page: browser.visit(f"/exams/{exam}/{page}") for page in PAGES} for _ in range(2))
+        browser = Browser(playwright, server)
+        first, later = (
+            {page: browser.visit(f"/exams/{exam}/{page}", screens) for page in PAGES} for screens in (1, 1000)
+        )
         browser.context.close()
     if each:
-        print_columns("seconds (CPU seconds)", {"first visit": first, "later visit": later})
-    return summary(first, "First visit") | summary(later, "Later visit")
+        print_columns("seconds (CPU seconds)", {"first visit": first, "later, every chart": later})
+    return summary(first, "First visit") | summary(later, "Later, with every chart")
 
 
 def read_during_the_fit(server, exam):

@@ -17,6 +17,8 @@ from osce.exam.names import tidy
 from osce.exam.problems import Place, Problem, Question
 
 MAX_CELLS = 16_000_000
+MAX_TEXTS = 3_000_000
+"""In one sheet. Each different one takes ten times the memory of a repeated one."""
 SAVE_AS = "Save the marks as an .xlsx workbook or as CSV UTF-8."
 _ROWS_AT_ONCE = 200
 TOO_MANY_CELLS = (
@@ -128,7 +130,7 @@ def grid(rows: Iterable[list[str]], room: int) -> pd.DataFrame:
     cells: list[str] = []
     numbers: list[int] = []
     widths: list[int] = []
-    remaining, first, width, shown = iter(rows), 1, 0, _Texts().__getitem__
+    remaining, first, width, texts = iter(rows), 1, 0, _Texts()
     while batch := list(islice(remaining, _ROWS_AT_ONCE)):
         has_text = list(map(str.strip, map("".join, batch)))
         kept = list(compress(batch, has_text))
@@ -137,7 +139,9 @@ def grid(rows: Iterable[list[str]], room: int) -> pd.DataFrame:
         first, width = first + len(batch), max(width, *map(len, kept), 0)
         if width * len(widths) > room:
             raise TooLarge(TOO_MANY_CELLS)
-        cells += map(shown, chain.from_iterable(kept))
+        cells += map(texts.__getitem__, chain.from_iterable(kept))
+        if len(texts) > MAX_TEXTS:
+            raise TooLarge(f"A sheet may have at most {MAX_TEXTS:,} different entries. Leave out the unused columns.")
     table = np.full((len(widths), width), "", dtype=object)
     table[np.arange(width) < np.array(widths, dtype=int)[:, None]] = np.fromiter(cells, object, len(cells))
     return pd.DataFrame(table, index=np.array(numbers, dtype=int), dtype=object, copy=False)

@@ -6,7 +6,7 @@ import pytest
 import xlwt
 
 from osce.sheets import Upload
-from osce.sheets.cells import files
+from osce.sheets.cells import files, sheet
 from osce.sheets.cells import workbook as workbooks
 from osce.sheets.checks import marks
 from osce.sheets.layout import tables
@@ -35,6 +35,7 @@ FILES = {"csv": upload(EXAM), "xlsx": workbook(Marks=ROWS), "xls": xls()}
         (files, "MAX_FILES", 0, "csv"),
         (files, "MAX_UPLOAD_BYTES", 100, "csv"),
         *((files, "MAX_CELLS", 100, kind) for kind in FILES),
+        (sheet, "MAX_TEXTS", 10, "csv"),
         (workbooks, "MAX_UNPACKED_BYTES", 100, "xlsx"),
         (tables, "MAX_ENTRIES", 35, "csv"),
         (tables, "MAX_VARIETY", 11, "csv"),

@@ -99,6 +99,10 @@ class Pseudonyms:
         """A decision's reasons are signed as sentences, so there alone a place must be found by its name."""
         return self._any_place.sub(lambda name: self._place(name[0]), words) if self.places else words
 
+    def _real_sentence(self, words: str) -> str:
+        numbers = "|".join(map(re.escape, self.places.values()))
+        return re.sub(rf"(?:{numbers})(?!\d)", lambda number: self.real_place(number[0]), words) if numbers else words
+
     def _other_cuts(self, cuts: dict[str, float]) -> dict[str, float]:
         """Another exam's stations may name people who are not known here."""
         here, numbered = (
@@ -148,6 +152,7 @@ class Pseudonyms:
             "candidate": lambda alias: real["candidate"].get(alias, WITHHELD),
             "rater": lambda alias: real["rater"].get(alias, WITHHELD),
             "place": self.real_place,
+            "sentence": self._real_sentence,
             "other_cuts": lambda cuts: {self.real_place(station): cut for station, cut in cuts.items()},
             "other_exam": str,
             "reason": str,

@@ -61,6 +61,15 @@ def test_the_address_names_nobody_and_each_reader_sees_the_names_that_they_may(c
     assert settings_of(client)["standard"]["station_weights"] == {"Quill": 2}
 
 
+def test_a_rule_with_bands_that_was_tried_under_pseudonyms_opens_with_names(client, person, work):
+    bands = {"Pass": 0, "Quill prize": 80}
+    create(client, marks().replace({"S3": "Quill"}), reporting={"bands": bands})
+    work("standard", alone=True)
+    theirs = stacked(person("member", pseudonyms=True), {"action": "rule", "sem_added": "1"})
+    assert "Quill" not in theirs.text
+    assert proposal_of(client.get(theirs.url).raise_for_status())["reporting"]["bands"] == bands
+
+
 def test_one_change_is_taken_out_and_a_minimum_is_never_carried_to_another_number_of_stations(client, exam):
     drops = [{"action": "drop_station", "station": s, "new_minimum": n} for s, n in (("S2", "2"), ("S4", "1"))]
     page = stacked(client, drops[0], {"action": "set_cut", "station": "Quill", "cut": "60"}, drops[1])

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from osce.exam.figures import fixed
 from osce.exam.privacy.mentions import PlaceName
 from osce.exam.words import counted, listed
 from osce.findings.finding import Words, entry
@@ -23,7 +24,7 @@ _LET_GO = "It is held only loosely, so it hardly moves the scale."
 
 
 def _moved(by: float) -> str:
-    return f"{abs(by):.1f} {'harder' if by > 0 else 'easier'} than it was, on the scale of ability"
+    return f"{fixed(abs(by), 1)} {'harder' if by > 0 else 'easier'} than it was, on the scale of ability"
 
 
 def _named(items: Items) -> str:

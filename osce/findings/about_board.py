@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from osce.exam.choices.changes import Change
+from osce.exam.figures import fixed
 from osce.exam.privacy.mentions import CandidateNames, PlaceName
 from osce.exam.words import called, listed
 from osce.findings.finding import entry
@@ -51,4 +52,6 @@ def standard_kept(revision: int, signed: float, derived: float | None, flips: Ca
     if derived is None:
         return f"{kept} The marks as they now stand would give no pass mark."
     who = f"the decision would differ for {listed(flips)}" if flips else "no decision would differ"
-    return f"{kept} Derived again, the pass mark would be {derived:.2f}% in place of {signed:.2f}%, and {who}."
+    return (
+        f"{kept} Derived again, the pass mark would be {fixed(derived, 2)}% in place of {fixed(signed, 2)}%, and {who}."
+    )

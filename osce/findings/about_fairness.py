@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from osce.exam.facets import FACETS
-from osce.exam.figures import whole_range
+from osce.exam.figures import fixed, whole_range
 from osce.exam.names import name_key
 from osce.exam.privacy.groups import FEWEST_IN_A_GROUP, THE_REST
 from osce.exam.privacy.mentions import LevelName, PlaceName, RaterName
@@ -66,15 +66,15 @@ class Extremes(BaseModel):
         if self.from_raters < 1:
             return "Meeting severe or lenient raters does not explain it."
         points = min(self.from_raters, self.observed)
-        return f"Meeting severe or lenient raters accounts for about {points:.1f} of those points."
+        return f"Meeting severe or lenient raters accounts for about {fixed(points, 1)} of those points."
 
 
 @entry("gap", "warning", "Raters differ by place or time")
 def raters_differ_by_facet(levels: Extremes) -> Words:
     points, low, high = levels.from_raters or 0, levels.named(levels.low), levels.named(levels.high)
     message = (
-        f"By {levels.facet}, the raters of {low} give the same performances about {points:.1f} percentage points less "
-        f"than those of {high}. Their candidates scored {abs(levels.observed):.1f} points "
+        f"By {levels.facet}, the raters of {low} give the same performances about {fixed(points, 1)} percentage "
+        f"points less than those of {high}. Their candidates scored {fixed(abs(levels.observed), 1)} points "
         f"{_side(-levels.observed)}, against their own cuts."
     )
     advice = "See whose result would change with raters' severity taken off. Next time, brief the raters together."
@@ -84,8 +84,9 @@ def raters_differ_by_facet(levels: Extremes) -> Words:
 @entry("gap", "warning", "Scores differ by place or time")
 def facet_gap(levels: Extremes) -> Words:
     message = (
-        f"By {levels.facet}, the candidates of {levels.named(levels.low)} scored {levels.observed:.1f} percentage "
-        f"points less than those of {levels.named(levels.high)}, against their own cuts. {levels.raters_part}"
+        f"By {levels.facet}, the candidates of {levels.named(levels.low)} scored {fixed(levels.observed, 1)} "
+        f"percentage points less than those of {levels.named(levels.high)}, against their own cuts. "
+        f"{levels.raters_part}"
     )
     advice = (
         "Ask how candidates were allocated, and whether anything went differently there. "
@@ -113,8 +114,8 @@ def exam_drift(points: float, interval: Ends, same_candidates: bool) -> Words:
 def group_gap(groups: Extremes, widest_at: PlaceName | None) -> Words:
     """One rater's own gap can make this one, and may be withheld. So the words neither blame nor clear the raters."""
     message = (
-        f"Over the whole exam, {_members(groups.facet, groups.low)} scored {groups.observed:.1f} percentage points "
-        f"less than those in “{groups.high}”, against their own cuts. {groups.raters_part} "
+        f"Over the whole exam, {_members(groups.facet, groups.low)} scored {fixed(groups.observed, 1)} percentage "
+        f"points less than those in “{groups.high}”, against their own cuts. {groups.raters_part} "
         "It may come from the stations, from the marking, or from what came before the exam."
     )
     advice = (

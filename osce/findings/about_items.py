@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from osce.exam.figures import fixed
 from osce.exam.privacy.mentions import PlaceName
 from osce.findings.finding import Words, entry
 
@@ -30,13 +31,13 @@ class Item(BaseModel):
 @entry("item", "info", "Too easy")
 def item_too_easy(item: Item, mean: float, height: float) -> Words:
     advice = "Keep it if it is essential for safety. Otherwise ask more of it, or drop it."
-    return item.words(height, f"is very easy: the mean mark is {mean:.2f} of {item.marks:g}.", advice)
+    return item.words(height, f"is very easy: the mean mark is {fixed(mean, 2)} of {item.marks:g}.", advice)
 
 
 @entry("item", "info", "Too hard")
 def item_too_hard(item: Item, mean: float, height: float) -> Words:
     advice = "Check that it was taught, and that the scenario gave candidates the chance to show it."
-    return item.words(1 - height, f"is very hard: the mean mark is {mean:.2f} of {item.marks:g}.", advice)
+    return item.words(1 - height, f"is very hard: the mean mark is {fixed(mean, 2)} of {item.marks:g}.", advice)
 
 
 @entry("item", "info", "One category overused")
@@ -48,8 +49,8 @@ def item_category_overused(item: Item, mark: float, share: float) -> Words:
 @entry("item", "info", "Weakly discriminating")
 def item_weakly_discriminating(item: Item, discrimination: float, typical: float, rise: float) -> Words:
     fault = (
-        f"follows ability only loosely: its discrimination is {discrimination:.2f}, where {typical:.2f} is "
-        f"typical here. Strong candidates get {rise:.1f} marks more on it than weak ones."
+        f"follows ability only loosely: its discrimination is {fixed(discrimination, 2)}, where {fixed(typical, 2)} is "
+        f"typical here. Strong candidates get {fixed(rise, 1)} marks more on it than weak ones."
     )
     advice = "Check that it is worded clearly, and that it tests the same skill as the rest of the station."
     return item.words(1 - discrimination / typical, fault, advice)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from osce.exam.figures import fixed
 from osce.exam.privacy.mentions import PlaceName, Sentence
 from osce.exam.words import counted, listed
 from osce.findings.finding import Words, entry
@@ -91,7 +92,8 @@ def fit_failed(why: Sentence) -> str:
 def intervals_widened(by: float) -> str:
     return (
         "A candidate's marks from one rater rise and fall together more than the rater model assumes, so its "
-        f"intervals and errors for ability have been made {by:.1f} times as large. Raters' intervals allow for it too."
+        f"intervals and errors for ability have been made {fixed(by, 1)} times as large. "
+        "Raters' intervals allow for it too."
     )
 
 

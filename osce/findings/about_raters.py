@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
-from osce.exam.figures import whole_range
+from osce.exam.figures import fixed, whole_range
 from osce.exam.privacy.mentions import PlaceName, RaterName, RaterNames
 from osce.exam.words import called, counted, listed
 from osce.findings.about_stations import Sameness
@@ -89,7 +89,7 @@ class Gap(BaseModel):
 
     def _details(self) -> Iterator[str]:
         in_marks = (
-            f"{abs(gap):.1f} {'fewer' if gap < 0 else 'more'} out of {most:g}"
+            f"{fixed(abs(gap), 1)} {'fewer' if gap < 0 else 'more'} out of {most:g}"
             + (f" at {station}" if len(self.in_marks) > 1 else "")
             for station, gap, most in self.in_marks
         )
@@ -132,7 +132,8 @@ def rater_inconsistent(rater: RaterName, peers: RaterNames, ratio: float, rise: 
 
 @entry("rater", "warning", code="rater_inconsistent")
 def rater_misfit(rater: RaterName, peers: RaterNames, infit: float, their_infit: float, stray: float) -> Words:
-    evidence = f"infit is {infit:.2f} to their {their_infit:.2f}, and a mark strays some {stray:.0f} points too far"
+    infits = f"infit is {fixed(infit, 2)} to their {fixed(their_infit, 2)}"
+    evidence = f"{infits}, and a mark strays some {stray:.0f} points too far"
     return _inconsistent(rater, peers, evidence, stray)
 
 
@@ -179,7 +180,7 @@ class OnItems(BaseModel):
         message = (
             f"{called('Rater', rater)} marks {'item' if len(items) == 1 else 'items'} {listed(items, 12)}"
             f"{f' at {self.station}' if self.among_stations else ''} {side} than {_others(self.peers)}, unlike the "
-            f"other items: by {listed((f'{abs(gap):.1f}' for gap in gaps), 12)} of the station's "
+            f"other items: by {listed((f'{fixed(abs(gap), 1)}' for gap in gaps), 12)} of the station's "
             f"{self.available:g} marks.{f' {ONLY_TWO}' if len(self.peers) == 1 else ''}"
         )
         advice = "The raters may read these items differently. Agree what each mark needs, and reword the item."

@@ -2,7 +2,7 @@
 
 import datetime
 
-from osce.exam.figures import whole_range
+from osce.exam.figures import fixed, whole_range
 from osce.exam.privacy.mentions import PlaceName, RaterName
 from osce.exam.words import called, counted, day, listed
 from osce.findings.finding import Words, entry
@@ -30,7 +30,7 @@ def station_out_of_other(station: PlaceName, date: datetime.date, out_of: float,
 @entry("series", "warning", "A cut that moved")
 def cut_moved(station: PlaceName, date: datetime.date, cut: float, others: float, uses: int) -> Words:
     message = (
-        f"At {station}, the cut was {cut:.2f}% on {day(date)}, against {others:.2f}% at its "
+        f"At {station}, the cut was {fixed(cut, 2)}% on {day(date)}, against {fixed(others, 2)}% at its "
         f"{'other use' if uses == 1 else f'{uses} other uses'}. That is more than a change of raters explains."
     )
     advice = "Ask what differed that day: the briefing, the patient, the equipment, or the raters' idea of borderline."
@@ -40,8 +40,8 @@ def cut_moved(station: PlaceName, date: datetime.date, cut: float, others: float
 @entry("series", "warning", "A station that grows easier with use")
 def station_grows_easier(station: PlaceName, points: float, interval: tuple[float, float], uses: int) -> Words:
     message = (
-        f"Over its {uses} uses, {station} has grown easier by {points:.1f} points each time (95% interval "
-        f"{interval[0]:.1f} to {interval[1]:.1f}), allowing for the cohorts and the raters."
+        f"Over its {uses} uses, {station} has grown easier by {fixed(points, 1)} points each time (95% interval "
+        f"{fixed(interval[0], 1)} to {fixed(interval[1], 1)}), allowing for the cohorts and the raters."
     )
     advice = "Candidates may know what it asks, or it may now be taught better. Rest it, or write a new variant."
     return Words(message, station, points * (uses - 1), advice=advice)

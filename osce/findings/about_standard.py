@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from osce.exam.figures import fixed
 from osce.exam.privacy.mentions import CandidateNames, PlaceName, Sentence
 from osce.exam.words import counted, listed
 from osce.findings.finding import Words, entry
@@ -178,7 +179,9 @@ def stages_without_recall() -> str:
 
 @entry("standard", "info")
 def second_stage_raised(points: float, se: float) -> str:
-    moved = f"{'raised' if points >= 0 else 'lowered'} by {abs(points):.2f} points (standard error {se:.2f})"
+    moved = (
+        f"{'raised' if points >= 0 else 'lowered'} by {fixed(abs(points), 2)} points (standard error {fixed(se, 2)})"
+    )
     return (
         f"The second stage's regressed cuts are {moved}, since only those who were recalled took it. "
         "That is how far a like group's lines lie from everyone's at the first stage's stations."

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from osce.exam.figures import beside, places_apart
+from osce.exam.figures import beside, fixed, nearest, places_apart
 from osce.exam.privacy.mentions import PlaceName
 from osce.exam.words import counted
 from osce.findings.finding import Words, entry
@@ -36,8 +36,8 @@ def station_low_r2(station: PlaceName, r2: float, scatter: float) -> Words:
 def station_steep(station: PlaceName, slope: float, limit: float) -> Words:
     places = places_apart(slope, limit)
     message = (
-        f"At {station}, the line is steep: {slope:.{places}f} points for each grade, "
-        f"where under {round(limit, places):.10g} is usual. "
+        f"At {station}, the line is steep: {fixed(slope, places)} points for each grade, "
+        f"where under {nearest(limit, places):.10g} is usual. "
         f"Half a grade's difference in what borderline means would move the cut by {slope / 2:.0f} points."
     )
     advice = "Check whether the marks are all or nothing, or whether the raters used only the middle grades."
@@ -50,8 +50,8 @@ def station_few_points(
 ) -> Words:
     evidence = {
         "one_grade": "the rest share one grade, and give no cut",
-        "pull": f"without them the cut moves by {shift:.1f} points",
-        "reach": f"they make up {reach:.0%} of the spread in grades, and move the cut by {shift:.1f} points",
+        "pull": f"without them the cut moves by {fixed(shift, 1)} points",
+        "reach": f"they make up {reach:.0%} of the spread in grades, and move the cut by {fixed(shift, 1)} points",
     }
     message = f"At {station}, the line rests on {few} of {counted(ratings, 'rating')}: {evidence[sign]}."
     advice = "Check those ratings for slips. If they are right, ask whether the station suited this cohort."
@@ -62,8 +62,8 @@ def station_few_points(
 def station_too_perfect(station: PlaceName, r2: float, banded: bool, scatter: float) -> Words:
     overlap = ", and no one has a better grade than a candidate with more marks" if banded else ""
     message = (
-        f"At {station}, the global grade was probably worked out from the marks: R² is {r2:.2f}{overlap}. "
-        f"Scores typically lie only {scatter:.1f} points from the line."
+        f"At {station}, the global grade was probably worked out from the marks: R² is {fixed(r2, 2)}{overlap}. "
+        f"Scores typically lie only {fixed(scatter, 1)} points from the line."
     )
     advice = "Ask how the grade was given. If it came from the total, the cut only repeats that rule."
     return Words(message, station, scatter, advice=advice)
@@ -81,7 +81,7 @@ def station_circuits_differ(station: PlaceName, between: float, sd: float) -> Wo
 
 @entry("station", "warning", "A station that lowers reliability")
 def station_lowers_alpha(station: PlaceName, alpha: float, without: float) -> Words:
-    rise = f"Without {station}, alpha would rise from {beside(alpha, *ALPHA_LIMITS)} to {without:.2f}"
+    rise = f"Without {station}, alpha would rise from {beside(alpha, *ALPHA_LIMITS)} to {fixed(without, 2)}"
     advice = "It may test something else on purpose. If not, check its checklist and how it was run."
     message = f"{rise}: it ranks the candidates unlike the other stations."
     return Words(message, station, 100 * (without - alpha), advice=advice)

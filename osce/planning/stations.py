@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtr
 
+from osce.exam.figures import fixed
 from osce.exam.grouping import Floats
 from osce.exam.names import name_key
 from osce.exam.problems import require
@@ -161,5 +162,6 @@ def _own_cautions(basis: Basis, chosen: list[BankStation]) -> Iterator[str]:
     if basis.cohort and basis.cohort.other_clauses:
         yield (
             "The rule's other clauses failed as many as a pass mark "
-            f"{basis.cohort.other_clauses:.1f} points higher would have. The pass rate assumes that they do so again."
+            f"{fixed(basis.cohort.other_clauses, 1)} points higher would have. "
+            "The pass rate assumes that they do so again."
         )

@@ -20,6 +20,7 @@ from app.report.blocks.charts import (
     legible_on,
     shortened,
 )
+from osce.exam.figures import fixed
 
 Json = dict[str, Any]
 _LONGEST_TICK = 36
@@ -139,7 +140,7 @@ def _heat(heat: Heat) -> Json:
             "thickness": 12,
             "outlinewidth": 0,
             "tickvals": [-reach, 0, reach],
-            "ticktext": [f"−{reach:.1f} {_text(heat.low)}", "0", f"+{reach:.1f} {_text(heat.high)}"],
+            "ticktext": [f"−{fixed(reach, 1)} {_text(heat.low)}", "0", f"+{fixed(reach, 1)} {_text(heat.high)}"],
         },
     }
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from osce.exam.blueprint import variant_label
+from osce.exam.figures import fixed
 from osce.exam.privacy.mentions import CandidateName, PlaceName, RaterName, mentions
 from osce.exam.words import called, counted
 
@@ -171,7 +172,7 @@ class MovePassMark(_Change):
         return None if error is None else self.errors * error
 
     def __str__(self) -> str:
-        held = "" if self.points is None else f" It stays at the {self.points:.2f} points that were signed."
+        held = "" if self.points is None else f" It stays at the {fixed(self.points, 2)} points that were signed."
         return f"The pass mark is moved {'up' if self.errors > 0 else 'down'} by {self.size}.{held}"
 
 

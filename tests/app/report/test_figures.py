@@ -1,6 +1,7 @@
 """A figure has one rounding, and that never puts it on the wrong side of what it is judged by."""
 
 import re
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -15,11 +16,11 @@ from app.report.pages.quality import reliability_answer, station_quality
 from app.report.pages.sections.without_raters import raters_part
 from app.report.pages.standard import station_table
 from osce.exam.figures import beside
-from osce.findings import about_fairness, about_stations
+from osce.findings import about_fairness, about_series, about_stations
 from osce.findings.about_sampling import Convergence
 from osce.results.standard import Adjusted
 from tests.finals import change
-from tests.support import analyse, modelled, totals
+from tests.support import ROOT, analyse, modelled, totals
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +74,13 @@ def test_a_half_is_rounded_up_as_in_the_export_for_student_records():
     table = candidate_table(result.candidates[20:21], result)
     assert (result.candidates[20].score, column(table, "Score (%)")) == (50.625, ["50.63"])
     assert "Scored 50.63%" in column(table, "Why")[0]
+
+
+def test_findings_round_a_half_as_the_tables_do():
+    moved = about_series.cut_moved("S", date(2026, 6, 1), 50.625, 40.125, 2).message
+    assert "the cut was 50.63% on 1 Jun 2026, against 40.13%" in moved
+    sources = (path for folder in ("osce/findings", "app/report/pages") for path in (ROOT / folder).rglob("*.py"))
+    assert [path.name for path in sources if re.search(r":\.([1-9]|\{\w+\})f\}", path.read_text())] == []
 
 
 def test_a_figure_is_rounded_alike_wherever_it_appears(result):

@@ -6,6 +6,7 @@ from typing import Literal
 from app.report.blocks.charts import BLUE, GREY, Axis, Chart, Line
 from app.report.blocks.kinds import Block, Figure, Panels, Text
 from osce.effects.contrast import Z_99
+from osce.exam.figures import fixed
 from osce.results import GradeMarks, Rater, Result
 from osce.results.model import Gap, RaterSeverity
 from osce.standard.cuts.regression import Z_95
@@ -17,7 +18,8 @@ def grading_in_words(severity: RaterSeverity, who: Literal["They", "You"]) -> It
     """Their severity in grades and their idea of borderline, each only if it is both clear and large."""
     if (gap := severity.grade_gap) and _is_clear(gap, _NOTABLE_GRADES):
         side = "lower" if gap.points < 0 else "higher"
-        yield f"{who} give global grades about {abs(gap.points):.1f} {side} than colleagues would give the same people."
+        size = fixed(abs(gap.points), 1)
+        yield f"{who} give global grades about {size} {side} than colleagues would give the same people."
     if (gap := severity.borderline_gap) and _is_clear(gap, _NOTABLE_POINTS):
         yield (
             f"A candidate whom {who.lower()} grade borderline has about {abs(gap.points):.0f} "

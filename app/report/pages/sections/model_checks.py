@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from app.report.blocks.formats import judged_cell, number_cell, share
 from app.report.blocks.kinds import Block, Cell, Column, Section, Table, Text
 from app.report.pages.sections import places
+from osce.exam.figures import fixed
 from osce.exam.words import called, counted, listed
 from osce.findings.about_sampling import MAX_DIVERGENT_SHARE, MAX_RHAT, MIN_ESS
 from osce.irt.estimates.fit_statistics import ERRATIC
@@ -24,7 +25,7 @@ def model_checks(model: RaterModel) -> Section:
     )
     note = f"The {model.model} model, seed {model.seed}, CmdStan {model.software['cmdstan']}."
     if model.widened_by:
-        note += f" For the design effect, errors of ability are {model.widened_by:.2f} times the model's own."
+        note += f" For the design effect, errors of ability are {fixed(model.widened_by, 2)} times the model's own."
     columns = [Column("Check"), Column("Value", True), Column("Should be")]
     table = Table(
         "checks",

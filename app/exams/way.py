@@ -78,7 +78,8 @@ def _review(db: Session, view: View, is_office: bool) -> Step:
     if view.revision.sign_off or not _has_pass_mark(view):
         return Step("Review", "agenda", bool(view.revision.sign_off), "")
     matters, has_met = open_matters(db, view), agenda.count_outcomes(db, view.revision) > 0
-    holding_up = [matter for matter in matters if matter.holds_up]
+    # A draft that is waiting belongs to the first step, on a page that only the office can open.
+    holding_up = [matter for matter in matters if matter.holds_up and matter.path != "check"]
     if has_met and holding_up:
         return Step("Review", holding_up[0].path, False, holding_up[0].text)
     words = "Go through the agenda with the board."

@@ -4,7 +4,6 @@ Typst remembers what it has laid out, and most of a sheet is like the last. It f
 changes, but not if a file does. So each document is handed over as a file, in a private folder.
 """
 
-import os
 import re
 import shutil
 import threading
@@ -21,11 +20,12 @@ import typst
 
 from app.report.documents.direction import CONTROLS
 from app.report.fonts import EAST_ASIAN_FONTS, FONTS
+from osce.runtime.cores import cores
 from osce.runtime.scratch import scratch
 from osce.runtime.shipped import shipped
 
 _EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
-_THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = min(cores(), 4)
 """Typst works without Python's lock. More than four would only wait for the blocks, which one thread makes."""
 
 

@@ -51,10 +51,10 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
     rows, picker = _at_station(result, station)
     yield from picker
     drawn = _most_notable(result, rows, severities)
-    if len(drawn) < len(rows):
-        text = (
-            f"The charts show the {len(drawn)} of {len(rows):,} raters who stand out most, and the table has them all."
-        )
+    if len(drawn) < len(rows) and (severities or estimates):
+        which = f"{len(drawn)} of {len(rows):,} raters"
+        which = f"{which} who stand out most" if severities else f"first {which}"
+        text = f"The charts show the {which}, and the table has them all."
         yield Text(f"{text} Choose a station to compare its own raters." if picker else text)
     compared = [(row.label, severities[row.rater.rater]) for row in drawn if row.rater.rater in severities]
     modelled = [(row.label, estimates[row.rater.rater]) for row in drawn if row.rater.rater in estimates]

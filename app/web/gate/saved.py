@@ -12,7 +12,10 @@ _SECONDS = 60
 
 
 def say(request: Request, sentence: str) -> None:
-    """In place of the route's own `saved` sentence. It must name nobody, since a browser keeps it."""
+    """In place of the route's own `saved` sentence. It must name nobody, since a browser keeps it.
+
+    The second click of a double click gets the route's own sentence, so that must be true whatever the route did.
+    """
     request.state.saved = sentence
 
 

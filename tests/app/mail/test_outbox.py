@@ -179,9 +179,11 @@ def test_doubtful_addresses_are_held_until_the_office_puts_them_right(analysed, 
 
 
 def test_the_page_previews_tests_and_sends(signed, deliver, mailbox, client, stranger):
+    client.base_url = "https://testserver"
     page, path = client.get("/exams/1/sending/check"), "/exams/1/sending/check"
     assert f"Dear {NAMES[0]}," in page.text
-    forms.send(client, page, path, action="test", address="office@example.org")
+    clicks = [forms.send(client, page, path, action="test", address="office@example.org") for _ in range(2)]
+    assert ["The test is in the outbox" in clicks[0].text, "That is in the outbox" in clicks[1].text] == [True, True]
     deliver()
     (test,) = mailbox.received
     assert not any(name in test.text for name in NAMES) and "The last test went" in client.get(path).text

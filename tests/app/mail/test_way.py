@@ -26,6 +26,17 @@ def test_nobody_is_told_to_wait_for_an_analysis_that_has_failed(client, post, wo
     assert way(client) == (["Marks"], ("", "See why there is no pass mark."))
 
 
+def test_while_a_draft_waits_no_step_leads_a_member_to_a_page_of_the_office(client, analysed, person):
+    analysed()
+    client.post("/exams/1/outcomes", data={"key": "general", "text": "The board met"})
+    client.post(f"{EXAM}/confirmations", json={"revision": 1})
+    draft = {"files": ("marks.csv", with_one_mark_raised("0003").to_csv(index=False))}
+    client.post("/exams/1/check", data={"revision": 1, "reason": "A late mark"}, files=draft).raise_for_status()
+    member = person("member")
+    assert way(member)[1] == ("/candidates", "The exam office checks the marks.")
+    assert 'href=""' not in member.get("/exams/1").text
+
+
 def test_each_role_is_told_what_is_next_until_everyone_has_their_result(
     client, analysed, person, sign, sign_again, send, deliver
 ):

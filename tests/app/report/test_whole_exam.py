@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from app.report.blocks.charts import AMBER, Line
-from app.report.blocks.kinds import Figure, Picker, Table, flattened
+from app.report.blocks.kinds import Figure, Picker, Table, Text, flattened
 from app.report.pages.linking import linking
 from app.report.pages.raters import raters
 from tests.support import modelled
@@ -40,6 +40,14 @@ def test_the_raters_page_opens_on_them_all_and_draws_whom_its_headline_counts(re
     names = list(of_kind(blocks, Figure)[0].chart.y.ticks.values())
     assert (names[0], len(names), len(of_kind(blocks, Table)[0].rows)) == (SEVERE, 16, 36)
     assert len(of_kind(raters(result, 1), Figure)[0].chart.y.ticks) == CIRCUITS
+
+
+def test_raters_are_not_said_to_stand_out_before_their_severity_is_known(result):
+    def said(result):
+        return " ".join(each.text for each in of_kind(raters(result, None), Text))
+
+    assert "The charts show the 16 of 36 raters who stand out most" in said(result)
+    assert "The charts show" not in said(result.model_copy(update={"severity": None}))
 
 
 def test_the_rater_whom_the_headline_counts_is_marked_in_the_chart(result):

@@ -54,7 +54,7 @@ def check_page(request: Request, db: Db, who: Who, view: ToSend, config: Configu
     return sending_frame(request, view, to, "sending_check.html", **shown | cautions(db, view, to))
 
 
-@router.post("/check", needs="change", saved="The messages are in the outbox.")
+@router.post("/check", needs="change", saved="That is in the outbox.")
 def send(
     request: Request,
     db: Db,
@@ -75,9 +75,9 @@ def send(
     exam_id = view.revision.exam_id
     if action == "test":
         mailings.queue_test(db, who.name, exam_id, revision, to, address)
-        saved.say(request, "The test is in the outbox.")
     else:
         mailings.queue(db, who.name, exam_id, Selection(revision, to, whom, days=days), _time(when, at), zone)
+    saved.say(request, "The test is in the outbox." if action == "test" else "The messages are in the outbox.")
     db.commit()
     return to_tab(exam_id, f"sending/check?to={to}#test") if action == "test" else back_to_outbox(exam_id, to)
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import exporting, what_if
+from app.exams import exporting
 from app.exams.checking import Checked, as_already_read, check_files
 from app.exams.privacy import typed
 from app.exams.record import trail
 from app.exams.series import placing
+from app.exams.trying import what_if
 from app.exams.view import View
 from app.jobs import scheduling
 from app.store import audit, exams, jobs

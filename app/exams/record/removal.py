@@ -3,10 +3,11 @@
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from app.exams import rereading, view, what_if
+from app.exams import rereading, view
 from app.exams.privacy import known_people
 from app.exams.sending import readers
 from app.exams.series import placing
+from app.exams.trying import what_if
 from app.store import audit, database, exams, records
 from app.store.errors import NotNow
 from app.store.tables import Exam, now

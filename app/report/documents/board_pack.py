@@ -13,13 +13,13 @@ from app.report.pages.domains import blueprint_table, domain_table, worth_report
 from app.report.pages.fairness import fairness
 from app.report.pages.findings import concerns, reviewed
 from app.report.pages.quality import generalisability, reliability_answer, station_quality
-from app.report.pages.raters import rater_table
 from app.report.pages.sections import verdict
 from app.report.pages.sections.certainty import cross_checks, precision
 from app.report.pages.sections.flags import flags_part
 from app.report.pages.sections.forms import own_pass_marks, recall_list
+from app.report.pages.sections.raters.tables import rater_table
+from app.report.pages.sections.raters.without_raters import raters_part, raters_verdict
 from app.report.pages.sections.summary import first_page
-from app.report.pages.sections.without_raters import raters_part, raters_verdict
 from app.report.pages.standard import station_lines, station_table
 from osce.exam.words import counted
 from osce.results import Result

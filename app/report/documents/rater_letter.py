@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from app.report.blocks.formats import about, marks, percent
 from app.report.blocks.kinds import Block, Bullets, Figure, Section, Text, paragraphs
+from app.report.blocks.row_charts import shares_chart
 from app.report.pages.rater import whom_they_marked
-from app.report.pages.raters import compared_with, estimate_of, severity_of, shares_chart
 from app.report.pages.sections import places, verdict
-from app.report.pages.sections.grading import grading_in_words, marks_by_grade
-from app.report.pages.sections.rater_marks import video_table
+from app.report.pages.sections.raters.estimates import compared_with, estimate_of, severity_of
+from app.report.pages.sections.raters.grading import grading_in_words, marks_by_grade
+from app.report.pages.sections.raters.rater_marks import video_table
 from osce.exam.choices.feedback import Feedback
 from osce.exam.words import called, listed
 from osce.findings.about_raters import FEW_CANDIDATES, TO_THE_RATER

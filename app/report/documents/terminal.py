@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from app.report.blocks.formats import decimal, judged_cell, span
 from app.report.pages.plan import designs
 from app.report.pages.sections import verdict
-from app.report.pages.sections.scale import cohort_on_scale
-from app.report.pages.sections.without_raters import raters_verdict
+from app.report.pages.sections.irt.scale import cohort_on_scale
+from app.report.pages.sections.raters.without_raters import raters_verdict
 from osce.findings.about_stations import LOW_R2
 from osce.planning.designs import DesignPlan
 from osce.results import Result

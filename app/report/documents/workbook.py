@@ -13,17 +13,17 @@ from app.report.documents import provenance
 from app.report.documents.dossier import Dossier
 from app.report.pages.candidates import candidate_table
 from app.report.pages.domains import blueprint_table, cuts_table, domain_scores, domain_table
-from app.report.pages.fairness import effects_table
 from app.report.pages.findings import findings_table
 from app.report.pages.quality import item_quality, station_quality
-from app.report.pages.raters import rater_table
 from app.report.pages.sections import places
 from app.report.pages.sections.certainty import cross_checks, precision
 from app.report.pages.sections.difference import flips_table
-from app.report.pages.sections.domain_abilities import ability_table, has_abilities
 from app.report.pages.sections.flags import comments_table, flags_table
 from app.report.pages.sections.forms import forms_table, stages_table
-from app.report.pages.sections.without_raters import raters_part
+from app.report.pages.sections.gaps import effects_table
+from app.report.pages.sections.irt.domain_abilities import ability_table, has_abilities
+from app.report.pages.sections.raters.tables import rater_table
+from app.report.pages.sections.raters.without_raters import raters_part
 from app.report.pages.standard import station_table
 from osce.results import Result
 from osce.results.model import Ability

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from app.report.blocks.formats import decimal, decision_cell, number_cell, share, span
 from app.report.blocks.kinds import Answer, Block, Column, Section, Table, Text
 from app.report.pages.sections import places, verdict
-from app.report.pages.sections.without_raters import raters_part
+from app.report.pages.sections.raters.without_raters import raters_part
 from osce.exam.words import counted
 from osce.results import Result
 from osce.results.standard import Candidate, Doubt, Standard

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import MISSING, number_cell, share
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Section, Table
-from app.report.pages.sections import domain_abilities, places, verdict
+from app.report.pages.sections import places, verdict
+from app.report.pages.sections.irt import domain_abilities
 from osce.exam.names import name_key
 from osce.exam.words import counted, listed
 from osce.results import Result

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from app.report.blocks.formats import about, number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Link, Notes, Section, Table, Text
 from app.report.pages.sections import places
-from app.report.pages.sections.who_marked_whom import who_marked_whom
+from app.report.pages.sections.raters.who_marked_whom import who_marked_whom
 from osce.exam.words import listed
 from osce.results import Result
 from osce.results.linking import Linking

@@ -10,8 +10,8 @@ from app.report.pages.findings import concerns, reviewed
 from app.report.pages.sections import verdict
 from app.report.pages.sections.flags import flags_part
 from app.report.pages.sections.forms import recall_list
+from app.report.pages.sections.raters.without_raters import raters_verdict
 from app.report.pages.sections.summary import first_page
-from app.report.pages.sections.without_raters import raters_verdict
 from osce.exam.words import called, counted
 from osce.results import Result
 

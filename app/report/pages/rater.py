@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from app.report.blocks.formats import about, coded, decimal, marks, percent, share, span, tally
 from app.report.blocks.kinds import Answer, Block, Figure, Headline, Headlines, Link, Notes, Section, Text
+from app.report.blocks.row_charts import GAP_AXIS, interval_chart, shares_chart
 from app.report.pages.findings import concerns
-from app.report.pages.raters import GAP_AXIS, estimate_of, has_slopes, interval_chart, severity_of, shares_chart
 from app.report.pages.sections import places, verdict
-from app.report.pages.sections.grading import grading_in_words, marks_by_grade
-from app.report.pages.sections.rater_marks import their_candidates, videos
+from app.report.pages.sections.raters.estimates import estimate_of, has_slopes, severity_of
+from app.report.pages.sections.raters.grading import grading_in_words, marks_by_grade
+from app.report.pages.sections.raters.rater_marks import their_candidates, videos
 from osce.effects.raters import Given
 from osce.exam.words import called, counted, listed
 from osce.findings.about_raters import NOTABLE_POINTS, ONLY_TWO

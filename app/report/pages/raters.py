@@ -1,37 +1,22 @@
 """The raters side by side."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from app.report.blocks.charts import AMBER, Axis, Bars, Chart, Layer, Points, Rule, ordered_colour, rows_height
-from app.report.blocks.formats import MISSING, about, coded, decimal, estimate_cell, marks, number_cell, share, span
-from app.report.blocks.kinds import (
-    Answer,
-    Block,
-    Cell,
-    Column,
-    Empty,
-    Figure,
-    Menu,
-    Notes,
-    Panels,
-    Picker,
-    Section,
-    Table,
-    Text,
-)
+from app.report.blocks.formats import about, coded, marks
+from app.report.blocks.kinds import Answer, Block, Empty, Figure, Menu, Notes, Panels, Picker, Section, Text
+from app.report.blocks.row_charts import GAP_AXIS, interval_chart, shares_chart
 from app.report.pages.findings import concerns
-from app.report.pages.sections import places, verdict
+from app.report.pages.sections import verdict
+from app.report.pages.sections.raters.estimates import compared_with, has_slopes, raters_by_name
+from app.report.pages.sections.raters.tables import parameters_table, rater_table
 from osce.exam.names import in_natural_order
-from osce.exam.words import counted, listed
-from osce.findings.finding import Finding
-from osce.irt.models import MODELS
+from osce.exam.words import counted
 from osce.results import Rater, Result
-from osce.results.model import Interval, PostEstimate, RaterEstimate, RaterModel, RaterSeverity, ScaleUse
+from osce.results.model import RaterEstimate, RaterSeverity, ScaleUse
 
 _MOST_AT_ONCE, _FEWEST_DRAWN = 30, 16
 _UNLINKED = "Raters who are not linked are compared by allowing for how their candidates differ at other stations."
-GAP_AXIS = "Lower ← points → higher"
 
 
 @dataclass(frozen=True)
@@ -44,7 +29,7 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
     if not result.raters:
         yield Empty("No raters are named", "Add a column headed rater to the files to see how each one marked.")
         return
-    severities, estimates = _by_name(result)
+    severities, estimates = raters_by_name(result)
     yield _answer(result, list(severities.values()))
     notes = coded(result, "model_of_totals", "stations_not_modelled", "raters_with_few_candidates")
     yield Notes([*about(result, "linking"), *notes])
@@ -72,7 +57,7 @@ def raters(result: Result, station: int | None) -> Iterator[Block]:
     if severities and not estimates:
         yield verdict.no_estimates(result, "Consistency and use of the scale")
     if model and (fitted := [estimates[row.rater.rater] for row in rows if row.rater.rater in estimates]):
-        yield Section("The model's parameters", [_parameters(model, fitted)], folded=True)
+        yield Section("The model's parameters", [parameters_table(model, fitted)], folded=True)
 
 
 def _headlined(result: Result) -> set[str | None]:
@@ -96,33 +81,6 @@ def _most_notable(result: Result, rows: list[_Row], severities: dict[str, RaterS
 
     count = min(max(len(headlined), _FEWEST_DRAWN), _MOST_AT_ONCE)
     return sorted(sorted(rows, key=rank)[:count], key=lambda row: gaps.get(row.rater.rater, 0))
-
-
-def has_slopes(result: Result) -> bool:
-    return (model := verdict.estimates(result)) is not None and MODELS[model.model].slopes and len(model.raters) > 1
-
-
-def _by_name(result: Result) -> tuple[dict[str, RaterSeverity], dict[str, RaterEstimate]]:
-    """From the model of ratings, and from the rater model."""
-    severities = {rater.rater: rater for rater in result.severity.raters} if result.severity else {}
-    return severities, {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
-
-
-def severity_of(result: Result, rater: str | None) -> RaterSeverity | None:
-    return _by_name(result)[0].get(rater or "")
-
-
-def estimate_of(result: Result, rater: str | None) -> RaterEstimate | None:
-    return _by_name(result)[1].get(rater or "")
-
-
-def compared_with(result: Result, finding: Finding) -> RaterSeverity | PostEstimate:
-    """What says whom a model's finding set its rater against: at its station, if it has one."""
-    overall = severity_of(result, finding.subject) or estimate_of(result, finding.subject)
-    assert overall is not None
-    # Posts that an earlier version stored do not say.
-    posts = (post for post in (result.severity.posts if result.severity else ()) if post.colleagues is not None)
-    return next((post for post in posts if (post.rater, post.station) == (finding.subject, finding.station)), overall)
 
 
 def _answer(result: Result, estimates: list[RaterSeverity]) -> Answer:
@@ -170,22 +128,6 @@ def _at_station(result: Result, station: int | None) -> tuple[list[_Row], list[P
         station = 0
     chosen = [row for row in rows if not station or options[station] in row.rater.stations]
     return chosen, [Picker([Menu("station", "Station", options, station)])]
-
-
-def interval_chart(
-    rows: Sequence[tuple[str, float, Interval]], axis: str, centre: float, places: int, marked: Collection[str] = ()
-) -> Chart:
-    """The rows whose names are `marked` stand out from the rest."""
-    ends = [centre, *(end for *_, interval in rows for end in interval)]
-    room, layers = 0.06 * (max(ends) - min(ends)) or 1, list[Layer]()
-    for is_marked in (False, True):
-        if own := [(n, *row) for n, row in enumerate(rows) if (row[0] in marked) == is_marked]:
-            at, _, values, intervals = zip(*own, strict=True)
-            hover = [f"{name}: {decimal(value, places)} ({span(ends, places)})" for _, name, value, ends in own]
-            points = Points(values, at, hover, x_intervals=intervals)
-            layers.append(replace(points, colour=AMBER, sizes=[13] * len(own)) if is_marked else points)
-    across, names = Axis(axis, (min(ends) - room, max(ends) + room)), Axis.of_rows([name for name, *_ in rows])
-    return Chart(across, names, [*layers, Rule("x", centre)], rows_height(len(rows)))
 
 
 def _severity(modelled: list[tuple[str, RaterSeverity]], headlined: set[str | None]) -> Iterator[Figure]:
@@ -239,92 +181,3 @@ def _scale_use(modelled: list[tuple[str, RaterEstimate]]) -> Iterator[Figure]:
         chart = shares_chart(scale, [(label, use.shares) for label, use in uses])
         title = "Use of the scale" if len(scales) == 1 else f"Use of the scale {marks(scale)}"
         yield Figure(title, chart, "How often each rater gave each mark. This also reflects whom they saw.")
-
-
-def shares_chart(scale: Sequence[float], rows: Sequence[tuple[str, list[float]]]) -> Chart:
-    bars = [
-        Bars(
-            at=range(len(rows)),
-            lengths=[100 * shares[k] for _, shares in rows],
-            name=f"Mark {mark:g}",
-            hover=[f"{label} gave {mark:g} in {share(shares[k], 0)} of scores" for label, shares in rows],
-            colour=ordered_colour(k, len(scale)),
-            horizontal=True,
-            labels=[share(shares[k], 0) if shares[k] >= 0.05 else "" for _, shares in rows],
-        )
-        for k, mark in enumerate(scale)
-    ]
-    names = Axis.of_rows([label for label, _ in rows])
-    return Chart(
-        Axis("Share of scores (%)", (0, 100)), names, bars, rows_height(len(rows)) + 40, stacked=True, legend=True
-    )
-
-
-def rater_table(result: Result, people: list[Rater], brief: bool = False) -> Table:
-    """The `brief` one fits on paper."""
-    numbers = places.rater_numbers(result)
-    severities, estimates = _by_name(result)
-    table = [(Column("Rater"), [Cell(rater.rater, path=f"raters/{numbers[rater.rater]}") for rater in people])]
-    if result.counts.stations > 1:
-        table.append((Column("Station"), [Cell(_where(result, rater)) for rater in people]))
-    if result.linking and not result.linking.linked:
-        table.append((Column("Group", True), [number_cell(rater.group, 0) for rater in people]))
-    table.append((Column("Candidates", True), [number_cell(rater.candidates, 0) for rater in people]))
-    if (videos := any(rater.videos for rater in people)) and not brief:
-        table.append((Column("Linking videos", True), [number_cell(rater.videos, 0) for rater in people]))
-    table.append((Column("Mean mark (%)", True), [number_cell(rater.mean_score, 1) for rater in people]))
-    note = f"A mean mark {'leaves out the videos, and ' if videos else ''}also reflects whom the rater saw."
-    if severities:
-        table += _gap_columns([severities.get(rater.rater) for rater in people], brief)
-        if not brief and any(rater.borderline_gap for rater in severities.values()):
-            note += " Their borderline is the mark that goes with their grade of borderline, against colleagues'."
-        note += " Ranges are 95% intervals."
-    if has_slopes(result):
-        found = [estimates.get(rater.rater) for rater in people]
-        consistency = [estimate_cell(e.consistency, e.consistency_interval) if e else Cell(MISSING) for e in found]
-        table.append((Column("Consistency", True), consistency))
-    return Table.by_columns("raters", table, note=note)
-
-
-def _where(result: Result, rater: Rater) -> str:
-    """Someone who marked several variants of a station is said to be at that station."""
-    stations = [result.blueprint.station_of(label) for label in rater.stations]
-    names = (s if stations.count(s) > 1 else label for s, label in zip(stations, rater.stations, strict=True))
-    return listed(dict.fromkeys(names), 3)
-
-
-def _gap_columns(found: list[RaterSeverity | None], brief: bool) -> Iterator[tuple[Column, list[Cell]]]:
-    kinds = (
-        ("Against colleagues (points)", "gap", 1),
-        ("In grades", "grade_gap", 2),
-        ("Their borderline (points)", "borderline_gap", 1),
-    )
-    for heading, field, digits in kinds[:1] if brief else kinds:
-        gaps = [getattr(each, field, None) for each in found]
-        if any(gaps) or field == "gap":
-            cells = [estimate_cell(gap.points, gap.interval, digits, True) if gap else Cell(MISSING) for gap in gaps]
-            yield Column(heading, True), cells
-
-
-def _parameters(model: RaterModel, estimates: list[RaterEstimate]) -> Table:
-    effects, rows = MODELS[model.model], [(rater, use) for rater in estimates for use in rater.scales]
-    table = [(Column("Rater"), [Cell(rater.rater) for rater, _ in rows])]
-    table.append((Column("Severity β", True), [estimate_cell(r.severity, r.severity_interval) for r, _ in rows]))
-    if effects.slopes:
-        table.append(
-            (Column("Consistency α", True), [estimate_cell(r.consistency, r.consistency_interval) for r, _ in rows])
-        )
-    table.append((Column("Scale"), [Cell(marks(use.marks)) for _, use in rows]))
-    for k in range(max(len(use.steps) for _, use in rows) if effects.rater_steps else 0):
-        cells = [estimate_cell(u.steps[k], u.step_intervals[k]) if k < len(u.steps) else Cell(MISSING) for _, u in rows]
-        table.append((Column(f"Step {k + 2}", True), cells))
-    note = "As Table 4 of Uto et al., with 95% intervals."
-    if model.spreads:
-        note += " Severity is against the other raters of the station."
-    elif effects.interaction:
-        note += " Severity includes the mean difficulty of the rater's items."
-    if any(rater.colleagues_left_out for rater in estimates):
-        note += " Unlike the points against colleagues, it takes in raters whose marks hardly vary."
-    if effects.rater_steps:
-        note += " Step 2 leads to the scale's second mark. Steps far apart mean the mark between them is used often."
-    return Table.by_columns("rater-parameters", table, note=note)

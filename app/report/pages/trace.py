@@ -20,7 +20,7 @@ from app.report.blocks.kinds import (
     Text,
 )
 from app.report.pages.sections import verdict
-from app.report.pages.sections.domain_abilities import own_abilities
+from app.report.pages.sections.irt.domain_abilities import own_abilities
 from app.report.pages.sections.own_marks import domain_scores, reported_headline, station_scores
 from app.report.pages.sections.places import item_names
 from osce.exam.names import name_key

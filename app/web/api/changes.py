@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from app.exams import revisions, what_if
+from app.exams import revisions
+from app.exams.trying import what_if
 from app.exams.view import View
 from app.store import exams
 from app.web.api.schemas import Exam, RevisionInfo, Seen

@@ -7,10 +7,11 @@ from itertools import pairwise
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import agenda, what_if
+from app.exams import agenda
 from app.exams.feedback import choices, comments
 from app.exams.matters import open_matters
 from app.exams.record import signing
+from app.exams.trying import what_if
 from app.exams.view import View
 from app.report.blocks.kinds import Entry, Link
 from app.report.documents import OF_MARKS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 
-from app.exams.what_if import Remaining
+from app.exams.trying.what_if import Remaining
 from app.web.forms.searching import is_found, search_key
 from app.web.forms.settings import Typed, Values, number_or_text
 from osce.exam.names import name_key

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 from fastapi import Form, Request, Response
 
 from app.accounts import roles
-from app.exams import agenda, what_if
+from app.exams import agenda
 from app.exams.feedback.comments import left_unread
 from app.exams.privacy.private_files import is_private
 from app.exams.record import signing, verification
+from app.exams.trying import what_if
 from app.exams.view import View
 from app.report.blocks.formats import decision_cell
 from app.report.blocks.kinds import Cell

@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from app.exams.privacy import releasing
-from app.report.pages.fairness import fairness, for_the_office, what_if
+from app.report.pages.fairness import fairness, what_if
+from app.report.pages.sections.raters.habits import for_the_office
 from app.web.dependencies import Db, Guest, Shown, Text, Who
 from app.web.gate import saved
 from app.web.gate.routes import Router

@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from app.exams import what_if
+from app.exams.trying import what_if
 from app.exams.view import View
 from app.report.blocks.formats import moment
 from app.report.blocks.kinds import Cell, Column, Table

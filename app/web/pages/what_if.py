@@ -10,10 +10,11 @@ from fastapi import Query, Request, Response
 from sqlalchemy.orm import Session
 
 from app.accounts.credentials import Actor
-from app.exams import revisions, stacking, tried, what_if
+from app.exams import revisions
 from app.exams.series import borrowing
 from app.exams.series.reading import Reader
-from app.exams.stacking import Layer
+from app.exams.trying import stacking, tried, what_if
+from app.exams.trying.stacking import Layer
 from app.exams.view import View
 from app.report.pages.sections.difference import difference
 from app.report.pages.sections.subjects import subjects_of

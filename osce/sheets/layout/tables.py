@@ -1,15 +1,12 @@
 """From sheets to tables of marks: one for each sheet, or for each station where they stand side by side."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
 from osce.exam.choices.settings import ColumnRole, SheetChoice
-from osce.exam.facets import FACET_ROLES
 from osce.exam.names import name_key, tidy
 from osce.exam.problems import Question
 from osce.exam.words import listed
@@ -18,19 +15,20 @@ from osce.sheets.cells.sheet import Sheet
 from osce.sheets.cells.values import Glossary
 from osce.sheets.layout.columns import Column, Columns
 from osce.sheets.layout.header.finding import Header, find_header
-from osce.sheets.layout.headings import advice_of, is_whole_exam
+from osce.sheets.layout.headings import is_whole_exam
 from osce.sheets.layout.labels import Labels, only_labels
 from osce.sheets.layout.mark_scheme import MarkScheme, is_a_mark_scheme
 from osce.sheets.layout.profile import Profile
 from osce.sheets.layout.roles.headed import choose_candidate, settle_roles
 from osce.sheets.layout.roles.idle import why_idle
 from osce.sheets.layout.roles.notes import NOTE_ROLES, settle_notes, warn_of_unread_flags
-from osce.sheets.layout.roles.spare_columns import sort_spare_columns
 from osce.sheets.layout.rows.body import Body, find_body
 from osce.sheets.layout.sheet_kinds import Source, find_what_sheets_hold, why_set_aside
 from osce.sheets.layout.side_by_side import split_into_blocks
-from osce.sheets.layout.strays import ask_about_hidden_rows, ask_about_unseen_columns, unheaded_columns
-from osce.sheets.layout.unfold import FIELDS, Part, unfold
+from osce.sheets.layout.station_names import LONE_STATION, name_stations
+from osce.sheets.layout.strays import ask_about_hidden_rows, unheaded_columns
+from osce.sheets.layout.table import Table, numbers_of, table_of_marks, table_of_notes, table_of_totals
+from osce.sheets.layout.unfold import FIELDS, Part
 from osce.sheets.linacre.data import DataSheet
 from osce.sheets.linacre.table import DataTable, data_tables
 from osce.sheets.lists.side_sheets import SideSheets
@@ -38,39 +36,8 @@ from osce.sheets.log import Log, setting
 
 MAX_ENTRIES = 4_000_000
 MAX_VARIETY = 100_000
-LONE_STATION = "Station 1"
 _WITH_COMMENTS = (None, Part.GRADE_ONLY)
 _EXPECTED = "Expected headings such as candidate, station, rater, item, score, max and global."
-
-
-@dataclass(eq=False)
-class Table:
-    sheet: Sheet
-    columns: Columns
-    entries: pd.DataFrame
-    station: str | None = None
-    """Set where the whole table is one station's, and no column or band names it."""
-    is_named_by_default: bool = False
-    is_named_by_choice: bool = False
-    overrides: bool = False
-    spare: list[Column] = field(default_factory=list)
-    """The sheet's columns that are idle or in doubt. One may yet tell repeated rows apart."""
-
-    notes: list[Column] = field(default_factory=list)
-    """The columns of comments and flags, with those that it shares with the tables beside it."""
-
-    @property
-    def has_marks(self) -> bool:
-        return bool(self.entries["part"].iloc[0] != Part.NO_MARKS)
-
-    @property
-    def describing(self) -> list[Column]:
-        """The columns that say something of a row without being its candidate, station, rater or marks."""
-        return [*self.spare, *self.columns.having(*FACET_ROLES)]
-
-    @cached_property
-    def positions(self) -> dict[int, Column]:
-        return {column.position: column for column in [*self.spare, *self.notes, *self.columns.all]}
 
 
 class Layout:
@@ -100,7 +67,7 @@ class Layout:
             self._read(source, is_alone=len(wanted) == 1 and not specified)
         for blueprint in (each for each in self.side.blueprints if not each.is_a_grid):
             self._read_beside_domains(blueprint.source)
-        self._name_stations()
+        name_stations(self.tables, self.former_names, log)
 
     def _choice(self, sheet: Sheet) -> SheetChoice:
         choices = {name_key(name): choice for name, choice in self.settings.by_sheet.items()}
@@ -181,14 +148,14 @@ class Layout:
         if has_candidates and (tables or not shared.in_doubt):
             has_comments = bool(shared.find("station") or tables) and source.holds in _WITH_COMMENTS
             settle_notes(header.columns, has_comments, is_a_log=not tables and source.is_named_for_flags)
-            tables = tables or ([] if is_alone else _notes_alone(shared, body))
+            tables = tables or ([] if is_alone else table_of_notes(shared, body))
         for table in tables:
             own = [*shared.all, *(column for column in table.columns.all if column.block)]
             table.is_named_by_choice = source.choice.station is not None
             table.overrides, table.spare = source.choice.overrides, [c for c in own if c.role in (None, "ignore")]
             table.notes = [column for column in dict.fromkeys(own) if column.role in NOTE_ROLES]
         if tables:
-            marked = np.any([~np.isnan(c.values.marks) for t in tables for c in _numbers_of(t.columns)], axis=0)
+            marked = np.any([~np.isnan(c.values.marks) for t in tables for c in numbers_of(t.columns)], axis=0)
             is_hiding = sheet.hidden_rows and tables[0].has_marks
             ask_about_hidden_rows(shared, body.cells.index[marked] if is_hiding else pd.Index([]))
             self.tables += tables
@@ -234,39 +201,12 @@ class Layout:
     def _tables(self, source: Source, shared: Columns, body: Body) -> list[Table]:
         settle_roles(shared)
         if source.holds == Part.EXAM_TOTAL:
-            return _exam_totals(shared, body)
+            return table_of_totals(shared, body)
         if not any(column.block for column in source.header.columns):
-            return _table(shared, body, None)
+            return table_of_marks(shared, body, None)
         blocks = split_into_blocks(source, shared, body)
-        tables = [table for columns, part in blocks for table in _table(columns, part, source.holds)]
-        return [*tables, *_exam_totals(shared, body)] if tables else []
-
-    def _name_stations(self) -> None:
-        """A table that states no station is named after its sheet or its file."""
-        tables = [t for t in self.tables if (t.entries["part"] <= Part.SUMMARY).any() or not t.columns.find("station")]
-        tables = [table for table in tables if table.has_marks]
-        sheets = {table.sheet for table in tables if (table.entries["part"] == Part.MARK).any()}
-        for table in tables:
-            sheet, stated = table.sheet, table.entries["station"].iloc[0]
-            if table.columns.find("station") or (
-                stated and any(column.block == stated for column in table.columns.all)
-            ):
-                continue
-            shares_file = sum(other.file == sheet.file for other in sheets) > 1
-            # With a workbook for each station, the sheets have the same names in each, and are its circuits.
-            shares_file &= not any(
-                other.name == sheet.name and other.file != sheet.file for other in sheets
-            ) or not _files_are_stations(tables)
-            default = sheet.own_name if shares_file else PurePath(sheet.file).stem if len(sheets) > 1 else LONE_STATION
-            if table.entries["part"].iloc[0] != Part.EXAM_TOTAL:
-                table.station, table.is_named_by_default = stated or default, not stated
-                self.former_names[table.station] += (
-                    [default, PurePath(sheet.file).stem, sheet.own_name] if len(sheets) == 1 else [default]
-                )
-            if not stated:
-                table.entries["station"] = table.entries["station"].cat.rename_categories({"": default})
-        if len(sheets) > 1 and (names := [str(table.station) for table in tables if table.is_named_by_default]):
-            self.log.note(about_files.stations_assumed(list(dict.fromkeys(names))))
+        tables = [table for columns, part in blocks for table in table_of_marks(columns, part, source.holds)]
+        return [*tables, *table_of_totals(shared, body)] if tables else []
 
 
 def _unband_exam_totals(columns: list[Column]) -> None:
@@ -276,20 +216,6 @@ def _unband_exam_totals(columns: list[Column]) -> None:
     for column in columns:
         if column.block and is_whole_exam(column.block) and column.block not in rated:
             column.block, column.role = None, "total" if column.values.kind == "numbers" else None
-
-
-def _files_are_stations(tables: list[Table]) -> bool:
-    """Whether each candidate is on one sheet of a file, and in several files."""
-    listed_in: dict[str, list[str]] = defaultdict(list)
-    for table in tables:
-        listed_in[table.sheet.file] += list(table.entries["candidate"].cat.categories)
-    everyone = [name for names in listed_in.values() for name in set(names)]
-    is_once_in_each = all(len(set(names)) > 0.9 * len(names) for names in listed_in.values())
-    return is_once_in_each and len(set(everyone)) <= 0.6 * len(everyone)
-
-
-def _numbers_of(columns: Columns) -> list[Column]:
-    return columns.having("marks", "score", "total", "global")
 
 
 def _has_candidates_in_columns(columns: Columns) -> bool:
@@ -327,29 +253,3 @@ def _within_limits(shared: Columns, every_column: list[Column], room: int) -> bo
         shared.refuse("too_large", f"The upload has more than {MAX_ENTRIES:,} cells for marks, which is the limit.")
         return False
     return True
-
-
-def _table(columns: Columns, body: Body, holds: Part | None) -> list[Table]:
-    """One table, or none if it has no marks or too little is known to unfold it."""
-    if columns.in_doubt:
-        return []
-    sort_spare_columns(columns, has_candidate=bool(columns.find("candidate")) or "candidate" in body.names)
-    ask_about_unseen_columns(columns)
-    if not any(column.values.kind != "empty" or column.role == "score" for column in _numbers_of(columns)):
-        return []
-    return [Table(columns.sheet, columns, unfold(columns, body, holds))]
-
-
-def _notes_alone(columns: Columns, body: Body) -> list[Table]:
-    """A sheet with no marks may list the flags or the comments."""
-    has_notes = columns.find("candidate") and columns.having(*NOTE_ROLES)
-    return [Table(columns.sheet, columns, unfold(columns, body, Part.NO_MARKS))] if has_notes else []
-
-
-def _exam_totals(shared: Columns, body: Body) -> list[Table]:
-    """The columns that sum up the whole exam, to be checked against its stations."""
-    for column in shared.having(None, "score"):
-        is_summary = column.values.kind == "numbers" and (column.role or advice_of(column.heading) == "summary")
-        column.use("total") if is_summary else column.set_aside(why_idle(column) or "It describes the candidate.")
-    columns = replace(shared, all=shared.having("candidate", "total", "ignore"))
-    return [Table(shared.sheet, columns, unfold(columns, body, Part.EXAM_TOTAL))] if columns.find("total") else []

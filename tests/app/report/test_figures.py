@@ -13,7 +13,7 @@ from app.report.pages.candidates import candidate_table
 from app.report.pages.overview import overview
 from app.report.pages.plan.designs import MEASURES
 from app.report.pages.quality import reliability_answer, station_quality
-from app.report.pages.sections.without_raters import raters_part
+from app.report.pages.sections.raters.without_raters import raters_part
 from app.report.pages.standard import station_table
 from osce.exam.figures import beside
 from osce.findings import about_fairness, about_series, about_stations

@@ -15,7 +15,8 @@ from app.report.pages.irt.curves import curves
 from app.report.pages.irt.items import items
 from app.report.pages.overview import overview
 from app.report.pages.rater import rater_page
-from app.report.pages.raters import rater_table, raters
+from app.report.pages.raters import raters
+from app.report.pages.sections.raters.tables import rater_table
 from osce.exam.choices.feedback import Feedback
 from osce.findings.about_models import ratings_failed
 from osce.irt import choice

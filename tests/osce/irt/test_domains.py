@@ -10,7 +10,7 @@ from pytest import approx
 from app.report.blocks.kinds import Table, Text, flattened
 from app.report.pages.domains import domains as domains_page
 from app.report.pages.irt.comparison import comparison
-from app.report.pages.sections.domain_abilities import own_abilities
+from app.report.pages.sections.irt.domain_abilities import own_abilities
 from benchmarks.exams import make_exam
 from osce.exam.blueprint import ItemDomain
 from osce.exam.privacy.mentions import masked

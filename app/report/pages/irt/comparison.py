@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import MISSING, about, coded, decimal, number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Link, Notes, Panels, Table, Text
-from app.report.pages.raters import interval_chart
+from app.report.blocks.row_charts import interval_chart
 from osce.exam.words import counted
 from osce.irt.models import MODELS, ONE_ABILITY
 from osce.results import Result

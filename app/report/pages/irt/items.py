@@ -9,7 +9,7 @@ from app.report.blocks.formats import about, decimal, estimate_cell, marks, numb
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Link, Menu, Notes, Picker, Section, Table, Text
 from app.report.pages.findings import concerns
 from app.report.pages.sections import places, verdict
-from app.report.pages.sections.interactions import interactions
+from app.report.pages.sections.irt.interactions import interactions
 from osce.exam.words import counted
 from osce.irt.models import MODELS
 from osce.results import Result

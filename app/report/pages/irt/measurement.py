@@ -8,8 +8,9 @@ from textwrap import shorten
 from app.report.blocks.charts import AMBER, GREEN, PALE, RED, Axis, Band, Bars, Chart, Layer, Line, Points, Rule
 from app.report.blocks.formats import about, decimal, span
 from app.report.blocks.kinds import Answer, Block, Figure, Headline, Headlines, Notes, Panels, Picker, Section
-from app.report.pages.sections import domain_abilities, places, scale, verdict
-from app.report.pages.sections.model_checks import fit_tables, model_checks
+from app.report.pages.sections import places, verdict
+from app.report.pages.sections.irt import domain_abilities, scale
+from app.report.pages.sections.irt.model_checks import fit_tables, model_checks
 from osce.exam.words import called, counted, listed
 from osce.results import Result
 from osce.results.model import ItemEstimate, RaterModel

@@ -8,8 +8,8 @@ from app.report.pages.borderline import close_decisions
 from app.report.pages.candidates import candidate_table, not_passed
 from app.report.pages.sections import verdict
 from app.report.pages.sections.forms import recall_list
+from app.report.pages.sections.raters.without_raters import raters_part
 from app.report.pages.sections.summary import how_sure, results, the_sum
-from app.report.pages.sections.without_raters import raters_part
 from osce.results import Result
 
 

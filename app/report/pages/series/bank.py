@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from app.report.blocks.formats import decimal, judged_cell, number_cell, percent, span
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Link, Table, Text
-from app.report.pages.raters import interval_chart
+from app.report.blocks.row_charts import interval_chart
 from app.report.pages.series.cells import (
     MOST_DRAWN,
     came_back,

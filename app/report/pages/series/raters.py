@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from app.report.blocks.formats import number_cell
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Empty, Figure, Link, Section, Table, Text
-from app.report.pages.raters import GAP_AXIS, interval_chart
+from app.report.blocks.row_charts import GAP_AXIS, interval_chart
 from app.report.pages.series.cells import (
     MOST_DRAWN,
     came_back,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.report.blocks.formats import decimal, number_cell, percent, share
 from app.report.blocks.kinds import Answer, Block, Cell, Column, Figure, Link, Section, Table, Text
-from app.report.pages.raters import GAP_AXIS, interval_chart
+from app.report.blocks.row_charts import GAP_AXIS, interval_chart
 from app.report.pages.series.cells import MOST_DRAWN, date_column, dated, gap_cell, is_clear, sitting_cell
 from osce.exam.words import counted, day, listed
 from osce.results.series import Comparison, Series, Sitting

@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from app.exams.series import anchoring
 from app.exams.series.reading import series_of
 from app.exams.view import View
-from app.report.pages.sections.scale import anchors_in_words
+from app.report.pages.sections.irt.scale import anchors_in_words
 from app.report.pages.series.years import years
 from app.store import exams
 from app.web.dependencies import Commit, Db, InForce, SeriesReader, Shown, Submitted, Who

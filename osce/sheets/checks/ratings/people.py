@@ -16,7 +16,7 @@ from osce.sheets.checks.entries import Entries, first_of, ids_of, rows_of
 from osce.sheets.layout.columns import Column
 from osce.sheets.layout.headings import advice_of, heading_words, role_of
 from osce.sheets.layout.roles.headed import is_generic_id
-from osce.sheets.layout.tables import Table
+from osce.sheets.layout.table import Table
 from osce.sheets.layout.unfold import Part
 from osce.sheets.log import FEW, confirmation, omission, setting
 

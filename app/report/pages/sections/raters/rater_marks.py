@@ -7,7 +7,7 @@ from dataclasses import replace
 from app.report.blocks.formats import MISSING, decision_cell, number_cell, span
 from app.report.blocks.kinds import Block, Cell, Column, Section, Table, Text
 from app.report.pages.sections import places
-from app.report.pages.sections.without_raters import chance
+from app.report.pages.sections.raters.without_raters import chance
 from osce.effects.raters import Given
 from osce.exam.words import counted
 from osce.results import Rater, Result, VideoMarks

@@ -1,0 +1,1 @@
+"""What-ifs: what a proposal would do, the changes that it is made of, and keeping it under an address."""

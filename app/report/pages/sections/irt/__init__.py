@@ -1,0 +1,1 @@
+"""What pages and documents say of the model of items."""

@@ -117,6 +117,7 @@ def recovery(repeats):
 def changes(repeats):
     """A rater's change after a letter, and the cut that a resit borrows, each against the truth."""
     rows = {"a change of 6 points after a letter": [], "no change after a letter": [], "a borrowed standard": []}
+    rows["the same, with equally able cohorts"] = []
     for seed in range(2000, 2000 + repeats):
         tables, _ = simulate_years(seed=seed, sittings=6, bank=16, pool=60)
         sittings = [as_sat(table, n) for n, table in enumerate(tables)]
@@ -134,15 +135,16 @@ def changes(repeats):
             ]
             row.extend(against(gaps, [truth] * len(gaps)))
         rows["a borrowed standard"].append(borrowed(seed))
+        rows["the same, with equally able cohorts"].append(borrowed(seed, cohort_sd=0))
     print_headings("estimate", "bias", "its interval holds")
     for name, found in rows.items():
         estimate, truth, held = np.array(found).T
         print_row(name, f"{(estimate - truth).mean():+.2f}", f"{held.mean():.1%}")
 
 
-def borrowed(seed):
+def borrowed(seed, **design):
     """From three sittings. The truth is the mean of the same stations' cuts over twenty more."""
-    tables, _ = simulate_years(seed=seed, sittings=24, stations=6, bank=6, pool=300)
+    tables, _ = simulate_years(seed=seed, sittings=24, stations=6, bank=6, pool=300, **design)
     change = borrowed_cuts(join([as_sat(table, n) for n, table in enumerate(tables[:4])]), 4)
     lines = [
         np.polyfit(own["global"], 100 * own["score"] / own["max"], 1)

@@ -12,7 +12,7 @@ from osce.exam.problems import require
 
 
 def of_exam(db: Session, exam_id: int) -> Sequence[Member]:
-    """Those who can use their role. An account that is switched off keeps its own, in case it is switched on again."""
+    """The members with active accounts. One that is switched off keeps its role, in case it is switched on again."""
     query = select(Member).filter_by(exam_id=exam_id).join(Member.user).where(User.active)
     return db.scalars(query.order_by(Member.id)).all()
 
@@ -28,7 +28,7 @@ def under_pseudonyms(db: Session, exam_id: int) -> list[str]:
 
 
 def of_user(db: Session, user_id: int | None) -> dict[int, Member]:
-    """By exam."""
+    """The roles that one user has, by the id of the exam."""
     return {member.exam_id: member for member in db.scalars(select(Member).filter_by(user_id=user_id))}
 
 

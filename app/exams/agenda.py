@@ -74,7 +74,7 @@ def open_flags(db: Session, view: View) -> list[str]:
 
 
 def open_warnings(db: Session, view: View) -> list[Finding]:
-    """Those that have no outcome. Flags and assumptions are settled in ways of their own."""
+    """The warnings that have no recorded outcome. Flags and assumptions are settled in ways of their own."""
     settled = _with_outcomes(db, view.revision)
     found = (finding for key, item in _items(view).items() if key not in settled for finding in item.findings)
     return [each for each in found if each.level == "warning" and each.code != "flag" and each.topic != "assumption"]

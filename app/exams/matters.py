@@ -18,7 +18,7 @@ class Matter:
     text: str
     action: str
     path: str
-    """Of the page where it is settled, within the exam."""
+    """The path, within the exam, of the page where it is settled."""
     page: str
     """That page's title."""
     holds_up: bool = False
@@ -26,7 +26,7 @@ class Matter:
 
 
 def open_matters(db: Session, view: View) -> list[Matter]:
-    """Those that hold up the sign-off come first."""
+    """What the board has still to settle. The matters that hold up the sign-off come first."""
     return [*_obstacles(db, view), *_unsettled(view.analysed()), *_warnings(db, view)]
 
 
@@ -44,7 +44,7 @@ def _obstacles(db: Session, view: View) -> Iterator[Matter]:
 
 def _unsettled(result: Result) -> Iterator[Matter]:
     """Without a pass mark nobody has a decision, and the reason is among the obstacles."""
-    if result.standard is None or result.standard.pass_mark is None:
+    if not result.has_pass_mark:
         return
     numbers = [n for n, row in enumerate(result.candidates, 1) if row.decision == "none" and row.outcome is None]
     text = f"{counted(len(numbers), 'candidate')} {agreeing(len(numbers), 'has', 'have')} no decision and no ruling."

@@ -18,7 +18,7 @@ from osce.exam.words import agreeing, counted
 class Step:
     title: str
     path: str
-    """Of the page where this reader takes it or sees it, within the exam."""
+    """The path, within the exam, of the page where this reader takes the step or sees it."""
     is_done: bool
     words: str
     """What this reader is told while it is the next step."""
@@ -34,7 +34,7 @@ class Way:
 
 
 def way_through(db: Session, view: View, rights: Collection[str]) -> Way:
-    """For the revision in force, or a draft. A signature settles every step before it."""
+    """The steps as they stand in the revision in force, or in a draft. A signature settles every step before it."""
     is_office = "change" in rights
     return Way(
         [
@@ -61,8 +61,7 @@ def _marks(db: Session, view: View, is_office: bool) -> Step:
 
 
 def _has_pass_mark(view: View) -> bool:
-    standard = view.result.standard if view.result else None
-    return standard is not None and standard.pass_mark is not None
+    return view.result is not None and view.result.has_pass_mark
 
 
 def _rule(view: View, is_office: bool) -> Step:

@@ -141,7 +141,7 @@ def _reflected(connection: Connection) -> MetaData:
 
 
 def _tables(connection: Connection) -> list[Table]:
-    """Parents first."""
+    """The tables, each after those that it refers to."""
     return [table for table in _reflected(connection).sorted_tables if table.name != "alembic_version"]
 
 

@@ -198,14 +198,14 @@ def headline_of(revision: Revision) -> tuple[int | None, float | None, float | N
 
 
 def result_of(revision: Revision) -> Result | None:
-    """Without its fits. That of a signed revision comes from its sign-off, which cannot be changed."""
+    """The result, without its fits. That of a signed revision comes from its sign-off, which cannot be changed."""
     if revision.sign_off:
         return records.signed_result(revision.sign_off)
     return stored.from_text(Result, revision.result) if revision.result else None
 
 
 def fits_of(revision: Revision) -> list[Fit]:
-    """Those that have ended, well or badly."""
+    """The revision's fits that have ended, well or badly."""
     found = []
     for fit in revision.fits:
         if fit.job.state == "done" and fit.result:

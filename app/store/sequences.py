@@ -25,7 +25,7 @@ def continue_after(connection: Connection, tables: Sequence[Table], given_out: C
 
 
 def _sequence(connection: Connection, table: Table) -> str | None:
-    """Its name. SQLite keeps one only for a table with AUTOINCREMENT, and SQLAlchemy does not reflect that."""
+    """The name of a table's sequence. SQLite has one only with AUTOINCREMENT, which SQLAlchemy does not reflect."""
     if (column := table.autoincrement_column) is None:
         return None
     if connection.dialect.name == "postgresql":

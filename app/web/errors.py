@@ -62,7 +62,7 @@ def _of_an_exam(request: Request) -> Unsent | None:
 
 
 def fault_response(request: Request, error: Exception) -> Response:
-    """For what no route has dealt with."""
+    """The answer to an error that no route has dealt with."""
     if isinstance(error, IntegrityError):
         return error_response(request, 409, "Someone else changed this at the same moment. Look again, and retry.")
     log.error("A request failed.", exc_info=error)

@@ -24,7 +24,7 @@ from osce.standard.scoring.scores import Scores
 
 
 def modelled_posts(selected: Ratings, unvarying: Unvarying) -> Posts | None:
-    """Those of the named raters. A station where everyone gets the same marks links nobody, and is left out."""
+    """The named raters' posts. A station where everyone gets the same marks links nobody, and is left out."""
     rated = selected.rated_scores
     telling = rated[~rated["station"].isin(unvarying.blank_stations)]
     return Posts.of(telling if len(telling) else rated, selected.context) if len(rated) else None

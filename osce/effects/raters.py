@@ -56,7 +56,7 @@ class _Sums(NamedTuple):
 
 
 def _sums(scores: pd.DataFrame) -> defaultdict[str, _Sums]:
-    """Of each rater's share of these scores."""
+    """For each rater, how many candidates and scores they have among these, and their mean percentage."""
     found = defaultdict[str, _Sums](_Sums)
     if len(rater := Groups(scores, ["rater"])):
         percents = 100 * rater.of("score", "sum") / rater.of("max", "sum")

@@ -20,7 +20,7 @@ FEWEST_TO_BE_NAMED = 3
 
 
 class Severity:
-    """In one outcome."""
+    """How far each rater is from colleagues in one outcome, such as the marks."""
 
     def __init__(self, yardstick: Yardstick, levels: Floats, likeliest: Floats | None = None) -> None:
         """`levels` has draws of what each post would give the same candidates, from any origin.

@@ -13,7 +13,7 @@ _ALLOWANCES = np.sinh(np.linspace(-1, 1, 61) * np.arcsinh(10)) * 10
 
 
 def likeliest_taper(percents: Floats, post: Indices, candidate: Indices, panel: Indices, step: float) -> float:
-    """The one on whose scale raters and candidates most nearly add up, with normal noise (Box and Cox 1964).
+    """The taper on whose scale raters and candidates most nearly add up, with normal noise (Box and Cox 1964).
 
     `step` is one mark, in points. A mark at an end stands for half a step beyond it too, which limits the taper.
     """
@@ -32,7 +32,7 @@ def likeliest_taper(percents: Floats, post: Indices, candidate: Indices, panel: 
 
 
 def allowances_for(gains: Floats, percents: Floats, post: Indices, taper: float) -> Floats:
-    """Those that would add these `gains` to each post's marks on average. Both are posts by draws."""
+    """The allowances that would add these `gains` to each post's marks on average. Both are posts by draws."""
     curves = times(averaging(post, len(gains)), moved_by(percents[:, None], _ALLOWANCES, taper))
     return np.array(
         [np.interp(own, curve, _ALLOWANCES) if curve.any() else own for own, curve in zip(gains, curves, strict=True)]

@@ -129,7 +129,7 @@ class Unvarying:
 
     @property
     def no_yardstick(self) -> set[PostName]:
-        """Those against whom no one is measured."""
+        """The posts whose marks vary too little for a colleague to be measured against them."""
         blank = {(station, rater) for station in self.blank_stations for rater in set(self._stations[station]["rater"])}
         return self.singled_out | blank
 

@@ -21,12 +21,12 @@ def fewest_places(are_enough: Callable[[int], bool], least: int = 2) -> int:
 
 
 def places_beside(value: float, *limits: float, least: int = 2) -> int:
-    """For a figure beside limits that are printed exactly. Beside 0.5, a figure of 0.497 needs three."""
+    """The decimal places that keep a figure on its own side of each limit. Beside 0.5, 0.497 needs three."""
     return fewest_places(lambda n: all(_side(nearest(value, n), each) == _side(value, each) for each in limits), least)
 
 
 def places_apart(one: float, other: float, least: int = 2) -> int:
-    """For two figures that are both rounded, so that they look equal only if they are."""
+    """The decimal places at which two figures look equal only if they are."""
     return fewest_places(lambda n: _side(nearest(one, n), nearest(other, n)) == _side(one, other), least)
 
 

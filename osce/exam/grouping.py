@@ -50,7 +50,7 @@ def components(left: Indices, right: Indices) -> tuple[Indices, Indices]:
 
 
 def _laid_out(matrix: Sparse) -> tuple[Any, Any, Any]:
-    """As stan/functions.stan takes a sparse matrix."""
+    """A sparse matrix's values, columns and runs of rows, as stan/functions.stan takes them."""
     lengths = np.diff(matrix.indptr)
     starts = np.flatnonzero(np.diff(lengths, prepend=-1))
     return matrix.data, matrix.indices, np.column_stack([np.diff(starts, append=len(lengths)), lengths[starts]]).ravel()

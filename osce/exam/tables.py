@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 
 def categorical(column: pd.Series) -> "pd.Categorical[str]":
-    """It is much quicker than `column.cat`."""
+    """A column's codes and categories, which this gives much more quickly than `column.cat` does."""
     return cast("pd.Categorical[str]", column.array)
 
 

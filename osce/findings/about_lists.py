@@ -1,21 +1,21 @@
 """What the class list and the blueprint turned up. As with all that is said of the files, pseudonyms withhold it."""
 
 from osce.exam.problems import Place
-from osce.exam.words import counted, listed
+from osce.exam.words import agreeing, counted, listed
 from osce.findings.about_files import grave_assumption
 from osce.findings.finding import Words, entry
 
 
 @grave_assumption
 def listed_without_marks(count: int, who: str, cell: Place) -> Words:
-    found = f"{counted(count, 'candidate')} on the class list {'has' if count == 1 else 'have'} no marks"
+    found = f"{counted(count, 'candidate')} on the class list {agreeing(count, 'has', 'have')} no marks"
     advice = "Look for their marks under another number. If they had good cause, the board can defer them."
     return Words(f"{found}: {who}. That is recorded as an absence.", advice=advice, cell=cell)
 
 
 @grave_assumption
 def not_on_the_list(count: int, who: str, cell: Place) -> Words:
-    found = f"{counted(count, 'candidate')} with marks {'is' if count == 1 else 'are'} not on the class list: {who}."
+    found = f"{counted(count, 'candidate')} with marks {agreeing(count, 'is', 'are')} not on the class list: {who}."
     advice = "Check that each number was typed correctly, and that they were entitled to sit."
     return Words(f"{found} Their marks count.", advice=advice, cell=cell)
 

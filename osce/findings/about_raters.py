@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from osce.exam.figures import fixed, whole_range
 from osce.exam.privacy.mentions import PlaceName, RaterName, RaterNames
-from osce.exam.words import called, counted, listed
+from osce.exam.words import agreeing, called, counted, listed
 from osce.findings.about_stations import Sameness
 from osce.findings.finding import Words, entry
 
@@ -178,7 +178,7 @@ class OnItems(BaseModel):
     def words(self, rater: str, side: str) -> Words:
         items, gaps = zip(*self.gaps, strict=True)
         message = (
-            f"{called('Rater', rater)} marks {'item' if len(items) == 1 else 'items'} {listed(items, 12)}"
+            f"{called('Rater', rater)} marks {agreeing(len(items), 'item', 'items')} {listed(items, 12)}"
             f"{f' at {self.station}' if self.among_stations else ''} {side} than {_others(self.peers)}, unlike the "
             f"other items: by {listed((f'{fixed(abs(gap), 1)}' for gap in gaps), 12)} of the station's "
             f"{self.available:g} marks.{f' {ONLY_TWO}' if len(self.peers) == 1 else ''}"

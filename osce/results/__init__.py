@@ -142,6 +142,10 @@ class Result(Part):
         return rule_clauses(self.settings, self.stations, self.blueprint, self.derived_minimum)
 
     @property
+    def has_pass_mark(self) -> bool:
+        return self.standard is not None and self.standard.pass_mark is not None
+
+    @property
     def derived_minimum(self) -> int | None:
         return self.standard.minimum.stations if self.standard and self.standard.minimum else None
 

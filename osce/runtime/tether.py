@@ -92,7 +92,7 @@ def _kill_group(group: int) -> None:
 
 
 def _signal_group(group: int, number: int) -> bool:
-    """Whether anyone was there."""
+    """Sends the signal, and gives whether the group still had any process."""
     try:
         os.killpg(group, number)
     except (ProcessLookupError, PermissionError):

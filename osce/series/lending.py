@@ -16,7 +16,7 @@ from osce.results.series import Series, Sitting, Use
 
 @dataclass(frozen=True)
 class Loan:
-    """For one of an exam's stations."""
+    """What earlier sittings can lend to one of an exam's stations."""
 
     label: str
     uses: list[Use]

@@ -57,7 +57,7 @@ def _may_ask(db: Session, user: User) -> bool:
 
 
 def latest(db: Session) -> dict[int | None, Message]:
-    """By user, the last message to them."""
+    """The last message to each user, by the user's id."""
     last = select(func.max(Message.id)).where(Message.user_id.is_not(None)).group_by(Message.user_id)
     return {message.user_id: message for message in db.scalars(select(Message).where(Message.id.in_(last)))}
 

@@ -21,7 +21,7 @@ def choices_of(db: Session, exam_id: int) -> Feedback:
 
 
 def logo_of(db: Session, exam_id: int) -> bytes | None:
-    """A PNG."""
+    """The exam's logo as a PNG, if it has one."""
     return db.scalar(select(FeedbackChoices.logo).filter_by(exam_id=exam_id))
 
 

@@ -48,7 +48,7 @@ def _by_key(notes: Iterable[Note]) -> dict[str, Note]:
 
 
 def approved(db: Session, view: View, candidate: str | None = None) -> list[Note]:
-    """By default, everyone's."""
+    """The approved comments about one candidate or, by default, about everyone."""
     notes = _by_key(notes_of(view.ratings, "comment", candidate))
     query = select(ReadComment.key).filter_by(exam_id=view.revision.exam_id, held=False)
     keys = set(db.scalars(query.where(ReadComment.key.in_(notes)) if candidate else query))
@@ -99,7 +99,7 @@ def left_unread(db: Session, view: View, candidate: str | None = None) -> int:
 def settle(
     db: Session, who: Actor, view: View, verdicts: Mapping[str, Verdict], seen: Mapping[str, str] | None = None
 ) -> None:
-    """By key. With the states that were `seen`, nothing is approved that someone has held back since."""
+    """Approves or holds comments, by key. Given the states that were `seen`, it approves none held back since."""
     exams.lock(db, view.revision.exam_id)
     found = {comment.key: comment for comment in comments_of(db, view)}
     if verdicts.keys() - found.keys():

@@ -23,7 +23,7 @@ class Held(BaseModel):
 
 
 def held(view: View) -> list[Held]:
-    """Only for an officer."""
+    """The findings that other readers see only once they are released. Show the list only to an officer."""
     findings = view.whole_result.findings if view.whole_result else []
     return [Held(key=key, finding=f, released=key in view.released) for f in findings if (key := release_key(f))]
 

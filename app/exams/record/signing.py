@@ -17,7 +17,7 @@ from app.store.errors import NotNow
 from app.store.records import Record, Signed
 from app.store.tables import Confirmation, Revision, SignOff, now
 from osce.exam.problems import require
-from osce.exam.words import counted
+from osce.exam.words import agreeing, counted
 from osce.findings.finding import Finding
 from osce.results import Result
 
@@ -73,8 +73,7 @@ def has_draft_waiting(db: Session, revision: Revision) -> bool:
 
 def blockers(result: Result) -> list[str]:
     found = [finding.message for finding in result.findings if finding.level == "blocker"]
-    has_pass_mark = result.standard is not None and result.standard.pass_mark is not None
-    return found if found or has_pass_mark else ["There is no pass mark."]
+    return found if found or result.has_pass_mark else ["There is no pass mark."]
 
 
 def count_unconfirmed(db: Session, revision: Revision) -> int:
@@ -86,7 +85,7 @@ def assumptions_obstacle(count: int) -> str:
 
 
 def flags_obstacle(count: int) -> str:
-    return f"{counted(count, 'flag')} on the agenda {'needs' if count == 1 else 'need'} an outcome."
+    return f"{counted(count, 'flag')} on the agenda {agreeing(count, 'needs', 'need')} an outcome."
 
 
 def usual_retention(years: int) -> date:

@@ -28,7 +28,7 @@ class Standing:
 
     @property
     def latest(self) -> Message | None:
-        """The last that counts. One that was cancelled does not, nor one that will be when its turn comes."""
+        """Their last message, passing over any that was cancelled or will be when its turn comes."""
         counting = (m for m in reversed(self.messages) if m.state != "cancelled")
         return next((m for m in counting if m.state != "waiting" or not why_outdated(m, self.reader)), None)
 
@@ -72,7 +72,7 @@ def _fate(message: Message) -> Status:
 
 
 def works(message: Message, reader: Reader | None) -> bool:
-    """Whether its link does. One that went to an address which has since been corrected may be in the wrong hands."""
+    """Whether a message's link works. One sent to an address since corrected may be in the wrong hands."""
     is_live = message.expires_at is not None and message.expires_at > now() and message.withdrawn_at is None
     return is_live and not (reader and reader.has_moved_from(message.address))
 

@@ -16,7 +16,7 @@ def zones() -> list[str]:
 
 
 def moment_of(at: datetime | None, zone: str | None) -> datetime:
-    """By default, now. A time with no offset needs a zone, and must happen exactly once there."""
+    """When to send, which by default is now. A time with no offset needs a zone, and must happen exactly once there."""
     require((zone is None or zone in zones(), "Give a time zone by its name, such as Europe/London."))
     if at is None:
         return now()

@@ -63,7 +63,7 @@ class Reader:
         return dict(sorted(((self.name_of(each[-1]), each) for each in by_key.values()), key=lambda pair: pair[0]))
 
     def name_of(self, exam: Exam) -> str:
-        """Of its series."""
+        """The name of the exam's series."""
         name = exam.series or ""
         return View(exams.revision(self.db, exam.id), True).title(name) if exam.id in self.masked else name
 

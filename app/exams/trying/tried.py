@@ -17,7 +17,7 @@ KEPT_FOR = timedelta(days=90)
 
 
 def keep(db: Session, view: View, proposal: Proposal) -> str:
-    """Gives its key. Allowances for severity are left out, since each reader's own view of the result has them."""
+    """Stores a proposal and gives its key. Allowances for severity are left out: each reader's view has them."""
     db.execute(delete(WhatIf).where(WhatIf.created_at < now() - KEPT_FOR))
     add = [
         RemoveSeverity(action=c.action, reason=c.reason) if isinstance(c, RemoveSeverity) else c for c in proposal.add
@@ -41,7 +41,7 @@ def find(db: Session, exam_id: int, key: str) -> WhatIf:
 
 
 def as_seen(row: WhatIf, view: View) -> Proposal:
-    """With the names that this reader knows people by, whichever its author saw."""
+    """The stored proposal, with names or pseudonyms to suit this reader, whichever its author saw."""
     proposal, masks = Proposal.model_validate_json(row.proposal), view.pseudonyms
     if row.under_pseudonyms == view.pseudonymous:
         return proposal

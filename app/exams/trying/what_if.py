@@ -1,4 +1,4 @@
-"""Trying a change, and setting one revision against another. Nothing here is stored."""
+"""Trying a change, and setting one revision against another. Neither changes the exam."""
 
 import threading
 from dataclasses import dataclass

@@ -109,7 +109,7 @@ class Entry:
     aside: str = ""
     link: Link | None = None
     colour: str = ""
-    """That of the same people in a chart."""
+    """The colour that the same people have in a chart."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Listings:
-    """They stand side by side."""
+    """Short lists that stand side by side."""
 
     lists: Sequence[Listing]
 

@@ -26,7 +26,7 @@ _MEASURED = 3
 
 
 class Press:
-    """For one exam."""
+    """Makes the PDFs of one exam from their blocks."""
 
     def __init__(self, dossier: Dossier, cache: Path) -> None:
         self._dossier, self._fonts = dossier, Fonts(cache)
@@ -38,7 +38,7 @@ class Press:
             return typeset(self._as_json(title, blocks, reader))
 
     def pdfs(self, papers: Iterable[Paper]) -> Iterator[bytes]:
-        """In their order. Many are made much faster together than one by one."""
+        """A PDF for each paper, in order. Many are made much faster together than one by one."""
         documents = (self._as_json(paper.title, paper.blocks, paper.reader) for paper in papers)
         return typeset_each(documents, self._fonts, self._logo)
 

@@ -8,7 +8,7 @@ from app.report.documents.dossier import Dossier, Minute, Replaced
 from app.report.pages.sections import verdict
 from app.report.pages.sections.difference import flips_table
 from osce.exam.choices.settings_words import settings_in_words
-from osce.exam.words import counted, day
+from osce.exam.words import agreeing, counted, day
 
 _MOST_CHANGES = 8
 
@@ -16,7 +16,7 @@ _MOST_CHANGES = 8
 def replacement(dossier: Dossier, earlier: Replaced) -> str:
     verb = "replace" if dossier.signature else "would replace"
     flips = len(earlier.flips)
-    differ = f"{counted(flips, 'decision')} {'differs' if flips == 1 else 'differ'}" if flips else "No decision differs"
+    differ = f"{counted(flips, 'decision')} {agreeing(flips, 'differs', 'differ')}" if flips else "No decision differs"
     return (
         f"These results {verb} revision {earlier.revision}, which {earlier.who} signed on {day(earlier.at)}. {differ}."
     )

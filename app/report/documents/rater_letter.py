@@ -11,7 +11,7 @@ from app.report.pages.sections.raters.estimates import compared_with, estimate_o
 from app.report.pages.sections.raters.grading import grading_in_words, marks_by_grade
 from app.report.pages.sections.raters.rater_marks import video_table
 from osce.exam.choices.feedback import Feedback
-from osce.exam.words import called, listed
+from osce.exam.words import agreeing, called, listed
 from osce.findings.about_raters import FEW_CANDIDATES, TO_THE_RATER
 from osce.findings.finding import Finding
 from osce.results import Rater, Result, SetAside, VideoMarks
@@ -234,6 +234,6 @@ def _suggestion(result: Result, rater: Rater, finding: Finding) -> str:
     names = (
         f"{item} ({label})" if (label := labels.get((finding.station or "", item))) else item for item in finding.items
     )
-    items = f"{'item' if len(finding.items) == 1 else 'items'} {listed(names)}"
+    items = f"{agreeing(len(finding.items), 'item', 'items')} {listed(names)}"
     others = _others(compared_with(result, finding).linked_colleagues)
     return TO_THE_RATER[finding.code].format(items=items, others=others)

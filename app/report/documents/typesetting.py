@@ -70,7 +70,7 @@ def typesetter(fonts: Fonts, logo: str) -> Iterator[Callable[[str], bytes]]:
 
 
 def typeset_each(documents: Iterable[str], fonts: Fonts, logo: str) -> Iterator[bytes]:
-    """In their order, on several cores. Only a few are held at a time."""
+    """A PDF for each document, in order, made on several cores. Only a few are held at a time."""
     idle: SimpleQueue[Callable[[str], bytes]] = SimpleQueue()
 
     def in_turn(document: str) -> bytes:

@@ -46,7 +46,7 @@ def overview(result: Result, needs: Sequence[Entry] | None = None, years: Sequen
 
 
 def _not_passing(result: Result) -> Iterator[Block]:
-    if result.standard is None or result.standard.pass_mark is None:
+    if not result.has_pass_mark:
         return
     if candidates := not_passed(result):
         table = replace(candidate_table(candidates, result, name="not-passed"), most_shown=_MOST_LISTED)

@@ -11,7 +11,7 @@ from app.report.pages.sections.raters.estimates import estimate_of, has_slopes, 
 from app.report.pages.sections.raters.grading import grading_in_words, marks_by_grade
 from app.report.pages.sections.raters.rater_marks import their_candidates, videos
 from osce.effects.raters import Given
-from osce.exam.words import called, counted, listed
+from osce.exam.words import agreeing, called, counted, listed
 from osce.findings.about_raters import NOTABLE_POINTS, ONLY_TWO
 from osce.findings.finding import Finding
 from osce.irt.models import MODELS
@@ -100,7 +100,7 @@ def _how_sure(rater: Rater, estimate: RaterSeverity) -> Iterator[str]:
     if estimate.by_own_cluster:
         yield f"Points are percentage points, against {others} on the same items."
         if linked := estimate.linked_colleagues:
-            yield f"Of those, {linked} {'is' if linked == 1 else 'are'} firmly linked to them."
+            yield f"Of those, {linked} {agreeing(linked, 'is', 'are')} firmly linked to them."
         yield (
             "For colleagues who are not firmly linked, the points are beyond how their candidates differ at their "
             "other stations. What all the raters of one group share cannot be known."

@@ -24,7 +24,7 @@ from osce.standard.difference import in_words
 
 
 def dossier_of(db: Session, who: Actor, view: View, document: str) -> Dossier:
-    """With no more than that document prints."""
+    """The facts that one document is made from, and no more than it prints."""
     if document == "feedback.zip":
         dossier = letterhead_of(db, view)
         return replace(dossier, approved=comments.approved(db, view)) if dossier.feedback.sheets.comments else dossier

@@ -64,7 +64,7 @@ class Choices:
 
     @cached_property
     def _labels(self) -> dict[str, list[str]]:
-        """By station."""
+        """The labels of each station's variants, by station."""
         labels = defaultdict(list)
         for label in self.left.stations:
             labels[self.left.blueprint.station_of(label)].append(label)

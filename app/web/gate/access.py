@@ -25,7 +25,7 @@ class _NotSignedIn(Exception):
 
 
 class _TurnedAway(Exception):
-    """With a status and a message. If the request is a form, what was typed in it is given back."""
+    """Raised with a status and a message. If the request is a form, what was typed in it is given back."""
 
 
 async def gate(request: Request, route: Route | None) -> Response | None:

@@ -56,7 +56,7 @@ class Unsent(BaseModel):
 
 
 async def small_form(request: Request) -> FormData:
-    """That of a request which the gate has turned away. It is empty unless it is small enough to read anyway."""
+    """The form of a request that the gate has turned away. It is empty unless it is small enough to read anyway."""
     if request.method == "POST" and 0 < int(request.headers.get("content-length", 0)) <= MAX_BYTES:
         with suppress(HTTPException, MultiPartException):
             async with request.form(max_fields=MAX_BYTES) as form:

@@ -25,7 +25,7 @@ _RATES = ("pass_rate", "pass_rate_interval")
 
 
 class Groups:
-    """Those under one heading."""
+    """The groups of candidates under one heading of the class list."""
 
     def __init__(self, grouping: Grouping, who: Indices, margins: Margins, raters: RatersPart | None) -> None:
         """`who` are the candidates that the grouping divides."""

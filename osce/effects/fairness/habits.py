@@ -38,7 +38,7 @@ class _Group:
 
 
 def _each_group(model: RatingsModel, scores: Scores, groups: Groups) -> Iterator[_Group]:
-    """Of two groups, one says it all."""
+    """The groups to test. Where there are two, one gap is the reverse of the other, so only one is tested."""
     names, place = groups.grouping.names, pd.Index(scores.candidates).get_indexer(pd.Index(model.posts.candidates))
     part = np.append(groups.of_candidates, -1)[place][model.posts.rating_candidate]
     for at, name in enumerate(names[:1] if len(names) == 2 else names):

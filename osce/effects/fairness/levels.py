@@ -87,7 +87,7 @@ def extremes(low: Effect, high: Effect) -> Extremes:
 
 
 class Levels:
-    """Those of one facet."""
+    """The levels of one facet, such as the sites."""
 
     def __init__(self, facet: Facet, margins: Margins, raters: RatersPart | None) -> None:
         self.facet, self._margins, self._raters = facet, margins, raters

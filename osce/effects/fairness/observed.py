@@ -62,7 +62,7 @@ def level_means(values: Floats, level: Indices, candidate: Indices, less_everyon
 
 
 def pass_rate(passed: Floats) -> tuple[float | None, Ends | None]:
-    """With Wilson's interval. A NaN is someone with no decision."""
+    """The share who passed, with Wilson's interval. A NaN is someone with no decision."""
     if not (count := int((~np.isnan(passed)).sum())):
         return None, None
     rate, prior = float(np.nanmean(passed)), Z_95**2 / count

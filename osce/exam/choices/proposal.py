@@ -69,7 +69,7 @@ def needs_new_minimum(before: Settings, after: Settings, ratings: Ratings) -> bo
 
 
 def stations_differ(before: Settings, after: Settings, ratings: Ratings) -> bool:
-    """In number."""
+    """Whether the two settings leave the exam with different numbers of stations."""
     return _stations_left(before, ratings) != _stations_left(after, ratings)
 
 

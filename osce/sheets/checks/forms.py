@@ -89,7 +89,7 @@ def _taken_by_groups(taken: Truths, company: dict[str, Indices]) -> Truths:
 
 
 def _largest(sets: Truths) -> Truths:
-    """Those that no other contains. One that is contained in another has a gap."""
+    """The sets of stations that no other contains. One that is contained in another has a gap."""
     sets = np.unique(sets, axis=0)[::-1]
     is_within = sets.astype(float) @ (~sets).T == 0
     return np.asarray(sets[is_within.sum(axis=1) == 1])

@@ -66,7 +66,7 @@ def _are_apart(scores: pd.DataFrame) -> np.ndarray:
 
 
 def patients_items(ratings: Ratings) -> list[str]:
-    """Those that have been set apart."""
+    """The items that have been set apart as the simulated patient's."""
     return list(ratings.scores.loc[_are_apart(ratings.scores), "item"].unique())
 
 

@@ -51,7 +51,7 @@ def own_stations(result: Result, candidate: Candidate) -> list[OwnStation]:
 
 
 def _against_the_cuts(result: Result, candidate: Candidate, rows: list[OwnStation]) -> Iterator[OwnStation]:
-    """For someone with no decision. A cut is given only where it is known which variant was theirs."""
+    """The stations of someone with no decision, each with its cut if it is known which variant was theirs."""
     source = result.standard or result.regressions
     cuts = {station.label: station.cut for station in source.stations} if source else {}
     for row in rows:

@@ -146,7 +146,7 @@ def _undecided(result: Result) -> Iterator[Entry]:
 
 def distribution(result: Result) -> Figure:
     """One bin edge is the pass mark, so no bar holds scores from both sides of it."""
-    standard = result.standard if result.standard and result.standard.pass_mark is not None else None
+    standard = result.standard if result.has_pass_mark else None
     is_own = bool(standard and (standard.forms or standard.first_stage))
     awaits_second = bool(standard and standard.first_stage and not standard.first_stage.has_second)
     line = "what the first stage needs" if awaits_second else "their own pass mark"

@@ -78,8 +78,7 @@ def rule(result: Result, brief: bool = False) -> str:
 
 def answer_for_a_chair(result: Result) -> Answer:
     """The same answer, with only what a candidate must do in place of the whole rule."""
-    has_pass_mark = result.standard is not None and result.standard.pass_mark is not None
-    return replace(answer(result), detail=rule_for_a_chair(result)) if has_pass_mark else answer(result)
+    return replace(answer(result), detail=rule_for_a_chair(result)) if result.has_pass_mark else answer(result)
 
 
 def rule_for_a_chair(result: Result) -> str:
@@ -87,7 +86,7 @@ def rule_for_a_chair(result: Result) -> str:
 
 
 def whole_rule(result: Result, folded: bool = False) -> Iterator[Section]:
-    if result.standard and result.standard.pass_mark is not None:
+    if result.has_pass_mark:
         yield Section(
             "The pass rule in full",
             [Text(rule(result, brief=True)), Bullets(further_clauses(result.settings))],
@@ -169,7 +168,7 @@ def no_severities(result: Result, what: str) -> Empty:
         return Empty("No raters are named", f"{what} need a column headed rater in the files.")
     if reasons := about(result, "adjustment"):
         return Empty("No estimates of severity", reasons[0].message)
-    if result.severity and (result.standard is None or result.standard.pass_mark is None):
+    if result.severity and not result.has_pass_mark:
         return Empty("There is no pass mark", f"{what} need one.")
     if is_from_first_release(result):
         return Empty("Not worked out for this revision", f"{what} will appear if the exam is analysed again.")

@@ -16,7 +16,7 @@ from app.report.pages.series.cells import (
     in_points,
     sitting_cell,
 )
-from osce.exam.words import counted
+from osce.exam.words import agreeing, counted
 from osce.findings.about_stations import LOW_R2
 from osce.findings.finding import Finding
 from osce.results.series import Series, Station
@@ -32,7 +32,7 @@ def bank(series: Series) -> Iterator[Block]:
     paths = {station.station: f"bank/{n}" for n, station in enumerate(stations, 1)}
     odd, again = len({finding.subject for finding in found}), sum(len(station.uses) > 1 for station in stations)
     answer = (
-        f"{counted(odd, 'station')} {'is' if odd == 1 else 'are'} worth a look."
+        f"{counted(odd, 'station')} {agreeing(odd, 'is', 'are')} worth a look."
         if odd
         else "No station has moved or changed."
     )

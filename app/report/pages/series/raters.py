@@ -16,7 +16,7 @@ from app.report.pages.series.cells import (
     is_clear,
     sitting_cell,
 )
-from osce.exam.words import called, counted, day
+from osce.exam.words import agreeing, called, counted, day
 from osce.findings.about_raters import FEW_CANDIDATES
 from osce.results.model import Gap
 from osce.results.series import Rater, Series, Visit
@@ -32,7 +32,7 @@ def raters_over_time(series: Series) -> Iterator[Block]:
     paths = {rater.rater: f"raters-over-time/{n}" for n, rater in enumerate(raters, 1)}
     found, again = [f for f in series.findings if "rater" in f.fields], sum(len(r.sittings) > 1 for r in raters)
     answer = (
-        f"{counted(len(found), 'rater')} {'has' if len(found) == 1 else 'have'} stayed"
+        f"{counted(len(found), 'rater')} {agreeing(len(found), 'has', 'have')} stayed"
         if found
         else "No rater has stayed"
     )

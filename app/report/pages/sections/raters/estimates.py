@@ -12,7 +12,7 @@ def has_slopes(result: Result) -> bool:
 
 
 def raters_by_name(result: Result) -> tuple[dict[str, RaterSeverity], dict[str, RaterEstimate]]:
-    """From the model of ratings, and from the rater model."""
+    """Each rater's estimates from the model of ratings, and those from the rater model."""
     severities = {rater.rater: rater for rater in result.severity.raters} if result.severity else {}
     return severities, {rater.rater: rater for rater in result.rater_model.raters} if result.rater_model else {}
 
@@ -26,7 +26,7 @@ def estimate_of(result: Result, rater: str | None) -> RaterEstimate | None:
 
 
 def compared_with(result: Result, finding: Finding) -> RaterSeverity | PostEstimate:
-    """What says whom a model's finding set its rater against: at its station, if it has one."""
+    """The estimate that tells whom a finding's rater was compared with. It is that at its station, if it has one."""
     overall = severity_of(result, finding.subject) or estimate_of(result, finding.subject)
     assert overall is not None
     # Posts that an earlier version stored do not say.

@@ -111,8 +111,9 @@ def station_in_parts(station: str, others: list[str], graded: bool) -> str:
 
 @assumption
 def linking_only(ratings: int, of: int, videos: list[str]) -> str:
-    also = f" These have no others, and so are not candidates: {listed(videos)}." if videos else ""
-    return f"The linking column sets aside {counted(ratings, 'rating')} of {of:,}, which count for no one.{also}"
+    also = f" Not counted among the candidates: {listed(videos)}." if videos else ""
+    marked = f"The linking column marks {counted(ratings, 'rating')} of {of:,} as only for comparing raters"
+    return f"{marked}, and not for anyone's result.{also}"
 
 
 @assumption

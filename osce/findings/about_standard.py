@@ -20,7 +20,7 @@ def _whom(candidates: list[str]) -> str:
 
 @entry("standard", "warning")
 def missing_stations(candidates: CandidateNames) -> str:
-    return f"A station is missing for {_whom(candidates)}. {_NO_SCORE}"
+    return f"At least one station is missing for {_whom(candidates)}. {_NO_SCORE}"
 
 
 @entry("standard", "warning", code="missing_stations")

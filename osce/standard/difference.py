@@ -9,13 +9,14 @@ from pydantic import Field
 from osce.exam.choices.changes import BorrowCuts, MovePassMark
 from osce.exam.choices.proposal import NO_REASON_YET
 from osce.exam.choices.settings import Settings
-from osce.exam.choices.settings_words import rule_in_words, settings_in_words
+from osce.exam.choices.settings_words import corrections_in_words, rule_in_words, settings_in_words
 from osce.exam.words import listed
 from osce.results.part import Part
 from osce.results.standard import Candidate, Decision, Outcome, Standard, StationCut
 from osce.standard.rule.rounding import TIE
 
 _BOTH_SIDES = ("outcome", "band", "score")
+_MOST_RESCORED = 25
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Difference(Part):
     after: Standard | None
     flips: list[Flip] = Field(description="Everyone whose decision or outcome differs.")
     rebanded: list[Flip] = Field(default=[], description="Everyone else whose band differs.")
+    rescored: list[Flip] = Field(
+        default=[], description=f"Everyone else whose score differs, unless there are over {_MOST_RESCORED} of them."
+    )
     scores_changed: int
     reported_changed: int = 0
     why_no_pass_mark: list[str] = Field(default=[], description="Of a what-if that would leave none.")
@@ -65,6 +69,11 @@ def difference(before: Decided, after: Decided) -> Difference:
     same = [
         (name, was, now) for (name, was, now), flips in zip(pairs, is_flip, strict=True) if was and now and not flips
     ]
+    rescored = [
+        (name, was, now)
+        for name, was, now in same
+        if was.band == now.band and _rounded(was.score) != _rounded(now.score)
+    ]
     return Difference(
         changes=[*in_words(before.settings, after.settings), *_not_lent(before, after)],
         before=before.standard,
@@ -72,6 +81,7 @@ def difference(before: Decided, after: Decided) -> Difference:
         why_no_pass_mark=list(after.why_no_pass_mark),
         flips=[_flip(*pair) for pair in compress(pairs, is_flip)],
         rebanded=[_flip(name, was, now) for name, was, now in same if was.band != now.band],
+        rescored=[_flip(*pair) for pair in rescored] if len(rescored) <= _MOST_RESCORED else [],
         scores_changed=sum(
             _rounded(getattr(was, "score", None)) != _rounded(getattr(now, "score", None)) for _, was, now in pairs
         ),
@@ -156,7 +166,7 @@ def in_words(before: Settings, after: Settings) -> Iterator[str]:
         yield "The standard is derived again, since this changes what the signed one rests on."
     made, kept = ({correction.unbound for correction in each.corrections} for each in (before, after))
     yield from (f"Undone: the correction at {c.place}." for c in before.corrections if c.unbound not in kept)
-    yield from (f"{c}. Reason: {c.reason}" for c in after.corrections if c.unbound not in made)
+    yield from (said for c, said in corrections_in_words(after) if c.unbound not in made)
     old, new = (rule_in_words(each) | settings_in_words(each) for each in (before, after))
     for path in old | new:
         if old.get(path) != new.get(path):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
@@ -112,3 +113,7 @@ def test_a_plan_follows_the_settings_and_names_a_bad_option(osce, tmp_path):
     assert osce("plan", "totals.csv", "--raters", "2").stdout.startswith("3 stations in 3 circuits, with 2 raters")
     refused = osce("plan", "totals.csv", "--target-sem", "0")
     assert (refused.exit_code, refused.stderr) == (2, "--target-sem must be above 0, not “0”.\n")
+
+
+def test_the_version_is_that_of_the_package(osce):
+    assert osce("--version").stdout == f"OSCE Board {version('osce-board')}\n"

@@ -7,7 +7,7 @@ from app.report.blocks.kinds import Block, Bullets, Cell, Column, Section, Table
 from app.report.documents.dossier import Dossier, Minute, Replaced
 from app.report.pages.sections import verdict
 from app.report.pages.sections.difference import flips_table
-from osce.exam.choices.settings_words import settings_in_words
+from osce.exam.choices.settings_words import corrections_in_words, settings_in_words
 from osce.exam.words import agreeing, counted, day
 
 _MOST_CHANGES = 8
@@ -97,4 +97,4 @@ def record_table(dossier: Dossier, brief: bool = False) -> Table:
 def _rulings(dossier: Dossier) -> Iterator[tuple[str, str]]:
     settings = dossier.result.settings
     yield from (("Change by the board", f"{change} Reason: {change.reason}") for change in settings.changes)
-    yield from (("Correction", f"{each}. Reason: {each.reason}") for each in settings.corrections)
+    yield from (("Correction", said) for _, said in corrections_in_words(settings))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -92,7 +93,7 @@ class ExportForm:
             },
             "decimal_places": number_or_text(typed.get("decimal_places", "")) if typed.get("decimal_places") else None,
         }
-        return parsed(Settings, json.dumps({"export": values})).export or Export()
+        return parsed(Settings, json.dumps({"export": values}), _named).export or Export()
 
 
 def _numbers(fields: Typed) -> list[int]:
@@ -112,3 +113,21 @@ def _column(typed: Typed, n: int) -> Values:
     heading, text = typed.get(f"heading-{n}", ""), typed.get(f"text-{n}", "") if holds == "text" else ""
     require((heading or holds != "text", f"Give column {n + 1}, which has fixed text, a heading."))
     return {"heading": heading or of or _PLAIN.get(holds, holds), "holds": holds, "of": of, "text": text}
+
+
+def _named(path: Sequence[str]) -> str | None:
+    """What the form calls the setting at `path`, for a refusal."""
+    match list(path[1:]):
+        case []:
+            return "The layout"
+        case ["codes", outcome] if outcome in OUTCOMES:
+            return f"The code for “{OUTCOMES[outcome]}”"
+        case ["band_codes", band, *_]:
+            return f"The code for “{band}”"
+        case ["decimal_places"]:
+            return "The number of decimal places"
+        case ["columns"]:
+            return "The list of columns"
+        case ["columns", _, *field]:
+            return f"A column's {field[0]}" if field else "A column"
+    return None

@@ -120,6 +120,7 @@ def sign_off_page(request: Request, db: Db, view: Shown, config: Configured) -> 
         "result": view.analysed(),
         "rule": verdict.rule(view.analysed()),
         "pass_marks": verdict.pass_mark,
+        "decisions": verdict.decisions,
         "files": view.files,
         "signed": signing.signed(view),
         "verification": verification.verify(revision) if revision.sign_off else None,

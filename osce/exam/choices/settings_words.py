@@ -1,6 +1,6 @@
 """Settings in sentences, for the record and the history."""
 
-from osce.exam.choices.settings import Settings
+from osce.exam.choices.settings import Correction, Settings
 from osce.exam.words import counted
 from osce.sheets.choices import layout_choices
 from osce.standard.wording.rule_words import (
@@ -64,3 +64,14 @@ def settings_in_words(settings: Settings) -> dict[tuple[str, ...], str]:
 
 def _all(values: list[float | str] | list[str]) -> str:
     return ", ".join(value if isinstance(value, str) else f"{value:g}" for value in values)
+
+
+def corrections_in_words(settings: Settings) -> list[tuple[Correction, str]]:
+    """Each with its reason. Of two values for one cell the later holds, and the earlier says so."""
+    last = {each.place: each for each in settings.corrections if each.action == "set"}
+
+    def said(each: Correction) -> str:
+        replaced = each.action == "set" and last[each.place] is not each
+        return f"{'Replaced by a later correction: ' if replaced else ''}{each}. Reason: {each.reason}"
+
+    return [(each, said(each)) for each in settings.corrections]

@@ -67,6 +67,8 @@ def test_appeals_move_nobody_else_until_the_board_derives_the_standard_again(
     assert moved(signed, first) == ["0001"]
     assert client.get(f"{EXAM}/revisions").json()[1]["reason"] == "Appeal upheld"
     assert "Its standard is kept." in words(client.get("/exams/1"))
+    affected = client.get("/exams/1/difference?before=1&after=2").text
+    assert re.findall(r'/candidates/\d+">(\d+)', affected) == ["0001"]
     sign().raise_for_status()
     second = appeal(client, work, 3)
     assert (moved(first, second), second["standard"]["pass_mark"]) == (["0002"], signed["standard"]["pass_mark"])

@@ -192,3 +192,11 @@ def test_the_command_names_an_exam_after_its_marks_though_the_class_list_comes_f
     PEOPLE.to_csv("class.csv", index=False)
     assert CliRunner().invoke(cli, "analyse class.csv marks.csv --model none --out out").exit_code == 0
     assert names == ["marks"]
+
+
+def test_the_form_refuses_in_its_own_words(client, exam):
+    for typed, said in (
+        ({"code-fail": "Pass"}, "The layout has the same code for a pass as for fail."),
+        ({"decimal_places": "9"}, "The number of decimal places must"),
+    ):
+        assert said in send(client, client.get(PAGE), PAGE, **typed).text

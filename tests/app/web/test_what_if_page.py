@@ -111,3 +111,8 @@ def test_a_proposal_that_leaves_no_pass_mark_says_why(client, work):
     why = "S2 has no cut, so the exam has no standard: everyone there was given the same global grade."
     assert f"There would be no pass mark. {why}" in words(stacked(client, {"action": "undo"}))
     assert client.post(f"{EXAM}/what-if", json={"undo": [0]}).json()["why_no_pass_mark"][0].startswith(why)
+
+
+def test_the_headline_says_what_a_ruling_turns_a_decision_into(client, exam):
+    page = stacked(client, {"action": "ruling", "candidate": "0031", "treatment": "deferred", "reason": "Ill"})
+    assert re.search(r"1 decision would change: 1 from (pass|fail) to deferred\.", words(page))

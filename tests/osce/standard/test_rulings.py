@@ -11,7 +11,7 @@ from osce.exam.choices.settings import Settings
 from osce.exam.problems import Refusal
 from osce.standard.appeals import with_signed_standard
 from osce.standard.deciding import decide, try_out
-from osce.standard.difference import difference, disagreements
+from osce.standard.difference import difference, disagreements, in_words
 from tests.finals import Spreadsheet, change, finals
 from tests.support import codes, read
 
@@ -117,3 +117,13 @@ def test_a_signed_standard_is_not_kept_for_marks_that_it_was_not_set_on(ratings,
     reweighted = kept.model_copy(update={"sheets": kept.sheets.model_copy(update={"weights": {"Q1": 2}})})
     assert with_signed_standard(reweighted, 1, signed.settings, signed.standard).kept_standard is None
     assert "standard_kept" not in codes(analysis.analyse(ratings, kept))
+
+
+def test_of_two_corrections_to_one_cell_the_first_is_said_to_be_replaced():
+    cell = {"file": "marks.csv", "row": 2, "column": "D", "reason": "Appeal"}
+    twice = Settings(corrections=[cell | {"value": 5}, cell | {"value": 4}, cell | {"row": 3, "value": 1}])
+    assert list(in_words(Settings(), twice)) == [
+        "Replaced by a later correction: marks.csv, D2 is corrected to “5”. Reason: Appeal",
+        "marks.csv, D2 is corrected to “4”. Reason: Appeal",
+        "marks.csv, D3 is corrected to “1”. Reason: Appeal",
+    ]

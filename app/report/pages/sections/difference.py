@@ -1,5 +1,6 @@
 """Who is affected by a change, by name."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -23,11 +24,8 @@ def difference(found: Difference, would: bool, result: Result | None = None) -> 
     """`would` words it for a change that has not been made. Whoever is in `result` is linked to their page."""
     kinds = {title: [flip for flip in found.flips if _kind(flip) == title] for title in (*_KINDS.values(), _OTHER)}
     verb = "would change" if would else "changed"
-    counts = [
-        f"{len(flips):,} {'to or from no decision' if title == _OTHER else title.lower()}"
-        for title, flips in kinds.items()
-        if flips
-    ]
+    moves = Counter(_move(flip) for flips in kinds.values() for flip in flips)
+    counts = [f"{count:,} {move}" for move, count in moves.items()]
     text = (
         f"{counted(len(found.flips), 'decision')} {verb}: {listed(counts)}." if found.flips else f"No decision {verb}."
     )
@@ -45,6 +43,14 @@ def difference(found: Difference, would: bool, result: Result | None = None) -> 
     if found.rebanded:
         rebanded = flips_table("another-band", found.rebanded, result)
         yield Section("Another band", [rebanded], folded=len(found.rebanded) > 20)
+    if found.rescored:
+        yield Section("Another score, but the same decision", [flips_table("another-score", found.rescored, result)])
+
+
+def _move(flip: Flip) -> str:
+    """Such as "from no decision to deferred"."""
+    was, now = _decision(flip.before, flip.outcome_before, None), _decision(flip.after, flip.outcome_after, None)
+    return f"from {was.text} to {now.text}".lower()
 
 
 def _kind(flip: Flip) -> str:
@@ -52,11 +58,12 @@ def _kind(flip: Flip) -> str:
 
 
 def _headlines(before: Standard | None, after: Standard | None) -> Iterator[Headline]:
+    has_forms = any(side and side.forms for side in (before, after))
     for label, field, show in (
-        ("Pass mark", "pass_mark", percent),
+        ("Mean pass mark" if has_forms else "Pass mark", "pass_mark", percent),
         ("Pass rate", "pass_rate", share),
         ("Fail", "failed", _count),
-        ("No decision", "undecided", _count),
+        ("Neither pass nor fail", "undecided", _count),
     ):
         was, now = (show(getattr(side, field, None)) for side in (before, after))
         yield Headline(

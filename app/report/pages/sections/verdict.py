@@ -40,14 +40,17 @@ def answer(result: Result) -> Answer:
             "There is no pass mark.",
             coded(result, "no_global_grades", "no_error_to_move_by", "no_derived_minimum", "no_sem")[0].message,
         )
+    return Answer(f"{pass_mark(standard)} {decisions(result, standard)}", rule(result, brief=True))
+
+
+def decisions(result: Result, standard: Standard) -> str:
     parts = [f"{standard.passed:,} {agreeing(standard.passed, 'passes', 'pass')}" if standard.passed else "none passes"]
     parts.append(
         f"{standard.failed:,} {agreeing(standard.failed, 'fails', 'fail')}" if standard.failed else "none fails"
     )
     outcomes = Counter(row.outcome for row in result.candidates if row.decision == "none")
     parts += [f"{n:,} {undecided_as(outcome, n)}" for outcome in _OUTCOMES if (n := outcomes[outcome])]
-    outcome = f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
-    return Answer(f"{pass_mark(standard)} {outcome}", rule(result, brief=True))
+    return f"Of {counted(result.counts.candidates, 'candidate')}, {listed(parts)}."
 
 
 def undecided_as(outcome: Outcome | None, count: int) -> str:

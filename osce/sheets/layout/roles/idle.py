@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from osce.sheets.layout.columns import Column, Columns
-from osce.sheets.layout.headings import advice_of, role_of
+from osce.sheets.layout.headings import advice_of, asks_for_a_name, role_of
 
 _TOO_LARGE_FOR_A_MARK = 1000
 _REPEATS_TO_JUDGE = 10
@@ -15,7 +15,7 @@ def why_idle(column: Column) -> str:
     """Empty if the values could be marks. A column with a maximum is never idle, unless it is for comments."""
     values = column.values
     if values.kind == "text" and (not column.maximum or advice_of(column.heading) == "words"):
-        return "It holds free text."
+        return "It holds names or addresses, not marks." if asks_for_a_name(column.heading) else "It holds free text."
     if column.maximum:
         return ""
     if values.kind == "empty":

@@ -30,7 +30,7 @@ def main(folder, *times):
         "scores", "", "time", "CPU time", "memory", "R-hat", "ESS", "divergences", "covered: ability, severity"
     )
     for scale in map(int, times or (1, 10)):
-        scores, truth = make_exam(candidates=300 * scale, circuits=6 * scale, seed=77)
+        scores, truth = make_exam(candidates=300 * scale, circuits=6 * scale, seed=78)
         (own := Path(folder, str(scale)).resolve()).mkdir(parents=True, exist_ok=True)
         scores.to_csv(own / "scores.csv", index=False)
         for name, tree in trees.items():

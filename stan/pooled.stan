@@ -14,7 +14,7 @@ data {
   #include scores.stan
   #include terms.stan
   int<lower=1> J, G, S, I, M;  // candidates, clusters, stations, items, and effects that add to ratings
-  int<lower=0> P, V;           // performances (none with one station), and items' free steps
+  int<lower=0> P, V;           // performances (or none), and items' free steps
   array[J] int candidate_cluster;
   array[I] int item_station;
   array[I + V] int logit_item;
@@ -26,6 +26,7 @@ data {
 
   // These are rough, and used only in the centring.
   real<lower=0> on_performance;  // what the scores say about one performance
+  real give;                     // how far a performance shrinks as its post's slope grows
   vector[K] luck_share;          // how much of the performances' variance adds to each term's error variance
   matrix[E, E] on_profile;       // what the scores say about one candidate's contrasts
   matrix[J, E] evidence;         // the slope of the log likelihood in those contrasts, where they are zero
@@ -105,7 +106,7 @@ model {
   // Form is how far a performance is from what the terms predict. As far as the scores are trusted, it starts from
   // what they suggest: the marks in units of the post's slope, plus the post's harshness, less that prediction.
   real narrow = inv_sqrt(inv_square(luck) + on_performance), trust = square(narrow) * on_performance;
-  vector[Q] unit = exp(-times(post_items, log_discrimination) - to_post_slope);
+  vector[Q] unit = exp(-give * (times(post_items, log_discrimination) + to_post_slope));
   vector[S] level = times(form_levels, form_raw), takers = times(station_clusters, cluster_level);
   vector[2 * Q + M + U] suggested = append_row(
     append_row(trust * unit, trust * harshness + (trust * takers + (luck - narrow) * level)[post_station]),

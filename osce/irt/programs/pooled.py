@@ -27,7 +27,7 @@ from osce.irt.programs.clusters import Clusters
 from osce.irt.programs.link import Link
 from osce.irt.programs.pooling import Pool, Pools, centred, spreads, width
 from osce.irt.programs.profiles import Profiles
-from osce.irt.programs.rough import Rough
+from osce.irt.programs.rough import USUAL_LUCK, Rough
 from osce.irt.programs.scores import score_data
 from osce.irt.programs.terms import Place, Term, spread_names, terms_of
 
@@ -83,6 +83,15 @@ class Pooled:
     @cached_property
     def _on_performance(self) -> float:
         return float(self._information["rating"].sum() / len(self.design.posts.performance_station))
+
+    @cached_property
+    def _give(self) -> float:
+        """How far a performance shrinks as its post's slope grows, in logs.
+
+        The same marks then show less, but they are also trusted more. Items that differ in difficulty halve the rest.
+        """
+        trust = self._on_performance / (self._on_performance + USUAL_LUCK**-2)
+        return max(trust - 0.5, 0)
 
     @cached_property
     def _luck_share(self) -> Floats:
@@ -184,6 +193,7 @@ class Pooled:
             "of_profiles": self._of_profiles + 1,
             "post_station": posts.station + 1,
             "on_performance": self._on_performance,
+            "give": self._give,
             "luck_share": self._luck_share,
         }
         matrices = {
@@ -225,7 +235,7 @@ class Pooled:
 
         narrow, level = width(luck, self._on_performance), self._form_levels @ sampled["form_raw"]
         trust, takers = narrow**2 * self._on_performance, self._clusters.at_stations @ cluster_level
-        unit = np.exp(-times(self._post_items, log_discrimination) - added["post_slope"])
+        unit = np.exp(-self._give * (times(self._post_items, log_discrimination) + added["post_slope"]))
         of_posts = trust * harshness + (trust * takers + (luck - narrow) * level)[self.design.posts.station]
         predicted = (trust * pooled[self._of_ratings], trust * profiles["profile"][self._of_profiles])
         form = narrow * sampled["form_raw"] + self._form_parts @ np.vstack([trust * unit, of_posts, *predicted])

@@ -9,9 +9,8 @@ from osce.exam.grouping import Floats, Sparse, group_means, group_sums, means_of
 from osce.irt.curves import D
 from osce.irt.design import Design
 from osce.irt.programs.pooling import centred, spreads
-from osce.irt.programs.rough import Rough
+from osce.irt.programs.rough import USUAL_LUCK, Rough
 
-_USUAL_LUCK = 0.4
 _NEGLIGIBLE_LOADING = 0.1
 
 
@@ -33,7 +32,7 @@ class Profiles:
         logit = means_of(
             logit - means_of(logit, posts.rating_candidate)[posts.rating_candidate], posts.rating_performance
         )
-        weighted = between / (_USUAL_LUCK**2 + 1 / on_performance)
+        weighted = between / (USUAL_LUCK**2 + 1 / on_performance)
         self._information = (information + between.T @ weighted) / self._candidates
         self._evidence = centred(evidence + group_sums(weighted * logit[:, None], posts.performance_candidate))
 

@@ -6,6 +6,9 @@ from osce.exam.grouping import Floats, means_of
 from osce.irt.curves import D
 from osce.irt.design import Design
 
+USUAL_LUCK = 0.4
+"""The SD of a candidate's performances, in logits, in published OSCEs."""
+
 
 @dataclass(frozen=True)
 class Rough:

@@ -20,6 +20,8 @@ from osce.runtime.cores import cores, on_every_core
 
 Found_co = TypeVar("Found_co", covariant=True)
 _DRAWS_AT_ONCE = 50
+_MANY = 4000
+"""Sampled values, from which an exam counts as large."""
 
 
 class Coordinates(Protocol[Found_co]):
@@ -64,8 +66,8 @@ class Sampler:
     ) -> Posterior[Found_co]:
         """The first run in which all that is `reported` converges, or else the last."""
         data, variances = coordinates.stan_data(), coordinates.variances()
-        usual, longer = _efforts(len(variances), cores())
-        for label, effort in (("Sampling", self.first or usual), ("Sampling again, for longer", self.longer or longer)):
+        effort = self.first or _usual_effort(len(variances), cores())
+        for label in ("Sampling", "Sampling again, for longer"):
             run = sample(coordinates.program, data, variances, effort, self.seed, self.cache, self.report, label)
             self.report(Progress("Checking convergence"))
             draws = _transformed(coordinates, run.draws)
@@ -74,20 +76,25 @@ class Sampler:
             checks = convergence(values, effort.chains, run.divergences, parameter)
             if not checks.faults:
                 break
+            effort = self.longer or _longer_effort(effort, len(variances), run.divergences)
         return Posterior(draws, values, checks, run.software)
 
 
-def _efforts(sampled: int, cores: int) -> tuple[Effort, Effort]:
-    """The usual run, and the longer one for when that falls short."""
+def _usual_effort(sampled: int, cores: int) -> Effort:
     # In a small exam draws are cheap, and a few raters say little about their spread.
-    draws = 1500 if sampled < 4000 else 1000 if sampled < 7000 else 600
+    draws = 1500 if sampled < _MANY else 1000 if sampled < 7000 else 600
     # A large exam's posterior is nearly normal, so longer and rougher steps are safe, and each draw goes further.
-    accept = round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.6), 0.8), 2)
-    # A national exam's draws must still fit in memory.
-    longer = Effort(warmup=500, draws=(4 if sampled < 30_000 else 3) * min(draws, 1000), accept=0.9)
+    accept = round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.56), 0.8), 2)
     # Spare cores get chains of their own. Each is shorter, but not in proportion, since R-hat needs long chains.
-    chains = min(max(cores, 4), 8) if sampled >= 4000 else 4
-    return Effort(150, round(draws * (4 / chains) ** 0.6), accept, chains), longer
+    chains = min(max(cores, 4), 8) if sampled >= _MANY else 4
+    return Effort(150, round(draws * (4 / chains) ** 0.6), accept, chains)
+
+
+def _longer_effort(first: Effort, sampled: int, divergences: int) -> Effort:
+    if sampled < _MANY:
+        return Effort(warmup=500, draws=4000, accept=0.9)
+    # Among so many parameters, one may miss a limit by chance. That needs only more draws, and smaller steps are dear.
+    return Effort(300, round(2.5 * first.draws), 0.9 if divergences else first.accept + 0.05, first.chains)
 
 
 def _transformed(coordinates: Coordinates[Found_co], sampled: dict[str, Floats]) -> Found_co:

@@ -32,7 +32,7 @@ def _build(program: str, cache: Path, announce: Callable[[str], None]) -> tuple[
     if " " in str(cache):
         raise InstallError(f"Stan cannot build in “{cache}”. Set OSCE_CACHE_DIR to a path with no spaces.")
     activate(cache, announce)
-    sources = sorted(shipped("stan").iterdir())
+    sources = sorted(path for path in shipped("stan").iterdir() if path.suffix in (".stan", ".hpp"))
     return sources, cache / "models" / f"{program}-{_build_key(sources)}"
 
 

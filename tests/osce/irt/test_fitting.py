@@ -14,7 +14,7 @@ from osce.irt.choice import choose
 from osce.irt.curves import category_probabilities, fisher_information, pair_curves
 from osce.irt.fitting import fit_rater_model
 from osce.irt.sampling.diagnostics import convergence, rhat_and_ess
-from osce.irt.sampling.inference import Sampler, _efforts
+from osce.irt.sampling.inference import Sampler, _longer_effort, _usual_effort
 from osce.irt.sampling.sampler import Effort, StanError
 from tests.support import codes, is_alive, item_marks, ragged_marks, read
 
@@ -132,7 +132,15 @@ def test_curves_follow_the_papers_figure_2(paper):
 
 @pytest.mark.parametrize(("sampled", "cores", "chains"), [(9000, 2, 4), (9000, 6, 6), (9000, 64, 8), (500, 64, 4)])
 def test_a_large_exam_uses_spare_cores_for_shorter_chains_and_loses_no_draws(sampled, cores, chains):
-    effort, on_two = _efforts(sampled, cores)[0], _efforts(sampled, 2)[0]
+    effort, on_two = _usual_effort(sampled, cores), _usual_effort(sampled, 2)
     assert effort.chains == chains
     assert effort.chains * effort.draws >= on_two.chains * on_two.draws
     assert (effort.draws < on_two.draws) == (chains > 4)
+
+
+@pytest.mark.parametrize("sampled", [500, 5000, 80_000])
+def test_a_second_run_is_at_least_twice_as_long_and_takes_small_steps_after_any_divergence(sampled):
+    first = _usual_effort(sampled, 2)
+    plain, careful = (_longer_effort(first, sampled, divergences) for divergences in (0, 1))
+    assert min(plain.draws, careful.draws) >= 2 * first.draws
+    assert first.accept < plain.accept <= careful.accept == 0.9

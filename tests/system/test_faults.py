@@ -128,7 +128,7 @@ def test_a_compile_that_is_cut_short_is_done_again(tmp_path, cache, monkeypatch)
 from pathlib import Path
 from osce.irt.sampling import toolchain
 folder = Path({str(tmp_path)!r})
-toolchain.shipped, toolchain._INCLUDED, toolchain._HEADERS = lambda _: folder, [], [toolchain._HEADER]
+toolchain.shipped = lambda _: folder
 print(toolchain.compiled("least", folder, print))"""
     interrupt(code, is_compiling)
     *stages, program = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()

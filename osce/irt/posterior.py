@@ -54,7 +54,9 @@ class Draws:
 
     def mean(self) -> "Draws":
         """The estimates, as one draw. Slopes are averaged as they are reported, and not as logs."""
-        means = {name: values.mean(axis=1, keepdims=True) for name, values in vars(self).items()}
+        means = {
+            name: values.mean(axis=1, keepdims=True, dtype=self.ability.dtype) for name, values in vars(self).items()
+        }
         for name in ("log_discrimination", "log_consistency"):
             means[name] = np.log(np.exp(getattr(self, name)).mean(axis=1, keepdims=True))
         return Draws(**means)
@@ -70,6 +72,7 @@ class Draws:
         """The ability that an item sees in each of these performances."""
         candidate = design.posts.performance_candidate[performances]
         seen = self.performance[performances] if len(self.performance) else self.ability[candidate]
+        seen = seen.astype(self.ability.dtype, copy=False)
         for contrast, loading in enumerate(design.loadings[item].tolist() if len(self.profile) else ()):
             seen += loading * self.profile[contrast * len(self.ability) + candidate]
         return seen

@@ -37,7 +37,7 @@ class Marking:
     @classmethod
     def of(cls, design: Design, draws: Draws) -> "Marking":
         cohorts = _cohorts(design, draws)
-        level, spread, rise = np.empty((3, *draws.location.shape))
+        level, spread, rise = np.empty((3, *draws.location.shape), draws.location.dtype)
         for pair, item in enumerate(design.pair_item):
             marks, quarter = design.marks(pair).astype(cohorts[item].dtype), max(1, len(cohorts[item]) // 4)
             chances = category_probabilities(cohorts[item], *draws.curve(design, pair))

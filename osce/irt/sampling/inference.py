@@ -19,7 +19,7 @@ from osce.irt.sampling.sampler import Effort, Progress, Report, sample
 from osce.runtime.cores import cores, on_every_core
 
 Found_co = TypeVar("Found_co", covariant=True)
-_DRAWS_AT_ONCE = 50
+_VALUES_AT_ONCE = 1_000_000
 _MANY = 4000
 """Sampled values, from which an exam counts as large."""
 
@@ -83,6 +83,8 @@ class Sampler:
 def _usual_effort(sampled: int, cores: int) -> Effort:
     # In a small exam draws are cheap, and a few raters say little about their spread.
     draws = 1500 if sampled < _MANY else 1000 if sampled < 7000 else 600
+    # The worst of a national exam's R-hats is higher, only because there are so many.
+    draws += 80 * (sampled > 30_000)
     # A large exam's posterior is nearly normal, so longer and rougher steps are safe, and each draw goes further.
     accept = round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.56), 0.8), 2)
     # Spare cores get chains of their own. Each is shorter, but not in proportion, since R-hat needs long chains.
@@ -98,22 +100,28 @@ def _longer_effort(first: Effort, sampled: int, divergences: int) -> Effort:
 
 
 def _transformed(coordinates: Coordinates[Found_co], sampled: dict[str, Floats]) -> Found_co:
-    """A few draws at a time, and kept in single precision: a national exam has 200 million values."""
+    """A few draws at a time, and kept in less precision: a national exam has 200 million values."""
     count = next(iter(sampled.values())).shape[1]
+    at_once = max(_VALUES_AT_ONCE // sum(map(len, sampled.values())), 1)
 
     def part(some: slice) -> Found_co:
         return coordinates.draws(_Sampled({name: values[:, some].astype(float) for name, values in sampled.items()}))
 
     def fill(start: int) -> None:
-        some = slice(start, start + _DRAWS_AT_ONCE)
+        some = slice(start, start + at_once)
         for name, values in vars(part(some)).items():
             arrays[name][:, some] = values
 
     first = part(slice(1))
-    arrays = {name: np.empty((len(values), count), np.float32) for name, values in vars(first).items()}
-    on_every_core(fill, range(0, count, _DRAWS_AT_ONCE))
+    arrays = {name: np.empty((len(values), count), _precision(name)) for name, values in vars(first).items()}
+    on_every_core(fill, range(0, count, at_once))
     sampled.clear()
     return type(first)(**arrays)
+
+
+def _precision(name: str) -> type[np.floating]:
+    """Performances are most of the values, and none is reported. Half precision holds one to a 200th of its SD."""
+    return np.float16 if name == "performance" else np.float32
 
 
 class _Sampled(dict[str, Floats]):

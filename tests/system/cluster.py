@@ -17,6 +17,7 @@ import psutil
 import yaml
 
 from app.config import Config
+from app.report.documents.printing import BELL, ORDER
 from app.stack.broker import REDIS
 from app.store import database
 from tests.support import ROOT, eventually
@@ -85,4 +86,6 @@ class Cluster:
         return [json.loads(line) for log in logs for line in log.read_text().splitlines() if line.startswith("{")]
 
     def leftovers(self):
-        return [*self.folder.glob("*/osce-*"), *self.folder.glob("*/data")]
+        """The process that stands by for the next document has a folder too, which holds no marks until its order."""
+        found = [*self.folder.glob("*/osce-*"), *self.folder.glob("*/data")]
+        return [path for path in found if (path / ORDER).exists() or not (path / BELL).exists()]

@@ -83,10 +83,12 @@ class Sampler:
 def _usual_effort(sampled: int, cores: int) -> Effort:
     # In a small exam draws are cheap, and a few raters say little about their spread.
     draws = 1500 if sampled < _MANY else 1000 if sampled < 7000 else 600
-    # The worst of a national exam's R-hats is higher, only because there are so many.
-    draws += 80 * (sampled > 30_000)
     # A large exam's posterior is nearly normal, so longer and rougher steps are safe, and each draw goes further.
     accept = round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.56), 0.8), 2)
+    # In a national exam even those are too short, and the worst of so many R-hats would often miss the limit.
+    # Stan's usual steps are shorter still, but it then takes twice as many.
+    if sampled > 50_000:
+        draws, accept = 520, 0.8
     # Spare cores get chains of their own. Each is shorter, but not in proportion, since R-hat needs long chains.
     chains = min(max(cores, 4), 8) if sampled >= _MANY else 4
     return Effort(150, round(draws * (4 / chains) ** 0.6), accept, chains)

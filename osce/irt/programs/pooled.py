@@ -169,7 +169,7 @@ class Pooled:
         form = membership(design.posts.rating_performance)[:, self._kept]
         rows: list[list[Any]] = [
             [None, None, None, self._adding["rating"], None, form],
-            [None, None, None, None, self.profiles.of_ratings(), None],
+            [None, None, None, None, self.profiles.contrasts_by_rating(), None],
             [None, None, item, self._adding["slope"], None, None],
             [item[pair], item_step, None, self._locations[pair] + self._adding["threshold"], None, None],
         ]

@@ -44,7 +44,7 @@ class Profiles:
         places = rating, contrast * self._candidates + posts.rating_candidate[rating]
         return csr_array((loadings[rating, contrast], places), shape=(len(loadings), columns))
 
-    def of_ratings(self) -> Sparse:
+    def contrasts_by_rating(self) -> Sparse:
         """The matrix from the profiles to each contrast of each rating's candidate."""
         firsts = self._candidates * np.arange(self.contrasts)[:, None]
         return membership((firsts + self.design.posts.rating_candidate).ravel(), self.contrasts * self._candidates)

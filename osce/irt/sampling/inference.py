@@ -20,8 +20,8 @@ from osce.runtime.cores import cores, on_every_core
 
 Found_co = TypeVar("Found_co", covariant=True)
 _VALUES_AT_ONCE = 1_000_000
-_MANY = 4000
-"""Sampled values, from which an exam counts as large."""
+_MANY, _NATIONAL = 4000, 50_000
+"""Sampled values, from which an exam counts as large, and as national."""
 
 
 class Coordinates(Protocol[Found_co]):
@@ -81,17 +81,21 @@ class Sampler:
 
 
 def _usual_effort(sampled: int, cores: int) -> Effort:
-    # In a small exam draws are cheap, and a few raters say little about their spread.
-    draws = 1500 if sampled < _MANY else 1000 if sampled < 7000 else 600
-    # A large exam's posterior is nearly normal, so longer and rougher steps are safe, and each draw goes further.
-    accept = round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.56), 0.8), 2)
-    # In a national exam even those are too short, and the worst of so many R-hats would often miss the limit.
-    # Stan's usual steps are shorter still, but it then takes twice as many.
-    if sampled > 50_000:
-        draws, accept = 520, 0.8
+    draws, accept = _draws_and_acceptance(sampled)
     # Spare cores get chains of their own. Each is shorter, but not in proportion, since R-hat needs long chains.
     chains = min(max(cores, 4), 8) if sampled >= _MANY else 4
     return Effort(150, round(draws * (4 / chains) ** 0.6), accept, chains)
+
+
+def _draws_and_acceptance(sampled: int) -> tuple[int, float]:
+    """The draws for each of four chains, and the acceptance rate to aim at. A lower rate gives longer steps."""
+    if sampled > _NATIONAL:
+        # With longer steps Stan takes half as many, and the worst of so many R-hats would often miss the limit.
+        return 520, 0.8
+    # In a small exam draws are cheap, and a few raters say little about their spread.
+    draws = 1500 if sampled < _MANY else 1000 if sampled < 7000 else 600
+    # A large exam's posterior is nearly normal, so longer and rougher steps are safe, and each draw goes further.
+    return draws, round(min(max(0.8 - 0.09 * math.log(sampled / 1100), 0.56), 0.8), 2)
 
 
 def _longer_effort(first: Effort, sampled: int, divergences: int) -> Effort:
